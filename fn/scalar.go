@@ -1,0 +1,34 @@
+package fn
+
+import "github.com/tsdb/tsdb/vec"
+
+// Scalar is a function, operator or cast, resolved for its arguments.
+type Scalar struct {
+	// Name is the canonical name, whichever alias was written.
+	Name string
+	// Params are the types to which the caller casts the arguments.
+	Params []vec.Type
+	Result vec.Type
+	// Strict says that any NULL argument makes the result NULL.
+	Strict bool
+	// Total says that the result is NULL only if an argument is.
+	Total bool
+	// CanFail says that some arguments raise an error.
+	CanFail bool
+	// Volatile says that equal arguments can give different results.
+	Volatile bool
+	// New returns a body for one goroutine to use.
+	New func() Body
+}
+
+// Body computes n rows into out, which it resets, NULLs included. The
+// arguments are flat, n long (constants too) and read-only; out may share
+// their heaps. A NULL row raises no error, whatever lies under it.
+type Body func(out *vec.Vector, args []*vec.Vector, n int) error
+
+// Arg describes an argument to resolve a function for.
+type Arg struct {
+	Type vec.Type
+	// Const is the argument's value, if it is the same in every row.
+	Const *vec.Value
+}

@@ -1,0 +1,49 @@
+package vec
+
+import "slices"
+
+// Mask holds one bit per row: row i is bit i%64 of word i/64.
+type Mask []uint64
+
+// MaskWords returns the length of a mask over n rows.
+func MaskWords(n int) int { return (n + 63) >> 6 }
+
+// Get reports whether row i's bit is set.
+func (m Mask) Get(i int) bool { return m[i>>6]>>(i&63)&1 != 0 }
+
+// Set sets row i's bit.
+func (m Mask) Set(i int) { m[i>>6] |= 1 << (i & 63) }
+
+// Clear clears row i's bit.
+func (m Mask) Clear(i int) { m[i>>6] &^= 1 << (i & 63) }
+
+// SetRange sets the bits of rows lo to hi-1.
+func (m Mask) SetRange(lo, hi int) {
+	for lo < hi {
+		n := min(64-lo&63, hi-lo)
+		m[lo>>6] |= ^uint64(0) >> (64 - n) << (lo & 63)
+		lo += n
+	}
+}
+
+// Cleared returns a mask of n rows with no bit set, reusing m's memory.
+func (m Mask) Cleared(n int) Mask {
+	m = Sized(m, MaskWords(n))
+	clear(m)
+	return m
+}
+
+// Filled returns a mask of n rows with all their bits set, reusing m's memory.
+func (m Mask) Filled(n int) Mask {
+	m = Sized(m, MaskWords(n))
+	for i := range m {
+		m[i] = ^uint64(0)
+	}
+	if n&63 != 0 {
+		m[len(m)-1] >>= 64 - n&63
+	}
+	return m
+}
+
+// Sized returns a slice of n unspecified elements, reusing s's memory.
+func Sized[S ~[]E, E any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }

@@ -1,0 +1,88 @@
+package vec
+
+// InlineBytes is the length of the longest text that fits in its [Header].
+const InlineBytes = 12
+
+// Header stands for one text value, in memory and on disk alike:
+//
+//	+--------+-----------+--------------------------------+
+//	| len:4B | prefix:4B | rest:8B, zero-padded           |  len <= 12
+//	+--------+-----------+--------------------------------+
+//	| len:4B | prefix:4B | offset:8B of the whole value   |  len > 12
+//	+--------+-----------+--------------------------------+
+//
+// The offset points into the heap that accompanies the header. Equal short
+// values have equal headers. The zero Header is the empty text.
+type Header struct {
+	Len    uint32
+	Prefix [4]byte
+	Rest   uint64
+}
+
+// MakeHeader returns the header of text, which if it is longer than
+// [InlineBytes] lies at offset in its heap.
+func MakeHeader(text []byte, offset int) Header {
+	h := Header{Len: uint32(len(text))}
+	if len(text) <= InlineBytes {
+		copy(h.inline()[:], text)
+		return h
+	}
+	h.Prefix = [4]byte(text)
+	h.Rest = uint64(offset)
+	return h
+}
+
+// Bytes returns the text without copying it: a view of heap, or of h itself.
+func (h *Header) Bytes(heap []byte) []byte {
+	if h.Len <= InlineBytes {
+		return h.inline()[:h.Len]
+	}
+	return heap[h.Rest : h.Rest+uint64(h.Len)]
+}
+
+// Dictionary holds the text that a coded [Vector] refers to. It never changes,
+// is safe for concurrent use, and stays readable until the statement that met
+// it ends, so operators keep codes instead of text and remember work by the
+// dictionary's identity. Implementations are pointers.
+type Dictionary interface {
+	// Len returns the number of entries.
+	Len() int
+	// Sorted reports whether the entries are distinct and ascending, so that
+	// codes compare as their text does.
+	Sorted() bool
+	// At returns an entry whose code came from a vector. Do not modify it.
+	At(code uint32) []byte
+	// Gather makes dst the flat text of codes that came from a vector.
+	Gather(dst *Vector, codes []uint32)
+	// Slice makes dst the flat text of entries lo to hi-1. It can fail because
+	// no vector vouches for them: stored entries are checked on first use.
+	Slice(dst *Vector, lo, hi int) error
+}
+
+// NewDictionary returns a dictionary that takes over the flat text of entries.
+func NewDictionary(entries *Vector, sorted bool) Dictionary {
+	return &memoryDictionary{entries.Texts, entries.Heap, sorted}
+}
+
+type memoryDictionary struct {
+	texts  []Header
+	heap   []byte
+	sorted bool
+}
+
+func (d *memoryDictionary) Len() int              { return len(d.texts) }
+func (d *memoryDictionary) Sorted() bool          { return d.sorted }
+func (d *memoryDictionary) At(code uint32) []byte { return d.texts[code].Bytes(d.heap) }
+
+func (d *memoryDictionary) Gather(dst *Vector, codes []uint32) {
+	dst.Reset(Varchar)
+	dst.Texts = appendRows(dst.Texts, d.texts, codes)
+	dst.ShareHeap(d.heap)
+}
+
+func (d *memoryDictionary) Slice(dst *Vector, lo, hi int) error {
+	dst.Reset(Varchar)
+	dst.Texts = append(dst.Texts, d.texts[lo:hi]...)
+	dst.ShareHeap(d.heap)
+	return nil
+}

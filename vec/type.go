@@ -1,0 +1,152 @@
+// Package vec holds the values that flow through the database: types, scalar
+// values, vectors of them, and bit masks over their rows. It is not public API.
+//
+// In memory every type has one of three layouts: 64-bit integers, 64-bit
+// floats, or text headers. Narrow widths exist only in storage, so each
+// operator and function is written once per layout rather than once per type.
+//
+// Nothing here is synchronized. A vector has one writer, and any number of
+// goroutines may read it once that writer is done.
+package vec
+
+import (
+	"math"
+	"strings"
+)
+
+// Type is a SQL type. The low byte is its kind; the bytes above are for its
+// parameters, such as a precision or an element type. The numbers are stored.
+type Type uint32
+
+// The SQL types.
+const (
+	Null        Type = iota // of a bare NULL, which converts to anything
+	Bool                    // 0 or 1
+	Byte                    // 8 bits, signed
+	Short                   // 16 bits, signed
+	Int                     // 32 bits, signed
+	Long                    // 64 bits, signed
+	Float                   // a float32, held widened
+	Double                  // a float64
+	Date                    // days since 1970-01-01
+	Timestamp               // microseconds since 1970-01-01T00:00Z
+	TimestampNS             // nanoseconds since 1970-01-01T00:00Z
+	Varchar                 // UTF-8
+	Symbol                  // VARCHAR that is expected to repeat
+)
+
+// Layout says which field of a [Vector] or [Value] holds a type's values.
+type Layout uint8
+
+// The layouts.
+const (
+	IntLayout Layout = iota
+	FloatLayout
+	TextLayout
+)
+
+// typeNames lists each type's own name, then its standard names.
+var typeNames = [...][]string{
+	Null:        {"NULL"},
+	Bool:        {"BOOLEAN", "BOOL"},
+	Byte:        {"BYTE", "TINYINT", "INT1"},
+	Short:       {"SHORT", "SMALLINT", "INT2"},
+	Int:         {"INT", "INTEGER", "INT4"},
+	Long:        {"LONG", "BIGINT", "INT8"},
+	Float:       {"FLOAT", "REAL", "FLOAT4"},
+	Double:      {"DOUBLE", "DOUBLE PRECISION", "FLOAT8"},
+	Date:        {"DATE"},
+	Timestamp:   {"TIMESTAMP", "DATETIME", "TIMESTAMPTZ", "TIMESTAMP WITH TIME ZONE", "TIMESTAMP WITHOUT TIME ZONE"},
+	TimestampNS: {"TIMESTAMP_NS"},
+	Varchar:     {"VARCHAR", "STRING", "TEXT", "CHAR", "CHARACTER", "CHARACTER VARYING"},
+	Symbol:      {"SYMBOL"},
+}
+
+// ParseType finds a column type by any of its names, in any letter case.
+func ParseType(name string) (Type, bool) {
+	for t := Bool; t.Known(); t++ {
+		for _, known := range typeNames[t] {
+			if strings.EqualFold(name, known) {
+				return t, true
+			}
+		}
+	}
+	return Null, false
+}
+
+// TypeNames lists every name that [ParseType] accepts.
+func TypeNames() []string {
+	var all []string
+	for _, names := range typeNames[Bool:] {
+		all = append(all, names...)
+	}
+	return all
+}
+
+// Known reports whether t, which may come from a file, is a type of this release.
+func (t Type) Known() bool { return int(t) < len(typeNames) }
+
+func (t Type) String() string {
+	if !t.Known() {
+		return "UNKNOWN"
+	}
+	return typeNames[t][0]
+}
+
+// Layout returns how values of t are held.
+func (t Type) Layout() Layout {
+	switch {
+	case t.IsFloat():
+		return FloatLayout
+	case t.IsText():
+		return TextLayout
+	}
+	return IntLayout
+}
+
+// IsInteger reports whether t is BYTE, SHORT, INT or LONG.
+func (t Type) IsInteger() bool { return t >= Byte && t <= Long }
+
+// IsFloat reports whether t is FLOAT or DOUBLE.
+func (t Type) IsFloat() bool { return t == Float || t == Double }
+
+// IsNumber reports whether t is an integer or a float.
+func (t Type) IsNumber() bool { return t.IsInteger() || t.IsFloat() }
+
+// IsTimestamp reports whether t is a timestamp of either precision.
+func (t Type) IsTimestamp() bool { return t == Timestamp || t == TimestampNS }
+
+// IsText reports whether t is VARCHAR or SYMBOL.
+func (t Type) IsText() bool { return t == Varchar || t == Symbol }
+
+// Range returns the least and greatest value of a type with [IntLayout].
+func (t Type) Range() (lo, hi int64) {
+	switch t {
+	case Null, Bool:
+		return 0, 1
+	case Byte:
+		return math.MinInt8, math.MaxInt8
+	case Short:
+		return math.MinInt16, math.MaxInt16
+	case Int, Date:
+		return math.MinInt32, math.MaxInt32
+	}
+	return math.MinInt64, math.MaxInt64
+}
+
+// TickNanos returns the nanoseconds in one unit of a DATE or timestamp.
+func (t Type) TickNanos() int64 {
+	switch t {
+	case Date:
+		return 86_400e9
+	case Timestamp:
+		return 1e3
+	}
+	return 1
+}
+
+// Field names and types one column of a file or a result.
+type Field struct {
+	Name string
+	Type Type
+}
