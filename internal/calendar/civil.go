@@ -1,0 +1,129 @@
+// Package calendar knows about time: civil dates, zones, buckets, and times as
+// text. It is not public API.
+//
+// A time is an int64 count of ticks since 1970-01-01T00:00Z, and a parameter
+// named tick is the nanoseconds in one: a divisor of a second, or a whole day.
+// Dates are proleptic Gregorian, with a year 0 and no leap seconds.
+//
+// Every value here is immutable, and every function safe for concurrent use.
+package calendar
+
+import (
+	"errors"
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/tsdb/tsdb/internal/divide"
+)
+
+const (
+	secondsPerDay = 86_400
+	nanosPerDay   = secondsPerDay * 1e9
+
+	// The Gregorian calendar repeats in eras of 400 years. Counting from the
+	// 1st of March of an era long past keeps all arithmetic unsigned, and puts
+	// leap days last in their year.
+	daysPerEra = 146_097
+	pastEras   = 1 << 26
+	pastYears  = 400 * pastEras
+	pastDays   = daysPerEra*pastEras + 719_468 // to 1970-01-01
+)
+
+// ErrRange reports a time that its type cannot hold.
+var ErrRange = errors.New("time is out of range")
+
+// Civil returns the date of a day counted from 1970-01-01.
+func Civil(days int64) (year, month, day int64) {
+	quarterDays := 4*uint64(days+pastDays) + 3
+	century := quarterDays / daysPerEra
+	ofCentury := uint32(quarterDays%daysPerEra) | 3
+	ofYear := ofCentury % 1461 / 4
+	scaled := 2141*ofYear + 197_913 // the month above bit 16, its day below
+	year, month = int64(100*century)+int64(ofCentury/1461)-pastYears, int64(scaled>>16)
+	if month > 12 {
+		year, month = year+1, month-12
+	}
+	return year, month, int64(scaled&0xffff/2141) + 1
+}
+
+// Days is the inverse of [Civil].
+func Days(year, month, day int64) int64 {
+	if month < 3 {
+		year, month = year-1, month+12
+	}
+	y := uint64(year + pastYears)
+	return int64(1461*y/4-y/100+y/400) + (979*month-2919)>>5 + day - 1 - pastDays
+}
+
+// DaysIn returns the length of a month.
+func DaysIn(year, month int64) int64 {
+	switch {
+	case month != 2:
+		return 30 + (month+month>>3)&1
+	case year%4 == 0 && (year%100 != 0 || year%400 == 0):
+		return 29
+	}
+	return 28
+}
+
+// AddMonths moves a day by whole months, to the month's last day if it is too short.
+func AddMonths(days, months int64) int64 {
+	year, month, day := Civil(days)
+	years, month := divide.Floor(month-1+months, 12)
+	year, month = year+years, month+1
+	return Days(year, month, min(day, DaysIn(year, month)))
+}
+
+// monthOf counts the months from January 1970 to a day.
+func monthOf(days int64) int64 {
+	year, month, _ := Civil(days)
+	return (year-1970)*12 + month - 1
+}
+
+// FromTime returns t in ticks, rounded down.
+func FromTime(t time.Time, tick int64) (int64, error) {
+	ticks, ok := join(t.Unix(), int64(t.Nanosecond()), tick)
+	if !ok {
+		return 0, ErrRange
+	}
+	return ticks, nil
+}
+
+// ToTime returns a time in UTC.
+func ToTime(t, tick int64) time.Time { return time.Unix(split(t, tick)).UTC() }
+
+// split returns the second that holds t, and the nanoseconds into it.
+func split(t, tick int64) (sec, nanos int64) {
+	if tick == nanosPerDay {
+		return t * secondsPerDay, 0
+	}
+	sec, rest := divide.Floor(t, 1e9/tick)
+	return sec, rest * tick
+}
+
+// join is the inverse of [split]. It rounds down, and saturates if it must.
+func join(sec, nanos, tick int64) (t int64, ok bool) {
+	switch tick {
+	case 1:
+		return Compose(sec, 1e9, nanos)
+	case 1e3: // spares the usual tick two divisions
+		return Compose(sec, 1e6, nanos/1e3)
+	case nanosPerDay:
+		days, _ := divide.Floor(sec, secondsPerDay)
+		return days, days == int64(int32(days))
+	}
+	return Compose(sec, 1e9/tick, nanos/tick)
+}
+
+// Compose returns whole*scale + part for a positive scale. If that does not
+// fit, it returns false and the nearest value that does.
+func Compose(whole, scale, part int64) (int64, bool) {
+	hi, lo := bits.Mul64(uint64(whole), uint64(scale))
+	lo, carry := bits.Add64(lo, uint64(part), 0)
+	top := int64(hi+carry) - whole>>63&scale + part>>63
+	if top != int64(lo)>>63 {
+		return math.MaxInt64 ^ top>>63, false
+	}
+	return int64(lo), true
+}
