@@ -1,0 +1,137 @@
+package asm
+
+import (
+	"math"
+	"slices"
+)
+
+// Range marks the rows where src[i]-lo <= hi-lo. The arithmetic wraps, so the
+// lanes and bounds may as well be signed.
+func Range[T Lane](dst []uint64, src []T, lo, hi T) {
+	n := vectorRows(len(src))
+	if n > 0 {
+		rangeAVX2(start(dst, n/64), start(src, n), n, sizeOf[T](), uint64(lo), uint64(hi-lo))
+	}
+	rangeGo(dst[n/64:], src[n:], lo, hi)
+}
+
+func rangeGo[T Lane](dst []uint64, src []T, lo, hi T) {
+	fillMask(dst, len(src), func(i int) bool { return src[i]-lo <= hi-lo })
+}
+
+// In marks the rows that equal one of values. Its time grows with their number.
+func In[T Lane](dst []uint64, src []T, values []T) {
+	n := vectorRows(len(src))
+	clear(dst[:n/64])
+	for i, last := 0, len(values)-1; n > 0 && i <= last; i += 4 {
+		a, b, c, d := values[i], values[min(i+1, last)], values[min(i+2, last)], values[min(i+3, last)]
+		orEqualAVX2(start(dst, n/64), start(src, n), n, sizeOf[T](), uint64(a), uint64(b), uint64(c), uint64(d))
+	}
+	inGo(dst[n/64:], src[n:], values)
+}
+
+func inGo[T Lane](dst []uint64, src []T, values []T) {
+	fillMask(dst, len(src), func(i int) bool { return slices.Contains(values, src[i]) })
+}
+
+// RangeFloat marks the rows where lo <= src[i] <= hi. A bound may be NaN.
+func RangeFloat[F float32 | float64](dst []uint64, src []F, lo, hi F) {
+	n := vectorRows(len(src))
+	if n > 0 {
+		top, keepNaN := hi, -bit(isNaN(hi))
+		if isNaN(hi) {
+			top = F(math.Inf(1))
+		}
+		rangeFloatAVX2(start(dst, n/64), start(src, n), n, sizeOf[F](), floatBits(lo), floatBits(top), keepNaN)
+	}
+	rangeFloatGo(dst[n/64:], src[n:], lo, hi)
+}
+
+func rangeFloatGo[F float32 | float64](dst []uint64, src []F, lo, hi F) {
+	if isNaN(hi) {
+		fillMask(dst, len(src), func(i int) bool { return !lessFloat(src[i], lo) })
+		return
+	}
+	fillMask(dst, len(src), func(i int) bool { return bit(lo <= src[i])&bit(src[i] <= hi) != 0 })
+}
+
+func floatBits[F float32 | float64](x F) uint64 {
+	if sizeOf[F]() == 4 {
+		return uint64(math.Float32bits(float32(x)))
+	}
+	return math.Float64bits(float64(x))
+}
+
+func isNaN[F float32 | float64](x F) bool { return math.IsNaN(float64(x)) }
+
+func lessFloat[F float32 | float64](a, b F) bool { return a < b || isNaN(b) && !isNaN(a) }
+
+// Lookup marks the rows whose code's bit is set in set. Codes beyond the set
+// are not in it.
+func Lookup(dst []uint64, codes []uint32, set []uint64) {
+	n := vectorRows(len(codes))
+	if n > 0 {
+		words := min(len(set), 1<<26) // as many as a code can reach
+		lookupAVX2(start(dst, n/64), start(codes, n), n, start(set, words), uint64(2*words))
+	}
+	lookupGo(dst[n/64:], codes[n:], set)
+}
+
+func lookupGo(dst []uint64, codes []uint32, set []uint64) {
+	fillMask(dst, len(codes), func(i int) bool {
+		word := int(codes[i] >> 6)
+		return word < len(set) && set[word]>>(codes[i]&63)&1 != 0
+	})
+}
+
+// EqualInts marks the rows where a[i] = b[i].
+func EqualInts(dst []uint64, a, b []int64) {
+	n := vectorRows(len(a))
+	if n > 0 {
+		equalIntsAVX2(start(dst, n/64), start(a, n), start(b, n), n)
+	}
+	equalIntsGo(dst[n/64:], a[n:], b[n:])
+}
+
+func equalIntsGo(dst []uint64, a, b []int64) {
+	fillMask(dst, len(a), func(i int) bool { return a[i] == b[i] })
+}
+
+// LessInts marks the rows where a[i] < b[i].
+func LessInts(dst []uint64, a, b []int64) {
+	n := vectorRows(len(a))
+	if n > 0 {
+		lessIntsAVX2(start(dst, n/64), start(a, n), start(b, n), n)
+	}
+	lessIntsGo(dst[n/64:], a[n:], b[n:])
+}
+
+func lessIntsGo(dst []uint64, a, b []int64) {
+	fillMask(dst, len(a), func(i int) bool { return a[i] < b[i] })
+}
+
+// EqualFloats marks the rows where a[i] = b[i].
+func EqualFloats(dst []uint64, a, b []float64) {
+	n := vectorRows(len(a))
+	if n > 0 {
+		equalFloatsAVX2(start(dst, n/64), start(a, n), start(b, n), n)
+	}
+	equalFloatsGo(dst[n/64:], a[n:], b[n:])
+}
+
+func equalFloatsGo(dst []uint64, a, b []float64) {
+	fillMask(dst, len(a), func(i int) bool { return a[i] == b[i] || isNaN(a[i]) && isNaN(b[i]) })
+}
+
+// LessFloats marks the rows where a[i] < b[i].
+func LessFloats(dst []uint64, a, b []float64) {
+	n := vectorRows(len(a))
+	if n > 0 {
+		lessFloatsAVX2(start(dst, n/64), start(a, n), start(b, n), n)
+	}
+	lessFloatsGo(dst[n/64:], a[n:], b[n:])
+}
+
+func lessFloatsGo(dst []uint64, a, b []float64) {
+	fillMask(dst, len(a), func(i int) bool { return lessFloat(a[i], b[i]) })
+}

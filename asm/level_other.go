@@ -1,0 +1,3 @@
+package asm
+
+const useAVX2 = false

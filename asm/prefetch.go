@@ -1,0 +1,13 @@
+package asm
+
+import "unsafe"
+
+// Prefetch hints that the addresses will soon be read. It never faults.
+func Prefetch(addresses []uintptr) {
+	if n := len(addresses); useAVX2 && n > 0 {
+		prefetchAVX2(start(addresses, n), n)
+	}
+}
+
+// Address returns where p points, for [Prefetch] alone.
+func Address[T any](p *T) uintptr { return uintptr(unsafe.Pointer(p)) }

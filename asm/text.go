@@ -1,0 +1,70 @@
+package asm
+
+import (
+	"bytes"
+	"math/bits"
+)
+
+// Header is a text header as two words. The first has the length in its low
+// half and the text's first four bytes in its high half.
+type Header = [2]uint64
+
+// EqualHeaders marks the headers that agree with want on the bits set in care.
+func EqualHeaders(dst []uint64, src []Header, want, care Header) {
+	want[0] &= care[0]
+	want[1] &= care[1]
+	n := vectorRows(len(src))
+	if n > 0 {
+		equalHeadersAVX2(start(dst, n/64), start(src, n), n, want[0], want[1], care[0], care[1])
+	}
+	rest := src[n:]
+	fillMask(dst[n/64:], len(rest), func(i int) bool {
+		return Header{rest[i][0] & care[0], rest[i][1] & care[1]} == want
+	})
+}
+
+// RangeLengths is [Range] on the headers' lengths.
+func RangeLengths(dst []uint64, src []Header, lo, hi uint32) {
+	n := vectorRows(len(src))
+	if n > 0 {
+		rangeLengthsAVX2(start(dst, n/64), start(src, n), n, uint64(lo), uint64(hi-lo))
+	}
+	rest := src[n:]
+	fillMask(dst[n/64:], len(rest), func(i int) bool { return uint32(rest[i][0])-lo <= hi-lo })
+}
+
+// PrefixKey returns a header's first four bytes as a number. Texts with
+// different keys are in the order of their keys.
+func PrefixKey(h Header) uint32 { return bits.ReverseBytes32(uint32(h[0] >> 32)) }
+
+// RangePrefixes is [Range] on each header's [PrefixKey].
+func RangePrefixes(dst []uint64, src []Header, lo, hi uint32) {
+	n := vectorRows(len(src))
+	if n > 0 {
+		rangePrefixesAVX2(start(dst, n/64), start(src, n), n, uint64(lo), uint64(hi-lo))
+	}
+	rest := src[n:]
+	fillMask(dst[n/64:], len(rest), func(i int) bool { return PrefixKey(rest[i])-lo <= hi-lo })
+}
+
+// longestNeedle bounds the work that the assembly can waste on each position
+// of a repetitive haystack.
+const longestNeedle = 64
+
+// Index is [bytes.Index], faster on a long haystack: it looks for the needle's
+// first and last bytes at once, and compares the rest only where both occur.
+func Index(haystack, needle []byte) int {
+	n := 0
+	if len(needle) >= 2 && len(needle) <= min(longestNeedle, len(haystack)) {
+		n = vectorRows(len(haystack) - len(needle) + 1)
+	}
+	if n > 0 {
+		if at := indexAVX2(start(haystack, n+len(needle)-1), n, start(needle, len(needle)), len(needle)); at >= 0 {
+			return at
+		}
+	}
+	if at := bytes.Index(haystack[n:], needle); at >= 0 {
+		return n + at
+	}
+	return -1
+}
