@@ -1,6 +1,9 @@
 package vec
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Mask holds one bit per row: row i is bit i%64 of word i/64.
 type Mask []uint64
@@ -24,6 +27,20 @@ func (m Mask) SetRange(lo, hi int) {
 		m[lo>>6] |= ^uint64(0) >> (64 - n) << (lo & 63)
 		lo += n
 	}
+}
+
+// Next returns the first of rows lo to hi-1 whose bit is as given, or hi.
+func (m Mask) Next(lo, hi int, set bool) int {
+	for ; lo < hi; lo = lo&^63 + 64 {
+		word := m[lo>>6]
+		if !set {
+			word = ^word
+		}
+		if word >>= lo & 63; word != 0 {
+			return min(lo+bits.TrailingZeros64(word), hi)
+		}
+	}
+	return hi
 }
 
 // Cleared returns a mask of n rows with no bit set, reusing m's memory.

@@ -1,0 +1,72 @@
+package agg
+
+import "github.com/tsdb/tsdb/vec"
+
+func buildCount(s *State, arg Arg) Finisher {
+	count := placeCount(s, arg)
+	return func(out *vec.Vector, from Groups) error {
+		readInts(out.Ints, from.at(count))
+		return nil
+	}
+}
+
+// placeCount returns the word that counts arg's values.
+func placeCount(s *State, arg Arg) int {
+	if arg.NotNull {
+		arg.Column = NoColumn
+	}
+	return s.place(counter{}, arg)
+}
+
+// readInts copies one word of each group.
+func readInts(dst []int64, from Groups) {
+	dst = dst[:len(from.Offsets)]
+	for i, at := range from.Offsets {
+		dst[i] = int64(from.Words[at])
+	}
+}
+
+// nullIfZero makes NULL the row of each group whose word is zero.
+func nullIfZero(out *vec.Vector, counts Groups) {
+	for i, at := range counts.Offsets {
+		if counts.Words[at] == 0 {
+			out.SetNull(i)
+		}
+	}
+}
+
+// counter is one word: the number of rows that are not NULL.
+type counter struct{ addsWords }
+
+func (counter) update(to Groups, v *vec.Vector, _ int64) {
+	words := to.Words
+	if v == nil || !v.MayHaveNulls() {
+		for _, at := range to.Offsets {
+			words[at]++
+		}
+		return
+	}
+	for i, at := range to.Offsets {
+		words[at] += validBit(v, i)
+	}
+}
+
+func (counter) updateRun(to Groups, v *vec.Vector, _ int64, lo, hi int) {
+	if v == nil {
+		to.Words[0] += uint64(hi - lo)
+		return
+	}
+	spans(v, lo, hi, func(lo, hi int) { to.Words[0] += uint64(hi - lo) })
+}
+
+// addsWords is the rest of an accumulator of one word that merges by addition.
+type addsWords struct{}
+
+func (addsWords) words() int { return 1 }
+
+func (addsWords) merge(to Groups, from []uint64, step int) {
+	words := to.Words
+	for i, at := range to.Offsets {
+		words[at] += from[i*step]
+	}
+}

@@ -1,0 +1,109 @@
+package agg
+
+import (
+	"math"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+// edge is the first or last value of a group, in two words: the rank of its
+// row, and the value's bits or a reference to its text.
+//
+// A rank is greater when the row is nearer the wanted end, and zero when there
+// is no row. Its lowest bit is set when the value is not NULL.
+type edge struct {
+	last, skipNulls bool
+}
+
+func buildEdge(e edge) builder {
+	return func(s *State, arg Arg) Finisher {
+		word := s.place(e, arg)
+		return func(out *vec.Vector, from Groups) error {
+			ranks, values := from.at(word), from.at(word+1)
+			if out.Type.IsText() {
+				readTexts(out, values)
+				return nil
+			}
+			readInts(numberBits(out), values)
+			for i, at := range ranks.Offsets {
+				if ranks.Words[at]&1 == 0 {
+					out.SetNull(i)
+				}
+			}
+			return nil
+		}
+	}
+}
+
+// numberBits returns the integers of v, or its floats as their bits.
+func numberBits(v *vec.Vector) []int64 {
+	if v.Type.IsFloat() {
+		return vec.View[int64](v.Floats)
+	}
+	return v.Ints
+}
+
+// rank returns the rank of a NULL at a position.
+func (e edge) rank(pos int64) uint64 {
+	if e.last {
+		return uint64(pos+1) << 1
+	}
+	return uint64(math.MaxInt64-pos) << 1
+}
+
+func (edge) words() int { return 2 }
+
+func (e edge) update(to Groups, v *vec.Vector, pos int64) {
+	if v.MayHaveNulls() || v.Type.IsText() {
+		for i := range to.Offsets {
+			if e.last { // meet the winner first, so that losers' text is never copied
+				i = len(to.Offsets) - 1 - i
+			}
+			e.offer(to.at(int(to.Offsets[i])), v, pos, i)
+		}
+		return
+	}
+	words, values := to.Words, numberBits(v)[:len(to.Offsets)]
+	rank, step := e.rank(pos)|1, e.rank(pos+1)-e.rank(pos)
+	for i, at := range to.Offsets {
+		if state := words[at : at+2]; rank > state[0] {
+			state[0], state[1] = rank, uint64(values[i])
+		}
+		rank += step
+	}
+}
+
+func (e edge) updateRun(to Groups, v *vec.Vector, pos int64, lo, hi int) {
+	for i := lo; i < hi; i++ {
+		row := i
+		if e.last {
+			row = hi - 1 - (i - lo)
+		}
+		if !e.skipNulls || !v.IsNull(row) {
+			e.offer(to, v, pos, row)
+			return
+		}
+	}
+}
+
+// offer makes a row the edge of the state at to.Words[0] if it is nearer.
+func (e edge) offer(to Groups, v *vec.Vector, pos int64, row int) {
+	state, rank, null := to.Words, e.rank(pos+int64(row)), v.IsNull(row)
+	switch {
+	case rank <= state[0] || null && e.skipNulls:
+	case null:
+		state[0], state[1] = rank, 0
+	case v.Type.IsText():
+		state[0], state[1] = rank|1, to.Texts.Keep(v, row)
+	default:
+		state[0], state[1] = rank|1, uint64(numberBits(v)[row])
+	}
+}
+
+func (edge) merge(to Groups, from []uint64, step int) {
+	for i, at := range to.Offsets {
+		if state := to.Words[at : at+2]; from[i*step] > state[0] {
+			state[0], state[1] = from[i*step], from[i*step+1]
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package agg
+
+import (
+	"bytes"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// direction tells min from max. XOR with it turns a signed integer into a
+// rank: a word that is greater when the value is better, and zero at worst.
+type direction uint64
+
+const (
+	greatest direction = 1 << 63
+	least    direction = 1<<63 - 1
+)
+
+func buildExtreme(d direction) builder {
+	return func(s *State, arg Arg) Finisher {
+		if arg.Type.IsText() {
+			best := s.place(textExtreme{d}, arg)
+			return func(out *vec.Vector, from Groups) error {
+				readTexts(out, from.at(best))
+				return nil
+			}
+		}
+		best, count := s.place(numberExtreme{d}, arg), placeCount(s, arg)
+		return func(out *vec.Vector, from Groups) error {
+			ranks := from.at(best)
+			for i := range out.Ints {
+				out.Ints[i] = int64(ranks.Words[ranks.Offsets[i]] ^ uint64(d))
+			}
+			for i := range out.Floats {
+				out.Floats[i] = vec.KeyFloat(int64(ranks.Words[ranks.Offsets[i]] ^ uint64(d)))
+			}
+			nullIfZero(out, from.at(count))
+			return nil
+		}
+	}
+}
+
+// readTexts reads the text that one word of each group refers to.
+func readTexts(out *vec.Vector, from Groups) {
+	out.Reset(out.Type)
+	for _, at := range from.Offsets {
+		from.Texts.Append(out, from.Words[at])
+	}
+}
+
+// numberExtreme is one word: the rank of the best number.
+type numberExtreme struct{ direction }
+
+func (numberExtreme) words() int { return 1 }
+
+func (e numberExtreme) update(to Groups, v *vec.Vector, _ int64) {
+	spans(v, 0, len(to.Offsets), func(lo, hi int) {
+		words, offsets, flip := to.Words, to.Offsets[lo:hi], uint64(e.direction)
+		if v.Type.IsFloat() {
+			for i, value := range v.Floats[lo:hi] {
+				words[offsets[i]] = max(words[offsets[i]], uint64(vec.FloatKey(value))^flip)
+			}
+			return
+		}
+		for i, value := range v.Ints[lo:hi] {
+			words[offsets[i]] = max(words[offsets[i]], uint64(value)^flip)
+		}
+	})
+}
+
+func (e numberExtreme) updateRun(to Groups, v *vec.Vector, _ int64, lo, hi int) {
+	spans(v, lo, hi, func(lo, hi int) {
+		if v.Type.IsFloat() {
+			low, high := asm.MinMaxFloats(v.Floats[lo:hi], nil)
+			e.offer(&to.Words[0], vec.FloatKey(low), vec.FloatKey(high))
+		} else {
+			low, high := asm.MinMaxInts(v.Ints[lo:hi], nil)
+			e.offer(&to.Words[0], low, high)
+		}
+	})
+}
+
+// offer improves a rank by both ends of a range of values.
+func (e numberExtreme) offer(rank *uint64, low, high int64) {
+	*rank = max(*rank, uint64(low)^uint64(e.direction), uint64(high)^uint64(e.direction))
+}
+
+func (numberExtreme) merge(to Groups, from []uint64, step int) {
+	words := to.Words
+	for i, at := range to.Offsets {
+		words[at] = max(words[at], from[i*step])
+	}
+}
+
+// textExtreme is one word: a reference to the best text.
+type textExtreme struct{ direction }
+
+// prefers reports whether a value that compares so with the best replaces it.
+func (e textExtreme) prefers(comparison int) bool {
+	return comparison != 0 && comparison > 0 == (e.direction == greatest)
+}
+
+func (textExtreme) words() int { return 1 }
+
+func (e textExtreme) update(to Groups, v *vec.Vector, _ int64) {
+	e.offerRows(to, v, 0, len(to.Offsets))
+}
+
+func (e textExtreme) updateRun(to Groups, v *vec.Vector, _ int64, lo, hi int) {
+	to.Offsets = nil
+	e.offerRows(to, v, lo, hi)
+}
+
+// offerRows offers each row to its group, or with no offsets to the only one.
+func (e textExtreme) offerRows(to Groups, v *vec.Vector, lo, hi int) {
+	var base uint64 // of v's dictionary, if its codes compare as text does
+	if v.Dict != nil && v.Dict.Sorted() {
+		base = to.Texts.Base(v.Dict)
+	}
+	spans(v, lo, hi, func(lo, hi int) {
+		best := &to.Words[0]
+		for row := lo; row < hi; row++ {
+			if to.Offsets != nil {
+				best = &to.Words[to.Offsets[row]]
+			}
+			switch {
+			case base == 0:
+				if *best == 0 || e.prefers(bytes.Compare(v.Bytes(row), to.Texts.Bytes(*best))) {
+					*best = to.Texts.Keep(v, row)
+				}
+			case *best>>32 != base>>32:
+				e.offer(to, best, base+uint64(v.Codes[row]))
+			case e.direction == greatest:
+				*best = max(*best, base+uint64(v.Codes[row]))
+			default:
+				*best = min(*best, base+uint64(v.Codes[row]))
+			}
+		}
+	})
+}
+
+func (e textExtreme) offer(to Groups, best *uint64, ref uint64) {
+	if *best == 0 || ref != 0 && e.prefers(to.Texts.Compare(ref, *best)) {
+		*best = ref
+	}
+}
+
+func (e textExtreme) merge(to Groups, from []uint64, step int) {
+	for i, at := range to.Offsets {
+		e.offer(to, &to.Words[at], from[i*step])
+	}
+}

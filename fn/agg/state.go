@@ -1,0 +1,141 @@
+package agg
+
+import (
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
+)
+
+// Arg says where a function's argument is, and what is known of it.
+type Arg struct {
+	// Feed tells apart the streams of rows that update one state: DISTINCT
+	// aggregates each see their own.
+	Feed int
+	// Column is the argument's place in the feed's batches, or [NoColumn].
+	Column int
+	Type   vec.Type
+	// NotNull promises that no row is NULL.
+	NotNull bool
+	// SmallSum promises that a sum of any of the rows fits in 64 bits.
+	SmallSum bool
+}
+
+// NoColumn is the argument of count(*).
+const NoColumn = -1
+
+// Groups is a list of records. Those that appear twice are updated twice.
+type Groups struct {
+	// Words holds the records, and starts at the state of one at offset zero.
+	Words   []uint64
+	Offsets []uint32
+	// Texts makes and reads the references that stand for text in a state.
+	Texts *hash.Keeper
+}
+
+// at returns g with its words starting at one accumulator.
+func (g Groups) at(word int) Groups {
+	g.Words = g.Words[min(word, len(g.Words)):]
+	return g
+}
+
+// accumulator is a few words of a state. Equal accumulators of one argument
+// are shared, so implementations are comparable.
+type accumulator interface {
+	words() int
+	// update adds row i of v, whose position is pos+i, to group i.
+	update(to Groups, v *vec.Vector, pos int64)
+	// updateRun adds rows lo to hi-1 of v to the state at to.Words[0].
+	updateRun(to Groups, v *vec.Vector, pos int64, lo, hi int)
+	// merge adds the state at from[i*step] to group i.
+	merge(to Groups, from []uint64, step int)
+}
+
+// part is an accumulator in its place.
+type part struct {
+	accumulator
+	feed, column int
+	word         int
+}
+
+// State lays out the accumulators of a group.
+type State struct {
+	parts []part
+	words int
+}
+
+// Add makes room for a function of arg.
+func (s *State) Add(f *Func, arg Arg) Finisher { return f.build(s, arg) }
+
+// Words returns the length of a state.
+func (s *State) Words() int { return s.words }
+
+// RowCount returns the word that counts the rows of a feed, if one does.
+func (s *State) RowCount(feed int) (word int, ok bool) {
+	return s.find(part{accumulator: counter{}, feed: feed, column: NoColumn})
+}
+
+func (s *State) find(wanted part) (word int, ok bool) {
+	for _, p := range s.parts {
+		if wanted.word = p.word; p == wanted {
+			return p.word, true
+		}
+	}
+	return 0, false
+}
+
+// place returns the first word of an accumulator of arg, adding it if need be.
+func (s *State) place(a accumulator, arg Arg) int {
+	p := part{a, arg.Feed, arg.Column, s.words}
+	if word, ok := s.find(p); ok {
+		return word
+	}
+	s.parts, s.words = append(s.parts, p), s.words+a.words()
+	return p.word
+}
+
+func (p part) argument(b *vec.Batch) *vec.Vector {
+	if p.column == NoColumn {
+		return nil
+	}
+	return b.Cols[p.column]
+}
+
+// Update adds row i of a feed's batch to group i.
+func (s *State) Update(to Groups, feed int, b *vec.Batch) {
+	for _, p := range s.parts {
+		if p.feed == feed {
+			p.update(to.at(p.word), p.argument(b), b.Pos)
+		}
+	}
+}
+
+// UpdateRun adds rows lo to hi-1 of a feed's batch to the state at to.Words[0].
+func (s *State) UpdateRun(to Groups, feed int, b *vec.Batch, lo, hi int) {
+	for _, p := range s.parts {
+		if p.feed == feed {
+			p.updateRun(to.at(p.word), p.argument(b), b.Pos, lo, hi)
+		}
+	}
+}
+
+// Merge adds the state at from[i*step] to group i.
+func (s *State) Merge(to Groups, from []uint64, step int) {
+	for _, p := range s.parts {
+		p.merge(to.at(p.word), from[p.word:], step)
+	}
+}
+
+// spans calls each with every maximal range of rows lo to hi-1 that has no NULL.
+func spans(v *vec.Vector, lo, hi int, each func(lo, hi int)) {
+	if !v.MayHaveNulls() {
+		each(lo, hi)
+		return
+	}
+	for lo = v.Valid.Next(lo, hi, true); lo < hi; {
+		end := v.Valid.Next(lo, hi, false)
+		each(lo, end)
+		lo = v.Valid.Next(end, hi, true)
+	}
+}
+
+// validBit returns 1 if row i of v, which has a validity mask, is not NULL.
+func validBit(v *vec.Vector, i int) uint64 { return v.Valid[i>>6] >> (i & 63) & 1 }

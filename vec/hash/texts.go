@@ -1,0 +1,157 @@
+package hash
+
+import (
+	"bytes"
+	"cmp"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// Texts lets one word, a reference, stand for text: a dictionary's number in
+// the high half and a code in the low. Reference zero stands for NULL, and
+// reads as empty. The zero Texts is ready to use.
+type Texts struct {
+	mu    sync.Mutex
+	bases map[vec.Dictionary]uint64
+	dicts atomic.Pointer[[]vec.Dictionary] // by number, less one
+}
+
+// Base returns the reference of dict's first entry; the others follow it.
+func (t *Texts) Base(dict vec.Dictionary) uint64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	base, known := t.bases[dict]
+	if !known {
+		if t.bases == nil {
+			t.bases = map[vec.Dictionary]uint64{}
+			t.dicts.Store(new([]vec.Dictionary))
+		}
+		dicts := append(*t.dicts.Load(), dict) //nolint:gocritic // Readers keep the shorter slice.
+		t.dicts.Store(&dicts)
+		base = uint64(len(dicts)) << 32
+		t.bases[dict] = base
+	}
+	return base
+}
+
+func (t *Texts) dictionary(ref uint64) vec.Dictionary { return (*t.dicts.Load())[ref>>32-1] }
+
+// Bytes returns the text that ref stands for. Do not modify it.
+func (t *Texts) Bytes(ref uint64) []byte {
+	if ref == 0 {
+		return nil
+	}
+	return t.dictionary(ref).At(uint32(ref))
+}
+
+// Compare orders the text of two references that are not NULL.
+func (t *Texts) Compare(a, b uint64) int {
+	if a>>32 == b>>32 && (a == b || t.dictionary(a).Sorted()) {
+		return cmp.Compare(a, b)
+	}
+	return bytes.Compare(t.Bytes(a), t.Bytes(b))
+}
+
+// Append adds the text of ref, or NULL, to v.
+func (t *Texts) Append(v *vec.Vector, ref uint64) {
+	if ref == 0 {
+		v.AppendNull()
+	} else {
+		v.AppendText(t.Bytes(ref))
+	}
+}
+
+const (
+	// recentTexts is how many flat values a Keeper remembers, so that common
+	// ones are copied once and get one reference.
+	recentTexts = 1 << 12
+
+	// Pages of copied text start small, for the many queries that keep little.
+	firstPageBytes, lastPageBytes = 4 << 10, 1 << 20
+)
+
+// Keeper makes references for one goroutine. It refers to coded text where it
+// lies, and copies flat text into dictionaries of its own.
+type Keeper struct {
+	*Texts
+	account *memory.Account
+	err     error
+
+	dict vec.Dictionary // the last one asked about
+	base uint64
+
+	recent *[recentTexts]keptText
+	page   vec.Vector // shared with a dictionary, and so never grown
+	next   uint64     // the reference of the page's next entry
+}
+
+type keptText struct{ hash, ref uint64 }
+
+// NewKeeper returns a keeper whose copies count against account.
+func (t *Texts) NewKeeper(account *memory.Account) *Keeper {
+	return &Keeper{Texts: t, account: account}
+}
+
+// Err reports whether the copies so far have passed the memory limit.
+func (k *Keeper) Err() error { return k.err }
+
+// Base is [Texts.Base], but quick when asked about one dictionary repeatedly.
+func (k *Keeper) Base(dict vec.Dictionary) uint64 {
+	if dict != k.dict {
+		k.dict, k.base = dict, k.Texts.Base(dict)
+	}
+	return k.base
+}
+
+// Keep returns a reference to one row of v.
+func (k *Keeper) Keep(v *vec.Vector, row int) uint64 {
+	switch {
+	case v.IsNull(row):
+		return 0
+	case v.Dict != nil:
+		return k.Base(v.Dict) + uint64(v.Codes[row])
+	}
+	if k.recent == nil {
+		k.recent = new([recentTexts]keptText)
+	}
+	text := v.Bytes(row)
+	hash := xxhash.Sum64(text)
+	kept := &k.recent[hash%recentTexts]
+	if kept.hash != hash || kept.ref == 0 || !bytes.Equal(k.Bytes(kept.ref), text) {
+		*kept = keptText{hash, k.copy(text)}
+	}
+	return kept.ref
+}
+
+// KeepAll stores a reference to each row of v in every step'th word of refs.
+func (k *Keeper) KeepAll(refs []uint64, step int, v *vec.Vector) {
+	if v.Dict == nil || v.MayHaveNulls() {
+		for row := range v.Len() {
+			refs[row*step] = k.Keep(v, row)
+		}
+		return
+	}
+	base := k.Base(v.Dict)
+	for row, code := range v.Codes {
+		refs[row*step] = base + uint64(code)
+	}
+}
+
+func (k *Keeper) copy(text []byte) uint64 {
+	page := &k.page
+	if len(page.Texts) == cap(page.Texts) || len(text) > cap(page.Heap)-len(page.Heap) {
+		size := min(max(2*cap(page.Heap), firstPageBytes), lastPageBytes)
+		whole := vec.Vector{Texts: make([]vec.Header, size/64), Heap: make([]byte, max(size, len(text)))}
+		k.err = cmp.Or(k.err, k.account.Reserve(whole.Size()))
+		k.next = k.Texts.Base(vec.NewDictionary(&whole, false))
+		*page = vec.Vector{Type: vec.Varchar, Texts: whole.Texts[:0], Heap: whole.Heap[:0]}
+	}
+	page.AppendText(text)
+	k.next++
+	return k.next - 1
+}
