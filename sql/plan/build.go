@@ -1,0 +1,121 @@
+package plan
+
+import (
+	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// Null returns the NULL of a type.
+func Null(t vec.Type) *Const { return &Const{Value: vec.Value{Type: t}} }
+
+// Apply returns a call of a function or operator, with its arguments cast as
+// it asks. A constant argument that does not convert is an error.
+func Apply(name string, args ...Expr) (Expr, error) {
+	described := make([]fn.Arg, len(args))
+	for i, arg := range args {
+		described[i].Type = arg.ResultType()
+		if c, ok := arg.(*Const); ok {
+			described[i].Const = &c.Value
+		}
+	}
+	f, err := fn.Resolve(name, described)
+	if err != nil {
+		return nil, err
+	}
+	converted := make([]Expr, len(args))
+	for i, arg := range args {
+		if converted[i], err = Convert(arg, f.Params[i]); err != nil {
+			return nil, err
+		}
+	}
+	return Fold(f, converted...), nil
+}
+
+// Convert returns e as a t. A constant that does not convert is an error.
+func Convert(e Expr, t vec.Type) (Expr, error) {
+	if e.ResultType() == t {
+		return e, nil
+	}
+	c, constant := e.(*Const)
+	if constant && c.Value.Type == vec.Null {
+		return Null(t), nil
+	}
+	cast, err := fn.Cast(e.ResultType(), t, false)
+	if err != nil {
+		return nil, err
+	}
+	if !constant {
+		return &Call{Func: cast, Args: []Expr{e}}, nil
+	}
+	v, err := cast.Eval(c.Value)
+	if err != nil {
+		return nil, err
+	}
+	return &Const{Value: v}, nil
+}
+
+// Fold returns a call of f, or its value if that is known already. A call that
+// fails stays a call: its error belongs to the rows that reach it, if any do.
+func Fold(f *fn.Scalar, args ...Expr) Expr {
+	call := &Call{Func: f, Args: args}
+	if f.Volatile {
+		return call
+	}
+	var values []vec.Value
+	for _, arg := range args {
+		c, ok := arg.(*Const)
+		if !ok {
+			return call
+		}
+		values = append(values, c.Value)
+	}
+	if v, err := f.Eval(values...); err == nil {
+		return &Const{Value: v}
+	}
+	return call
+}
+
+// Connect returns the AND, or the OR, of terms: flat, and without the constants
+// that decide nothing and the terms that a constant keeps from being reached.
+func Connect(or bool, terms ...Expr) Expr {
+	var kept []Expr
+	known := true // every term kept is a constant, and so NULL
+	for _, term := range terms {
+		c, constant := term.(*Const)
+		switch inner, _ := term.(*Logic); {
+		case constant && c.Value.Valid && (c.Value.Int != 0) == or:
+			return c
+		case constant && c.Value.Valid:
+		case inner != nil && inner.Or == or:
+			kept = append(kept, inner.Terms...)
+		default:
+			kept = append(kept, term)
+		}
+		known = known && constant
+	}
+	switch {
+	case len(kept) == 0:
+		return &Const{Value: vec.BoolValue(!or)}
+	case len(kept) == 1 || known:
+		return kept[0]
+	}
+	return &Logic{Or: or, Terms: kept}
+}
+
+// Choose returns a CASE without the branches that constant conditions rule out.
+func Choose(branches []Branch, otherwise Expr) Expr {
+	var kept []Branch
+	for _, b := range branches {
+		c, constant := b.When.(*Const)
+		if !constant {
+			kept = append(kept, b)
+		} else if c.Value.Valid && c.Value.Int != 0 {
+			otherwise = b.Then
+			break
+		}
+	}
+	if len(kept) == 0 {
+		return otherwise
+	}
+	return &Case{Branches: kept, Else: otherwise}
+}

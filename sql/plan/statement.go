@@ -1,0 +1,49 @@
+package plan
+
+import "github.com/tsdb/tsdb/table"
+
+// Statement is a bound statement: a [*Query], [*Explain], [*CreateTable],
+// [*DropTable] or [*Insert].
+type Statement interface {
+	statement()
+}
+
+// Query returns rows.
+type Query struct {
+	Root Node
+	// Names are the result's names, one for each of Root's columns.
+	Names []string
+}
+
+// Explain describes how a query runs. With Analyze it also runs it.
+type Explain struct {
+	Query   *Query
+	Analyze bool
+}
+
+// CreateTable makes a table.
+type CreateTable struct {
+	Schema      table.Schema
+	IfNotExists bool
+	// Rows, unless nil, yields the table's first rows, in the schema's types.
+	Rows Node
+}
+
+// DropTable removes a table.
+type DropTable struct {
+	Name     string
+	IfExists bool
+}
+
+// Insert adds rows to a table, for INSERT and for COPY.
+type Insert struct {
+	Table *table.Table
+	// Rows yields the schema's columns, in its order and types.
+	Rows Node
+}
+
+func (*Query) statement()       {}
+func (*Explain) statement()     {}
+func (*CreateTable) statement() {}
+func (*DropTable) statement()   {}
+func (*Insert) statement()      {}

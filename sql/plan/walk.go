@@ -1,0 +1,155 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+// MapOperands returns e with f applied to each of its direct operands, in the
+// order in which they are evaluated. It returns e itself if f changes none.
+func MapOperands(e Expr, f func(Expr) Expr) Expr {
+	switch e := e.(type) {
+	case *Call:
+		if args, changed := mapShared(e.Args, f); changed {
+			return &Call{Func: e.Func, Args: args}
+		}
+	case *Logic:
+		if terms, changed := mapShared(e.Terms, f); changed {
+			return &Logic{Or: e.Or, Terms: terms}
+		}
+	case *Case:
+		branches, changed := mapShared(e.Branches, func(b Branch) Branch { return Branch{f(b.When), f(b.Then)} })
+		if otherwise := f(e.Else); changed || otherwise != e.Else {
+			return &Case{Branches: branches, Else: otherwise}
+		}
+	}
+	return e
+}
+
+// mapShared applies f to each item, copying the list only if one changes.
+func mapShared[T comparable](list []T, f func(T) T) (_ []T, changed bool) {
+	for i, item := range list {
+		if mapped := f(item); mapped != item {
+			if !changed {
+				list, changed = slices.Clone(list), true
+			}
+			list[i] = mapped
+		}
+	}
+	return list, changed
+}
+
+// Walk visits e and then, if visit returns true, its operands likewise.
+func Walk(e Expr, visit func(Expr) bool) {
+	if visit(e) {
+		MapOperands(e, func(operand Expr) Expr {
+			Walk(operand, visit)
+			return operand
+		})
+	}
+}
+
+// Rewrite replaces each part of e with what f makes of it, operands first.
+func Rewrite(e Expr, f func(Expr) Expr) Expr {
+	return f(MapOperands(e, func(operand Expr) Expr { return Rewrite(operand, f) }))
+}
+
+// Contains reports whether any part of e matches.
+func Contains(e Expr, match func(Expr) bool) bool {
+	found := false
+	Walk(e, func(e Expr) bool {
+		found = found || match(e)
+		return !found
+	})
+	return found
+}
+
+// ColumnsOf returns the distinct columns that exprs read, in order of first
+// use. It skips a nil expression.
+func ColumnsOf(exprs ...Expr) []*Column {
+	var columns []*Column
+	for _, e := range exprs {
+		Walk(e, func(e Expr) bool {
+			if c, ok := e.(*Column); ok && !slices.Contains(columns, c) {
+				columns = append(columns, c)
+			}
+			return true
+		})
+	}
+	return columns
+}
+
+// CanFail reports whether some row can make e raise an error.
+func CanFail(e Expr) bool {
+	return Contains(e, func(e Expr) bool {
+		call, ok := e.(*Call)
+		return ok && call.Func.CanFail
+	})
+}
+
+// Volatile reports whether e can give different results for equal rows.
+func Volatile(e Expr) bool {
+	return Contains(e, func(e Expr) bool {
+		call, ok := e.(*Call)
+		return ok && call.Func.Volatile
+	})
+}
+
+// Equal reports whether a and b are the same computation. A volatile call
+// equals only itself.
+func Equal(a, b Expr) bool {
+	if a == b {
+		return true
+	}
+	switch a := a.(type) {
+	case *Const:
+		b, ok := b.(*Const)
+		return ok && identical(a.Value, b.Value)
+	case *Call:
+		b, ok := b.(*Call)
+		// CanFail tells the cast of a load from the laxer one that CAST makes.
+		return ok && a.Func.Name == b.Func.Name && a.Func.Result == b.Func.Result && a.Func.CanFail == b.Func.CanFail &&
+			!a.Func.Volatile && slices.EqualFunc(a.Args, b.Args, Equal)
+	case *Logic:
+		b, ok := b.(*Logic)
+		return ok && a.Or == b.Or && slices.EqualFunc(a.Terms, b.Terms, Equal)
+	case *Case:
+		b, ok := b.(*Case)
+		return ok && Equal(a.Else, b.Else) && slices.EqualFunc(a.Branches, b.Branches, func(x, y Branch) bool {
+			return Equal(x.When, y.When) && Equal(x.Then, y.Then)
+		})
+	}
+	return false
+}
+
+// identical is stricter than SQL's equality: it tells 0 from -0, and 1 from 1.0.
+func identical(v, w vec.Value) bool {
+	return v.Type == w.Type && v.Valid == w.Valid && v.Int == w.Int && v.Text == w.Text &&
+		math.Float64bits(v.Float) == math.Float64bits(w.Float)
+}
+
+// Conjuncts returns the terms of which e is the AND, in order.
+func Conjuncts(e Expr) []Expr {
+	and, ok := e.(*Logic)
+	if !ok || and.Or {
+		return []Expr{e}
+	}
+	var terms []Expr
+	for _, term := range and.Terms {
+		terms = append(terms, Conjuncts(term)...)
+	}
+	return terms
+}
+
+// And returns the conjunction of terms, which is true if there are none.
+func And(terms ...Expr) Expr {
+	switch len(terms) {
+	case 0:
+		return &Const{Value: vec.BoolValue(true)}
+	case 1:
+		return terms[0]
+	}
+	return &Logic{Terms: terms}
+}
