@@ -1,0 +1,192 @@
+package fn
+
+import (
+	"fmt"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+// kernel computes the rows of out, which has its length and the NULLs of args.
+type kernel func(out *vec.Vector, args []*vec.Vector) error
+
+// strict returns a function that is NULL exactly where an argument is.
+func strict(result vec.Type, newKernel func() kernel) *Scalar {
+	return &Scalar{Result: result, Strict: true, Total: true, New: func() Body {
+		compute := newKernel()
+		return func(out *vec.Vector, args []*vec.Vector, n int) error {
+			out.Resize(result, n)
+			for _, arg := range args {
+				out.AddNulls(arg)
+			}
+			return compute(out, args)
+		}
+	}}
+}
+
+// stateless is [strict] for a kernel that keeps no scratch.
+func stateless(result vec.Type, k kernel) *Scalar {
+	return strict(result, func() kernel { return k })
+}
+
+// loop computes rows lo to hi-1 of numbers, NULL or not, and reports whether
+// all went well. It does not stop to say which row did not: that is found
+// afterwards, by running it on one row at a time.
+type loop func(out *vec.Vector, args []*vec.Vector, lo, hi int) (ok bool)
+
+type number interface{ int64 | float64 }
+
+// lane returns the numbers of v.
+func lane[T number](v *vec.Vector) []T {
+	if ints, ok := any(&v.Ints).(*[]T); ok {
+		return *ints
+	}
+	return *any(&v.Floats).(*[]T)
+}
+
+// unary makes a loop over the last argument. Any before it are constants.
+func unary[A, R number](f func(dst []R, src []A) bool) loop {
+	return func(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+		return f(lane[R](out)[lo:hi], lane[A](args[len(args)-1])[lo:hi])
+	}
+}
+
+// binary makes a loop over the last two arguments.
+func binary[A, B, R number](f func(dst []R, a []A, b []B) bool) loop {
+	return func(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+		return f(lane[R](out)[lo:hi], lane[A](args[len(args)-2])[lo:hi], lane[B](args[len(args)-1])[lo:hi])
+	}
+}
+
+// each makes a loop of a function that costs more than a call does.
+func each[A, R number](f func(A) R) loop {
+	return unary(func(dst []R, src []A) bool {
+		for i, x := range src {
+			dst[i] = f(x)
+		}
+		return true
+	})
+}
+
+// eachPair is [each] for two arguments and a function that can fail.
+func eachPair[A, B, R number](f func(A, B) (R, bool)) loop {
+	return binary(func(dst []R, a []A, b []B) bool {
+		all := true
+		for i, x := range a {
+			var ok bool
+			dst[i], ok = f(x, b[i])
+			all = all && ok
+		}
+		return all
+	})
+}
+
+func identity[T number](dst, src []T) bool {
+	copy(dst, src)
+	return true
+}
+
+// bit returns 1 for true, without a branch.
+func bit(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// plain implements a function whose loop always goes well.
+func plain(result vec.Type, l loop) binder {
+	return func(*call) (*Scalar, error) {
+		return stateless(result, func(out *vec.Vector, args []*vec.Vector) error {
+			l(out, args, 0, out.Len())
+			return nil
+		}), nil
+	}
+}
+
+// fault explains why a loop failed on a row. If it returns nil the row is NULL.
+type fault func(c *call, args []*vec.Vector, row int) error
+
+// checked implements a function whose loop can fail.
+func checked(result vec.Type, l loop, explain fault) binder {
+	return func(c *call) (*Scalar, error) {
+		s := stateless(result, func(out *vec.Vector, args []*vec.Vector) error {
+			if l(out, args, 0, out.Len()) {
+				return nil
+			}
+			for row := range out.Len() {
+				if out.IsNull(row) || l(out, args, row, row+1) {
+					continue
+				}
+				if err := explain(c, args, row); err != nil {
+					return &RowError{row, err}
+				}
+				out.SetNull(row)
+			}
+			return nil
+		})
+		s.CanFail = true
+		return s, nil
+	}
+}
+
+// monotonic is [checked] for a loop over one or two integers whose result is
+// extreme where they are. If it fits there, as INT + 1 does, it always will.
+func monotonic(result vec.Type, l loop, explain fault) binder {
+	return func(c *call) (*Scalar, error) {
+		corners := make([]*vec.Vector, len(c.Args))
+		for i := range corners {
+			lo, hi := c.bounds(i)
+			corners[i] = &vec.Vector{Ints: [][]int64{{lo, hi, lo, hi}, {lo, lo, hi, hi}}[i]}
+		}
+		narrowed := within(result, l)
+		if narrowed(&vec.Vector{Ints: make([]int64, 4)}, corners, 0, 4) {
+			return plain(result, l)(c)
+		}
+		return checked(result, narrowed, explain)(c)
+	}
+}
+
+// within makes l fail also where its result does not fit t.
+func within(t vec.Type, l loop) loop {
+	least, greatest := t.Range()
+	beyond := ^(greatest - least) // the bits that no distance from least has
+	if beyond == 0 {
+		return l
+	}
+	return func(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+		ok := l(out, args, lo, hi)
+		var distances int64
+		for _, x := range out.Ints[lo:hi] {
+			distances |= x - least
+		}
+		return ok && distances&beyond == 0
+	}
+}
+
+func overflow(c *call, args []*vec.Vector, row int) error {
+	return fmt.Errorf("overflow: %s is out of range", c.spellRow(args, row))
+}
+
+func undefined(c *call, args []*vec.Vector, row int) error {
+	return fmt.Errorf("%s is undefined", c.spellRow(args, row))
+}
+
+func (c *call) spellRow(args []*vec.Vector, row int) string {
+	values := make([]string, len(args))
+	for i, arg := range args {
+		values[i] = quote(arg, row)
+	}
+	return spell(c.Name, values)
+}
+
+// RowError is the error of a [Body], with the row that caused it. It is
+// returned by pointer.
+type RowError struct {
+	Row int
+	Err error
+}
+
+func (e *RowError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the cause.
+func (e *RowError) Unwrap() error { return e.Err }

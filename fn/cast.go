@@ -1,0 +1,219 @@
+package fn
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/tsdb/tsdb/internal/calendar"
+	"github.com/tsdb/tsdb/internal/divide"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// Cast returns the conversion that CAST makes, or if try is set TRY_CAST, which
+// gives NULL in place of an error.
+func Cast(from, to vec.Type, try bool) (*Scalar, error) {
+	return conversion{from: from, to: to, try: try}.resolve()
+}
+
+// Assign returns the conversion of a value that is being stored. Unlike [Cast]
+// it refuses to drop a time of day, or to make a BOOLEAN of more than 0 and 1.
+func Assign(from, to vec.Type) (*Scalar, error) {
+	if err := Assignable(from, to); err != nil {
+		return nil, err
+	}
+	return conversion{from: from, to: to, storing: true}.resolve()
+}
+
+// Assignable returns an error unless INSERT and COPY may convert a value unasked.
+func Assignable(from, to vec.Type) error {
+	_, related := Common(from, to)
+	switch {
+	case related, from.IsText(), to.IsText(), from == vec.Bool && to.IsInteger(), from.IsInteger() && to == vec.Bool:
+		return nil
+	case from.IsNumber() && to == vec.Date:
+		return fmt.Errorf("cannot store %s as DATE without knowing its unit: use make_date(days)", from)
+	case from.IsNumber() && to.IsTimestamp():
+		return fmt.Errorf("cannot store %s as %s without knowing its unit: use to_timestamp(seconds), epoch_ms(n), epoch_us(n) or epoch_ns(n)", from, to)
+	}
+	return fmt.Errorf("cannot store %s as %s", from, to)
+}
+
+// convert returns x as a t, unless it is NULL or does not convert.
+func convert(x vec.Value, t vec.Type) (vec.Value, bool) {
+	if x.Type == t {
+		return x, x.Valid
+	}
+	cast, err := Cast(x.Type, t, false)
+	if err != nil {
+		return vec.Value{}, false
+	}
+	x, err = cast.Eval(x)
+	return x, err == nil && x.Valid
+}
+
+type conversion struct {
+	from, to     vec.Type
+	try, storing bool
+}
+
+func (v conversion) resolve() (*Scalar, error) {
+	bind := v.binder()
+	if bind == nil {
+		return nil, fmt.Errorf("cannot cast %s to %s", v.from, v.to)
+	}
+	c := &call{"cast", []Arg{{Type: v.from}}, []vec.Type{v.from}}
+	s, err := c.bind(bind)
+	if err == nil && v.try {
+		s.Name, s.Total, s.CanFail = "try_cast", !s.CanFail, false
+	}
+	return s, err
+}
+
+// binder returns nil if there is no such conversion.
+func (v conversion) binder() binder {
+	from, to := v.from, v.to
+	switch {
+	case from == vec.Null:
+		return ready(stateless(to, func(*vec.Vector, []*vec.Vector) error { return nil }))
+	case from == to, from.IsText() && to.IsText(), from == vec.Float && to == vec.Double:
+		return ready(stateless(to, func(out *vec.Vector, args []*vec.Vector) error {
+			share(out, args[0], to)
+			return nil
+		}))
+	case to == vec.Null, from == vec.Bool && isTime(to), isTime(from) && to == vec.Bool:
+		return nil
+	case to.IsText():
+		return building(to, func(dst []byte, args []*vec.Vector, row int) []byte { return AppendText(dst, args[0], row) })
+	case from.IsText():
+		return v.bindParse
+	case from.IsFloat():
+		return v.fromFloat()
+	}
+	return v.fromInt()
+}
+
+// ready is the binder of a function that is the same for every call.
+func ready(s *Scalar) binder { return func(*call) (*Scalar, error) { return s, nil } }
+
+func (v conversion) fromFloat() binder {
+	switch v.to {
+	case vec.Bool:
+		return plain(v.to, each(func(x float64) int64 { return bit(x != 0) }))
+	case vec.Float:
+		return checked(v.to, unary(narrowFloats), v.explain)
+	}
+	return checked(v.to, within(v.to, unary(roundToInts)), v.explain)
+}
+
+func (v conversion) fromInt() binder {
+	switch {
+	case v.to == vec.Bool && !v.storing:
+		return plain(v.to, each(func(x int64) int64 { return bit(x != 0) }))
+	case v.to == vec.Float:
+		return plain(v.to, unary(toFloats[float32]))
+	case v.to == vec.Double:
+		return plain(v.to, unary(toFloats[float64]))
+	case !isTime(v.from) || !isTime(v.to):
+		return monotonic(v.to, unary(identity[int64]), v.explain)
+	case v.to == vec.Date && v.storing:
+		return checked(v.to, wholeDays(v.from), timeOfDay)
+	}
+	return monotonic(v.to, rescale(v.from.TickNanos(), v.to.TickNanos()), v.explain)
+}
+
+func (v conversion) explain(_ *call, args []*vec.Vector, row int) error {
+	if v.try {
+		return nil
+	}
+	return fmt.Errorf("%s is out of range for %s", quote(args[0], row), v.to)
+}
+
+func (v conversion) bindParse(*call) (*Scalar, error) {
+	parse := Parser(v.to)
+	if v.to == vec.Date && !v.storing {
+		parse = timeParser(vec.Date) // drops a time of day
+	}
+	body := func(out *vec.Vector, args []*vec.Vector, n int) error {
+		out.Reset(v.to)
+		for row := range n {
+			if args[0].IsNull(row) {
+				out.AppendNull()
+			} else if err := parse(out, args[0].Bytes(row)); err != nil {
+				if !v.try {
+					return &RowError{row, err}
+				}
+				out.AppendNull()
+			}
+		}
+		return nil
+	}
+	return &Scalar{Result: v.to, Strict: true, Total: true, CanFail: true, New: func() Body { return body }}, nil
+}
+
+func toFloats[F float32 | float64](dst []float64, src []int64) bool {
+	for i, x := range src {
+		dst[i] = float64(F(x))
+	}
+	return true
+}
+
+func narrowFloats(dst, src []float64) bool {
+	var overflowed int64
+	for i, x := range src {
+		dst[i] = float64(float32(x))
+		overflowed |= bit(math.Abs(dst[i]) > math.MaxFloat64) & bit(dst[i] != x)
+	}
+	return overflowed == 0
+}
+
+func roundToInts(dst []int64, src []float64) bool {
+	fits := int64(1)
+	for i, x := range src {
+		fits &= bit(x >= math.MinInt64) & bit(x < -math.MinInt64)
+		dst[i] = int64(math.RoundToEven(x))
+	}
+	return fits != 0
+}
+
+// rescale converts counts of one number of nanoseconds to counts of another,
+// rounding down.
+func rescale(from, to int64) loop {
+	if from < to {
+		d := divide.By(to / from)
+		return unary(func(dst, src []int64) bool {
+			for i, x := range src {
+				dst[i] = d.Floor(x)
+			}
+			return true
+		})
+	}
+	scale := from / to
+	least, greatest := math.MinInt64/scale, math.MaxInt64/scale
+	return unary(func(dst, src []int64) bool {
+		var outside int64
+		for i, x := range src {
+			outside |= bit(uint64(x-least) > uint64(greatest-least))
+			dst[i] = x * scale
+		}
+		return outside == 0
+	})
+}
+
+// wholeDays converts timestamps that fall on a midnight to days.
+func wholeDays(from vec.Type) loop {
+	day := ticksPerDay(from)
+	return unary(func(dst, src []int64) bool {
+		var rest int64
+		for i, x := range src {
+			dst[i] = day.Floor(x)
+			rest |= x - dst[i]*day.Value()
+		}
+		return rest == 0
+	})
+}
+
+// timeOfDay gives a timestamp the refusal that its text would meet.
+func timeOfDay(_ *call, args []*vec.Vector, row int) error {
+	_, err := calendar.ParseDate(AppendText(nil, args[0], row))
+	return err
+}

@@ -1,0 +1,96 @@
+package fn
+
+import (
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/vec"
+)
+
+var choices = []form{
+	{"coalesce", params{repeated(anything)}, choosing(nil)},
+	{"greatest", params{repeated(anything)}, choosing(&greater)},
+	{"least", params{repeated(anything)}, choosing(&less)},
+	{"nullif", params{anything, anything}, bindNullIf},
+}
+
+// choosing implements a function that takes its first argument that is not
+// NULL, and then any later one that is better, if there is such a relation.
+func choosing(better *relation) binder {
+	return func(c *call) (*Scalar, error) {
+		result, err := c.unify()
+		return &Scalar{Result: result, Total: true, New: func() Body {
+			ch := chooser{better: better}
+			return func(out *vec.Vector, args []*vec.Vector, n int) error {
+				out.Reset(result)
+				out.Append(args[0], 0, n)
+				for _, arg := range args[1:] {
+					ch.offer(out, arg)
+				}
+				return nil
+			}
+		}}, err
+	}
+}
+
+type chooser struct {
+	comparer
+	better *relation
+	taken  vec.Mask
+	rows   []uint32
+}
+
+// offer replaces the rows of out that src improves on.
+func (ch *chooser) offer(out, src *vec.Vector) {
+	ch.taken = ch.taken.Cleared(out.Len())
+	if out.MayHaveNulls() {
+		copy(ch.taken, out.Valid)
+		asm.Not(ch.taken, out.Len())
+	}
+	if ch.better != nil {
+		asm.Or(ch.taken, ch.test(*ch.better, src, out))
+	}
+	ch.rows = asm.Rows(ch.rows[:0], keepValid(ch.taken, src))
+	if out.MayHaveNulls() {
+		asm.Or(out.Valid, ch.taken)
+	}
+	switch out.Type.Layout() {
+	case vec.IntLayout:
+		copyRows(out.Ints, src.Ints, ch.rows)
+	case vec.FloatLayout:
+		copyRows(out.Floats, src.Floats, ch.rows)
+	case vec.TextLayout:
+		for _, row := range ch.rows {
+			out.SetText(int(row), src.Bytes(int(row)))
+		}
+	}
+}
+
+func copyRows[T number](dst, src []T, rows []uint32) {
+	for _, row := range rows {
+		dst[row] = src[row]
+	}
+}
+
+func bindNullIf(c *call) (*Scalar, error) {
+	err := c.align()
+	return &Scalar{Result: c.Params[0], New: func() Body {
+		var cmp comparer
+		return func(out *vec.Vector, args []*vec.Vector, n int) error {
+			a, b := args[0], args[1]
+			kept := keepValid(cmp.test(equal, a, b), b)
+			asm.Not(kept, n)
+			share(out, a, c.Params[0])
+			out.Valid = append(out.Valid[:0], keepValid(kept, a)...)
+			return nil
+		}
+	}}, err
+}
+
+// share makes out a copy of src, of a type with its layout, that shares its heap.
+func share(out, src *vec.Vector, t vec.Type) {
+	out.Reset(t)
+	out.Ints = append(out.Ints, src.Ints...)
+	out.Floats = append(out.Floats, src.Floats...)
+	out.Texts = append(out.Texts, src.Texts...)
+	out.ShareHeap(src.Heap)
+	out.AddNulls(src)
+}

@@ -1,0 +1,138 @@
+package pattern
+
+import (
+	"regexp/syntax"
+	"unicode/utf8"
+)
+
+// machine runs a program by backtracking.
+type machine struct {
+	program program
+	slots   []int // the bounds of the match and of each group, -1 if unset
+	choices []choice
+	// fuel pays for each retry and each byte of a run. Backtracking can take
+	// more than linear time, and gives up when this falls below zero.
+	fuel int
+}
+
+// choice is a step that has another way to go.
+type choice struct {
+	step, at int
+	floor    int // where a greedy run began
+}
+
+// run tries to match at one position, and returns where the match ends.
+func (m *machine) run(text []byte, at int) (end int, ok bool) {
+	m.choices = m.choices[:0]
+	for pc := 0; ; pc++ {
+		s, ok := &m.program[pc], true
+		switch s.op {
+		case opLiteral:
+			ok = hasLiteral(text[at:], s.literal)
+			at += len(s.literal)
+		case opOptional:
+			if hasLiteral(text[at:], s.literal) {
+				m.choices = append(m.choices, choice{step: pc, at: at})
+				at += len(s.literal)
+			}
+		case opExactly:
+			n, short := s.class.take(text[at:], s.count)
+			at, ok = at+n, short == 0
+			m.fuel -= n
+		case opGreedy:
+			if n := s.longest(text[at:]); n > 0 {
+				m.choices = append(m.choices, choice{pc, at + n, at})
+				at += n
+				m.fuel -= n
+			}
+		case opLazy, opSplit:
+			m.choices = append(m.choices, choice{step: pc, at: at})
+		case opJump:
+			pc = s.target - 1
+		case opSave:
+			m.slots[s.target] = at
+		case opForget:
+			forget(m.slots[s.target:s.count])
+		case opEnd:
+			ok = at == len(text)
+		case opAssert:
+			ok = contextAt(text, at)&s.context != 0
+		case opAccept:
+			return at, true
+		}
+		if !ok {
+			if pc, at, ok = m.backtrack(text); !ok {
+				return 0, false
+			}
+		}
+	}
+}
+
+// backtrack takes the next way out of the latest choice that has one, and
+// returns the step after which to go on.
+func (m *machine) backtrack(text []byte) (pc, at int, ok bool) {
+	for m.fuel--; m.fuel >= 0 && len(m.choices) > 0; {
+		c := m.choices[len(m.choices)-1]
+		m.choices = m.choices[:len(m.choices)-1]
+		again := false
+		switch s := &m.program[c.step]; s.op {
+		case opSplit:
+			c.step = s.target - 1
+		case opGreedy:
+			_, width := utf8.DecodeLastRune(text[c.floor:c.at])
+			c.at -= width
+			again = c.at > c.floor
+		case opLazy:
+			width := s.class.width(text[c.at:])
+			if width == 0 {
+				continue
+			}
+			c.at += width
+			again = true
+		}
+		if again {
+			m.choices = append(m.choices, c)
+		}
+		return c.step, c.at, true
+	}
+	return 0, 0, false
+}
+
+func (s *step) longest(text []byte) int {
+	if s.count < 0 {
+		return s.class.span(text)
+	}
+	n, _ := s.class.take(text, s.count)
+	return n
+}
+
+// hasLiteral compares bytes itself: literals are too short to repay a call.
+func hasLiteral(text []byte, literal string) bool {
+	if len(text) < len(literal) {
+		return false
+	}
+	for i := range len(literal) {
+		if text[i] != literal[i] {
+			return false
+		}
+	}
+	return true
+}
+
+func forget(slots []int) {
+	for i := range slots {
+		slots[i] = -1
+	}
+}
+
+// contextAt looks only at single bytes, since words and line ends are ASCII.
+func contextAt(text []byte, at int) syntax.EmptyOp {
+	before, after := rune(-1), rune(-1)
+	if at > 0 {
+		before = rune(text[at-1])
+	}
+	if at < len(text) {
+		after = rune(text[at])
+	}
+	return syntax.EmptyOpContext(before, after)
+}

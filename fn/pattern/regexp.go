@@ -1,0 +1,163 @@
+package pattern
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+// Regexp is a compiled regular expression, with exactly the syntax and the
+// answers of package regexp. It runs as a [program] where it can, and leaves to
+// that package the other patterns and any text that would backtrack too much.
+type Regexp struct {
+	general  *regexp.Regexp
+	program  program // nil if there is none
+	anchored bool    // matches only at the start
+	prefix   []byte  // begins every match
+	needle   []byte  // is in every match
+}
+
+// CompileRegexp compiles a pattern in RE2's syntax.
+func CompileRegexp(expr string) (*Regexp, error) {
+	general, err := regexp.Compile(expr)
+	if err != nil {
+		return nil, fmt.Errorf("invalid regular expression '%s': %w", expr, err)
+	}
+	tree, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	re := &Regexp{general: general, needle: []byte(requiredLiteral(tree))}
+	var p program
+	if !p.compile(tree) {
+		return re, nil
+	}
+	p.emit(step{op: opAccept})
+	switch first := p[0]; {
+	case first.context == syntax.EmptyBeginText:
+		re.anchored, re.needle = true, nil // a mismatch is found sooner than a needle
+	case first.op == opLiteral:
+		re.prefix = []byte(first.literal)
+	}
+	re.program = p
+	return re, nil
+}
+
+// requiredLiteral returns the longest literal that no match of re avoids.
+func requiredLiteral(re *syntax.Regexp) (longest string) {
+	if literal, ok := literalOf(re); ok {
+		return literal
+	}
+	if re.Op == syntax.OpConcat || re.Op == syntax.OpCapture || re.Op == syntax.OpPlus {
+		for _, sub := range re.Sub {
+			if literal := requiredLiteral(sub); len(literal) > len(longest) {
+				longest = literal
+			}
+		}
+	}
+	return longest
+}
+
+// Matcher runs a [Regexp].
+type Matcher struct {
+	re *Regexp
+	machine
+	found []int
+	built []byte
+}
+
+// NewMatcher returns a matcher for one goroutine.
+func (re *Regexp) NewMatcher() *Matcher {
+	return &Matcher{re: re, machine: machine{program: re.program, slots: make([]int, 2*re.general.NumSubexp()+2)}}
+}
+
+// Filter sets dst to 1 for the texts that hold a match, and to 0 for the others.
+func (m *Matcher) Filter(dst []int64, texts []vec.Header, heap []byte) {
+	if len(m.re.needle) > 0 {
+		markContaining(dst, texts, heap, m.re.needle)
+	} else {
+		for i := range dst {
+			dst[i] = 1
+		}
+	}
+	confirm(dst, texts, heap, m.match)
+}
+
+func (m *Matcher) match(text []byte) bool {
+	m.refuel(text)
+	return m.search(text, 0) || m.fuel < 0 && m.re.general.Match(text)
+}
+
+// refuel allows about as much work as package regexp would do.
+func (m *Matcher) refuel(text []byte) {
+	m.fuel = 64 + 8*len(text)
+	if m.program == nil {
+		m.fuel = -1
+	}
+}
+
+// search puts the first match from a position on in the slots. If it finds
+// none and the fuel is spent, there may still be one.
+func (m *Matcher) search(text []byte, from int) bool {
+	for from <= len(text) && m.fuel >= 0 {
+		if m.re.prefix != nil {
+			skipped := bytes.Index(text[from:], m.re.prefix)
+			if skipped < 0 {
+				return false
+			}
+			from += skipped
+		}
+		if end, ok := m.run(text, from); ok {
+			m.slots[0], m.slots[1] = from, end
+			return true
+		}
+		if m.re.anchored {
+			return false
+		}
+		from = nextChar(text, from)
+	}
+	return false
+}
+
+// nextChar returns the position after the character at one, or past the end.
+func nextChar(text []byte, at int) int {
+	_, width := utf8.DecodeRune(text[at:])
+	return at + max(width, 1)
+}
+
+// findFirst returns the slots of the first match, or nil.
+func (m *Matcher) findFirst(text []byte) []int {
+	m.refuel(text)
+	if m.search(text, 0) {
+		return m.slots
+	}
+	if m.fuel < 0 {
+		return m.re.general.FindSubmatchIndex(text)
+	}
+	return nil
+}
+
+// findAll returns the slots of every match, one match after another. As in
+// package regexp, an empty match directly after another does not count.
+func (m *Matcher) findAll(text []byte) []int {
+	m.refuel(text)
+	m.found = m.found[:0]
+	for from, previousEnd := 0, -1; m.search(text, from); {
+		start, end := m.slots[0], m.slots[1]
+		if end != previousEnd {
+			m.found = append(m.found, m.slots...)
+		}
+		if from, previousEnd = end, end; start == end {
+			from = nextChar(text, end)
+		}
+	}
+	if m.fuel < 0 {
+		return slices.Concat(m.re.general.FindAllSubmatchIndex(text, -1)...)
+	}
+	return m.found
+}

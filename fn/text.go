@@ -1,0 +1,144 @@
+package fn
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+var textFunctions = []form{
+	{"length", params{text}, plain(vec.Int, eachText(func(s []byte, _ []*vec.Vector, _ int) int64 { return countChars(s) }))},
+	{"strlen", params{text}, plain(vec.Int, byteLengths)},
+	{"strpos", params{text, text}, plain(vec.Int, eachText(strpos))},
+	{"lower", params{text}, building(vec.Varchar, lowerCase.appendRow)},
+	{"upper", params{text}, building(vec.Varchar, upperCase.appendRow)},
+	{"replace", params{text, text, text}, building(vec.Varchar, replace)},
+	{"||", params{text, printed}, building(vec.Varchar, concat)},
+	{"||", params{printed, text}, building(vec.Varchar, concat)},
+	{"concat", params{repeated(printed)}, bindConcat},
+	{"trim", params{text, optional(text)}, slicing(trim(true, true))},
+	{"ltrim", params{text, optional(text)}, slicing(trim(true, false))},
+	{"rtrim", params{text, optional(text)}, slicing(trim(false, true))},
+	{"left", params{text, integer}, slicing(left)},
+	{"right", params{text, integer}, slicing(right)},
+	{"substring", params{text, integer}, slicing(substring)},
+	{"substring", params{text, integer, integer}, requiring(2, func(n int64) bool { return n >= 0 }, "the length must not be negative", slicing(substring))},
+	{"split_part", params{text, text, integer}, requiring(2, func(n int64) bool { return n != 0 }, "parts count from 1, or from -1 at the end", slicing(splitPart))},
+}
+
+// eachText makes a loop of a function of a row whose first argument is s.
+func eachText(f func(s []byte, args []*vec.Vector, row int) int64) loop {
+	return func(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+		for row := lo; row < hi; row++ {
+			out.Ints[row] = f(args[0].Bytes(row), args, row)
+		}
+		return true
+	}
+}
+
+func byteLengths(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+	dst, headers := out.Ints[lo:hi], args[0].Texts[lo:hi]
+	for i := range headers {
+		dst[i] = int64(headers[i].Len)
+	}
+	return true
+}
+
+func strpos(s []byte, args []*vec.Vector, row int) int64 {
+	at := bytes.Index(s, args[1].Bytes(row))
+	if at < 0 {
+		return 0
+	}
+	return countChars(s[:at]) + 1
+}
+
+// builder appends a row's result to dst.
+type builder func(dst []byte, args []*vec.Vector, row int) []byte
+
+var errTextTooLong = errors.New("the text would be longer than 2 GiB")
+
+// fill builds every row of out that is not NULL, straight into its heap.
+func (build builder) fill(out *vec.Vector, args []*vec.Vector) error {
+	for row := range out.Texts {
+		if out.IsNull(row) {
+			continue
+		}
+		start := len(out.Heap)
+		out.Heap = build(out.Heap, args, row)
+		built := out.Heap[start:]
+		if len(built) > math.MaxInt32 {
+			return &RowError{row, errTextTooLong}
+		}
+		out.Texts[row] = vec.MakeHeader(built, start)
+		if len(built) <= vec.InlineBytes {
+			out.Heap = out.Heap[:start]
+		}
+	}
+	return nil
+}
+
+// building implements a function that makes new text.
+func building(result vec.Type, build builder) binder {
+	return func(*call) (*Scalar, error) { return stateless(result, build.fill), nil }
+}
+
+func bindConcat(*call) (*Scalar, error) {
+	body := func(out *vec.Vector, args []*vec.Vector, n int) error {
+		out.Resize(vec.Varchar, n)
+		return builder(concat).fill(out, args)
+	}
+	return &Scalar{Result: vec.Varchar, Total: true, New: func() Body { return body }}, nil
+}
+
+func concat(dst []byte, args []*vec.Vector, row int) []byte {
+	for _, arg := range args {
+		if !arg.IsNull(row) {
+			dst = append(dst, arg.Bytes(row)...)
+		}
+	}
+	return dst
+}
+
+func replace(dst []byte, args []*vec.Vector, row int) []byte {
+	s, old, replacement := args[0].Bytes(row), args[1].Bytes(row), args[2].Bytes(row)
+	for start := len(dst); len(old) > 0 && len(dst)-start <= math.MaxInt32; { // far enough to be refused
+		before, after, found := bytes.Cut(s, old)
+		if !found {
+			break
+		}
+		dst, s = append(append(dst, before...), replacement...), after
+	}
+	return append(dst, s...)
+}
+
+// letterCase maps characters one to one.
+type letterCase struct {
+	ascii [utf8.RuneSelf]byte
+	other func(rune) rune
+}
+
+var lowerCase, upperCase = newLetterCase(unicode.ToLower), newLetterCase(unicode.ToUpper)
+
+func newLetterCase(to func(rune) rune) *letterCase {
+	lc := &letterCase{other: to}
+	for c := range lc.ascii {
+		lc.ascii[c] = byte(to(rune(c)))
+	}
+	return lc
+}
+
+func (lc *letterCase) appendRow(dst []byte, args []*vec.Vector, row int) []byte {
+	for s := args[0].Bytes(row); len(s) > 0; {
+		if c := s[0]; c < utf8.RuneSelf {
+			dst, s = append(dst, lc.ascii[c]), s[1:]
+		} else {
+			r, width := utf8.DecodeRune(s)
+			dst, s = utf8.AppendRune(dst, lc.other(r)), s[width:]
+		}
+	}
+	return dst
+}
