@@ -31,6 +31,9 @@ func stateless(result vec.Type, k kernel) *Scalar {
 // loop computes rows lo to hi-1 of numbers, NULL or not, and reports whether
 // all went well. It does not stop to say which row did not: that is found
 // afterwards, by running it on one row at a time.
+//
+// A hot loop is best a named function. In a closure whose maker gets inlined,
+// the compiler inlines nothing.
 type loop func(out *vec.Vector, args []*vec.Vector, lo, hi int) (ok bool)
 
 type number interface{ int64 | float64 }

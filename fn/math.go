@@ -95,12 +95,12 @@ func power(x, y float64) (float64, bool) {
 // above implements a function that is undefined at and below a limit.
 func above(limit float64, f func(float64) float64) binder {
 	return checked(vec.Double, unary(func(dst, src []float64) bool {
-		var outside int64
+		outside := false
 		for i, x := range src {
-			outside |= bit(x <= limit)
+			outside = outside || x <= limit
 			dst[i] = f(x)
 		}
-		return outside == 0
+		return !outside
 	}), undefined)
 }
 

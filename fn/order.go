@@ -26,8 +26,9 @@ var (
 
 // comparer compares vectors of aligned types exactly. The zero value is ready.
 type comparer struct {
-	mask  vec.Mask
-	signs []int64
+	mask    vec.Mask
+	signs   []int64
+	widened vec.Vector
 }
 
 // test returns the rows in which r holds between a and b, whether or not they
@@ -36,6 +37,7 @@ func (c *comparer) test(r relation, a, b *vec.Vector) vec.Mask {
 	if r.swapped {
 		a, b = b, a
 	}
+	a, b = c.beside(a, b), c.beside(b, a)
 	n := a.Len()
 	c.mask = vec.Sized(c.mask, vec.MaskWords(n))
 	floats := a.Type.IsFloat() && b.Type.IsFloat()
@@ -59,6 +61,25 @@ func (c *comparer) test(r relation, a, b *vec.Vector) vec.Mask {
 		asm.Not(c.mask, n)
 	}
 	return c.mask
+}
+
+// beside returns integers that are compared with floats as floats, if they are
+// all small enough for that to be exact. It returns any other vector as it is.
+func (c *comparer) beside(v, other *vec.Vector) *vec.Vector {
+	if !v.Type.IsInteger() || !other.Type.IsFloat() {
+		return v
+	}
+	const exact = 1 << 53
+	c.widened.Resize(vec.Double, len(v.Ints))
+	floats, distances := c.widened.Floats[:len(v.Ints)], uint64(0)
+	for i, x := range v.Ints {
+		distances |= uint64(x + exact)
+		floats[i] = float64(x)
+	}
+	if distances >= 2*exact {
+		return v
+	}
+	return &c.widened
 }
 
 // order sets each sign to -1, 0 or 1 as a is below, equal to or above b. Unless

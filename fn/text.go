@@ -131,14 +131,20 @@ func newLetterCase(to func(rune) rune) *letterCase {
 	return lc
 }
 
+// appendRow maps ASCII in place, and the rest from the first other byte on.
 func (lc *letterCase) appendRow(dst []byte, args []*vec.Vector, row int) []byte {
-	for s := args[0].Bytes(row); len(s) > 0; {
-		if c := s[0]; c < utf8.RuneSelf {
-			dst, s = append(dst, lc.ascii[c]), s[1:]
-		} else {
-			r, width := utf8.DecodeRune(s)
-			dst, s = utf8.AppendRune(dst, lc.other(r)), s[width:]
+	s, start := args[0].Bytes(row), len(dst)
+	dst = append(dst, s...)
+	mapped := dst[start:]
+	for i, c := range mapped {
+		if c >= utf8.RuneSelf {
+			dst = dst[:start+i]
+			for _, r := range vec.BytesString(s[i:]) {
+				dst = utf8.AppendRune(dst, lc.other(r))
+			}
+			break
 		}
+		mapped[i] = lc.ascii[c]
 	}
 	return dst
 }

@@ -17,19 +17,19 @@ type slicer func(s []byte, args []*vec.Vector, row int) (lo, hi int)
 // slicing implements a function whose result is a part of its first argument,
 // and so shares that argument's heap.
 func slicing(slice slicer) binder {
-	return func(*call) (*Scalar, error) {
-		return stateless(vec.Varchar, func(out *vec.Vector, args []*vec.Vector) error {
-			src := args[0]
-			out.ShareHeap(src.Heap)
-			for row := range src.Texts {
-				h := &src.Texts[row]
-				s := h.Bytes(src.Heap)
-				lo, hi := slice(s, args, row)
-				out.Texts[row] = vec.MakeHeader(s[lo:hi], int(h.Rest)+lo)
-			}
-			return nil
-		}), nil
+	return func(*call) (*Scalar, error) { return stateless(vec.Varchar, slice.fill), nil }
+}
+
+func (slice slicer) fill(out *vec.Vector, args []*vec.Vector) error {
+	src := args[0]
+	out.ShareHeap(src.Heap)
+	for row := range src.Texts {
+		h := &src.Texts[row]
+		s := h.Bytes(src.Heap)
+		lo, hi := slice(s, args, row)
+		out.Texts[row] = vec.MakeHeader(s[lo:hi], int(h.Rest)+lo)
 	}
+	return nil
 }
 
 // requiring makes a strict function fail unless its integer argument i is allowed.

@@ -53,36 +53,54 @@ func bindDatePart(c *call) (*Scalar, error) {
 
 func (c *call) lastParam() vec.Type { return c.Params[len(c.Params)-1] }
 
-// ofDate extracts what depends only on the day, once for each run of equal days.
+// ofDate extracts what depends only on the day.
 func ofDate(f func(days int64) int64) binder {
 	return func(c *call) (*Scalar, error) {
-		perDay := ticksPerDay(c.lastParam())
-		return plain(vec.Int, unary(func(dst, src []int64) bool {
-			last, part := int64(0), f(0)
-			for i, x := range src {
-				if day := perDay.Floor(x); day != last {
-					last, part = day, f(day)
-				}
-				dst[i] = part
-			}
-			return true
-		}))(c)
+		return plain(vec.Int, unary(dateField{ticksPerDay(c.lastParam()), f}.extract))(c)
 	}
+}
+
+type dateField struct {
+	perDay divide.Divisor
+	of     func(days int64) int64
+}
+
+// extract works the field out once for each run of equal days.
+func (f dateField) extract(dst, src []int64) bool {
+	last, part := int64(0), f.of(0)
+	for i, x := range src {
+		if day := f.perDay.Floor(x); day != last {
+			last, part = day, f.of(day)
+		}
+		dst[i] = part
+	}
+	return true
 }
 
 // ofClock extracts the whole units since the start of a period.
 func ofClock(result vec.Type, unit, period time.Duration) binder {
 	return func(c *call) (*Scalar, error) {
 		tick := c.lastParam().TickNanos()
-		perPeriod, perUnit := divide.By(max(int64(period)/tick, 1)), divide.By(max(int64(unit)/tick, 1))
-		unitsPerTick := max(tick/int64(unit), 1)
-		return plain(result, unary(func(dst, src []int64) bool {
-			for i, x := range src {
-				dst[i] = perUnit.Floor(perPeriod.Mod(x)) * unitsPerTick
-			}
-			return true
-		}))(c)
+		return plain(result, unary(clockField{
+			perPeriod:    divide.By(max(int64(period)/tick, 1)),
+			perUnit:      divide.By(max(int64(unit)/tick, 1)),
+			unitsPerTick: max(tick/int64(unit), 1),
+		}.extract))(c)
 	}
+}
+
+type clockField struct {
+	perPeriod, perUnit divide.Divisor
+	unitsPerTick       int64
+}
+
+func (f clockField) extract(dst, src []int64) bool {
+	perPeriod, perUnit, unitsPerTick := f.perPeriod, f.perUnit, f.unitsPerTick
+	dst = dst[:len(src)]
+	for i, x := range src {
+		dst[i] = perUnit.FloorPositive(perPeriod.Mod(x)) * unitsPerTick
+	}
+	return true
 }
 
 func bindEpoch(c *call) (*Scalar, error) {

@@ -75,8 +75,13 @@ func (c *class) width(text []byte) int {
 	return 0
 }
 
-// span returns the length of all the members that begin text.
-func (c *class) span(text []byte) (n int) {
+// span returns the length of the members that begin text, up to limit of them
+// unless that is negative.
+func (c *class) span(text []byte, limit int) (n int) {
+	if limit >= 0 {
+		n, _ = c.take(text, limit)
+		return n
+	}
 	if c.nearlyAll {
 		if len(c.lacking) > 0 {
 			if n = bytes.IndexByte(text, c.lacking[0]); n >= 0 {

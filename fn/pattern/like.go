@@ -23,6 +23,7 @@ type Like struct {
 	needle             []byte
 	// sufficient says that whatever has them matches.
 	sufficient bool
+	affixes    bool // the pattern is a prefix, one % and a suffix
 }
 
 // segment matches a fixed number of characters.
@@ -99,6 +100,7 @@ func newLike(segments ...segment) *Like {
 		p.needle = nil // the header is a cheaper test
 	}
 	p.sufficient = covered == int(p.minLen)
+	p.affixes = len(segments) == 2 && skips == 0
 	return p
 }
 
@@ -109,9 +111,19 @@ func (p *Like) Filter(dst []int64, texts []vec.Header, heap []byte) {
 	} else {
 		p.markByHeader(dst, texts)
 	}
-	if !p.sufficient {
+	switch {
+	case p.sufficient:
+	case p.affixes:
+		confirm(dst, texts, heap, p.matchAffixes)
+	default:
 		confirm(dst, texts, heap, p.match)
 	}
+}
+
+// matchAffixes is [Like.match] for a text that is known to be long enough.
+func (p *Like) matchAffixes(text []byte) bool {
+	prefix, suffix := p.segments[0][0].literal, p.segments[1][0].literal
+	return (len(prefix) == 0 || bytes.HasPrefix(text, prefix)) && (len(suffix) == 0 || bytes.HasSuffix(text, suffix))
 }
 
 func (p *Like) markByHeader(dst []int64, texts []vec.Header) {

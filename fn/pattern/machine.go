@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"encoding/binary"
 	"regexp/syntax"
 	"unicode/utf8"
 )
@@ -21,36 +22,33 @@ type choice struct {
 	floor    int // where a greedy run began
 }
 
-// run tries to match at one position, and returns where the match ends.
-func (m *machine) run(text []byte, at int) (end int, ok bool) {
+// run tries to match at one position, and fills the slots if it does.
+func (m *machine) run(text []byte, start int) bool {
 	m.choices = m.choices[:0]
-	for pc := 0; ; pc++ {
+	for pc, at := 0, start; ; pc++ {
 		s, ok := &m.program[pc], true
 		switch s.op {
 		case opLiteral:
-			ok = hasLiteral(text[at:], s.literal)
+			ok = s.begins(text[at:])
 			at += len(s.literal)
 		case opOptional:
-			if hasLiteral(text[at:], s.literal) {
+			if s.begins(text[at:]) {
 				m.choices = append(m.choices, choice{step: pc, at: at})
 				at += len(s.literal)
 			}
 		case opExactly:
 			n, short := s.class.take(text[at:], s.count)
-			at, ok = at+n, short == 0
-			m.fuel -= n
+			at, ok, m.fuel = at+n, short == 0, m.fuel-n
 		case opGreedy:
-			if n := s.longest(text[at:]); n > 0 {
+			n := s.class.span(text[at:], s.count)
+			if !s.settled && n > 0 {
 				m.choices = append(m.choices, choice{pc, at + n, at})
-				at += n
-				m.fuel -= n
 			}
+			at, ok, m.fuel = at+n, n > 0 || !s.nonEmpty, m.fuel-n
 		case opLazy, opSplit:
 			m.choices = append(m.choices, choice{step: pc, at: at})
 		case opJump:
 			pc = s.target - 1
-		case opSave:
-			m.slots[s.target] = at
 		case opForget:
 			forget(m.slots[s.target:s.count])
 		case opEnd:
@@ -58,13 +56,16 @@ func (m *machine) run(text []byte, at int) (end int, ok bool) {
 		case opAssert:
 			ok = contextAt(text, at)&s.context != 0
 		case opAccept:
-			return at, true
+			m.slots[0], m.slots[1] = start, at
+			return true
 		}
 		if !ok {
 			if pc, at, ok = m.backtrack(text); !ok {
-				return 0, false
+				return false
 			}
+			s = &m.program[pc]
 		}
+		m.slots[s.save] = at
 	}
 }
 
@@ -81,7 +82,9 @@ func (m *machine) backtrack(text []byte) (pc, at int, ok bool) {
 		case opGreedy:
 			_, width := utf8.DecodeLastRune(text[c.floor:c.at])
 			c.at -= width
-			again = c.at > c.floor
+			if again = c.at > c.floor; !again && s.nonEmpty {
+				continue
+			}
 		case opLazy:
 			width := s.class.width(text[c.at:])
 			if width == 0 {
@@ -98,25 +101,12 @@ func (m *machine) backtrack(text []byte) (pc, at int, ok bool) {
 	return 0, 0, false
 }
 
-func (s *step) longest(text []byte) int {
-	if s.count < 0 {
-		return s.class.span(text)
+// begins reports whether text starts with the step's literal.
+func (s *step) begins(text []byte) bool {
+	if len(text) >= 8 && len(s.literal) <= 8 {
+		return binary.LittleEndian.Uint64(text)&s.mask == s.word
 	}
-	n, _ := s.class.take(text, s.count)
-	return n
-}
-
-// hasLiteral compares bytes itself: literals are too short to repay a call.
-func hasLiteral(text []byte, literal string) bool {
-	if len(text) < len(literal) {
-		return false
-	}
-	for i := range len(literal) {
-		if text[i] != literal[i] {
-			return false
-		}
-	}
-	return true
+	return len(text) >= len(s.literal) && string(text[:len(s.literal)]) == s.literal
 }
 
 func forget(slots []int) {

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"encoding/binary"
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
@@ -21,7 +22,6 @@ const (
 	opLazy                   // take none; on failure, one more
 	opSplit                  // go on; on failure, go to target
 	opJump                   // go to target
-	opSave                   // note the position in slot target
 	opForget                 // clear the slots from target to count-1, which a failed path may have set
 	opEnd                    // be at the end of the text
 	opAssert                 // be at a place where context holds
@@ -29,11 +29,23 @@ const (
 )
 
 type step struct {
-	op            opcode
-	context       syntax.EmptyOp
+	op       opcode
+	context  syntax.EmptyOp
+	nonEmpty bool // a greedy run fails rather than take nothing
+	settled  bool // a greedy run has no use for taking fewer
+	// save is the slot for the position after the step. Most leave it 0, which
+	// is overwritten once there is a match.
+	save          int
 	target, count int
-	literal       string
 	class         *class
+	literal       string
+	word, mask    uint64 // the literal's first eight bytes, and which it has
+}
+
+func literalStep(op opcode, literal string) step {
+	var word [8]byte
+	n := copy(word[:], literal)
+	return step{op: op, literal: literal, word: binary.LittleEndian.Uint64(word[:]), mask: 1<<(8*n) - 1}
 }
 
 var assertions = map[syntax.Op]syntax.EmptyOp{
@@ -44,13 +56,50 @@ var assertions = map[syntax.Op]syntax.EmptyOp{
 	syntax.OpNoWordBoundary: syntax.EmptyNoWordBoundary,
 }
 
-func (p *program) emit(s step) int {
-	*p = append(*p, s)
-	return len(*p) - 1
+// compileProgram returns nil if re is beyond a program.
+func compileProgram(re *syntax.Regexp) program {
+	var p compiler
+	if !p.compile(re) {
+		return nil
+	}
+	p.emit(step{op: opAccept})
+	for i := range p.steps {
+		if s := &p.steps[i]; s.op == opGreedy {
+			// A shorter run would be followed by a member of its class.
+			next := &p.steps[i+1]
+			s.settled = next.op == opEnd || next.op == opLiteral && s.class.width([]byte(next.literal)) == 0
+		}
+	}
+	return p.steps
+}
+
+type compiler struct {
+	steps program
+	label int // the last place that a step goes to
+}
+
+func (p *compiler) emit(s step) int {
+	p.steps = append(p.steps, s)
+	return len(p.steps) - 1
+}
+
+// land makes a split or a jump go to the next step.
+func (p *compiler) land(from int) {
+	p.label = len(p.steps)
+	p.steps[from].target = p.label
+}
+
+// save has the position noted in a slot: by the last step, if it is free to and
+// every path comes through it.
+func (p *compiler) save(slot int) {
+	if len(p.steps) == p.label || p.steps[len(p.steps)-1].save != 0 {
+		p.emit(step{op: opForget}) // of nothing
+	}
+	p.steps[len(p.steps)-1].save = slot
 }
 
 // compile appends the steps of re, or reports that it is beyond a program.
-func (p *program) compile(re *syntax.Regexp) bool {
+func (p *compiler) compile(re *syntax.Regexp) bool {
 	switch re.Op {
 	case syntax.OpEmptyMatch:
 	case syntax.OpEndText:
@@ -60,8 +109,8 @@ func (p *program) compile(re *syntax.Regexp) bool {
 	case syntax.OpConcat:
 		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !p.compile(sub) })
 	case syntax.OpCapture:
-		p.emit(step{op: opSave, target: 2 * re.Cap})
-		defer p.emit(step{op: opSave, target: 2*re.Cap + 1})
+		p.save(2 * re.Cap)
+		defer p.save(2*re.Cap + 1)
 		return p.compile(re.Sub[0])
 	case syntax.OpAlternate:
 		return p.compileChoice(re, re.Sub)
@@ -94,9 +143,9 @@ func literalOf(re *syntax.Regexp) (string, bool) {
 	return string(re.Rune), !slices.ContainsFunc(re.Rune, func(r rune) bool { return r == utf8.RuneError || !utf8.ValidRune(r) })
 }
 
-func (p *program) compileLiteral(re *syntax.Regexp) {
+func (p *compiler) compileLiteral(re *syntax.Regexp) {
 	if literal, ok := literalOf(re); ok {
-		p.emit(step{op: opLiteral, literal: literal})
+		p.emit(literalStep(opLiteral, literal))
 		return
 	}
 	for _, r := range re.Rune {
@@ -104,20 +153,20 @@ func (p *program) compileLiteral(re *syntax.Regexp) {
 	}
 }
 
-func (p *program) compileOptional(re *syntax.Regexp) bool {
+func (p *compiler) compileOptional(re *syntax.Regexp) bool {
 	sub, nothing := re.Sub[0], &syntax.Regexp{Op: syntax.OpEmptyMatch}
 	if re.Flags&syntax.NonGreedy != 0 {
 		return p.compileChoice(re, []*syntax.Regexp{nothing, sub})
 	}
 	if literal, ok := literalOf(sub); ok {
-		p.emit(step{op: opOptional, literal: literal})
+		p.emit(literalStep(opOptional, literal))
 		return true
 	}
 	return p.compileChoice(re, []*syntax.Regexp{sub, nothing})
 }
 
 // compileChoice appends branches, which together are re, to be tried in order.
-func (p *program) compileChoice(re *syntax.Regexp, branches []*syntax.Regexp) bool {
+func (p *compiler) compileChoice(re *syntax.Regexp, branches []*syntax.Regexp) bool {
 	var jumps []int
 	for i, branch := range branches {
 		split := -1
@@ -132,11 +181,11 @@ func (p *program) compileChoice(re *syntax.Regexp, branches []*syntax.Regexp) bo
 		}
 		if split >= 0 {
 			jumps = append(jumps, p.emit(step{op: opJump}))
-			(*p)[split].target = len(*p)
+			p.land(split)
 		}
 	}
 	for _, jump := range jumps {
-		(*p)[jump].target = len(*p)
+		p.land(jump)
 	}
 	return true
 }
@@ -151,14 +200,19 @@ func firstCap(re *syntax.Regexp) int {
 }
 
 // compileRun appends a repetition, which has no upper bound if most is negative.
-func (p *program) compileRun(re *syntax.Regexp, least, most int) bool {
+func (p *compiler) compileRun(re *syntax.Regexp, least, most int) bool {
 	c, ok := classOf(re.Sub[0])
+	greedy := re.Flags&syntax.NonGreedy == 0
+	if greedy && least == 1 && most < 0 {
+		p.emit(step{op: opGreedy, class: c, count: most, nonEmpty: true})
+		return ok
+	}
 	if least > 0 {
 		p.emit(step{op: opExactly, class: c, count: least})
 	}
 	switch {
 	case most == least:
-	case re.Flags&syntax.NonGreedy == 0:
+	case greedy:
 		p.emit(step{op: opGreedy, class: c, count: most - least})
 	case most < 0:
 		p.emit(step{op: opLazy, class: c})

@@ -17,7 +17,7 @@ import (
 type Regexp struct {
 	general  *regexp.Regexp
 	program  program // nil if there is none
-	anchored bool    // matches only at the start
+	anchored bool    // matches only at the start, which the program leaves unchecked
 	prefix   []byte  // begins every match
 	needle   []byte  // is in every match
 }
@@ -32,19 +32,18 @@ func CompileRegexp(expr string) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	re := &Regexp{general: general, needle: []byte(requiredLiteral(tree))}
-	var p program
-	if !p.compile(tree) {
-		return re, nil
+	re := &Regexp{general: general}
+	if re.anchored = tree.Op == syntax.OpConcat && tree.Sub[0].Op == syntax.OpBeginText; re.anchored {
+		tree.Sub = tree.Sub[1:]
 	}
-	p.emit(step{op: opAccept})
-	switch first := p[0]; {
-	case first.context == syntax.EmptyBeginText:
-		re.anchored, re.needle = true, nil // a mismatch is found sooner than a needle
-	case first.op == opLiteral:
-		re.prefix = []byte(first.literal)
+	re.program = compileProgram(tree)
+	if re.anchored && re.program != nil {
+		return re, nil // a mismatch is found sooner than a needle
 	}
-	re.program = p
+	re.needle = []byte(requiredLiteral(tree))
+	if re.program != nil && re.program[0].op == opLiteral {
+		re.prefix = []byte(re.program[0].literal)
+	}
 	return re, nil
 }
 
@@ -104,7 +103,10 @@ func (m *Matcher) refuel(text []byte) {
 // search puts the first match from a position on in the slots. If it finds
 // none and the fuel is spent, there may still be one.
 func (m *Matcher) search(text []byte, from int) bool {
-	for from <= len(text) && m.fuel >= 0 {
+	if m.re.anchored {
+		return from == 0 && m.fuel >= 0 && m.run(text, 0)
+	}
+	for ; from <= len(text) && m.fuel >= 0; from = nextChar(text, from) {
 		if m.re.prefix != nil {
 			skipped := bytes.Index(text[from:], m.re.prefix)
 			if skipped < 0 {
@@ -112,14 +114,9 @@ func (m *Matcher) search(text []byte, from int) bool {
 			}
 			from += skipped
 		}
-		if end, ok := m.run(text, from); ok {
-			m.slots[0], m.slots[1] = from, end
+		if m.run(text, from) {
 			return true
 		}
-		if m.re.anchored {
-			return false
-		}
-		from = nextChar(text, from)
 	}
 	return false
 }

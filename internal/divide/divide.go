@@ -29,8 +29,13 @@ func (d Divisor) Value() int64 { return d.value }
 // Floor returns x/d rounded down.
 func (d Divisor) Floor(x int64) int64 {
 	sign := x >> 63 // for a negative x, floor(x/d) is ^(^x/d)
-	hi, _ := bits.Mul64(uint64(x^sign)<<1, d.magic)
-	return int64(hi>>(d.shift&63)) ^ sign
+	return d.FloorPositive(x^sign) ^ sign
+}
+
+// FloorPositive is [Divisor.Floor] for an x that is not negative.
+func (d Divisor) FloorPositive(x int64) int64 {
+	hi, _ := bits.Mul64(uint64(x)<<1, d.magic)
+	return int64(hi >> (d.shift & 63))
 }
 
 // Mod returns what [Divisor.Floor] leaves over, which is never negative.
