@@ -1,0 +1,255 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tsdb/tsdb/format/input"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// maxTitleRows is how far down a header is looked for.
+const maxTitleRows = 50
+
+// layout is all that is known of one file once its head has been read.
+type layout struct {
+	dialect
+	path      string
+	width     int      // the fields in each record; zero if the file has none
+	header    []string // nil if there is none
+	positions []int    // each target's field, or input.Absent
+	unused    []int    // the fields of no target, which must be empty
+	readings  []reading
+}
+
+func (l *layout) errorAt(line int, err error) error {
+	return fmt.Errorf("%s, line %d: %w", l.path, line, err)
+}
+
+var (
+	errNotUTF8 = errors.New("the text is not valid UTF-8: save the file as UTF-8, or convert it with iconv")
+	errNULs    = errors.New("the text has NUL bytes, as UTF-16 without a byte-order mark does: save the file as UTF-8")
+	errHeader  = errors.New("this line may be a header or a row: say header=true or header=false")
+)
+
+// readLayout finds the file's dialect and header, and stops at its first row.
+// It returns the rows that it saw. names is nil if there are no targets yet.
+func (c *cutter) readLayout(o Options, names *input.Names) (*head, error) {
+	h, err := c.sniff(o, names.Len())
+	if err != nil {
+		return nil, err
+	}
+	l := c.layout
+	l.dialect = *h.dialect
+	if len(h.rows) == 0 {
+		return h, nil
+	}
+	f := headerFinder{h, newJudge(vec.Null, &o), names}
+	if o.Skip == nil && (o.Header == nil || *o.Header) {
+		h.rows = h.rows[f.titleRows():]
+	}
+	first := h.rows[0]
+	line := c.next.line + h.lines(first.start)
+	if first.malformed {
+		h.pos = first.start
+		_, err := h.record(nil)
+		return nil, l.errorAt(line, err)
+	}
+	if !utf8.Valid(h.data[first.start:first.end]) {
+		return nil, l.errorAt(line, errNotUTF8)
+	}
+	isHeader := o.Header != nil && *o.Header
+	if o.Header == nil {
+		if isHeader, err = f.isHeader(h.rows); err != nil {
+			return nil, l.errorAt(line, err)
+		}
+	}
+	l.width = len(first.fields)
+	if isHeader {
+		l.header = h.names(first)
+	}
+	return h, nil
+}
+
+// sniff reads enough of the file to know its dialect.
+func (c *cutter) sniff(o Options, columns int) (*head, error) {
+	if err := c.fill(); err != nil {
+		return nil, err
+	}
+	if data := c.next.data; bytes.IndexByte(data[:min(2, len(data))], 0) >= 0 {
+		return nil, c.layout.errorAt(1, errNULs)
+	}
+	c.layout.newline = sniffNewline(c.next.data)
+	skip := 0
+	if o.Skip != nil {
+		skip = *o.Skip
+	} else if delimiter, ok := declaredDelimiter(c.next.data); ok && (o.Delimiter == 0 || o.Delimiter == delimiter) {
+		skip, o.Delimiter = 1, delimiter
+	}
+	if err := c.skipLines(skip); err != nil {
+		return nil, err
+	}
+	for {
+		c.endLastLine()
+		s := sniffer{o, c.next.data, c.eof, c.Marked, c.layout.newline, columns}
+		if h := s.sniff(); len(h.rows) > 0 || c.eof {
+			return h, nil
+		}
+		if err := c.fill(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// names reads a row as a header.
+func (h *head) names(r row) []string {
+	names := make([]string, len(r.fields))
+	for i, f := range r.fields {
+		names[i] = string(h.cell(f))
+	}
+	return names
+}
+
+// bind maps the file's fields to the targets, and moves past the header.
+func (c *cutter) bind(h *head, names *input.Names) (err error) {
+	l := c.layout
+	if l.width == 0 {
+		c.discard(len(c.next.data))
+		return nil
+	}
+	first := h.rows[0]
+	line := c.next.line + h.lines(first.start)
+	if l.header != nil {
+		if l.positions, err = names.Match(l.header); err != nil {
+			return l.errorAt(line, fmt.Errorf("%w; to load by position, say header=false and skip=%d", err, line))
+		}
+		first.start = first.end
+	} else {
+		if l.width < names.Len() || h.filled(first.fields[names.Len():]) > 0 {
+			return l.errorAt(line, l.widthError(l.width, names.Len()))
+		}
+		for i := range names.Len() {
+			l.positions = append(l.positions, i)
+		}
+	}
+	for i := range l.width {
+		if !slices.Contains(l.positions, i) {
+			l.unused = append(l.unused, i)
+		}
+	}
+	c.discard(first.start)
+	return nil
+}
+
+func (l *layout) widthError(found, expected int) error {
+	advice := "say delim if that is the wrong separator, or skip to pass over a title"
+	if l.doubtsQuotes {
+		advice = `say quote='"' if fields are quoted, or skip to pass over a title`
+	}
+	return fmt.Errorf("expected %d fields separated by %q but found %d: %s", expected, l.delimiter, found, advice)
+}
+
+// filled counts the fields that are not empty.
+func (h *head) filled(fields []field) (n int) {
+	for _, f := range fields {
+		if len(h.cell(f)) > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// headerFinder tells a title and a header from rows of data.
+type headerFinder struct {
+	*head
+	judge   *judge
+	targets *input.Names
+}
+
+// titleRows counts the rows above the header. A row is passed over only if it
+// does not have the table's shape and a sure header follows, so that a bad
+// first row is an error like any other.
+func (f headerFinder) titleRows() int {
+	width, _ := f.commonWidth()
+	for i, r := range f.rows[:min(len(f.rows), maxTitleRows)] {
+		if f.targets != nil && f.namesTargets(r) {
+			return i
+		}
+		if len(r.fields) == width && 2*f.filled(r.fields) > width {
+			if i > 0 && f.targets == nil && f.headsTable(i) {
+				return i
+			}
+			break
+		}
+	}
+	return 0
+}
+
+// headsTable reports whether row i is the header, though rows precede it.
+func (f headerFinder) headsTable(i int) bool {
+	values, named, _ := f.compare(f.rows[i:])
+	isProse := func(r row) bool {
+		return f.filled(r.fields) == 1 && (strings.Contains(f.names(r)[0], " ") || f.rows[i-1].end < f.rows[i].start)
+	}
+	return values == 0 && (named > 0 || isProse(f.rows[0]))
+}
+
+// namesTargets reports whether a row names targets and is not data that
+// happens to hold such a name.
+func (f headerFinder) namesTargets(r row) bool {
+	known, values := 0, 0
+	for _, name := range f.names(r) {
+		if f.targets.Find(name) != input.Absent {
+			known++
+		} else if f.judge.isValue([]byte(name)) {
+			values++
+		}
+	}
+	return known > 0 && values == 0
+}
+
+func (f headerFinder) isHeader(rows []row) (bool, error) {
+	if f.targets != nil {
+		return f.namesTargets(rows[0]), nil
+	}
+	values, named, unnamed := f.compare(rows)
+	if values > 0 && named > 0 {
+		return false, errHeader
+	}
+	return values == 0 && (named > 0 || unnamed == 0), nil
+}
+
+// compare sets the first row against the rest. It counts its numbers and
+// dates, and its cells that are text or empty above a column of such values.
+func (f headerFinder) compare(rows []row) (values, named, unnamed int) {
+	for i, first := range rows[0].fields {
+		switch cell := f.cell(first); {
+		case f.judge.isValue(cell):
+			values++
+		case !f.holdsValues(rows[1:], i):
+		case len(cell) > 0:
+			named++
+		case i > 0: // data frames leave their index unnamed
+			unnamed++
+		}
+	}
+	return values, named, unnamed
+}
+
+// holdsValues reports whether a column has numbers or dates, and no text.
+func (f headerFinder) holdsValues(rows []row, column int) (holds bool) {
+	for _, r := range rows {
+		if column < len(r.fields) {
+			if cell := f.cell(r.fields[column]); len(cell) > 0 {
+				if holds = f.judge.isValue(cell); !holds {
+					return false
+				}
+			}
+		}
+	}
+	return holds
+}

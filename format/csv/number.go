@@ -1,0 +1,97 @@
+package csv
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+const (
+	// exactDigits is how many digits a DOUBLE is sure to keep.
+	exactDigits = 15
+	// After a plus sign, this many digits are likelier a telephone number.
+	telephoneDigits = 8
+)
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func countDigits(text []byte) int {
+	for i, c := range text {
+		if !isDigit(c) {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func unsigned(text []byte) []byte {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		return text[1:]
+	}
+	return text
+}
+
+func isInteger(text []byte) bool {
+	digits := unsigned(text)
+	return len(digits) > 0 && countDigits(digits) == len(digits)
+}
+
+// isShortInteger reports whether text is an integer that LONG and DOUBLE both
+// keep as it is written.
+func isShortInteger(text []byte) bool {
+	if len(text) > 1 && text[0] == '-' {
+		text = text[1:]
+	}
+	return len(text) <= exactDigits && countDigits(text) == len(text) && (len(text) == 1 || text[0] != '0')
+}
+
+// isFaithful reports whether reading text as a LONG or DOUBLE, if it parses,
+// loses nothing: no leading zero, no fraction and no digit of an integer.
+func isFaithful(text []byte, t vec.Type) bool {
+	body := unsigned(text)
+	whole := countDigits(body)
+	switch {
+	case whole > 1 && body[0] == '0':
+		return false
+	case whole < len(body):
+		return t == vec.Double && !bytes.ContainsAny(body, "_xX")
+	case text[0] == '+' && whole >= telephoneDigits:
+		return false
+	case t == vec.Long || whole <= exactDigits:
+		return true
+	}
+	x, err := strconv.ParseFloat(vec.BytesString(body), 64)
+	// Past the range of LONG an integer is an identifier, even if it is exact.
+	return err == nil && x < 1<<63 && string(strconv.AppendFloat(make([]byte, 0, 32), x, 'f', 0, 64)) == string(body)
+}
+
+// respellNumber appends a number with a decimal point and no groups. Digits
+// may be grouped in threes, by the other mark or by a no-break space.
+func respellNumber(dst, text []byte, decimal byte) ([]byte, bool) {
+	rest := unsigned(text)
+	lead := countDigits(rest)
+	mayGroup := lead >= 1 && lead <= 3 && rest[0] != '0'
+	dst, rest = append(dst, text[:len(text)-len(rest)+lead]...), rest[lead:]
+	for mayGroup {
+		group, ok := cutGroupMark(rest, decimal)
+		if !ok || countDigits(group) != 3 {
+			break
+		}
+		dst, rest = append(dst, group[:3]...), group[3:]
+	}
+	if len(rest) > 0 && rest[0] == decimal {
+		dst, rest = append(dst, '.'), rest[1:]
+	}
+	return append(dst, rest...), bytes.IndexByte(rest, '.') < 0 && bytes.IndexByte(rest, ',') < 0
+}
+
+func cutGroupMark(text []byte, decimal byte) (rest []byte, ok bool) {
+	if len(text) > 0 && text[0] != decimal && (text[0] == '.' || text[0] == ',') {
+		return text[1:], true
+	}
+	if rest, ok = bytes.CutPrefix(text, []byte("\u00a0")); ok {
+		return rest, true
+	}
+	return bytes.CutPrefix(text, []byte("\u202f"))
+}

@@ -1,0 +1,191 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/format/input"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// field locates one field's text, without its quotes.
+type field struct {
+	start, end uint32
+	quoted     bool
+	escaped    bool // the value differs from the text
+}
+
+var (
+	errUnclosed   = errors.New("a quoted field is never closed: say quote='' if quotes are text")
+	errAfterQuote = errors.New(`text follows a closing quote: say escape='\' if quotes inside quotes are written \", or quote='' if quotes are text`)
+	errLastEscape = errors.New("the file ends in a backslash")
+	errTooWide    = fmt.Errorf("more than %d fields, which is the limit", input.MaxColumns)
+)
+
+// tokenizer splits records into fields. A vector kernel marks the bytes that
+// can matter, so that all others are never visited.
+type tokenizer struct {
+	*dialect
+	data  []byte // ends in a line end
+	marks vec.Mask
+	pos   int // the start of the next record or, after an error, the fault
+}
+
+func (t *tokenizer) reset(d *dialect, data []byte) {
+	t.dialect, t.data, t.pos = d, data, 0
+	special := append(make([]byte, 0, 4), d.delimiter, d.newline)
+	if d.quote != 0 {
+		special = append(special, d.quote)
+	}
+	if d.escape != 0 {
+		special = append(special, d.escape)
+	}
+	t.marks = vec.Sized(t.marks, vec.MaskWords(len(data)))
+	asm.In(t.marks, data, special)
+}
+
+func (t *tokenizer) done() bool { return t.pos >= len(t.data) }
+
+// nextMark returns the first marked position from at on, or the end.
+func (t *tokenizer) nextMark(at int) int {
+	for ; at < len(t.data); at = (at | 63) + 1 {
+		if word := t.marks[at>>6] >> (at & 63); word != 0 {
+			return at + bits.TrailingZeros64(word)
+		}
+	}
+	return len(t.data)
+}
+
+// record appends the fields of the next record.
+func (t *tokenizer) record(fields []field) ([]field, error) {
+	first := len(fields)
+	for {
+		fields = t.plainFields(fields, first+input.MaxColumns)
+		if len(fields)-first >= input.MaxColumns {
+			return fields, errTooWide
+		}
+		f, err := t.field()
+		if err != nil {
+			return fields, err
+		}
+		if fields = append(fields, f); t.data[t.pos-1] == t.newline {
+			return fields, nil
+		}
+	}
+}
+
+// plainFields is the fast path of [tokenizer.field]: it appends fields for as
+// long as the next mark is a delimiter, or until there are about limit.
+func (t *tokenizer) plainFields(fields []field, limit int) []field {
+	if t.padded {
+		return fields
+	}
+	data, delimiter, start := t.data, t.delimiter, t.pos
+	i := start >> 6
+	word := t.marks[i] >> (start & 63) << (start & 63)
+	for {
+		for ; word != 0; word &= word - 1 {
+			at := i<<6 + bits.TrailingZeros64(word)
+			if data[at] != delimiter {
+				t.pos = start
+				return fields
+			}
+			fields = append(fields, field{start: uint32(start), end: uint32(at)})
+			start = at + 1
+		}
+		if i++; i == len(t.marks) || len(fields) >= limit {
+			t.pos = start
+			return fields
+		}
+		word = t.marks[i]
+	}
+}
+
+// field reads any one field, and the delimiter or line end after it.
+func (t *tokenizer) field() (field, error) {
+	for t.padded && t.data[t.pos] == ' ' {
+		t.pos++
+	}
+	if t.data[t.pos] == t.quote && t.quote != 0 {
+		return t.quotedField()
+	}
+	f := field{start: uint32(t.pos)}
+	for at := t.nextMark(t.pos); at < len(t.data); at = t.nextMark(at + 1) {
+		switch c := t.data[at]; {
+		case c == t.delimiter || c == t.newline:
+			t.pos = at + 1
+			for c == '\n' && at > int(f.start) && t.data[at-1] == '\r' {
+				at--
+			}
+			f.end = uint32(at)
+			return f, nil
+		case c == t.escape && t.backslashes != literal:
+			f.escaped = true
+			if t.backslashes == escaping {
+				at++
+			}
+		}
+	}
+	return f, errLastEscape
+}
+
+func (t *tokenizer) quotedField() (field, error) {
+	f := field{start: uint32(t.pos + 1), quoted: true}
+	for at := t.nextMark(t.pos + 1); at < len(t.data); at = t.nextMark(at + 1) {
+		switch c := t.data[at]; {
+		case c == t.quote && t.data[at+1] != t.quote:
+			f.end = uint32(at)
+			return f, t.finishQuoted(at + 1)
+		case c == t.quote, c == t.escape && t.protects():
+			f.escaped = true
+			at++
+		case c == t.escape:
+			f.escaped = true
+		}
+	}
+	return f, errUnclosed
+}
+
+func (t *tokenizer) finishQuoted(at int) error {
+	for ; t.data[at] != t.delimiter && t.data[at] != t.newline; at++ {
+		if t.data[at] != ' ' && t.data[at] != '\r' {
+			t.pos = at
+			return errAfterQuote
+		}
+	}
+	t.pos = at + 1
+	return nil
+}
+
+func (t *tokenizer) raw(f field) []byte { return t.data[f.start:f.end] }
+
+// isBlank reports whether a record has nothing but delimiters and spaces.
+func (t *tokenizer) isBlank(record []field) bool {
+	for _, f := range record {
+		if f.quoted || len(trim(t.raw(f))) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// isNull reports whether a field spells NULL.
+func (t *tokenizer) isNull(f field) bool {
+	return int(f.end-f.start) == len(t.null) && string(t.raw(f)) == t.null
+}
+
+// lines returns the number of line ends before a position.
+func (t *tokenizer) lines(at int) int { return bytes.Count(t.data[:at], []byte{t.newline}) }
+
+// trim removes the spaces around a value.
+func trim(text []byte) []byte {
+	if len(text) == 0 || isGraphic(text[0]) && isGraphic(text[len(text)-1]) {
+		return text
+	}
+	return bytes.TrimSpace(text)
+}
+
+func isGraphic(c byte) bool { return c-'!' <= '~'-'!' }

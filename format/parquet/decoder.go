@@ -1,0 +1,161 @@
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	pq "github.com/parquet-go/parquet-go"
+
+	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/format/input"
+	"github.com/tsdb/tsdb/vec"
+)
+
+type decoder struct {
+	*source
+	wanted  []int
+	readers []reader
+
+	chunk  *chunk
+	handle *os.File // nil between chunks
+	row    int64    // the next, counted from the start of the file
+	left   int64    // rows in the chunk
+}
+
+// reader reads one column as its target's type.
+type reader struct {
+	pages
+	target  *input.Target
+	convert fn.Body // nil if the values need no change
+	raw     vec.Vector
+	flat    vec.Vector
+}
+
+func (s *source) NewDecoder(wanted []int) input.Decoder {
+	d := &decoder{source: s, wanted: wanted, readers: make([]reader, len(wanted))}
+	for i, target := range wanted {
+		d.readers[i].target = &s.targets[target]
+	}
+	return d
+}
+
+func (d *decoder) Start(next input.Chunk) (err error) {
+	if err := d.Close(); err != nil {
+		return err
+	}
+	c := next.(*chunk)
+	d.chunk, d.row, d.left = c, c.firstRow, c.footer.RowGroups()[c.group].NumRows()
+	if d.left < 0 {
+		return fmt.Errorf("%s: %w", c.path, errDamaged)
+	}
+	if d.handle, err = os.Open(c.path); err != nil {
+		return err
+	}
+	if now, err := d.handle.Stat(); err != nil || now.Size() != c.info.Size() || !now.ModTime().Equal(c.info.ModTime()) {
+		return fmt.Errorf("%s changed while it was being read", c.path)
+	}
+	for i, target := range d.wanted {
+		if position := c.positions[target]; position != input.Absent {
+			r := &d.readers[i]
+			if err := protect(func() error { return d.open(r, &c.columns[position]) }); err != nil {
+				return d.columnError(r, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (d *decoder) open(r *reader, c *column) (err error) {
+	if c.unsupported != nil {
+		return c.unsupported
+	}
+	if err := d.chunk.checkCodec(d.handle, c.leaf); err != nil {
+		return err
+	}
+	r.meaning = c.meaning
+	if to := r.target.Type; r.kind == pq.Int96 && to == vec.Timestamp || r.typ.IsText() && to.IsText() {
+		r.typ = to
+	}
+	if r.convert, err = d.conversion(r.typ, r.target.Type); err != nil {
+		return err
+	}
+	stored := d.chunk.footer.RowGroups()[d.chunk.group].ColumnChunks()[c.leaf]
+	if stored.NumValues() != d.left {
+		return fmt.Errorf("%w: the column and its row group differ in length", errDamaged)
+	}
+	r.stored = stored.(*pq.FileColumnChunk).PagesFrom(d.handle)
+	return nil
+}
+
+func (d *decoder) conversion(from, to vec.Type) (fn.Body, error) {
+	switch {
+	case from == to:
+		return nil, nil
+	case d.inferred && !widens(from, to):
+		return nil, fmt.Errorf("it is %s here but %s in another file", from, to)
+	case from.IsInteger() && input.IsTime(to):
+		return nil, fmt.Errorf("cannot load %s into %s; %s", from, to, input.EpochAdvice)
+	}
+	cast, err := fn.Assign(from, to)
+	if err != nil {
+		return nil, err
+	}
+	return cast.New(), nil
+}
+
+func (d *decoder) Next(b *vec.Batch) error {
+	if d.left == 0 {
+		return d.Close()
+	}
+	n := int(min(d.left, vec.BatchRows))
+	for i, v := range b.Cols {
+		r := &d.readers[i]
+		if err := protect(func() error { return r.fill(v, n) }); err != nil {
+			return d.columnError(r, err)
+		}
+	}
+	b.Rows = n
+	d.row, d.left = d.row+int64(n), d.left-int64(n)
+	return nil
+}
+
+func (r *reader) fill(dst *vec.Vector, n int) (err error) {
+	switch {
+	case r.stored == nil:
+		dst.Fill(vec.Value{Type: r.target.Type}, n)
+	case r.convert == nil:
+		err = r.read(dst, n)
+	default:
+		if err = r.read(&r.raw, n); err == nil {
+			err = r.convert(dst, []*vec.Vector{r.raw.Flat(&r.flat)}, n)
+		}
+	}
+	if err != nil || !r.target.NotNull || !dst.MayHaveNulls() {
+		return err
+	}
+	for row := range n {
+		if dst.IsNull(row) {
+			return &fn.RowError{Row: row, Err: input.ErrNull}
+		}
+	}
+	return nil
+}
+
+func (d *decoder) columnError(r *reader, err error) error {
+	if bad, ok := errors.AsType[*fn.RowError](err); ok {
+		return fmt.Errorf("%s, row %d, column %q: %w", d.chunk.path, d.row+int64(bad.Row)+1, r.target.Name, bad.Err)
+	}
+	return fmt.Errorf("%s, column %q: %w", d.chunk.path, r.target.Name, err)
+}
+
+func (d *decoder) Close() error {
+	for i := range d.readers {
+		d.readers[i].close()
+	}
+	handle := d.handle
+	if d.handle, d.left = nil, 0; handle == nil {
+		return nil
+	}
+	return handle.Close()
+}

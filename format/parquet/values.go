@@ -1,0 +1,159 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+	"unicode/utf8"
+
+	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding"
+
+	"github.com/tsdb/tsdb/format/input"
+	"github.com/tsdb/tsdb/internal/calendar"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// decode makes dst the stored values lo to hi-1. Text shares the memory of data.
+func (m *meaning) decode(dst *vec.Vector, data encoding.Values, lo, hi int) error {
+	dst.Resize(m.typ, hi-lo)
+	switch {
+	case m.typ.IsText():
+		return decodeText(dst, data, lo)
+	case m.kind == pq.Boolean:
+		bits := data.Boolean()
+		for i := range dst.Ints {
+			dst.Ints[i] = int64(bits[(lo+i)>>3] >> ((lo + i) & 7) & 1)
+		}
+	case m.kind == pq.Int32 && m.unsigned:
+		widen(dst.Ints, data.Uint32()[lo:hi])
+		return m.checkRange(dst.Ints)
+	case m.kind == pq.Int32:
+		widen(dst.Ints, data.Int32()[lo:hi])
+		return m.checkRange(dst.Ints)
+	case m.kind == pq.Int64:
+		copy(dst.Ints, data.Int64()[lo:hi])
+		if m.millis {
+			return millisToMicros(dst.Ints)
+		}
+		return m.checkRange(dst.Ints)
+	case m.kind == pq.Int96:
+		return decodeInt96(dst, data.Int96()[lo:hi])
+	case m.kind == pq.Float:
+		widen(dst.Floats, data.Float()[lo:hi])
+	case m.kind == pq.Double:
+		copy(dst.Floats, data.Double()[lo:hi])
+	default:
+		halves, _ := data.FixedLenByteArray()
+		for i := range dst.Floats {
+			dst.Floats[i] = float16(binary.LittleEndian.Uint16(halves[2*(lo+i):]))
+		}
+	}
+	return nil
+}
+
+func widen[To int64 | float64, From int32 | uint32 | float32](dst []To, src []From) {
+	dst = dst[:len(src)]
+	for i, x := range src {
+		dst[i] = To(x)
+	}
+}
+
+// checkRange refuses what the stored width allows and the type does not.
+func (m *meaning) checkRange(values []int64) error {
+	if !m.unsigned && m.typ != vec.Byte && m.typ != vec.Short && (m.typ != vec.Int || m.kind == pq.Int32) {
+		return nil
+	}
+	lo, hi := m.typ.Range()
+	if m.unsigned {
+		lo = 0
+	}
+	for _, x := range values {
+		if uint64(x-lo) <= uint64(hi-lo) {
+			continue
+		}
+		if m.unsigned {
+			return fmt.Errorf("the unsigned value %d is out of range for %s", uint64(x), m.typ)
+		}
+		return fmt.Errorf("the value %d is out of range for %s", x, m.typ)
+	}
+	return nil
+}
+
+func millisToMicros(times []int64) error {
+	for i, t := range times {
+		if t > math.MaxInt64/1000 || t < math.MinInt64/1000 {
+			return fmt.Errorf("%d milliseconds is out of range for TIMESTAMP", t)
+		}
+		times[i] = t * 1000
+	}
+	return nil
+}
+
+// decodeInt96 reads the nanoseconds of a day, and its Julian number.
+func decodeInt96(dst *vec.Vector, src []deprecated.Int96) (err error) {
+	const julianEpoch = 2440588
+	for i, x := range src {
+		days, nanos := int64(int32(x[2]))-julianEpoch, int64(x[1])<<32|int64(x[0])
+		t := time.Unix(days*86400, nanos).UTC()
+		if dst.Ints[i], err = calendar.FromTime(t, dst.Type.TickNanos()); err != nil {
+			return fmt.Errorf("the INT96 time %s is out of range for %s: COPY into a TIMESTAMP column reads more years", t.Format(time.DateOnly), dst.Type)
+		}
+	}
+	return nil
+}
+
+func float16(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&31), float64(bits&1023)
+	var x float64
+	switch {
+	case exponent == 0:
+		x = math.Ldexp(fraction, -24)
+	case exponent < 31:
+		x = math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		x = math.Inf(1)
+	default:
+		return math.NaN()
+	}
+	return math.Copysign(x, float64(int16(bits)))
+}
+
+func decodeText(dst *vec.Vector, data encoding.Values, lo int) error {
+	var heap []byte
+	var start func(i int) int
+	if data.Kind() == encoding.ByteArray {
+		var offsets []uint32
+		heap, offsets = data.ByteArray()
+		start = func(i int) int { return int(offsets[lo+i]) }
+	} else {
+		var size int
+		heap, size = data.FixedLenByteArray()
+		start = func(i int) int { return (lo + i) * size }
+	}
+	if len(dst.Texts) == 0 {
+		return nil
+	}
+	// Valid text, cut only where characters start, is valid in every piece.
+	base := start(0)
+	heap = heap[base:start(len(dst.Texts))]
+	valid := utf8.Valid(heap)
+	for i, from := 0, 0; i < len(dst.Texts); i++ {
+		text := heap[from : start(i+1)-base]
+		valid = valid && (len(text) == 0 || utf8.RuneStart(text[0]))
+		dst.Texts[i] = vec.MakeHeader(text, from)
+		from += len(text)
+	}
+	dst.ShareHeap(heap)
+	for i := 0; !valid && i < len(dst.Texts); i++ {
+		if text := dst.Bytes(i); !utf8.Valid(text) {
+			return fmt.Errorf("value %s: %w", input.Quote(text), errBinary)
+		}
+	}
+	return nil
+}
+
+var errBinary = errors.New("not valid UTF-8, and binary columns are not supported")

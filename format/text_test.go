@@ -1,0 +1,183 @@
+package format
+
+import (
+	"cmp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// textCase is a file and what reading it gives: rows, or part of an error.
+type textCase struct {
+	name, file, content, options, into string
+	want, err                          string
+}
+
+func runTextCases(t *testing.T, file string, cases []textCase) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			got, err := load(writeFile(t, t.TempDir(), cmp.Or(c.file, file), c.content), c.options, targets(c.into))
+			if c.err != "" {
+				require.ErrorContains(t, err, c.err, got)
+				return
+			}
+			require.NoError(t, err)
+			if c.into != "" {
+				_, got, _ = strings.Cut(got, "\n")
+			}
+			assert.Equal(t, c.want, got)
+		})
+	}
+}
+
+func TestSavedFormsGiveTheSameRows(t *testing.T) {
+	const (
+		clean = "day,city,temp\n2024-03-04,Köln,1.5\n2024-03-25,Oslo,-1200\n"
+		want  = "day:DATE,city:VARCHAR,temp:DOUBLE\n2024-03-04,Köln,1.5\n2024-03-25,Oslo,-1200\n"
+	)
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	require.NoError(t, err)
+	edit := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	dates := func(first, second string) string { return edit("2024-03-04", first, "2024-03-25", second) }
+	for name, content := range map[string]string{
+		"clean":              clean,
+		"no last line end":   strings.TrimSpace(clean),
+		"semicolons":         edit(",", ";"),
+		"tabs":               edit(",", "\t"),
+		"bars":               edit(",", "|"),
+		"declared separator": "sep=;\r\n" + edit(",", ";"),
+		"spaced":             edit(",", ", ", "Oslo", `"Oslo"`),
+		"byte-order mark":    "\ufeff" + clean,
+		"UTF-16":             utf16,
+		"CRLF":               edit("\n", "\r\n"),
+		"CR":                 edit("\n", "\r"),
+		"empty rows":         "\n" + edit("\n", "\n\n,,\n \n"),
+		"title":              "Weather report\n\n" + clean,
+		"padded title":       "\"Weather\" report,,\nExported,2024-04-01\n,,\n" + clean,
+		"trailing separator": edit("\n", ",\n"),
+		"all quoted":         `"` + strings.TrimSuffix(edit(",", `","`, "\n", "\"\n\""), `"`),
+		"spaced numbers":     edit("1.5", " 1.5 ", "temp", " temp"),
+		"decimal comma":      edit(",", ";", "1.5", "1,5", "1200", "1.200"),
+		"thousands":          edit("-1200", `"-1,200.0"`),
+		"day first":          dates("04/03/2024", "25/03/2024"),
+		"month first":        dates("3/4/2024", "3/25/2024"),
+		"dots":               dates("04.03.2024", "25.03.2024"),
+		"year first":         dates("2024/3/4", "2024/03/25"),
+		"month names":        dates("4-Mar-2024", `"March 25, 2024"`),
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := writeFile(t, t.TempDir(), "f.csv", content)
+			for _, into := range []string{"", "day:DATE city:VARCHAR temp:DOUBLE"} {
+				got, err := load(path, "", targets(into))
+				require.NoError(t, err)
+				assert.Equal(t, want, got)
+			}
+		})
+	}
+}
+
+func TestRecords(t *testing.T) {
+	runTextCases(t, "f.csv", []textCase{
+		{name: "quoting", content: "a,b\n\"x\r\ny\",\"say \"\"hi\"\"\"\n5\" nail,\"\"\n,z\n",
+			want: "a:VARCHAR,b:VARCHAR\n\"x\r\ny\",\"say \"\"hi\"\"\"\n\"5\"\" nail\",\"\"\n,z\n"},
+		{name: "escape", content: `a,b` + "\n" + `"x\"y\\",C:\z`, options: `escape=\`, want: "a:VARCHAR,b:VARCHAR\n\"x\"\"y\\\",C:\\z\n"},
+		{name: "no quoting", content: "a,b\n\"x,y\n", options: "quote=", want: "a:VARCHAR,b:VARCHAR\n\"\"\"x\",y\n"},
+		{name: "nullstr", content: "a,b\nNA,NA\n1,\n", options: "null=NA", want: "a:LONG,b:VARCHAR\n,\n1,\"\"\n"},
+		{name: "skip", content: "x,y\n\"\na,b\n1,2\n", options: "skip=2", want: "a:LONG,b:LONG\n1,2\n"},
+		{name: "skip all", content: "1\n2", options: "skip=5", into: "a:INT"},
+		{name: "too few", content: "a,b\n\"1\n\",2\n3\n", err: "f.csv, line 4: expected 2 fields separated by ',' but found 1"},
+		{name: "too many", content: "a,b\n1,2\n3,4,\n", err: "line 3: expected 2 fields"},
+		{name: "bad first row", content: "1\n2,3\n4,5\n", err: "line 2: expected 1 fields"},
+		{name: "unclosed", content: "a,b\n1,2\n3,\"x\n4,y\n", err: "line 3: a quoted field is never closed"},
+		{name: "after quote", content: "a,b\n1,\"x\"y\n", err: "line 2: text follows a closing quote"},
+		{name: "Latin-1", content: "a,b\n1,x\n2,K\xf6ln\n", err: "line 3: the text is not valid UTF-8"},
+		{name: "unmarked UTF-16", content: "a\x00\n\x00", err: "UTF-16"},
+		{name: "workbook", content: "PK\x03\x04", err: "workbook"},
+		{name: "empty", content: "\n", err: "f.csv is empty"},
+		{name: "too wide", content: strings.Repeat("1,", 5000), err: "line 1: more than 4096 fields"},
+		{name: "too long", content: "a,b\n1,2\n3,\"" + strings.Repeat("x", 17<<20), err: "line 3: a record is longer than the limit of 16 MiB"},
+	})
+}
+
+func TestInference(t *testing.T) {
+	deep := func(usual, last string) string { return "a\n" + strings.Repeat(usual+"\n", 3) + last + "\n" }
+	runTextCases(t, "f.csv", []textCase{
+		{name: "types", content: "b,l,d,ts,ns,none\nTRUE,-7,1e3,2024-03-04,2024-03-04 01:02:03.123456789,\nfalse,,2,2024-03-04T10:00:00+01:00,2024-03-04,\n",
+			want: "b:BOOLEAN,l:LONG,d:DOUBLE,ts:TIMESTAMP,ns:TIMESTAMP_NS,none:VARCHAR\n" +
+				"true,-7,1000,2024-03-04T00:00:00.000000Z,2024-03-04T01:02:03.123456789Z,\n" +
+				"false,,2,2024-03-04T09:00:00.000000Z,2024-03-04T00:00:00.000000000Z,\n"},
+		{name: "text that looks like numbers", content: "zip,id,ip,tel,mixed\n01234,18446744073709551616,192.168.100.200,+4930123456,9007199254740993\n5,1,10.100.100.100,7,0.5\n",
+			want: "zip:VARCHAR,id:VARCHAR,ip:VARCHAR,tel:VARCHAR,mixed:VARCHAR\n01234,18446744073709551616,192.168.100.200,+4930123456,9007199254740993\n5,1,10.100.100.100,7,0.5\n"},
+		{name: "no header", content: "1,x\n2,y\n", want: "column0:LONG,column1:VARCHAR\n1,x\n2,y\n"},
+		{name: "no header, decimal commas", content: "1,5;2,5\n3,5;4,5\n", want: "column0:DOUBLE,column1:DOUBLE\n1.5,2.5\n3.5,4.5\n"},
+		{name: "odd names", content: ",a,A\n0,x,y\n", want: "column0:LONG,a:VARCHAR,A_1:VARCHAR\n0,x,y\n"},
+		{name: "header or not", content: "id,2023\n1,5\n", err: "header=true"},
+		{name: "header", content: "id,2023\n1,5\n", options: "header=true", want: "id:LONG,2023:LONG\n1,5\n"},
+		{name: "one column", content: "name\nSmith;J\nDoe\nRoe\n", want: "name:VARCHAR\nSmith;J\nDoe\nRoe\n"},
+		{name: "one column with commas", content: "name\nSmith,J\nDoe,K\n", err: "line 2: expected 1 fields"},
+		{name: "all_varchar", content: "a\n1.50\n", options: "all_varchar=true", want: "a:VARCHAR\n1.50\n"},
+		{name: "twelve hours", content: "a\n3/25/2024 12:05 AM\n2024-03-04 01:05:06 PM\n",
+			want: "a:TIMESTAMP\n2024-03-25T00:05:00.000000Z\n2024-03-04T13:05:06.000000Z\n"},
+		{name: "day or month", content: "a\n01/01/2024\n03/04/2024\n", err: `line 3, column "a", value "03/04/2024": the day or the month may come first: say dateformat=`},
+		{name: "settled deep down", content: deep("03/04/2024", "13/04/2024"), options: "sample_size=1", want: "a:DATE\n2024-04-03\n2024-04-03\n2024-04-03\n2024-04-13\n"},
+		{name: "settled by a neighbour", content: "a,b\n03/04/2024,04/13/2024\n", want: "a:DATE,b:DATE\n2024-03-04,2024-04-13\n"},
+		{name: "dateformat", content: "a,b\n03/04/24,03/04/69 9:30\n", options: "dateformat=%d/%m/%y", want: "a:DATE,b:TIMESTAMP\n2024-04-03,1969-04-03T09:30:00.000000Z\n"},
+		{name: "timestampformat", content: "a\n20240304-0930+0100\n", options: "timestampformat=%Y%m%d-%H%M%z", want: "a:TIMESTAMP\n2024-03-04T08:30:00.000000Z\n"},
+		{name: "fraction or thousands", content: "a;b\n1,234;x\n", err: "decimal_separator"},
+		{name: "thousands or fraction", content: "a;b\n1.234;1,5\n", err: "decimal_separator"},
+		{name: "decimal_separator", content: "a;b\n1,234;1.234\n", options: "decimal_separator=,", want: "a:DOUBLE,b:LONG\n1.234,1234\n"},
+		{name: "deep fraction", content: deep("1", "1.5"), options: "sample_size=2", err: `line 5, column "a", value "1.5": does not fit LONG, the type inferred from the first rows: say sample_size=-1`},
+		{name: "deep zero", content: deep("1", "007"), options: "sample_size=2", err: "sample_size=-1"},
+		{name: "deep digits", content: deep("1.5", "9007199254740993"), options: "sample_size=2", err: "sample_size=-1"},
+		{name: "deep time", content: deep("2024-03-04", "2024-03-04 01:00"), options: "sample_size=2", err: "sample_size=-1"},
+		{name: "deep nanoseconds", content: deep("2024-03-04 01:00", "2024-03-04 01:00:00.0000001"), options: "sample_size=2", err: "sample_size=-1"},
+		{name: "deep doubt", content: deep("01/01/2024", "01/02/2024"), options: "sample_size=2", err: "sample_size=-1"},
+		{name: "whole sample", content: deep("1", "1.5"), options: "sample_size=-1", want: "a:DOUBLE\n1\n1\n1\n1.5\n"},
+	})
+}
+
+func TestCopy(t *testing.T) {
+	const table = "id:SHORT! full_name:SYMBOL at:TIMESTAMP"
+	runTextCases(t, "f.csv", []textCase{
+		{name: "by position", into: table, content: "007,id,2024-03-04\n", want: "7,id,2024-03-04T00:00:00.000000Z\n"},
+		{name: "by name", into: table, content: "Full Name,ID\nx,1\n", want: "1,x,\n"},
+		{name: "empty", into: table},
+		{name: "only a header", into: table, content: "id,at\n"},
+		{name: "empty text", into: "a:VARCHAR! b:VARCHAR c:INT", content: ",,1\n\"\",\"\",\"\"\n", want: "\"\",,1\n\"\",\"\",\n"},
+		{name: "unknown", into: table, content: "id,ful_name\n", err: `line 1: unknown column "ful_name" (did you mean "full_name"?)`},
+		{name: "twice", into: table, content: "id,ID\n", err: `column "ID" appears twice`},
+		{name: "missing", into: table, content: "at\n", err: `column "id" is missing, and cannot be NULL`},
+		{name: "unnamed", into: table, content: "id,at,\n1,,x\n", err: `line 2: field 3 holds "x" but belongs to no column`},
+		{name: "narrow", into: table, content: "1,x\n", err: "line 1: expected 3 fields"},
+		{name: "NULL", into: table, content: "1,x,\n,y,\n", err: `line 2, column "id", value "": the column cannot be NULL`},
+		{name: "range", into: table, content: "1,x,\n70000,y,\n", err: `f.csv, line 2, column "id", value "70000": '70000' is out of range for SHORT`},
+		{name: "epoch", into: table, content: "1,x,2024\n", err: "to_timestamp(seconds), epoch_ms(n)"},
+		{name: "time in a date", into: "a:DATE", content: "2024-03-04 10:00\n", err: "TIMESTAMP"},
+		{name: "day or month", into: "a:DATE", content: "03/04/2024\n", err: "dateformat"},
+		{name: "wrong dateformat", into: "a:DATE", content: "25/04/2024\n04/25/2024\n", options: "dateformat=%d/%m/%Y", err: "line 2"},
+	})
+}
+
+func TestTSV(t *testing.T) {
+	const head = "a:VARCHAR,b:VARCHAR\n"
+	runTextCases(t, "f.tsv", []textCase{
+		{name: "dump", content: "a\tb\n\\N\t\n\"x\" y\t1\\t2\\\\n\\\n3\n\"z\"\t\\'\n", want: head + ",\"\"\n\"\"\"x\"\" y\",\"1\t2\\n\n3\"\n\"\"\"z\"\"\",'\n"},
+		{name: "plain escapes", content: "a\tb\nx\\ty\tone\\ntwo\n", want: head + "x\ty,\"one\ntwo\"\n"},
+		{name: "spreadsheet", content: "a\tb\r\nC:\\Users\\new\\\t\"x\ty \"\"z\"\"\"\r\n", want: head + "C:\\Users\\new\\,\"x\ty \"\"z\"\"\"\n"},
+		{name: "quoted lines", content: "a\tb\nx\t\"one\ntwo\"\n", want: head + "x,\"one\ntwo\"\n"},
+		{name: "all quoted", content: "\"a\"\t\"b\"\n\"x\"\t\"y\"\n", want: head + "x,y\n"},
+		{name: "path or escapes", content: "a\tb\nx\tC:\\temp\\new\n", err: `line 2, column "b", value "C:\\temp\\new": a backslash may be an escape or text`},
+		{name: "file or escapes", content: "a\tb\nx\tdocs\\notes.txt\n", err: "escape=''"},
+		{name: "Windows or escapes", content: "a\tb\r\nx\tCORP\\tom\r\n", err: "escape=''"},
+		{name: "no escapes", content: "a\tb\nx\tC:\\temp\\new\n", options: "escape=", want: head + "x,C:\\temp\\new\n"},
+		{name: "escapes", content: "a\tb\nx\tC:\\temp\n", options: `escape=\`, want: head + "x,C:\temp\n"},
+		{name: "bad escape", content: "a\tb\nx\t\\q\n", options: `escape=\`, err: `unknown escape \q`},
+		{name: "last backslash", content: "a\tb\nx\ty\\", options: `escape=\`, err: "ends in a backslash"},
+		{name: "quotes or text", content: "a\tb\nx\t\"y\"\n", err: "line 2: the quotes may enclose the value or be part of it"},
+		{name: "by delimiter", file: "f.txt", content: "a\tb\n\\N\tx\n", want: head + ",x\n"},
+		{name: "by option", file: "f.csv", options: "format=tsv", content: "a\tb\n\\N\tx\n", want: head + ",x\n"},
+	})
+}
