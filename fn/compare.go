@@ -1,8 +1,6 @@
 package fn
 
 import (
-	"fmt"
-
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -119,11 +117,8 @@ func bindBetween(c *call) (*Scalar, error) {
 	if err := c.align(); err != nil {
 		return nil, err
 	}
-	lo, loKnown := c.constant(1)
-	hi, hiKnown := c.constant(2)
-	if loKnown && hiKnown && (lo.Type.IsTimestamp() || hi.Type.IsTimestamp()) && holds(greater, lo, hi) {
-		return nil, fmt.Errorf("the bounds of BETWEEN are in the wrong order: %s is after %s", quote(single(lo), 0), quote(single(hi), 0))
-	}
+	_, loKnown := c.constant(1)
+	_, hiKnown := c.constant(2)
 	return &Scalar{Result: vec.Bool, Strict: loKnown && hiKnown, Total: true, New: func() Body {
 		var outside disjunction
 		return func(out *vec.Vector, args []*vec.Vector, n int) error {
@@ -134,16 +129,4 @@ func bindBetween(c *call) (*Scalar, error) {
 			return nil
 		}
 	}}, nil
-}
-
-// holds compares two values that are not NULL.
-func holds(r relation, a, b vec.Value) bool {
-	return new(comparer).test(r, single(a), single(b)).Get(0)
-}
-
-// single returns a vector of one row.
-func single(x vec.Value) *vec.Vector {
-	v := vec.New(x.Type)
-	v.AppendValue(x)
-	return v
 }

@@ -85,3 +85,15 @@ func keysOf[K comparable](members []vec.Value, key func(vec.Value) K) map[K]uint
 	}
 	return keys
 }
+
+// holds compares two values that are not NULL.
+func holds(r relation, a, b vec.Value) bool {
+	return new(comparer).test(r, single(a), single(b)).Get(0)
+}
+
+// single returns a vector of one row.
+func single(x vec.Value) *vec.Vector {
+	v := vec.New(x.Type)
+	v.AppendValue(x)
+	return v
+}
