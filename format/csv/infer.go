@@ -23,6 +23,8 @@ type evidence struct {
 	seen     bool
 	hasComma bool
 	hasPoint bool
+	// hasClearMark says that some mark could not be a lone thousands separator.
+	hasClearMark bool
 	// example places the first value that could be read in two ways.
 	example string
 }
@@ -46,8 +48,9 @@ func (e *evidence) observe(text []byte) (notable bool) {
 		e.parsers = append(e.parsers[:0], fitting...)
 	}
 	if len(fitting) > 0 && fitting[0].typ.IsNumber() {
-		e.hasComma = e.hasComma || bytes.IndexByte(text, ',') >= 0
-		e.hasPoint = e.hasPoint || bytes.IndexByte(text, '.') >= 0
+		commas, points := bytes.Count(text, []byte{','}), bytes.Count(text, []byte{'.'})
+		e.hasComma, e.hasPoint = e.hasComma || commas > 0, e.hasPoint || points > 0
+		e.hasClearMark = e.hasClearMark || commas+points > 1 || commas+points == 1 && !mayGroupThousands(text)
 	}
 	return e.example == "" && len(fitting) > 0 && (e.hasComma || e.hasPoint || fitting[0].order != anyOrder)
 }
@@ -106,19 +109,22 @@ func (e *evidence) choose(h habits) (*parser, error) {
 
 func (e *evidence) chooseNumber(h habits) (*parser, error) {
 	point, comma := e.byMark()
+	onlyPoint, onlyComma := h.point && !h.comma, h.comma && !h.point
 	switch {
+	case !e.hasComma && !e.hasPoint: // integers, so far
+		if point == nil || onlyComma && comma != nil && comma.typ.IsFloat() {
+			return comma, nil
+		}
+		return point, nil
 	case point == nil && !h.comma && !e.declared:
 		return nil, nil // 192.168.100.200 is no number
-	case point == nil:
+	case e.hasClearMark:
+		return cmp.Or(point, comma), nil
+	// What is left has values such as 1.234 or 1,234.
+	case point != nil && (onlyPoint || !e.hasComma && !h.comma || comma == nil && point.typ.IsFloat()):
+		return point, nil
+	case comma != nil && onlyComma && (point == nil || !e.hasPoint):
 		return comma, nil
-	case comma == nil, !e.hasComma && !h.comma, e.hasComma && h.point && !h.comma:
-		return point, nil
-	case !e.hasComma && !e.hasPoint && !comma.typ.IsFloat():
-		return point, nil
-	case !e.hasPoint && h.comma && !h.point:
-		return comma, nil
-	case e.example == "":
-		return point, nil
 	}
 	return nil, fmt.Errorf("%s: %w", e.example, errDecimal)
 }
@@ -163,7 +169,7 @@ func (sm *sampler) isDone() bool {
 }
 
 func (sm *sampler) conclude() ([]reading, error) {
-	h := habits{comma: sm.options.Decimal == ','}
+	h := habits{point: sm.options.Decimal == '.', comma: sm.options.Decimal == ','}
 	for i := range sm.columns {
 		h.learn(&sm.columns[i])
 	}

@@ -125,7 +125,7 @@ func (c *cutter) bind(h *head, names *input.Names) (err error) {
 	line := c.next.line + h.lines(first.start)
 	if l.header != nil {
 		if l.positions, err = names.Match(l.header); err != nil {
-			return l.errorAt(line, fmt.Errorf("%w; to load by position, say header=false and skip=%d", err, line))
+			return l.errorAt(line, fmt.Errorf("%w; to load by position instead, say header=false and skip=%d", err, line))
 		}
 		first.start = first.end
 	} else {

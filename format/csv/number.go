@@ -69,6 +69,9 @@ func isFaithful(text []byte, t vec.Type) bool {
 // respellNumber appends a number with a decimal point and no groups. Digits
 // may be grouped in threes, by the other mark or by a no-break space.
 func respellNumber(dst, text []byte, decimal byte) ([]byte, bool) {
+	if rest, ok := bytes.CutPrefix(text, []byte("\u2212")); ok { // the typographer's minus
+		dst, text = append(dst, '-'), rest
+	}
 	rest := unsigned(text)
 	lead := countDigits(rest)
 	mayGroup := lead >= 1 && lead <= 3 && rest[0] != '0'
@@ -84,6 +87,22 @@ func respellNumber(dst, text []byte, decimal byte) ([]byte, bool) {
 		dst, rest = append(dst, '.'), rest[1:]
 	}
 	return append(dst, rest...), bytes.IndexByte(rest, '.') < 0 && bytes.IndexByte(rest, ',') < 0
+}
+
+// mayGroupThousands reports whether a number's one mark stands as in 1,234.
+func mayGroupThousands(text []byte) bool {
+	body := unsigned(text)
+	lead := countDigits(body)
+	return lead >= 1 && lead <= 3 && body[0] != '0' && len(body) == lead+4 && countDigits(body[lead+1:]) == 3
+}
+
+// trimZeroFraction makes an integer of 12.0, as data frames write one in a
+// column with gaps. It leaves 12.000, which may be twelve thousand.
+func trimZeroFraction(text []byte) []byte {
+	if whole, fraction, ok := bytes.Cut(text, []byte{'.'}); ok && len(fraction) != 3 && len(bytes.Trim(fraction, "0")) == 0 {
+		return whole
+	}
+	return text
 }
 
 func cutGroupMark(text []byte, decimal byte) (rest []byte, ok bool) {

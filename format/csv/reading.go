@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/format/input"
@@ -103,7 +102,9 @@ func (p *parser) parseNumber(dst *vec.Vector, text []byte) error {
 		if p.scratch, ok = respellNumber(p.scratch[:0], text, p.decimal); !ok {
 			return errMisfit
 		}
-		text = p.scratch
+		if text = p.scratch; p.typ.IsInteger() && !p.inferred {
+			text = trimZeroFraction(text)
+		}
 	}
 	if p.inferred && !isShortInteger(text) && !isFaithful(text, p.typ) {
 		return errMisfit
@@ -162,11 +163,11 @@ func (p *parser) explain(text []byte, err error) error {
 	case input.IsTime(p.typ) && isInteger(text):
 		return errors.New(input.EpochAdvice + "; for digits such as 20240304, say dateformat='%Y%m%d'")
 	case errors.Is(err, errMisfit):
-		err = fmt.Errorf("not a %s with the decimal separator %s", p.typ, strconv.QuoteRune(rune(p.decimal)))
+		err = fmt.Errorf("not a valid %s with the decimal separator %q", p.typ, p.decimal)
 	}
 	switch {
 	case !bytes.ContainsAny(text, "0123456789"):
-		return fmt.Errorf("%w (say header=true if this is a header, or nullstr if it means NULL)", err)
+		return fmt.Errorf("%w (say nullstr if it means NULL, or skip if the line is no row)", err)
 	case input.IsTime(p.typ) && !isISO(text):
 		return fmt.Errorf("%w (dateformat and timestampformat read other forms)", err)
 	case p.typ.IsNumber() && bytes.Contains(text, []byte{','}):

@@ -195,19 +195,16 @@ func (s *sniffer) headFor(delimiter byte) *head {
 	return readHead(d, s.data, s.eof, sniffedRecords)
 }
 
-// isPaddedThroughout reports whether spaces follow every delimiter that has a
-// value after it, even on the first line, which is no coincidence.
+// isPaddedThroughout reports whether spaces follow every delimiter that has an
+// unquoted value after it, even on the first line, which is no coincidence.
 func (h *head) isPaddedThroughout() bool {
 	padded := 0
 	for _, r := range h.rows {
 		for _, f := range r.fields[1:] {
-			before := f.start - 1
-			if f.quoted {
-				before--
-			}
-			if h.data[before] == ' ' {
+			switch {
+			case h.data[f.start-1] == ' ', f.quoted && h.data[f.start-2] == ' ':
 				padded++
-			} else if f.end > f.start {
+			case f.end > f.start && !f.quoted:
 				return false
 			}
 		}

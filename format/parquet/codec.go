@@ -20,7 +20,7 @@ func (c *chunk) checkCodec(r io.ReaderAt, leaf int) error {
 	stored := &groups[c.group].Columns[leaf]
 	switch codec := stored.MetaData.Codec; {
 	case stored.FilePath != "":
-		return errors.New("Parquet columns kept in other files are not supported")
+		return errors.New("columns kept in other files are not supported")
 	case codec != groups[0].Columns[leaf].MetaData.Codec:
 		return errors.New("a change of compression between row groups is not supported")
 	case codec == format.LZO, codec == format.Lz4:

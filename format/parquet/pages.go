@@ -56,11 +56,16 @@ func (p *pages) turn() (err error) {
 		if p.page, err = p.stored.ReadPage(); errors.Is(err, io.EOF) {
 			return fmt.Errorf("%w: the column ends before its row group does", errDamaged)
 		} else if err != nil {
-			return fmt.Errorf("%w: %w", errDamaged, err)
+			return fmt.Errorf("a page is damaged, or of a form that is not supported: %w", err)
 		}
 		p.rows, p.next, p.levels = int(p.page.NumRows()), 0, nil
 		if levels := p.page.DefinitionLevels(); bytes.IndexByte(levels, 0) >= 0 {
 			p.levels = levels
+		}
+		if p.entries == nil && p.page.Dictionary() != nil {
+			if err := p.readDictionary(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -75,7 +80,7 @@ func (p *pages) readPiece(dst *vec.Vector, n int) (err error) {
 
 	switch data := p.page.Data(); {
 	case values == 0:
-		dst.Fill(vec.Value{Type: p.typ}, n)
+		p.fillNulls(dst, n)
 		return nil
 	case p.page.Dictionary() == nil:
 		err = p.decode(dst, data, lo, hi)
@@ -88,13 +93,19 @@ func (p *pages) readPiece(dst *vec.Vector, n int) (err error) {
 	return err
 }
 
+// fillNulls makes dst n NULLs, coded if their neighbours are.
+func (p *pages) fillNulls(dst *vec.Vector, n int) {
+	if p.dict == nil || p.dict.Len() == 0 {
+		dst.Fill(vec.Value{Type: p.typ}, n)
+		return
+	}
+	dst.ResizeCoded(p.typ, p.dict, n)
+	clear(dst.Codes)
+	dst.Valid = dst.Valid.Cleared(n)
+}
+
 // lookUp makes dst the dictionary's entries with the given codes.
 func (p *pages) lookUp(dst *vec.Vector, codes []uint32) error {
-	if p.entries == nil {
-		if err := p.readDictionary(); err != nil {
-			return err
-		}
-	}
 	if p.dict == nil {
 		dst.Gather(p.entries, codes)
 		return nil

@@ -99,7 +99,7 @@ func (s *source) readFooter(path string) (*file, error) {
 		f.footer, err = pq.OpenFile(handle, f.info.Size(),
 			pq.SkipPageIndex(true), pq.SkipBloomFilters(true), pq.ReadBufferSize(readBytes))
 		if err != nil {
-			return fmt.Errorf("not a readable Parquet file: %w", err)
+			return fmt.Errorf("not a Parquet file, or its footer is damaged or of a form that is not supported: %w", err)
 		}
 		f.columns, err = columnsOf(f.footer, s.refuseBinary)
 		return err

@@ -1,0 +1,219 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+func TestOptions(t *testing.T) {
+	for options, want := range map[string]string{
+		"haeder=true":           `unknown option "haeder"; did you mean "header"?`,
+		"zzzzzz=1":              "the options are all_varchar,",
+		"sep=; delim=,":         "delim and sep are the same option",
+		"header=maybe":          "option header: expected true or false",
+		"delim=::":              "one ASCII character",
+		"delim=| quote=|":       "delim must differ",
+		"format=xml":            `unknown format "xml"`,
+		"sample_size=0":         "or -1 for all rows",
+		"skip=-1":               "0 or more",
+		"decimal_separator=;":   "expected '.' or ','",
+		"dateformat=%Q":         `unknown directive "%Q"`,
+		"dateformat=dd/mm/yyyy": "lacks a year or a month",
+	} {
+		_, err := ParseOptions(named(options))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestGlobs(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, dir, "3.csv", "A;b\n3;z\n")
+	writeFile(t, dir, "0.csv", "")
+	writeFile(t, dir, "1.csv", "a,b\n1,x\n")
+	writeFile(t, dir, "2.csv", "b,a\ny,2.5\n")
+	writeFile(t, dir, "4[x].csv", "a\n4\n")
+	got, err := load(filepath.Join(dir, "*.csv"), "", nil)
+	require.NoError(t, err)
+	assert.Equal(t, "a:DOUBLE,b:VARCHAR\n1,x\n2.5,y\n3,z\n4,\n", got)
+
+	got, err = load(filepath.Join(dir, "4[x].csv"), "", nil)
+	require.NoError(t, err)
+	assert.Equal(t, "a:LONG\n4\n", got)
+
+	_, err = load(filepath.Join(dir, "*.tsv"), "", nil)
+	require.ErrorIs(t, err, fs.ErrNotExist)
+	_, err = load(dir, "", nil)
+	require.ErrorContains(t, err, "is a directory")
+}
+
+func TestCompression(t *testing.T) {
+	var gz, zst bytes.Buffer
+	zw, err := zstd.NewWriter(&zst)
+	require.NoError(t, err)
+	for _, w := range []io.WriteCloser{gzip.NewWriter(&gz), zw} {
+		_, err := io.WriteString(w, "a\tb\n\\N\tx\n")
+		require.NoError(t, err)
+		require.NoError(t, w.Close())
+	}
+	for name, content := range map[string]string{"f.tsv.gz": gz.String(), "f.tsv.zst": zst.String()} {
+		got, err := load(writeFile(t, t.TempDir(), name, content), "", nil)
+		require.NoError(t, err)
+		assert.Equal(t, "a:VARCHAR,b:VARCHAR\n,x\n", got)
+
+		for n := 4; n < len(content); n++ {
+			_, err = load(writeFile(t, t.TempDir(), name, content[:n]), "", targets("a:VARCHAR b:VARCHAR"))
+			require.Error(t, err, "%s cut to %d bytes", name, n)
+		}
+	}
+}
+
+// TestChunksKeepRecordsWhole fills several chunks with the text that is
+// hardest to cut, and decodes them in parallel.
+func TestChunksKeepRecordsWhole(t *testing.T) {
+	quote := func(pairs ...string) func(string) string {
+		escape := strings.NewReplacer(pairs...)
+		return func(text string) string {
+			if !strings.ContainsAny(text, ",\n") && text[0] != '"' {
+				return text
+			}
+			return `"` + escape.Replace(text) + `"`
+		}
+	}
+	for _, dialect := range []struct {
+		options, delimiter string
+		write              func(string) string
+	}{
+		{"", ",", quote(`"`, `""`)},
+		{`escape=\`, ",", quote(`"`, `\"`, `\`, `\\`)},
+		{"format=tsv", "\t", strings.NewReplacer(`\`, `\\`, "\n", "\\\n", "\t", "\\\t").Replace},
+	} {
+		random := rand.New(rand.NewPCG(1, 2))
+		var file strings.Builder
+		var want []string
+		for file.Len() < 5<<20 {
+			text := make([]byte, 1+random.IntN(12))
+			for i := range text {
+				text[i] = "\"\n\t,\\x"[random.IntN(6)]
+			}
+			if len(want) == 50000 {
+				text = bytes.Repeat([]byte("long\n"), 300000)
+			}
+			fmt.Fprint(&file, len(want), dialect.delimiter, dialect.write(string(text)), "\n")
+			want = append(want, string(text))
+		}
+		o, err := ParseOptions(named(dialect.options))
+		require.NoError(t, err)
+		into := targets("id:LONG text:VARCHAR")
+		path := writeFile(t, t.TempDir(), "f.csv", file.String())
+		s, err := OpenFor([]string{path}, o, into)
+		require.NoError(t, err)
+		require.Equal(t, want, readInParallel(t, s, len(want)))
+
+		_, err = load(writeFile(t, t.TempDir(), "f.csv", file.String()+"bad"+dialect.delimiter+"x"), dialect.options, into)
+		require.ErrorContains(t, err, fmt.Sprintf("line %d,", strings.Count(file.String(), "\n")+1))
+	}
+}
+
+// readInParallel places each row's text by its number, and checks the positions.
+func readInParallel(t *testing.T, s *Source, rows int) []string {
+	texts, positions := make([]string, rows), make([]int64, rows)
+	r := s.Read([]int{1, 0})
+	var wg sync.WaitGroup
+	for {
+		c, err := r.Next()
+		require.NoError(t, err)
+		if c == nil {
+			break
+		}
+		wg.Go(func() {
+			d := r.NewDecoder()
+			assert.NoError(t, d.Start(c))
+			for b, err := d.Next(); assert.NoError(t, err) && b != nil; b, err = d.Next() {
+				for i, id := range b.Cols[1].Ints {
+					texts[id], positions[id] = string(b.Cols[0].Bytes(i)), b.Pos+int64(i)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	assert.True(t, slices.IsSorted(positions))
+	assert.InDelta(t, 1, r.Progress(), 0)
+	require.NoError(t, r.Close())
+	return texts
+}
+
+// hitsTargets returns the columns of ClickBench's table, as its text files have them.
+func hitsTargets(t testing.TB) (*Source, []Target) {
+	s, err := Open([]string{testData(t, "hits/hits_truncated_1.parquet")}, Options{})
+	require.NoError(t, err)
+	var into []Target
+	for _, f := range s.Fields() {
+		if f.Name == "EventDate" {
+			f.Type = vec.Date
+		} else if strings.HasSuffix(f.Name, "EventTime") {
+			f.Type = vec.Timestamp
+		}
+		into = append(into, Target{Name: f.Name, Type: f.Type, NotNull: true})
+	}
+	return s, into
+}
+
+func TestHitsFormsAgree(t *testing.T) {
+	stored, into := hitsTargets(t)
+	var want strings.Builder
+	w := NewWriter(&want, CSV, nil)
+	require.NoError(t, eachBatch(stored, allFields(stored), func(b *vec.Batch) error {
+		for i, v := range b.Cols {
+			if v.Type = into[i].Type; v.Type == vec.Timestamp {
+				for row := range v.Ints {
+					v.Ints[row] *= 1e6
+				}
+			}
+		}
+		return w.Write(b)
+	}))
+	require.NoError(t, w.Close())
+	for _, name := range []string{"hits/reconstructed_1.csv.gz", "hits/reconstructed_1.tsv.gz"} {
+		got, err := load(testData(t, name), "", into)
+		require.NoError(t, err)
+		assert.True(t, want.String() == got[strings.IndexByte(got, '\n'):], name)
+	}
+}
+
+func FuzzText(f *testing.F) {
+	f.Add("a,b\n1,\"x\"\"\n\"\n", false, false)
+	f.Add("Title\r\n\r\na;b\r\n1.234,5;3/4/2024 1:02 PM\r\n", false, true)
+	f.Add("a\tb\n\\N\t\"x\\\n\"\n", true, false)
+	f.Add("sep=|\ra| b\r1| \"2\"", false, true)
+	path := filepath.Join(f.TempDir(), "f")
+	f.Fuzz(func(t *testing.T, content string, tsv, copying bool) {
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+		var options, into string
+		if tsv {
+			options = "format=tsv"
+		}
+		if copying {
+			into = "a:DOUBLE b:TIMESTAMP"
+		}
+		if got, err := load(path, options, targets(into)); err == nil {
+			require.True(t, utf8.ValidString(got))
+		}
+	})
+}
