@@ -82,7 +82,7 @@ func (c *cutter) fill() error {
 // endLastLine gives the file's last line an end if it has none.
 func (c *cutter) endLastLine() {
 	if data := c.next.data; c.eof && len(data) > 0 && data[len(data)-1] != c.layout.newline {
-		c.next.data = append(data, c.layout.newline)
+		c.next.data = append(c.next.data, c.layout.newline)
 	}
 }
 
