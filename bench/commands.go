@@ -1,0 +1,161 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tsdb/tsdb/bench/engine"
+	"github.com/tsdb/tsdb/bench/hits"
+	"github.com/tsdb/tsdb/bench/race"
+	"github.com/tsdb/tsdb/bench/ticks"
+)
+
+const (
+	defaultHits   = 10_000_000
+	defaultQuotes = 20_000_000
+)
+
+var commands = map[string]func(*config, context.Context) error{
+	"hits":  (*config).raceHits,
+	"ticks": (*config).raceTicks,
+	"check": (*config).checkHits,
+}
+
+func (c *config) raceHits(ctx context.Context) error {
+	w, err := c.hitsWorkload(c.files)
+	if err != nil {
+		return err
+	}
+	return c.Run(ctx, w)
+}
+
+func (c *config) raceTicks(ctx context.Context) error {
+	quotes := cmp.Or(c.rows, defaultQuotes)
+	name := c.dataName("ticks", quotes)
+	files := ticks.Files{
+		Quotes: filepath.Join(c.Dir, name+"-quotes.parquet"),
+		Trades: filepath.Join(c.Dir, name+"-trades.parquet"),
+	}
+	w := ticks.Workload(name, files, c.seed)
+	if err := c.chooseQueries(&w); err != nil {
+		return err
+	}
+	if err := ticks.Generate(files, quotes, c.seed); err != nil {
+		return err
+	}
+	return c.Run(ctx, w)
+}
+
+// checkHits checks each form of file on its own, as a directory may hold the
+// same rows in several.
+func (c *config) checkHits(ctx context.Context) error {
+	if len(c.Engines) < 2 || !slices.Contains(c.Engines, engine.Oracle) {
+		return fmt.Errorf("check needs %s and another engine", engine.Oracle)
+	}
+	if c.files == nil {
+		return c.checkFiles(ctx, nil)
+	}
+	byForm, err := groupByForm(c.files)
+	if err != nil {
+		return err
+	}
+	for _, form := range hits.Forms {
+		if files := byForm[form]; files != nil {
+			err = errors.Join(err, c.checkFiles(ctx, files))
+		}
+	}
+	return err
+}
+
+func (c *config) checkFiles(ctx context.Context, files []string) error {
+	w, err := c.hitsWorkload(files)
+	if err != nil {
+		return err
+	}
+	dbs, err := c.Open(ctx, w)
+	if err != nil {
+		return err
+	}
+	err = hits.Check(ctx, dbs, w.Queries, c.seed, c.Out)
+	return errors.Join(err, dbs.Close())
+}
+
+// groupByForm sorts hits files by their form, looking inside directories.
+func groupByForm(paths []string) (map[string][]string, error) {
+	byForm := map[string][]string{}
+	for _, given := range paths {
+		files := []string{given}
+		if entries, err := os.ReadDir(given); err == nil {
+			files = nil
+			for _, entry := range entries {
+				files = append(files, filepath.Join(given, entry.Name()))
+			}
+		}
+		files = slices.DeleteFunc(files, func(file string) bool { return !slices.Contains(hits.Forms, hits.Form(file)) })
+		if len(files) == 0 {
+			return nil, fmt.Errorf("no Parquet, CSV or TSV files at %s", given)
+		}
+		for _, file := range files {
+			byForm[hits.Form(file)] = append(byForm[hits.Form(file)], file)
+		}
+	}
+	return byForm, nil
+}
+
+// hitsWorkload reads the given files, or generated rows if there are none.
+func (c *config) hitsWorkload(files []string) (race.Workload, error) {
+	script, err := hits.NewScript(c.clickbench)
+	if err != nil {
+		return race.Workload{}, err
+	}
+	rows, generated := cmp.Or(c.rows, defaultHits), files == nil
+	var name string
+	if generated {
+		name = c.dataName("hits", rows)
+		files = []string{filepath.Join(c.Dir, name+".parquet")}
+	} else {
+		name = fmt.Sprintf("hits-%s-%08x", strings.TrimPrefix(hits.Form(files[0]), "."), uint32(xxhash.Sum64String(fmt.Sprint(files))))
+	}
+	w, err := script.Workload(name, files)
+	if err == nil {
+		err = c.chooseQueries(&w)
+	}
+	if err == nil && generated {
+		err = hits.Generate(files[0], rows, c.seed)
+	}
+	return w, err
+}
+
+func (c *config) dataName(workload string, rows int) string {
+	return fmt.Sprintf("%s-%d-seed%d", workload, rows, c.seed)
+}
+
+// chooseQueries keeps the queries that -queries names, in its order.
+func (c *config) chooseQueries(w *race.Workload) error {
+	if c.queries == nil {
+		return nil
+	}
+	var chosen []race.Query
+	for _, pattern := range c.queries {
+		before := len(chosen)
+		for _, q := range w.Queries {
+			if ok, _ := path.Match(strings.ToLower(pattern), strings.ToLower(q.Name)); ok {
+				chosen = append(chosen, q)
+			}
+		}
+		if len(chosen) == before {
+			return fmt.Errorf("no query is named %q; they run from %s to %s", pattern, w.Queries[0].Name, w.Queries[len(w.Queries)-1].Name)
+		}
+	}
+	w.Queries = chosen
+	return nil
+}

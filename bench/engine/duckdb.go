@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"strconv"
+
+	_ "github.com/duckdb/duckdb-go/v2" // registers the driver
+)
+
+type duckDriver struct{ db *sql.DB }
+
+func openDuckDB(dir string, threads int) (Driver, error) {
+	settings := url.Values{
+		"threads": {strconv.Itoa(threads)},
+		// Its newest compression, as in DuckDB's own ClickBench entry.
+		"storage_compatibility_version": {"latest"},
+		"autoinstall_known_extensions":  {"false"},
+		"autoload_known_extensions":     {"false"},
+	}
+	db, err := sql.Open("duckdb", filepath.Join(dir, "bench.duckdb")+"?"+settings.Encode())
+	if err != nil {
+		return nil, err
+	}
+	// Connecting is no part of the first query's time.
+	if err := db.Ping(); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return duckDriver{db}, nil
+}
+
+func (d duckDriver) Exec(ctx context.Context, sql string) error {
+	_, err := d.db.ExecContext(ctx, sql)
+	return err
+}
+
+func (d duckDriver) Query(ctx context.Context, sql string) (Rows, int, error) {
+	rows, err := d.db.QueryContext(ctx, sql)
+	if err != nil {
+		return nil, 0, err
+	}
+	names, err := rows.Columns()
+	if err != nil {
+		return nil, 0, errors.Join(err, rows.Close())
+	}
+	return rows, len(names), nil
+}
+
+func (d duckDriver) Close() error { return d.db.Close() }

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/tsdb/tsdb/bench/engine"
+	"github.com/tsdb/tsdb/bench/race"
+)
+
+const usage = `Usage: go run . [COMMAND...] [flags]
+
+  hits    ClickBench's workload, on generated rows or on -files
+  ticks   candles, filled series, ASOF joins and more, on generated quotes and trades
+  check   no times: compare answers to the hits queries and to variants of them
+
+With no command, hits and ticks both run. The status is 1 if any answer differs.
+
+`
+
+type config struct {
+	race.Race
+	commands   []string
+	rows       int
+	seed       uint64
+	clickbench string
+	files      []string
+	queries    []string
+}
+
+func parseArguments(args []string, out io.Writer) (*config, error) {
+	c := &config{Race: race.Race{Engines: []engine.Kind{engine.TSDB, engine.DuckDB}, Out: out}}
+	flags := c.flags()
+	for { // commands and flags come in any order
+		if err := flags.Parse(args); err != nil {
+			return nil, err
+		}
+		if flags.NArg() == 0 {
+			break
+		}
+		if commands[flags.Arg(0)] == nil {
+			return nil, fmt.Errorf("unknown command %q; try -h", flags.Arg(0))
+		}
+		c.commands, args = append(c.commands, flags.Arg(0)), flags.Args()[1:]
+	}
+	if c.commands == nil {
+		c.commands = []string{"hits", "ticks"}
+	}
+	switch {
+	case c.rows < 0 || c.Threads < 1:
+		return nil, errors.New("-rows and -threads must be positive")
+	case len(c.commands) > 1 && (c.Profile != "" || c.queries != nil):
+		return nil, errors.New("-cpuprofile and -queries go with one command")
+	}
+	return c, nil
+}
+
+func (c *config) flags() *flag.FlagSet {
+	f := flag.NewFlagSet("bench", flag.ContinueOnError)
+	f.Usage = func() {
+		fmt.Fprint(f.Output(), usage)
+		f.PrintDefaults()
+	}
+	f.IntVar(&c.rows, "rows", 0, "rows to generate (default 10 million hits; 20 million quotes, and a quarter as many trades)")
+	f.Uint64Var(&c.seed, "seed", 1, "seed of the data and the queries' parameters")
+	f.StringVar(&c.Dir, "dir", filepath.Join(os.TempDir(), "tsdb-bench"), "work `directory`, where generated files and databases stay")
+	f.IntVar(&c.Threads, "threads", runtime.GOMAXPROCS(0), "threads for each engine")
+	f.StringVar(&c.clickbench, "clickbench", "", "`path` of a ClickBench checkout, whose SQL replaces our own")
+	f.Func("files", "real hits `files`, in a list with commas: Parquet, CSV, TSV or globs of them; for check, directories too", list(&c.files))
+	f.Func("queries", "run only these `names`, which may be patterns: Q3,Q2? or asof-*", list(&c.queries))
+	f.Func("engines", "`engines` to run (default tsdb,duckdb); without duckdb, answers are not compared", kinds(&c.Engines))
+	f.Func("reuse", "`engines` that keep a database loaded earlier", kinds(&c.Reuse))
+	f.BoolVar(&c.Cold, "cold", true, "also time each query in a new process")
+	f.BoolVar(&c.Explain, "explain", false, "print tsdb's EXPLAIN ANALYZE of each query")
+	f.StringVar(&c.Profile, "cpuprofile", "", "write a CPU profile of tsdb's queries to `file`, labelled by query")
+	return f
+}
+
+func list(to *[]string) func(string) error {
+	return func(value string) error {
+		*to = append(*to, strings.Split(value, ",")...)
+		return nil
+	}
+}
+
+func kinds(to *[]engine.Kind) func(string) error {
+	return func(value string) (err error) {
+		*to, err = engine.ParseKinds(value)
+		return err
+	}
+}

@@ -1,0 +1,97 @@
+package hits
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tsdb/tsdb/bench/answer"
+	"github.com/tsdb/tsdb/bench/race"
+)
+
+//go:embed queries.sql
+var ownQueries string
+
+// parquetName is the file that a Script's INSERT reads, as SQL.
+const parquetName = "'hits.parquet'"
+
+// Script is the SQL of the workload, in DuckDB's dialect, which tsdb reads too.
+type Script struct {
+	create, insert string
+	queries        []answer.Select
+}
+
+// NewScript reads the SQL of DuckDB's entry in a ClickBench checkout. Without
+// one, it returns this package's own.
+func NewScript(checkout string) (Script, error) {
+	if checkout == "" {
+		create, insert := ownTable()
+		return parseScript(create, insert, ownQueries)
+	}
+	var texts []string
+	for _, name := range []string{"create.sql", "load", "queries.sql"} {
+		text, err := os.ReadFile(filepath.Join(checkout, "duckdb", name))
+		if err != nil {
+			return Script{}, fmt.Errorf("not a ClickBench checkout: %w", err)
+		}
+		texts = append(texts, string(text))
+	}
+	return parseScript(texts[0], texts[1], texts[2])
+}
+
+var insertStatement = regexp.MustCompile(`INSERT INTO hits[^;]*` + regexp.QuoteMeta(parquetName) + `[^;]*`)
+
+func parseScript(create, load, queries string) (Script, error) {
+	s := Script{create: strings.TrimRight(create, "; \r\n"), insert: insertStatement.FindString(load)}
+	if s.insert == "" {
+		return Script{}, fmt.Errorf("the load script has no INSERT INTO hits that reads %s", parquetName)
+	}
+	for line := range strings.Lines(queries) {
+		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "--") {
+			continue
+		}
+		q, err := answer.ParseSelect(line)
+		if err != nil {
+			return Script{}, err
+		}
+		s.queries = append(s.queries, q)
+	}
+	return s, nil
+}
+
+// ownTable derives the table and its load from the generator's columns.
+func ownTable() (create, insert string) {
+	var definitions, values []string
+	for _, c := range columns() {
+		definitions = append(definitions, c.Name+" "+c.sqlType+" NOT NULL")
+		switch c.sqlType {
+		case "TIMESTAMP":
+			values = append(values, "epoch_ms(1000 * "+c.Name+")")
+		case "DATE":
+			values = append(values, "make_date("+c.Name+")")
+		default:
+			values = append(values, c.Name)
+		}
+	}
+	return "CREATE TABLE hits (" + strings.Join(definitions, ", ") + ")",
+		"INSERT INTO hits SELECT " + strings.Join(values, ", ") + " FROM read_parquet(" + parquetName + ", binary_as_string = true)"
+}
+
+// Workload is the script run on the given files. Its queries are numbered from
+// 0, as in ClickBench's results.
+func (s Script) Workload(name string, files []string) (race.Workload, error) {
+	load, err := s.load(files)
+	w := race.Workload{
+		Name: name, Load: load,
+		Scoring: race.Scoring{Hot: slices.Min[[]time.Duration], Slack: time.Millisecond},
+	}
+	for i, q := range s.queries {
+		w.Queries = append(w.Queries, race.Query{Name: fmt.Sprint("Q", i), Runs: []answer.Query{q, q}})
+	}
+	return w, err
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb/bench/race"
+)
+
+func TestMain(m *testing.M) {
+	if slices.Contains(os.Args, race.ColdCommand) {
+		main()
+		return
+	}
+	m.Run()
+}
+
+// bench runs a command that must succeed, and returns what it printed.
+func bench(t *testing.T, args ...string) string {
+	var out strings.Builder
+	args = append([]string{"-dir", t.TempDir(), "-clickbench", os.Getenv("TSDB_CLICKBENCH")}, args...)
+	err := run(t.Context(), args, &out)
+	require.NoError(t, err, out.String())
+	return out.String()
+}
+
+func testdata(t *testing.T, name string) string {
+	dir := os.Getenv("TSDB_TESTDATA")
+	if dir == "" {
+		t.Skip("TSDB_TESTDATA is not set")
+	}
+	return filepath.Join(dir, name)
+}
+
+func TestGeneratedHits(t *testing.T) {
+	out := bench(t, "check", "-rows", "100000")
+	assert.Regexp(t, `as written +(34 of +34 answers agree, +34|43 of +43 answers agree, +3\d) of them non-empty`, out)
+}
+
+func TestGeneratedTicks(t *testing.T) {
+	out := bench(t, "ticks", "-rows", "200000", "-cold=false")
+	assert.Contains(t, out, "over 18 of 18 queries")
+	assert.NotRegexp(t, `(?m)^\S+ +0 `, out, "a query has only empty answers")
+}
+
+func TestRealHitsInEveryForm(t *testing.T) {
+	out := bench(t, "check", "-files", testdata(t, "hits"))
+	assert.Regexp(t, `(?s)hits-parquet.*agree.*hits-csv.*agree.*hits-tsv.*agree`, out)
+}
+
+func TestTSDBAloneColdExplainedAndProfiled(t *testing.T) {
+	profile := filepath.Join(t.TempDir(), "cpu.pprof")
+	out := bench(t, "hits", "-rows", "1000", "-engines", "tsdb", "-queries", "q1", "-explain", "-cpuprofile", profile)
+	assert.Regexp(t, `(?s)NOT compared.*Hot.*\nQ1 .*\nQ1: SELECT.*Cold.*\nQ1 +- +\d`, out)
+	assert.FileExists(t, profile)
+}
+
+func TestBadArguments(t *testing.T) {
+	for args, want := range map[string]string{
+		"hats":                    `unknown command "hats"`,
+		"hits -threads 0":         "must be positive",
+		"ticks -queries nothing":  `no query is named "nothing"`,
+		"hits -files hits.json":   "hits.json is none of .parquet, .csv, .tsv",
+		"hits -clickbench engine": "not a ClickBench checkout",
+		"check -engines tsdb":     "check needs duckdb and another engine",
+	} {
+		err := run(t.Context(), append(strings.Fields(args), "-dir", t.TempDir()), &strings.Builder{})
+		assert.ErrorContains(t, err, want)
+	}
+}
