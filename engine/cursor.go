@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tsdb/tsdb/exec"
+	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// Cursor is the outcome of a statement. It releases its task as soon as it
+// ends: at its last row, at an error, on Close, or when its context ends even
+// though nobody is reading. Its methods are safe for concurrent use.
+type Cursor struct {
+	task    *task
+	fields  []vec.Field
+	written int64
+
+	closed atomic.Bool // by the reader, so that cancellation is no error
+	ended  atomic.Bool
+
+	// mu is held while the stream's batches, which may be mapped, are in use.
+	mu      sync.Mutex
+	stream  *exec.Stream
+	unwatch func() bool
+	err     error
+}
+
+// start ends a cursor that has no rows, and ties any other to its context.
+func (c *Cursor) start() {
+	if c.stream == nil {
+		c.ended.Store(true)
+		c.task.end()
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unwatch = context.AfterFunc(c.task.ctx, c.abandon)
+}
+
+// Fields describes the columns. It is empty for a statement that returns no
+// rows by nature.
+func (c *Cursor) Fields() []vec.Field { return c.fields }
+
+// Written returns the number of rows that the statement committed.
+func (c *Cursor) Written() int64 { return c.written }
+
+// Ended reports whether the cursor has ended. It is cheap enough for each row.
+func (c *Cursor) Ended() bool { return c.ended.Load() }
+
+// Next hands the next batch to consume, or returns false and leaves any error
+// for [Cursor.Err]. The batch may be mapped memory: consume must copy what it
+// keeps, and must not call the cursor.
+func (c *Cursor) Next(consume func(*vec.Batch) error) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Ended() {
+		return false
+	}
+	var batch *vec.Batch
+	err := c.task.do(func() (err error) {
+		if batch, err = c.stream.Next(); batch == nil || err != nil {
+			return err
+		}
+		return consume(batch)
+	})
+	if batch == nil || err != nil {
+		c.end(err)
+	}
+	return !c.Ended()
+}
+
+// Each calls [Cursor.Next] until the cursor ends, and returns its error.
+func (c *Cursor) Each(consume func(*vec.Batch) error) error {
+	for !c.Ended() {
+		c.Next(consume)
+	}
+	return c.Err()
+}
+
+// Err returns the error that ended the cursor, if any.
+func (c *Cursor) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.err
+}
+
+// Close ends the cursor, interrupting a call of Next.
+func (c *Cursor) Close() {
+	c.closed.Store(true)
+	c.task.cancel()
+	c.abandon()
+}
+
+// abandon ends a cursor whose context has ended.
+func (c *Cursor) abandon() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.Ended() {
+		c.end(c.task.explain(c.task.ctx.Err()))
+	}
+}
+
+func (c *Cursor) end(err error) {
+	c.unwatch()
+	if !c.closed.Load() {
+		c.err = err
+	}
+	closeErr := guard.Run(func() error {
+		c.stream.Close()
+		return nil
+	})
+	if c.err == nil {
+		c.err = closeErr
+	}
+	c.stream = nil
+	c.ended.Store(true)
+	c.task.end()
+}

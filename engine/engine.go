@@ -1,0 +1,116 @@
+// Package engine runs statements: it parses, binds, optimizes and executes each
+// one against a snapshot and a memory account of its own. It is not public API.
+//
+// An [Engine] is safe for concurrent use. A write is finished when the call
+// that starts it returns; a query lives on in its [Cursor]. Either ends when
+// its context does or the engine closes. All work runs under [guard.Run], so a
+// fault in a mapped file, or a bug, fails one statement and not the process.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"sync"
+
+	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/internal/sched"
+	"github.com/tsdb/tsdb/table"
+)
+
+// maxThreads keeps a mistyped setting from exhausting memory: operators hold
+// state for each thread.
+const maxThreads = 4096
+
+// Options configures an [Engine]. The zero value gives the defaults.
+type Options struct {
+	// MemoryLimit bounds the bytes that all statements hold together. The
+	// default is half the memory of the machine or container.
+	MemoryLimit int64
+	// Threads defaults to GOMAXPROCS.
+	Threads  int
+	Logger   *slog.Logger
+	ReadOnly bool
+	// SkipOptimizer runs plans as they are bound, so that tests can show that
+	// the optimizer changes no answer.
+	SkipOptimizer bool
+}
+
+// Engine is an open database.
+type Engine struct {
+	store         *table.Store
+	scheduler     *sched.Scheduler
+	memory        *memory.Pool
+	skipOptimizer bool
+
+	// open ends when Close begins. Tasks join running under mu, so that none
+	// can join after Close has started to wait.
+	open    context.Context
+	stop    context.CancelFunc
+	mu      sync.Mutex
+	running sync.WaitGroup
+
+	closeOnce sync.Once
+}
+
+// Open opens the database in dir, and unless it is read-only creates it if
+// need be.
+func Open(dir string, o Options) (*Engine, error) {
+	switch {
+	case dir == "":
+		return nil, errors.New("the name of the database directory is empty")
+	case o.MemoryLimit < 0:
+		return nil, fmt.Errorf("the memory limit cannot be negative: %d", o.MemoryLimit)
+	case o.Threads < 0 || o.Threads > maxThreads:
+		return nil, fmt.Errorf("the number of threads must be from 1 to %d, not %d", maxThreads, o.Threads)
+	}
+	e := &Engine{
+		scheduler:     sched.New(cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
+		skipOptimizer: o.SkipOptimizer,
+	}
+	err := guard.Run(func() (err error) {
+		e.store, err = table.Open(dir, table.Options{ReadOnly: o.ReadOnly, Scheduler: e.scheduler, Logger: o.Logger})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	e.memory = memory.NewPool(cmp.Or(o.MemoryLimit, defaultMemoryLimit()))
+	e.open, e.stop = context.WithCancel(context.Background())
+	return e, nil
+}
+
+// Close cancels running statements and open cursors, which fail with
+// [table.ErrClosed], waits for them, and closes the store. Later calls wait for
+// the first and return nil.
+func (e *Engine) Close() (err error) {
+	e.closeOnce.Do(func() {
+		e.mu.Lock()
+		e.stop()
+		e.mu.Unlock()
+		e.running.Wait()
+		e.memory.Close()
+		err = e.store.Close()
+	})
+	return err
+}
+
+// CheckContext returns an error if ctx is nil or has ended.
+func CheckContext(ctx context.Context) error {
+	if ctx == nil {
+		return errors.New("the context is nil")
+	}
+	return ctx.Err()
+}
+
+// admit returns the reason, if any, why no work may start.
+func (e *Engine) admit(ctx context.Context) error {
+	if e.open.Err() != nil {
+		return table.ErrClosed
+	}
+	return CheckContext(ctx)
+}

@@ -1,0 +1,189 @@
+package govalue
+
+import (
+	"database/sql"
+	"fmt"
+	"math"
+	"reflect"
+	"time"
+	"unsafe"
+
+	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// store puts a row of some column in the variable at dst.
+type store func(dst unsafe.Pointer, row int) error
+
+// decoder stores the rows of one column in variables of one Go type.
+type decoder struct {
+	column      *column
+	value, null store
+	pointer     reflect.Type // to that Go type, for Scan to recognize it by
+}
+
+func (d *decoder) decode(dst unsafe.Pointer, row int) error {
+	if d.column.IsNull(row) {
+		return d.null(dst, row)
+	}
+	return d.value(dst, row)
+}
+
+func newDecoder(c *column, t reflect.Type) (*decoder, error) {
+	d := &decoder{column: c}
+	var err error
+	switch {
+	case isSQLNull(t):
+		d.value, err = storeSQLNull(c, t)
+	case isScanner(t):
+		d.value = func(dst unsafe.Pointer, row int) error {
+			return reflect.NewAt(t, dst).Interface().(sql.Scanner).Scan(c.value(row))
+		}
+		d.null = d.value
+		return d, nil
+	case isOptional(t):
+		d.value, err = storePointer(c, t.Elem())
+	case isAny(t):
+		d.value = storeEach(c.value)
+	default:
+		if d.value = storePlain(c, t); d.value == nil && c.Type != vec.Null {
+			err = fmt.Errorf("cannot read %s into %s", c.Type, t)
+		}
+	}
+	d.null = storeNull(t)
+	return d, err
+}
+
+func storeNull(t reflect.Type) store {
+	if isSQLNull(t) || isOptional(t) || isAny(t) || isBytes(t) {
+		return func(dst unsafe.Pointer, _ int) error {
+			reflect.NewAt(t, dst).Elem().SetZero()
+			return nil
+		}
+	}
+	return func(unsafe.Pointer, int) error {
+		return fmt.Errorf("cannot read NULL into %[1]s; use *%[1]s or sql.Null[%[1]s]", t)
+	}
+}
+
+func storeSQLNull(c *column, t reflect.Type) (store, error) {
+	inner, err := newDecoder(c, t.Field(0).Type)
+	valid := t.Field(1).Offset
+	return func(dst unsafe.Pointer, row int) error {
+		*(*bool)(unsafe.Add(dst, valid)) = true
+		return inner.value(dst, row)
+	}, err
+}
+
+func storePointer(c *column, element reflect.Type) (store, error) {
+	inner, err := newDecoder(c, element)
+	return func(dst unsafe.Pointer, row int) error {
+		fresh := reflect.New(element).UnsafePointer()
+		*(*unsafe.Pointer)(dst) = fresh
+		return inner.value(fresh, row)
+	}, err
+}
+
+// storeEach stores what get returns.
+func storeEach[T any](get func(row int) T) store {
+	return func(dst unsafe.Pointer, row int) error {
+		*(*T)(dst) = get(row)
+		return nil
+	}
+}
+
+// storePlain returns nil if t cannot hold c's type.
+func storePlain(c *column, t reflect.Type) store {
+	switch kind := t.Kind(); {
+	case kind == reflect.String && c.Type.IsText():
+		return func(dst unsafe.Pointer, row int) error {
+			*(*string)(dst) = c.texts[row]
+			return nil
+		}
+	case kind == reflect.String:
+		return storeEach(func(row int) string { return string(c.printed(row)) })
+	case isBytes(t):
+		return storeEach(c.printed)
+	case isTime(t) && c.isTime():
+		return storeEach[time.Time](c.time)
+	case kind == reflect.Bool && c.Type == vec.Bool:
+		return storeEach(func(row int) bool { return c.Ints[row] != 0 })
+	case c.Type.IsNumber():
+		return storeNumber(c, t)
+	case c.isTime() && kind == reflect.Int64 && t != durationType:
+		return storeInteger[int64](c, t)
+	}
+	return nil
+}
+
+// printed returns a row as text, in new memory.
+func (c *column) printed(row int) []byte {
+	if c.Type.IsText() {
+		return []byte(c.texts[row])
+	}
+	return fn.AppendText(nil, &c.Vector, row)
+}
+
+func storeNumber(c *column, t reflect.Type) store {
+	if newStore, ok := numberStores[t.Kind()]; ok {
+		return newStore(c, t)
+	}
+	return nil
+}
+
+var numberStores = map[reflect.Kind]func(*column, reflect.Type) store{
+	reflect.Int:     storeInteger[int],
+	reflect.Int8:    storeInteger[int8],
+	reflect.Int16:   storeInteger[int16],
+	reflect.Int32:   storeInteger[int32],
+	reflect.Int64:   storeInteger[int64],
+	reflect.Uint:    storeInteger[uint],
+	reflect.Uint8:   storeInteger[uint8],
+	reflect.Uint16:  storeInteger[uint16],
+	reflect.Uint32:  storeInteger[uint32],
+	reflect.Uint64:  storeInteger[uint64],
+	reflect.Float32: storeFloat[float32],
+	reflect.Float64: storeFloat[float64],
+}
+
+// storeInteger refuses any value that T would change.
+func storeInteger[T integer](c *column, t reflect.Type) store {
+	put := func(dst unsafe.Pointer, x int64) bool {
+		*(*T)(dst) = T(x)
+		return int64(T(x)) == x && (T(x) < 0) == (x < 0)
+	}
+	if c.Type.IsFloat() {
+		return func(dst unsafe.Pointer, row int) error {
+			x := c.Floats[row]
+			if x != math.Trunc(x) || x < math.MinInt64 || x >= math.MaxInt64 || !put(dst, int64(x)) {
+				return c.misfit(row, t)
+			}
+			return nil
+		}
+	}
+	return func(dst unsafe.Pointer, row int) error {
+		if !put(dst, c.Ints[row]) {
+			return c.misfit(row, t)
+		}
+		return nil
+	}
+}
+
+// storeFloat rounds, but never to infinity.
+func storeFloat[T float32 | float64](c *column, t reflect.Type) store {
+	if c.Type.IsInteger() {
+		return storeEach(func(row int) T { return T(c.Ints[row]) })
+	}
+	return func(dst unsafe.Pointer, row int) error {
+		x := c.Floats[row]
+		if math.IsInf(float64(T(x)), 0) && !math.IsInf(x, 0) {
+			return c.misfit(row, t)
+		}
+		*(*T)(dst) = T(x)
+		return nil
+	}
+}
+
+func (c *column) misfit(row int, t reflect.Type) error {
+	return fmt.Errorf("%s does not fit in %s", c.printed(row), t)
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tsdb/tsdb/exec"
+	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/bind"
+	"github.com/tsdb/tsdb/sql/parse"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/sql/rules"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// Request holds what differs from one run of a statement to the next.
+type Request struct {
+	Positional []vec.Value
+	Named      map[string]vec.Value
+	// Progress, if set, follows the statement as it runs.
+	Progress *exec.Progress
+}
+
+// Parse returns the statements in text. They never change, so they may be run
+// many times and at once.
+func (e *Engine) Parse(ctx context.Context, text string) (script []ast.Statement, err error) {
+	if err := e.admit(ctx); err != nil {
+		return nil, err
+	}
+	err = guard.Run(func() (err error) {
+		script, err = parse.Parse(text)
+		return err
+	})
+	return script, err
+}
+
+// Exec runs each statement to its end, discarding its rows, and stops at the
+// first error. It returns the number of rows committed until then.
+func (e *Engine) Exec(ctx context.Context, script []ast.Statement, r Request) (written int64, err error) {
+	for _, s := range script {
+		c, err := e.Run(ctx, s, r)
+		if err != nil {
+			return written, err
+		}
+		written += c.Written()
+		if err := c.Each(func(*vec.Batch) error { return nil }); err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+// Query is like [Engine.Exec], but returns the rows of the last statement.
+func (e *Engine) Query(ctx context.Context, script []ast.Statement, r Request) (*Cursor, error) {
+	last := len(script) - 1
+	if last < 0 {
+		return nil, errors.New("the query is empty")
+	}
+	if _, err := e.Exec(ctx, script[:last], r); err != nil {
+		return nil, err
+	}
+	return e.Run(ctx, script[last], r)
+}
+
+// Run starts a query, or carries out any other statement. The caller reads the
+// cursor to its end, or closes it.
+func (e *Engine) Run(ctx context.Context, s ast.Statement, r Request) (*Cursor, error) {
+	t, err := e.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.env.Progress = r.Progress
+	c := &Cursor{task: t}
+	err = t.do(func() error {
+		bound, err := bind.Bind(bind.Context{
+			Snapshot: t.env.Snapshot, Positional: r.Positional, Named: r.Named, Now: time.Now(),
+		}, s)
+		if err != nil {
+			return err
+		}
+		return t.start(bound, c)
+	})
+	if err != nil {
+		t.end()
+		return nil, err
+	}
+	c.start()
+	return c, nil
+}
+
+// start puts the outcome of s in c.
+func (t *task) start(s plan.Statement, c *Cursor) (err error) {
+	switch s := s.(type) {
+	case *plan.Query:
+		return t.query(t.optimize(s.Root), s.Names, c)
+	case *plan.Explain:
+		return t.showPlan(s, c)
+	case *plan.CreateTable:
+		c.written, err = t.createTable(s)
+	case *plan.DropTable:
+		err = t.dropTable(s)
+	case *plan.Insert:
+		c.written, err = t.insert(s)
+	default:
+		err = fmt.Errorf("internal error: cannot run a %T", s)
+	}
+	return err
+}
+
+func (t *task) optimize(n plan.Node) plan.Node {
+	if t.engine.skipOptimizer {
+		return n
+	}
+	return rules.Optimize(n)
+}
+
+func (t *task) query(root plan.Node, names []string, c *Cursor) (err error) {
+	for i, column := range root.Columns() {
+		c.fields = append(c.fields, vec.Field{Name: names[i], Type: column.Type})
+	}
+	c.stream, err = exec.Open(t.ctx, t.env, root)
+	return err
+}
+
+// showPlan answers EXPLAIN with a row for each line.
+func (t *task) showPlan(s *plan.Explain, c *Cursor) error {
+	lines, err := exec.Explain(t.ctx, t.env, t.optimize(s.Query.Root), s.Analyze)
+	if err != nil {
+		return err
+	}
+	rows := vec.NewBatch(vec.Varchar)
+	for _, line := range lines {
+		rows.Cols[0].AppendText(vec.StringBytes(line))
+	}
+	rows.Rows = len(lines)
+	column := &plan.Column{Name: "plan", Type: vec.Varchar}
+	return t.query(&plan.Values{Output: []*plan.Column{column}, Rows: rows}, []string{column.Name}, c)
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tsdb/tsdb/exec"
+	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/table"
+)
+
+// task is what one statement holds while it runs.
+type task struct {
+	engine *Engine
+	env    exec.Env
+
+	// ctx ends with the caller's context, or when the engine closes.
+	ctx    context.Context
+	cancel context.CancelFunc
+	detach func() bool // stops the engine's closing from cancelling ctx
+}
+
+// begin starts a task, which the caller must end exactly once.
+func (e *Engine) begin(ctx context.Context) (*task, error) {
+	if err := e.join(ctx); err != nil {
+		return nil, err
+	}
+	snapshot, err := e.store.Snapshot()
+	if err != nil {
+		e.running.Done()
+		return nil, err
+	}
+	t := &task{engine: e, env: exec.Env{Scheduler: e.scheduler, Memory: e.memory.NewAccount(), Snapshot: snapshot}}
+	t.ctx, t.cancel = context.WithCancel(ctx)
+	t.detach = context.AfterFunc(e.open, t.cancel)
+	return t, nil
+}
+
+func (e *Engine) join(ctx context.Context) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err := e.admit(ctx); err != nil {
+		return err
+	}
+	e.running.Add(1)
+	return nil
+}
+
+func (t *task) end() {
+	t.detach()
+	t.cancel()
+	t.env.Memory.Close()
+	t.env.Snapshot.Release()
+	t.engine.running.Done()
+}
+
+// do runs one step of the task, unless the task is cancelled.
+func (t *task) do(step func() error) error {
+	err := t.ctx.Err()
+	if err == nil {
+		err = guard.Run(step)
+	}
+	return t.explain(err)
+}
+
+// explain replaces an error by its cause in the user's terms.
+func (t *task) explain(err error) error {
+	switch ended := t.ctx.Err(); {
+	case errors.Is(err, context.Canceled) && t.engine.open.Err() != nil:
+		return table.ErrClosed
+	case ended != nil && errors.Is(err, context.Cause(t.ctx)) && !errors.Is(err, ended):
+		return fmt.Errorf("%w: %w", ended, err)
+	case errors.Is(err, guard.ErrFault) && !errors.Is(err, table.ErrCorrupt):
+		return fmt.Errorf("%w: %w", table.ErrCorrupt, err)
+	}
+	return err
+}
