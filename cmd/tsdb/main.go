@@ -1,0 +1,126 @@
+// Tsdb runs SQL on a tsdb database. Run "tsdb help" for its commands.
+//
+// It exits with status 0 on success, 1 when a statement fails, 2 when the
+// command line is wrong, and 130 when it is interrupted.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/tsdb/tsdb/internal/suggest"
+)
+
+const usage = `tsdb is an embeddable time-series database.
+
+Usage:
+  tsdb demo             make a few million ticks and query them, showing results and times
+  tsdb sql DIR [SQL]    run SQL; without it, a script on standard input, or a shell on a terminal
+
+Flags of sql, before or after the arguments:
+  --format FORMAT       table (the default), csv, json or jsonl
+  --timer               print each statement's time on standard error
+  --memory-limit SIZE   such as 512MB or 4GiB; the default is half the memory
+  --threads N           the default is one for each CPU
+  --read-only           refuse writes; DIR must exist
+
+Examples:
+  tsdb sql data "CREATE TABLE trades AS SELECT * FROM read_csv('trades.csv')"
+  tsdb sql data --format csv "SELECT * FROM trades LIMIT 10"
+  tsdb sql data < script.sql
+`
+
+// The exit statuses.
+const (
+	statusOK          = 0
+	statusFailed      = 1
+	statusUsage       = 2
+	statusInterrupted = 130 // as shells report SIGINT
+)
+
+// console is the process's standard streams.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func main() {
+	os.Exit(run(os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+// run carries out a command line and returns the exit status.
+func run(args []string, c console) int {
+	if len(args) == 0 {
+		fmt.Fprint(c.err, usage)
+		return statusUsage
+	}
+	switch name := args[0]; name {
+	case "sql":
+		return c.report(runSQL(args[1:], c))
+	case "demo":
+		return c.report(runDemo(args[1:], c))
+	case "help", "-h", "-help", "--help":
+		return c.report(flag.ErrHelp)
+	default:
+		return c.report(unknown("command", name, []string{"sql", "demo", "help"}))
+	}
+}
+
+// report tells the user how some work ended, and returns the status for it.
+func (c console) report(err error) int {
+	switch {
+	case err == nil:
+		return statusOK
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprint(c.out, usage)
+		return statusOK
+	case errors.As(err, new(usageError)):
+		fmt.Fprintf(c.err, "error: %v\nRun 'tsdb help' for usage.\n", err)
+		return statusUsage
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(c.err, "interrupted")
+		return statusInterrupted
+	}
+	fmt.Fprintln(c.err, "error:", err)
+	return statusFailed
+}
+
+// usageError is a mistake in the command line.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+func usagef(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...)) }
+
+func unknown(what, name string, known []string) error {
+	if closest, ok := suggest.Closest(name, known); ok {
+		return usagef("unknown %s %q; did you mean %q?", what, name, closest)
+	}
+	return usagef("unknown %s %q", what, name)
+}
+
+// interruptible returns a context that Ctrl-C cancels. A second Ctrl-C kills
+// the process, which may be stuck writing to a full pipe.
+func interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// terminal returns the descriptor of a stream, if it is a terminal.
+func terminal(stream any) (fd int, ok bool) {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return 0, false
+	}
+	fd = int(file.Fd())
+	return fd, term.IsTerminal(fd)
+}

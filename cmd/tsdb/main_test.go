@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type outcome struct {
+	out, err string
+	status   int
+}
+
+func command(stdin string, args ...string) outcome {
+	var out, err bytes.Buffer
+	status := run(args, console{strings.NewReader(stdin), &out, &err})
+	return outcome{out.String(), err.String(), status}
+}
+
+func TestFormats(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new")
+	require.Equal(t, outcome{}, command("", "sql", dir, `
+		CREATE TABLE t (ts TIMESTAMP, s VARCHAR, x DOUBLE) TIMESTAMP(ts);
+		INSERT INTO t VALUES ('2024-03-04T09:30:00Z', '', 0.1), ('2024-03-05', NULL, 2)`))
+
+	const csv = "ts,s,x\n2024-03-04T09:30:00.000000Z,\"\",0.1\n2024-03-05T00:00:00.000000Z,,2\n"
+	for _, args := range [][]string{
+		{"sql", "--format", "csv", dir, "SELECT * FROM t"},
+		{"sql", dir, "-format=csv", "--threads", "1", "SELECT * FROM t", "--memory-limit=512MB", "--read-only"},
+		{"sql", dir, "-- a comment\nSELECT * FROM t", "--format", "csv"},
+		{"sql", "--format", "csv", "--", dir, "SELECT * FROM t;"},
+	} {
+		assert.Equal(t, outcome{out: csv}, command("", args...), args)
+	}
+	assert.JSONEq(t, `[{"x": 0.1}, {"x": 2}]`, command("", "sql", dir, "SELECT x FROM t", "--format", "json").out)
+	assert.JSONEq(t, `{"s": null}`, command("", "sql", dir, "SELECT s FROM t LIMIT -1", "--format", "jsonl").out)
+	assert.Contains(t, command("", "sql", dir, "SELECT x FROM t").out, "(2 rows)")
+}
+
+func TestScriptStopsAtItsFirstError(t *testing.T) {
+	got := command("SELECT ';' AS a; -- b;\nSELECT nothing; SELECT 3", "sql", t.TempDir(), "--format", "csv", "--timer")
+	assert.Equal(t, "a\n;\n", got.out)
+	assert.Regexp(t, `^time: \d+\.\d{6} s\nerror: statement 2: line 1, column 8: .*nothing`, got.err)
+	assert.Equal(t, statusFailed, got.status)
+}
+
+func TestReadOnly(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new")
+	assert.Equal(t, statusFailed, command("", "sql", "--read-only", dir, "SELECT 1").status)
+	assert.NoDirExists(t, dir)
+
+	require.Equal(t, outcome{}, command("", "sql", dir))
+	got := command("", "sql", "--read-only", dir, "CREATE TABLE t (v LONG)")
+	assert.Equal(t, statusFailed, got.status)
+	assert.Contains(t, got.err, "read-only")
+}
+
+func TestUsage(t *testing.T) {
+	t.Chdir(t.TempDir())
+	assert.Equal(t, outcome{err: usage, status: statusUsage}, command(""))
+	for _, args := range [][]string{{"help"}, {"--help"}, {"sql", "-h"}, {"demo", "--help"}} {
+		assert.Equal(t, outcome{out: usage}, command("", args...))
+	}
+	for want, args := range map[string][]string{
+		`did you mean "demo"?`:     {"dmeo"},
+		`did you mean "--timer"?`:  {"sql", "d", "--time"},
+		"needs the directory":      {"sql"},
+		"comes before the SQL":     {"sql", "SELECT 1"},
+		"put the SQL in quotes":    {"sql", "d", "SELECT", "1"},
+		"--format needs a value":   {"sql", "d", "--format"},
+		`unknown format "xml"`:     {"sql", "d", "--format", "xml"},
+		"--threads 0: want":        {"sql", "d", "--threads", "0"},
+		"--memory-limit big: want": {"sql", "d", "--memory-limit", "big"},
+		"takes no arguments":       {"demo", "d"},
+	} {
+		got := command("", args...)
+		assert.Contains(t, got.err, want)
+		assert.Equal(t, statusUsage, got.status, args)
+	}
+	assertEmpty(t, ".")
+}
+
+func assertEmpty(t *testing.T, dir string) {
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Empty(t, entries)
+}
+
+func TestParseSize(t *testing.T) {
+	for text, want := range map[string]int64{"512MB": 512e6, "1.5 GiB": 3 << 29, "2g": 2 << 30, "1000": 1000} {
+		got, err := parseSize(text)
+		require.NoError(t, err)
+		assert.Equal(t, want, got, text)
+	}
+	for _, text := range []string{"", "0", "-1MB", "MB", "5 parsecs", "NaN", "1e30"} {
+		_, err := parseSize(text)
+		assert.Error(t, err, text)
+	}
+}
+
+func TestDemo(t *testing.T) {
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	t.Setenv("TMP", temp)
+	var out bytes.Buffer
+	require.NoError(t, demo(t.Context(), console{out: &out, err: io.Discard}, 6000))
+	assert.Regexp(t, `(?s)30000 quotes.*FILL.*ASOF JOIN.*BRAX.*\(5 rows\)\ntime: .*GROUP BY.*\(5 rows\)\ntime: `, out.String())
+	assertEmpty(t, temp)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	assert.ErrorIs(t, demo(ctx, console{out: io.Discard, err: io.Discard}, 6000), context.Canceled)
+	assertEmpty(t, temp)
+}
+
+func TestBar(t *testing.T) {
+	var screen bytes.Buffer
+	startBar(&screen, nil).stop()
+	assert.Empty(t, screen.String(), "quick work shows no bar")
+
+	drawn := make(chan struct{}, 100)
+	bar := startBar(&screen, func() float64 {
+		drawn <- struct{}{}
+		return 0.5
+	})
+	<-drawn
+	_, err := io.WriteString(bar.stopBefore(&screen), "rows")
+	require.NoError(t, err)
+	assert.Regexp(t, `^(\r\[={15} {15}\]  50%  [\d.]+ s)+\r +\rrows$`, screen.String())
+	assert.Contains(t, barLine(7, time.Second), "=] 100%")
+}

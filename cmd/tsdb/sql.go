@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/tsdb/tsdb/engine"
+	"github.com/tsdb/tsdb/exec"
+	"github.com/tsdb/tsdb/format"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/parse"
+)
+
+// session runs statements on a database and prints their results.
+type session struct {
+	console
+	engine *engine.Engine
+	style  format.Style
+	timer  bool
+}
+
+func runSQL(args []string, c console) (err error) {
+	s := &session{console: c, style: format.Table}
+	var options engine.Options
+	args, err = parseFlags(s.flags(&options), args)
+	switch {
+	case err != nil:
+		return err
+	case len(args) == 0:
+		return usagef("sql needs the directory of a database")
+	case len(args) > 2:
+		return usagef("too many arguments; put the SQL in quotes")
+	case len(args) == 1 && looksLikeSQL(args[0]):
+		return usagef("the directory of a database comes before the SQL")
+	}
+	if s.engine, err = engine.Open(args[0], options); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.engine.Close()) }()
+
+	if len(args) == 2 {
+		return s.runScript(strings.NewReader(args[1]))
+	}
+	if fd, ok := terminal(c.in); ok {
+		return s.runShell(fd)
+	}
+	return s.runScript(c.in)
+}
+
+func (s *session) flags(options *engine.Options) *flag.FlagSet {
+	flags := new(flag.FlagSet)
+	flags.BoolVar(&s.timer, "timer", false, "")
+	flags.BoolVar(&options.ReadOnly, "read-only", false, "")
+	flags.Func("format", "", func(name string) (err error) {
+		s.style, err = format.ParseStyle(name)
+		return err
+	})
+	flags.Func("memory-limit", "", func(text string) (err error) {
+		options.MemoryLimit, err = parseSize(text)
+		return err
+	})
+	flags.Func("threads", "", func(text string) (err error) {
+		options.Threads, err = parseCount(text)
+		return err
+	})
+	return flags
+}
+
+// looksLikeSQL keeps a forgotten DIR from creating a directory named after the
+// statement.
+func looksLikeSQL(arg string) bool {
+	script, err := parse.Parse(arg)
+	return err == nil && len(script) > 0
+}
+
+// runScript runs each statement as it arrives, until the first error.
+func (s *session) runScript(script io.Reader) error {
+	ctx, stop := interruptible()
+	defer stop()
+	statements := parse.NewSplitter(interruptibleReader(ctx, script))
+	for number := 1; ; number++ {
+		text, err := statements.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = s.runText(ctx, text)
+		}
+		if err != nil && number > 1 {
+			return fmt.Errorf("statement %d: %w", number, err) // its lines count from its own start
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// interruptibleReader returns r's bytes, but stops waiting for them when ctx
+// ends.
+func interruptibleReader(ctx context.Context, r io.Reader) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(writer, r)
+		writer.CloseWithError(err)
+	}()
+	return reader
+}
+
+// runText runs the statements in text, and prints their results.
+func (s *session) runText(ctx context.Context, text string) error {
+	start := time.Now()
+	script, err := s.engine.Parse(ctx, text)
+	if err != nil {
+		return err
+	}
+	for _, statement := range script {
+		if err := s.runStatement(ctx, statement); err != nil {
+			return err
+		}
+		if s.timer {
+			fmt.Fprintf(s.err, "time: %.6f s\n", time.Since(start).Seconds())
+		}
+	}
+	return nil
+}
+
+func (s *session) runStatement(ctx context.Context, statement ast.Statement) error {
+	request, out := engine.Request{}, s.out
+	if _, ok := terminal(s.err); ok {
+		request.Progress = new(exec.Progress)
+		bar := startBar(s.err, request.Progress.Fraction)
+		defer bar.stop()
+		if _, ok := terminal(s.out); ok {
+			out = bar.stopBefore(out)
+		}
+	}
+	cursor, err := s.engine.Run(ctx, statement, request)
+	if err != nil || len(cursor.Fields()) == 0 {
+		return err
+	}
+	w := format.NewWriter(out, s.style, cursor.Fields())
+	if err := cursor.Each(w.Write); err != nil {
+		return err
+	}
+	return w.Close()
+}
