@@ -1,0 +1,216 @@
+package tsdb_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb/engine"
+	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/vec"
+)
+
+var rewrite = flag.Bool("rewrite", false, "replace the expected rows in testdata/sql with the actual ones")
+
+// reference is the configuration whose plans are compared, and whose answers
+// -rewrite records.
+var reference = engine.Options{Threads: 1}
+
+var configurations = map[string]engine.Options{
+	"optimized_1":   reference,
+	"optimized_4":   {Threads: 4},
+	"unoptimized_1": {Threads: 1, SkipOptimizer: true},
+	"unoptimized_4": {Threads: 4, SkipOptimizer: true},
+}
+
+// TestSQL runs the files that testdata/sql/README.md describes.
+func TestSQL(t *testing.T) {
+	paths, err := filepath.Glob("testdata/sql/*.test")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".test"), func(t *testing.T) {
+			t.Parallel()
+			if *rewrite {
+				rewriteFile(t, path)
+			}
+			blocks := readBlocks(t, path)
+			for name, options := range configurations {
+				t.Run(name, func(t *testing.T) {
+					t.Parallel()
+					r := newRunner(t, options)
+					for _, b := range blocks {
+						r.check(b, r.run(b))
+					}
+				})
+			}
+		})
+	}
+}
+
+// block is a run of lines that are not blank.
+type block struct {
+	place          string   // file:line
+	head           []string // every line before the expected rows
+	kind, argument string   // kind is empty if there are only comments
+	body           string
+	want           []string
+}
+
+func readBlocks(t *testing.T, path string) (blocks []block) {
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	lines := strings.Split(strings.ReplaceAll(string(text), "\r\n", "\n")+"\n", "\n")
+	start := 0
+	for i, line := range lines {
+		if line == "" {
+			if i > start {
+				blocks = append(blocks, parseBlock(path, start+1, lines[start:i]))
+			}
+			start = i + 1
+		}
+	}
+	return blocks
+}
+
+func parseBlock(path string, firstLine int, lines []string) block {
+	b := block{head: lines}
+	at := slices.IndexFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "#") })
+	if at < 0 {
+		return b
+	}
+	b.place = fmt.Sprintf("%s:%d", path, firstLine+at)
+	b.kind, b.argument, _ = strings.Cut(lines[at], " ")
+	if divider := slices.Index(lines, "----"); divider >= 0 && b.kind == "query" {
+		b.head, b.want = lines[:divider], lines[divider+1:]
+	}
+	b.body = strings.Join(b.head[at+1:], "\n")
+	return b
+}
+
+func rewriteFile(t *testing.T, path string) {
+	r := newRunner(t, reference)
+	var texts []string
+	for _, b := range readBlocks(t, path) {
+		lines := b.head
+		if rows := r.run(b); b.kind == "query" {
+			lines = slices.Concat(lines, []string{"----"}, rows)
+		}
+		texts = append(texts, strings.Join(lines, "\n")+"\n")
+	}
+	require.False(t, t.Failed(), "%s was not rewritten", path)
+	require.NoError(t, os.WriteFile(path, []byte(strings.Join(texts, "\n")), 0o644))
+}
+
+// runner runs the blocks of one file on a database of its own.
+type runner struct {
+	t       *testing.T
+	options engine.Options
+	engine  *engine.Engine
+	scratch string
+}
+
+func newRunner(t *testing.T, options engine.Options) *runner {
+	e, err := engine.Open(t.TempDir(), options)
+	require.NoError(t, err)
+	r := &runner{t, options, e, filepath.ToSlash(t.TempDir())}
+	t.Cleanup(func() { assert.NoError(t, e.Close()) })
+	return r
+}
+
+// run carries out a block, and returns a query's rows.
+func (r *runner) run(b block) []string {
+	switch b.kind {
+	case "":
+	case "file":
+		path := filepath.Join(r.scratch, b.argument)
+		require.NoError(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(r.t, os.WriteFile(path, []byte(b.body+"\n"), 0o644))
+	case "statement":
+		_, err := r.query(b.body)
+		require.NoError(r.t, err, b.place)
+	case "error":
+		if _, err := r.query(b.body); assert.Error(r.t, err, "%s\n%s", b.place, b.body) {
+			assert.Regexp(r.t, b.argument, r.message(err), b.place)
+		}
+	case "query":
+		require.Contains(r.t, []string{"", "unordered"}, b.argument, b.place)
+		rows, err := r.query(b.body)
+		assert.NoError(r.t, err, b.place)
+		if b.argument == "unordered" {
+			slices.Sort(rows)
+		}
+		return rows
+	default:
+		r.t.Fatalf("%s: unknown kind of block %q", b.place, b.kind)
+	}
+	return nil
+}
+
+func (r *runner) check(b block, rows []string) {
+	isPlan := strings.HasPrefix(strings.ToUpper(b.body), "EXPLAIN")
+	if b.kind != "query" || isPlan && r.options != reference {
+		return
+	}
+	want := b.want
+	if b.argument == "unordered" {
+		want = slices.Sorted(slices.Values(want))
+	}
+	assert.Equal(r.t, strings.Join(want, "\n"), strings.Join(rows, "\n"), "%s\n%s", b.place, b.body)
+}
+
+// message leaves out the excerpt, in which a pattern could match the SQL itself.
+func (r *runner) message(err error) string {
+	text := err.Error()
+	if placed, ok := errors.AsType[*ast.Error](err); ok {
+		text = fmt.Sprintf("line %d, column %d: %s", placed.Line, placed.Column, placed.Message)
+	}
+	return strings.ReplaceAll(text, r.scratch, "$DIR")
+}
+
+// query runs a script, and returns the lines that its last statement prints.
+func (r *runner) query(sql string) (lines []string, err error) {
+	ctx := context.Background()
+	script, err := r.engine.Parse(ctx, strings.ReplaceAll(sql, "$DIR", r.scratch))
+	if err != nil {
+		return nil, err
+	}
+	cursor, err := r.engine.Query(ctx, script, engine.Request{})
+	if err != nil {
+		return nil, err
+	}
+	err = cursor.Each(func(b *vec.Batch) error {
+		for row := range b.Rows {
+			text := strings.ReplaceAll(printRow(b, row), r.scratch, "$DIR")
+			lines = append(lines, strings.Split(text, "\n")...)
+		}
+		return nil
+	})
+	return lines, err
+}
+
+func printRow(b *vec.Batch, row int) string {
+	fields := make([]string, len(b.Cols))
+	for i, v := range b.Cols {
+		if v.IsNull(row) {
+			fields[i] = "NULL"
+			continue
+		}
+		text := string(fn.AppendText(nil, v, row))
+		if text == "" || text == "NULL" || strings.ContainsAny(text, ",\"\r\n") {
+			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+		}
+		fields[i] = text
+	}
+	return strings.Join(fields, ",")
+}

@@ -1,0 +1,75 @@
+package tsdb
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/tsdb/tsdb/engine"
+	"github.com/tsdb/tsdb/engine/govalue"
+	"github.com/tsdb/tsdb/sql/ast"
+)
+
+// Stmt is SQL that has been parsed once, to be run many times.
+type Stmt struct {
+	engine *engine.Engine
+	script []ast.Statement
+	closed atomic.Bool
+}
+
+// Prepare parses query. Names are resolved on each run, so a Stmt always sees
+// the current tables.
+func (db *DB) Prepare(ctx context.Context, query string) (*Stmt, error) {
+	if err := db.check(); err != nil {
+		return nil, err
+	}
+	script, err := db.engine.Parse(ctx, query)
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return &Stmt{engine: db.engine, script: script}, nil
+}
+
+// Exec is like [DB.Exec].
+func (s *Stmt) Exec(ctx context.Context, args ...any) (Result, error) {
+	request, err := s.request(args)
+	if err != nil {
+		return Result{}, err
+	}
+	written, err := s.engine.Exec(ctx, s.script, request)
+	return Result{RowsAffected: written}, publicError(err)
+}
+
+// Query is like [DB.Query].
+func (s *Stmt) Query(ctx context.Context, args ...any) (*Rows, error) {
+	request, err := s.request(args)
+	if err != nil {
+		return nil, err
+	}
+	cursor, err := s.engine.Query(ctx, s.script, request)
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return newRows(cursor), nil
+}
+
+// QueryRow is like [DB.QueryRow].
+func (s *Stmt) QueryRow(ctx context.Context, args ...any) *Row {
+	return firstRow(s.Query(ctx, args...))
+}
+
+// Close makes later runs fail. It is optional: a Stmt holds only memory.
+func (s *Stmt) Close() error {
+	if s != nil {
+		s.closed.Store(true)
+	}
+	return nil
+}
+
+func (s *Stmt) request(args []any) (r engine.Request, err error) {
+	if s == nil || s.engine == nil || s.closed.Load() {
+		return r, errors.New("the prepared statement is closed")
+	}
+	r.Positional, r.Named, err = govalue.Params(args)
+	return r, err
+}
