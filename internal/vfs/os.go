@@ -1,0 +1,101 @@
+package vfs
+
+import (
+	"io"
+	"io/fs"
+	"os"
+)
+
+// OS is the operating system's file system.
+type OS struct{}
+
+// Create implements [FS].
+func (OS) Create(path string) (File, error) { return open(path, os.O_RDWR|os.O_CREATE|os.O_EXCL) }
+
+// Open implements [FS].
+func (OS) Open(path string) (File, error) { return open(path, os.O_RDONLY) }
+
+// Update implements [FS].
+func (OS) Update(path string) (File, error) { return open(path, os.O_RDWR) }
+
+func open(path string, flags int) (File, error) {
+	f, err := os.OpenFile(path, flags, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Remove implements [FS].
+func (OS) Remove(path string) error { return os.Remove(path) }
+
+// Mkdir implements [FS].
+func (OS) Mkdir(path string) error { return os.Mkdir(path, 0o777) }
+
+// List implements [FS].
+func (OS) List(dir string) ([]string, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Readdirnames(0)
+}
+
+// Lock implements [FS].
+func (OS) Lock(path string) (io.Closer, error) {
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	if err := lock(f); err != nil {
+		f.Close()
+		return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
+	}
+	return osLock{f}, nil
+}
+
+type osLock struct{ file *os.File }
+
+// Close unlocks first, because a child process that is just being started
+// shares the descriptor and would keep the lock.
+func (l osLock) Close() error {
+	defer l.file.Close()
+	return unlock(l.file)
+}
+
+// Map implements [FS].
+func (OS) Map(path string) (Mapping, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() == 0 {
+		return osMapping(nil), nil
+	}
+	data, err := mapFile(f, int(info.Size()))
+	if err != nil {
+		return nil, &fs.PathError{Op: "map", Path: path, Err: err}
+	}
+	return osMapping(data), nil
+}
+
+type osMapping []byte
+
+func (m osMapping) Bytes() []byte { return m }
+
+func (m osMapping) Prefetch(offset, length int) {
+	prefetch(m[offset-offset%os.Getpagesize() : offset+length])
+}
+
+func (m osMapping) Close() error {
+	if len(m) == 0 {
+		return nil
+	}
+	return unmap(m)
+}

@@ -1,0 +1,195 @@
+package partition
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tsdb/tsdb/column"
+	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/internal/mapping"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// prefetchBytes is how much of a column is asked of the disk at a time. Less
+// costs a scan more system calls; more makes a point query read for nothing.
+const prefetchBytes = 1 << 20
+
+// Lease opens columns and keeps their bytes readable until it is released. It
+// is safe for concurrent use.
+type Lease struct {
+	dir    *Directory
+	holder *mapping.Holder
+
+	mu        sync.Mutex
+	copies    map[*Column]*column.Reader // of columns that could not be mapped
+	hasCopies atomic.Bool
+}
+
+// openColumn is a reader that any lease may use for as long as its view lasts.
+type openColumn struct {
+	view   *mapping.View
+	reader *column.Reader
+}
+
+// NewLease returns a lease on nothing yet.
+func (d *Directory) NewLease() *Lease { return &Lease{dir: d, holder: d.mappings.NewHolder()} }
+
+// Release ends the use of the lease's readers.
+func (l *Lease) Release() { l.holder.Release() }
+
+// Column returns the reader of a segment's column. A lease always gets the same
+// reader, and so the same dictionary, for a stored column.
+func (l *Lease) Column(s *Segment, id uint32, t vec.Type) (*column.Reader, error) {
+	c := s.column(id)
+	if c == nil {
+		return column.Absent(t, s.Rows), nil
+	}
+	if r := l.copyOf(c); r != nil {
+		return r, nil
+	}
+	if open := c.opened.Load(); open != nil && l.holder.Hold(open.view) {
+		return open.reader, nil
+	}
+	var r *column.Reader
+	err := guard.Run(func() (err error) {
+		r, err = l.open(c, s.Rows)
+		return err
+	})
+	return r, l.explain(c.File, err)
+}
+
+func (l *Lease) copyOf(c *Column) *column.Reader {
+	if !l.hasCopies.Load() {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.copies[c]
+}
+
+// explain words a failure to open a column in terms of its file.
+func (l *Lease) explain(id FileID, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && l.dir.options.ReadOnly:
+		return fmt.Errorf("the writing process has removed data since this read-only database was opened; open it again: %w", err)
+	case errors.Is(err, fs.ErrNotExist):
+		return l.dir.corrupt(id, "the file is missing")
+	case errors.Is(err, io.EOF), errors.Is(err, guard.ErrFault):
+		return l.dir.corrupt(id, "the file is cut short or cannot be read")
+	}
+	return err
+}
+
+func (l *Lease) open(c *Column, rows int) (*column.Reader, error) {
+	path := l.dir.path(c.File, dataSuffix)
+	view, err := l.holder.Map(path)
+	if errors.Is(err, mapping.ErrFull) {
+		return l.openCopy(c, rows, path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	file := view.Bytes()
+	if int64(len(file)) < max(c.Offset+c.Length, dataHeaderBytes) {
+		return nil, io.EOF
+	}
+	r, err := l.openSource(c, rows, file[:dataHeaderBytes], &source{
+		name:       path,
+		bytes:      file[c.Offset : c.Offset+c.Length : c.Offset+c.Length],
+		view:       view,
+		offset:     int(c.Offset),
+		prefetched: make([]atomic.Bool, c.Length/prefetchBytes+1),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return l.keep(c, view, r), nil
+}
+
+// openCopy reads a column into memory that lasts as long as the lease.
+func (l *Lease) openCopy(c *Column, rows int, path string) (*column.Reader, error) {
+	f, err := l.dir.options.FS.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	header, data := make([]byte, dataHeaderBytes), make([]byte, c.Length)
+	if _, err := f.ReadAt(header, 0); err != nil {
+		return nil, err
+	}
+	if _, err := f.ReadAt(data, c.Offset); err != nil {
+		return nil, err
+	}
+	r, err := l.openSource(c, rows, header, &source{name: path, bytes: data})
+	if err != nil {
+		return nil, err
+	}
+	return l.keep(c, nil, r), nil
+}
+
+func (l *Lease) openSource(c *Column, rows int, header []byte, src *source) (*column.Reader, error) {
+	if err := l.dir.checkHeader(c.File, header); err != nil {
+		return nil, err
+	}
+	r, err := column.Open(src)
+	if err == nil && r.Stats().Rows != rows {
+		return nil, l.dir.corrupt(c.File, fmt.Sprintf("a column has %d rows instead of %d", r.Stats().Rows, rows))
+	}
+	return r, err
+}
+
+// keep remembers a reader on a view, or on a copy if there is no view. Of two
+// goroutines that open a column at once, both get the first one's reader.
+func (l *Lease) keep(c *Column, view *mapping.View, r *column.Reader) *column.Reader {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if first := l.copies[c]; first != nil {
+		return first
+	}
+	for {
+		first := c.opened.Load()
+		if first != nil && l.holder.Hold(first.view) {
+			return first.reader
+		}
+		if view == nil {
+			break
+		}
+		if c.opened.CompareAndSwap(first, &openColumn{view, r}) {
+			return r
+		}
+	}
+	if !l.hasCopies.Swap(true) {
+		l.copies = map[*Column]*column.Reader{}
+	}
+	l.copies[c] = r
+	return r
+}
+
+// source is a column's bytes: part of a view, or a copy.
+type source struct {
+	name       string
+	bytes      []byte
+	view       *mapping.View
+	offset     int           // of bytes in view
+	prefetched []atomic.Bool // for each prefetchBytes of a view's bytes
+}
+
+func (s *source) Bytes() []byte { return s.bytes }
+func (s *source) Name() string  { return s.name }
+
+func (s *source) Need(offset, length int) error {
+	if s.view == nil {
+		return nil
+	}
+	end := min(offset+length, len(s.bytes))
+	for at := offset - offset%prefetchBytes; at < end; at += prefetchBytes {
+		if !s.prefetched[at/prefetchBytes].Swap(true) {
+			s.view.Prefetch(s.offset+at, min(prefetchBytes, len(s.bytes)-at))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package partition
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/tsdb/tsdb/internal/vfs"
+)
+
+const (
+	// ownFileBytes is the size beyond which a column gets a file to itself.
+	// Less costs more syncs and mappings; more holds more in memory first.
+	ownFileBytes = 8 << 20
+	// sharedFileBytes is the size beyond which the next span starts another
+	// shared file. More keeps dropped partitions on the disk for longer.
+	sharedFileBytes = 8 << 20
+	// maxSyncs bounds the files that wait for the disk, and their descriptors.
+	maxSyncs = 16
+)
+
+// output writes the data files of one load, and syncs each behind the work
+// that follows it.
+type output struct {
+	dir     *Directory
+	syncing chan struct{}
+	syncs   sync.WaitGroup
+
+	mu      sync.Mutex
+	files   []*dataFile
+	syncErr error
+
+	sharing sync.Mutex
+	shared  *dataFile
+}
+
+// dataFile is a data file being written.
+type dataFile struct {
+	id   FileID
+	file vfs.File // nil once closed
+	end  int64
+}
+
+func (f *dataFile) append(data []byte) error {
+	_, err := f.file.WriteAt(data, f.end)
+	f.end += int64(len(data))
+	return err
+}
+
+func newOutput(dir *Directory) *output {
+	return &output{dir: dir, syncing: make(chan struct{}, maxSyncs)}
+}
+
+func (o *output) create() (*dataFile, error) {
+	id, file, err := o.dir.create(dataSuffix)
+	if err != nil {
+		return nil, err
+	}
+	f := &dataFile{id: id, file: file}
+	o.mu.Lock()
+	o.files = append(o.files, f)
+	o.mu.Unlock()
+	header := o.dir.header(id)
+	return f, f.append(header[:])
+}
+
+// share adds a small column to the shared file.
+func (o *output) share(data []byte) (_ Extent, err error) {
+	o.sharing.Lock()
+	defer o.sharing.Unlock()
+	if o.shared == nil {
+		if o.shared, err = o.create(); err != nil {
+			return Extent{}, err
+		}
+	}
+	extent := Extent{File: o.shared.id, Offset: o.shared.end, Length: int64(len(data))}
+	return extent, o.shared.append(data)
+}
+
+// endShared seals the shared file if it has reached a size. No column may be
+// under way.
+func (o *output) endShared(size int64) {
+	if o.shared != nil && o.shared.end >= size {
+		o.seal(o.shared)
+		o.shared = nil
+	}
+}
+
+// seal starts to sync and close a complete file.
+func (o *output) seal(f *dataFile) {
+	file := f.file
+	f.file = nil
+	o.syncing <- struct{}{}
+	o.syncs.Go(func() {
+		err := cmp.Or(file.Sync(), file.Close())
+		<-o.syncing
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.syncErr = cmp.Or(o.syncErr, err)
+	})
+}
+
+// finish makes every file and its name durable.
+func (o *output) finish() error {
+	o.endShared(0)
+	o.syncs.Wait()
+	if o.syncErr != nil || len(o.files) == 0 {
+		return o.syncErr
+	}
+	return o.dir.options.FS.SyncDir(o.dir.options.Path)
+}
+
+// discard removes every file.
+func (o *output) discard() {
+	o.syncs.Wait()
+	for _, f := range o.files {
+		if f.file != nil {
+			f.file.Close()
+		}
+		o.dir.discard(f.id, dataSuffix)
+	}
+	o.files = nil
+}
+
+// columnWriter takes one column after another, and holds each back until it
+// knows whether the column is large.
+type columnWriter struct {
+	output  *output
+	pending []byte
+	own     *dataFile
+}
+
+func (w *columnWriter) Write(data []byte) (_ int, err error) {
+	if len(w.pending)+len(data) <= ownFileBytes {
+		w.pending = append(w.pending, data...)
+		return len(data), nil
+	}
+	if w.own == nil {
+		if w.own, err = w.output.create(); err != nil {
+			return 0, err
+		}
+	}
+	if err := w.flush(); err != nil {
+		return 0, err
+	}
+	if err := w.own.append(data); err != nil {
+		return 0, err
+	}
+	return len(data), nil
+}
+
+func (w *columnWriter) flush() error {
+	pending := w.pending
+	w.pending = pending[:0]
+	return w.own.append(pending)
+}
+
+// end completes a column and says where it is.
+func (w *columnWriter) end() (Extent, error) {
+	if w.own == nil {
+		pending := w.pending
+		w.pending = pending[:0]
+		return w.output.share(pending)
+	}
+	if err := w.flush(); err != nil {
+		return Extent{}, err
+	}
+	own := w.own
+	w.own = nil
+	w.output.seal(own)
+	return Extent{File: own.id, Offset: dataHeaderBytes, Length: own.end - dataHeaderBytes}, nil
+}
