@@ -102,9 +102,9 @@ func (m *manifest) append(current *catalog, e *edit) error {
 		return fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}
 	m.end += int64(len(frame))
-	// The commit stands even if this fails: an old mark is still true.
-	_, _ = m.file.WriteAt(encodeMark(m.end), markOffset)
-	m.marked = true
+	// The commit stands even if this fails, but the mark may then be unsound.
+	_, err := m.file.WriteAt(encodeMark(m.end), markOffset)
+	m.trusted, m.marked = err == nil, true
 	return nil
 }
 

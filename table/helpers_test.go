@@ -1,0 +1,177 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb/column"
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/internal/vfs"
+	"github.com/tsdb/tsdb/partition"
+	"github.com/tsdb/tsdb/vec"
+)
+
+const (
+	hour = int64(3600e6)
+	day  = 24 * hour
+	// tight is a memory limit at which a few thousand rows spill.
+	tight = 2 << 20
+	ample = 1 << 30
+)
+
+// memDir is where the databases in memory live.
+var memDir, _ = filepath.Abs("/db")
+
+// row is a row of the tests' tables. A price of -1 and the text "null" are NULL.
+type row struct {
+	time, id int64
+	price    float64
+	text     string
+}
+
+func schema(name string, period partition.Period) Schema {
+	return Schema{Name: name, PartitionBy: period, Columns: []Column{
+		{Name: "ts", Type: vec.Timestamp},
+		{Name: "id", Type: vec.Long, NotNull: true},
+		{Name: "price", Type: vec.Double},
+		{Name: "text", Type: vec.Varchar},
+	}}
+}
+
+func batchOf(position int, rows ...row) *vec.Batch {
+	b := vec.NewBatch(vec.Timestamp, vec.Long, vec.Double, vec.Varchar)
+	b.Rows, b.Pos = len(rows), int64(position)
+	for _, r := range rows {
+		b.Cols[0].AppendInt(r.time)
+		b.Cols[1].AppendInt(r.id)
+		b.Cols[2].AppendValue(vec.Value{Valid: r.price != -1, Float: r.price})
+		b.Cols[3].AppendValue(vec.Value{Valid: r.text != "null", Text: r.text})
+	}
+	return b
+}
+
+func open(t testing.TB, dir string, o Options) *Store {
+	s, err := Open(dir, o)
+	require.NoError(t, err)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func snapshot(t testing.TB, s *Store) *Snapshot {
+	snap, err := s.Snapshot()
+	require.NoError(t, err)
+	t.Cleanup(snap.Release)
+	return snap
+}
+
+// current returns the latest version of a table, or nil.
+func current(s *Store, name string) *Table {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t, _ := s.catalog.table(name)
+	return t
+}
+
+func account(limit int64) *memory.Account { return memory.NewPool(limit).NewAccount() }
+
+func commitRows(l *Load, rows []row) error {
+	defer l.Abort()
+	w := l.NewWriter()
+	for lo := 0; lo < len(rows); lo += vec.BatchRows {
+		if err := w.Write(batchOf(lo, rows[lo:min(lo+vec.BatchRows, len(rows))]...)); err != nil {
+			return err
+		}
+	}
+	_, err := l.Commit(context.Background())
+	return err
+}
+
+func insert(s *Store, name string, limit int64, rows ...row) error {
+	l, err := s.NewLoad(current(s, name), account(limit))
+	if err != nil {
+		return err
+	}
+	return commitRows(l, rows)
+}
+
+// byTime returns rows in time order, with ties as they were.
+func byTime(rows []row) []row {
+	return slices.SortedStableFunc(slices.Values(rows), func(a, b row) int { return cmp.Compare(a.time, b.time) })
+}
+
+func segmentsOf(t *Table) (segments []*partition.Segment) {
+	for _, p := range t.Partitions(math.MinInt64, math.MaxInt64) {
+		segments = append(segments, p.Segments...)
+	}
+	return segments
+}
+
+// scan returns a table's rows as stored: by partition, segment and position.
+func scan(snap *Snapshot, name string) (rows []row, err error) {
+	t, ok := snap.Table(name)
+	if !ok {
+		return nil, ErrNotFound
+	}
+	b, scratch := batchOf(0), &column.Scratch{}
+	for _, seg := range segmentsOf(t) {
+		for block := 0; block*vec.BatchRows < seg.Rows; block++ {
+			for i, c := range t.Columns {
+				r, err := snap.Column(seg, c)
+				if err == nil {
+					err = r.Read(b.Cols[i], block, nil, scratch)
+				}
+				if err != nil {
+					return nil, err
+				}
+			}
+			rows = appendRows(rows, b)
+		}
+	}
+	return rows, nil
+}
+
+func appendRows(rows []row, b *vec.Batch) []row {
+	for i, time := range b.Cols[0].Ints {
+		r := row{time, b.Cols[1].Ints[i], -1, "null"}
+		if price := b.Cols[2].Value(i); price.Valid {
+			r.price = price.Float
+		}
+		if text := b.Cols[3].Value(i); text.Valid {
+			r.text = text.Text
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+func stored(t testing.TB, s *Store, name string) []row {
+	snap := snapshot(t, s)
+	defer snap.Release()
+	rows, err := scan(snap, name)
+	require.NoError(t, err)
+	return rows
+}
+
+// requireRows is require.Equal, but quick and brief on many rows.
+func requireRows(t testing.TB, want, got []row) {
+	t.Helper()
+	require.Equal(t, len(want), len(got))
+	for i := range want {
+		if want[i] != got[i] {
+			require.Equal(t, want[i], got[i], "row %d", i)
+		}
+	}
+}
+
+func dataNames(t testing.TB, fsys vfs.FS, dir string) []string {
+	names, err := fsys.List(filepath.Join(dir, dataName))
+	require.NoError(t, err)
+	slices.Sort(names)
+	return names
+}
