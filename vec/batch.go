@@ -23,6 +23,15 @@ func NewBatch(types ...Type) *Batch {
 	return b
 }
 
+// Like returns an empty batch with b's types.
+func (b *Batch) Like() *Batch {
+	types := make([]Type, len(b.Cols))
+	for i, v := range b.Cols {
+		types[i] = v.Type
+	}
+	return NewBatch(types...)
+}
+
 // Reset empties b, keeping its types and memory.
 func (b *Batch) Reset() {
 	for _, v := range b.Cols {

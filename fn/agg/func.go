@@ -26,6 +26,8 @@ type Func struct {
 	Result vec.Type
 	// Ordered says that the result depends on the order of the rows.
 	Ordered bool
+	// CountsRepeats says that DISTINCT can change the result.
+	CountsRepeats bool
 
 	build builder
 }
@@ -40,15 +42,15 @@ type Finisher func(out *vec.Vector, from Groups) error
 // definition describes the functions of one name.
 type definition struct {
 	// result returns the result's type, or false if the argument's is wrong.
-	result  func(arg vec.Type) (vec.Type, bool)
-	ordered bool
-	build   builder
+	result                 func(arg vec.Type) (vec.Type, bool)
+	ordered, countsRepeats bool
+	build                  builder
 }
 
 var definitions = map[string]definition{
-	"count":          {result: always(vec.Long), build: buildCount},
-	"sum":            {result: ofNumber(vec.Long), build: buildSum},
-	"avg":            {result: ofNumber(vec.Double), build: buildAvg},
+	"count":          {result: always(vec.Long), countsRepeats: true, build: buildCount},
+	"sum":            {result: ofNumber(vec.Long), countsRepeats: true, build: buildSum},
+	"avg":            {result: ofNumber(vec.Double), countsRepeats: true, build: buildAvg},
 	"min":            {result: same, build: buildExtreme(least)},
 	"max":            {result: same, build: buildExtreme(greatest)},
 	"first":          {result: same, ordered: true, build: buildEdge(edge{})},
@@ -89,7 +91,7 @@ func Resolve(name string, args []vec.Type) (*Func, error) {
 	if !ok {
 		return nil, fmt.Errorf("unknown aggregate function %s", name)
 	}
-	f := &Func{Name: name, Ordered: def.ordered, build: def.build}
+	f := &Func{Name: name, Ordered: def.ordered, CountsRepeats: def.countsRepeats, build: def.build}
 	switch {
 	case len(args) == 1:
 		f.Param = args[0]

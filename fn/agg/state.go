@@ -1,6 +1,8 @@
 package agg
 
 import (
+	"slices"
+
 	"github.com/tsdb/tsdb/vec"
 	"github.com/tsdb/tsdb/vec/hash"
 )
@@ -71,6 +73,11 @@ func (s *State) Words() int { return s.words }
 // RowCount returns the word that counts the rows of a feed, if one does.
 func (s *State) RowCount(feed int) (word int, ok bool) {
 	return s.find(part{accumulator: counter{}, feed: feed, column: NoColumn})
+}
+
+// OnlyCounts reports whether a feed's values matter only in being NULL or not.
+func (s *State) OnlyCounts(feed int) bool {
+	return !slices.ContainsFunc(s.parts, func(p part) bool { return p.feed == feed && p.accumulator != counter{} })
 }
 
 func (s *State) find(wanted part) (word int, ok bool) {

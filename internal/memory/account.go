@@ -70,3 +70,9 @@ func (g *Gauge) Set(bytes int) error {
 	g.bytes = bytes
 	return nil
 }
+
+// Release sets the gauge to zero.
+func (g *Gauge) Release() {
+	g.account.Release(g.bytes)
+	g.bytes = 0
+}

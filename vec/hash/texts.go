@@ -49,6 +49,13 @@ func (t *Texts) Bytes(ref uint64) []byte {
 	return t.dictionary(ref).At(uint32(ref))
 }
 
+// Resolve sets texts[i] to the text of refs[i*step].
+func (t *Texts) Resolve(texts [][]byte, refs []uint64, step int) {
+	for i := range texts {
+		texts[i] = t.Bytes(refs[i*step])
+	}
+}
+
 // Compare orders the text of two references that are not NULL.
 func (t *Texts) Compare(a, b uint64) int {
 	if a>>32 == b>>32 && (a == b || t.dictionary(a).Sorted()) {

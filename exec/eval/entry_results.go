@@ -1,0 +1,175 @@
+package eval
+
+import (
+	"bytes"
+	"sync/atomic"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+)
+
+type entriesKey struct {
+	expr plan.Expr
+	dict vec.Dictionary
+}
+
+// entryResults holds an expression's value for each entry of a dictionary.
+// The workers that want it compute it together, a batch of entries each.
+type entryResults struct {
+	entriesKey
+	users int // under the scope's lock
+
+	claimed, pending atomic.Int64 // batches
+	done             chan struct{}
+	// failed says that some entry raised an error. No row may have that entry,
+	// so the error is dropped, and rows are computed by themselves.
+	failed atomic.Bool
+
+	values vec.Vector    // by code; for BOOLEAN, only its Valid
+	truth  vec.Mask      // by code, for BOOLEAN
+	texts  []*vec.Vector // for text, each batch's values until the last is done
+}
+
+// acquire returns the shared results of e over dict, perhaps not yet computed.
+func (s *Scope) acquire(e plan.Expr, dict vec.Dictionary) *entryResults {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := entriesKey{e, dict}
+	r := s.results[key]
+	if r == nil {
+		if s.results == nil {
+			s.results = map[entriesKey]*entryResults{}
+		}
+		r = newEntryResults(key)
+		s.results[key] = r
+	}
+	r.users++
+	return r
+}
+
+// release forgets results once no worker is in their segment.
+func (s *Scope) release(r *entryResults) {
+	if r == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r.users--; r.users == 0 {
+		delete(s.results, r.entriesKey)
+	}
+}
+
+func newEntryResults(key entriesKey) *entryResults {
+	r := &entryResults{entriesKey: key, done: make(chan struct{})}
+	n, t := key.dict.Len(), key.expr.ResultType()
+	r.pending.Store(int64(r.batches()))
+	switch {
+	case t == vec.Bool:
+		r.values.Type, r.truth = t, r.truth.Cleared(n)
+	case t.IsText():
+		r.values = vec.Vector{Type: t, Codes: make([]uint32, n)}
+		r.texts = make([]*vec.Vector, r.batches())
+	default:
+		r.values.Resize(t, n)
+	}
+	r.values.Valid = r.values.Valid.Filled(n)
+	return r
+}
+
+func (r *entryResults) batches() int { return (r.dict.Len() + vec.BatchRows - 1) / vec.BatchRows }
+
+// compute returns when every entry is computed, or one has failed.
+func (r *entryResults) compute(op *flow.Op, eval func(*vec.Vector) (*vec.Vector, error)) {
+	var entries vec.Vector
+	for {
+		batch := int(r.claimed.Add(1) - 1)
+		if batch >= r.batches() {
+			break
+		}
+		if r.failed.Load() || op.Err() != nil || guard.Run(func() error { return r.computeBatch(batch, &entries, eval) }) != nil {
+			r.failed.Store(true)
+		}
+		if r.pending.Add(-1) == 0 {
+			r.finish()
+		}
+	}
+	<-r.done
+}
+
+func (r *entryResults) computeBatch(batch int, entries *vec.Vector, eval func(*vec.Vector) (*vec.Vector, error)) error {
+	lo := batch * vec.BatchRows
+	if err := r.dict.Slice(entries, lo, min(lo+vec.BatchRows, r.dict.Len())); err != nil {
+		return err
+	}
+	v, err := eval(entries)
+	if err != nil {
+		return err
+	}
+	copy(r.values.Valid[lo/64:], v.Valid)
+	switch t := r.values.Type; {
+	case t == vec.Bool:
+		equalTo(r.truth[lo/64:], v, 1)
+	case t.IsText():
+		r.texts[batch] = dropRepeats(r.values.Codes[lo:], v)
+	case t.IsFloat():
+		copy(r.values.Floats[lo:], v.Floats)
+	default:
+		copy(r.values.Ints[lo:], v.Ints)
+	}
+	return nil
+}
+
+// dropRepeats returns v's text without neighbours that are equal, and each
+// row's code into that. In a sorted dictionary, entries that share a result,
+// such as the addresses of one host, mostly are neighbours.
+func dropRepeats(codes []uint32, v *vec.Vector) *vec.Vector {
+	kept := vec.New(vec.Varchar)
+	var previous []byte
+	for row := range v.Len() {
+		if text := v.Bytes(row); row == 0 || !bytes.Equal(text, previous) {
+			kept.AppendText(text)
+			previous = text
+		}
+		codes[row] = uint32(len(kept.Texts) - 1)
+	}
+	return kept
+}
+
+func (r *entryResults) finish() {
+	defer close(r.done)
+	if asm.Count(r.values.Valid) == r.dict.Len() {
+		r.values.Valid = nil
+	}
+	if r.texts == nil || r.failed.Load() {
+		return
+	}
+	all := vec.New(vec.Varchar)
+	for batch, texts := range r.texts {
+		codes := r.values.Codes[batch*vec.BatchRows:]
+		for i := range codes[:min(len(codes), vec.BatchRows)] {
+			codes[i] += uint32(len(all.Texts))
+		}
+		all.Append(texts, 0, texts.Len())
+	}
+	r.values.Dict, r.texts = vec.NewDictionary(all, false), nil
+}
+
+// gather makes out the results for codes.
+func (r *entryResults) gather(out *vec.Vector, codes []uint32) {
+	if r.truth == nil {
+		out.Gather(&r.values, codes)
+		return
+	}
+	out.Resize(vec.Bool, len(codes))
+	out.Valid = vec.Sized(out.Valid, vec.MaskWords(len(codes)))
+	asm.Lookup(out.Valid, codes, r.truth)
+	asm.Expand(out.Ints, out.Valid)
+	if r.values.Valid == nil {
+		out.Valid = out.Valid[:0]
+	} else {
+		asm.Lookup(out.Valid, codes, r.values.Valid)
+	}
+}

@@ -1,0 +1,138 @@
+package flow
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/internal/sched"
+	"github.com/tsdb/tsdb/partition"
+	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec/hash"
+)
+
+// Env is what a statement runs in.
+type Env struct {
+	Scheduler *sched.Scheduler
+	Memory    *memory.Account
+	Snapshot  *table.Snapshot
+	// Progress may be nil.
+	Progress *Progress
+}
+
+// Query is what the operators of one statement share.
+type Query struct {
+	Env
+	// Context ends when the query is cancelled or closed.
+	Context context.Context
+	// Analyze makes operators count their rows and time.
+	Analyze bool
+	Texts   hash.Texts
+	// Segments lists those that row ids refer to. It grows only while
+	// operators are being opened.
+	Segments []*partition.Segment
+
+	cancel   context.CancelFunc
+	mu       sync.Mutex
+	cleanups []func()
+}
+
+// NewQuery starts a query, which must be closed.
+func NewQuery(ctx context.Context, env Env) *Query {
+	q := &Query{Env: env}
+	q.Context, q.cancel = context.WithCancel(ctx)
+	if q.Progress == nil {
+		q.Progress = new(Progress)
+	}
+	return q
+}
+
+// Err returns why the query was cancelled, or nil.
+func (q *Query) Err() error {
+	if q.Context.Err() == nil {
+		return nil
+	}
+	return context.Cause(q.Context)
+}
+
+// Defer has Close call cleanup, before the cleanups deferred earlier.
+func (q *Query) Defer(cleanup func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.cleanups = append(q.cleanups, cleanup)
+}
+
+// Close stops the query's goroutines and waits for them.
+func (q *Query) Close() {
+	q.cancel()
+	q.mu.Lock()
+	cleanups := q.cleanups
+	q.cleanups = nil
+	q.mu.Unlock()
+	for _, cleanup := range slices.Backward(cleanups) {
+		cleanup()
+	}
+}
+
+// Op is one operator of a query. It is safe for concurrent use.
+type Op struct {
+	*Query
+	rows, nanos atomic.Int64
+
+	notesMu sync.Mutex
+	notes   []func() string
+}
+
+// NewOp adds an operator to the query.
+func (q *Query) NewOp() *Op { return &Op{Query: q} }
+
+// Note adds a line to the operator's part of EXPLAIN. The line is asked for
+// when the query is over, and left out if empty.
+func (o *Op) Note(line func() string) {
+	o.notesMu.Lock()
+	defer o.notesMu.Unlock()
+	o.notes = append(o.notes, line)
+}
+
+// Notes returns the operator's lines for EXPLAIN.
+func (o *Op) Notes() []string {
+	var lines []string
+	for _, note := range o.notes {
+		if line := note(); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// Measured returns, under [Query.Analyze], the rows that the operator yielded
+// and the time that all threads spent in it, its inputs apart.
+func (o *Op) Measured() (rows int64, spent time.Duration) {
+	return o.rows.Load(), time.Duration(o.nanos.Load())
+}
+
+// Progress tells how far a statement has come. It is safe for concurrent use.
+type Progress struct {
+	gauge atomic.Pointer[func() float64]
+}
+
+// Follow makes p report the fraction that gauge returns.
+func (p *Progress) Follow(gauge func() float64) { p.gauge.Store(&gauge) }
+
+// Fraction returns how much of its present input the statement has read, from 0 to 1.
+func (p *Progress) Fraction() float64 {
+	if gauge := p.gauge.Load(); gauge != nil {
+		return min((*gauge)(), 1)
+	}
+	return 0
+}
+
+// Count makes p follow the reading of n morsels, and returns their counter.
+func (p *Progress) Count(n int) *atomic.Int64 {
+	started := new(atomic.Int64)
+	p.Follow(func() float64 { return float64(started.Load()) / float64(max(n, 1)) })
+	return started
+}

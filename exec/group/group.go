@@ -1,0 +1,200 @@
+// Package group is GROUP BY and SAMPLE BY. It is not public API.
+//
+// A group is a record of plain words: its packed key, then its aggregate state.
+// GROUP BY has two phases. First each worker adds its rows to a table that fits
+// its cache, and evicts that table's records, whenever it fills, into 256
+// append-only shards chosen by hash. Then each shard is a morsel: one worker
+// merges every worker's part of it, in cache, and yields its groups.
+//
+// A DISTINCT aggregate first groups by the keys and its argument. The records
+// of that set, once merged, are the rows that the aggregate sees.
+package group
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tsdb/tsdb/exec/eval"
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/fn/agg"
+	"github.com/tsdb/tsdb/internal/sched"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// mainFeed is the feed of the input's own rows. Set i feeds i+1.
+const mainFeed = 0
+
+// measures is a node's aggregate functions over an input that has a column for
+// each key and argument.
+type measures struct {
+	input     *flow.Source
+	keys      []int // places in the input
+	state     agg.State
+	finishers []agg.Finisher
+	plain     []int // the places of the main feed's arguments, or NoColumn
+	distinct  []int // the place of each set's argument
+}
+
+func newMeasures(op *flow.Op, node *plan.Aggregate, input *flow.Source) *measures {
+	var exprs []plan.Expr
+	for _, key := range node.Keys {
+		exprs = append(exprs, key.Expr)
+	}
+	for _, measure := range node.Measures {
+		if measure.Arg != nil {
+			exprs = append(exprs, measure.Arg)
+		}
+	}
+	input, places := eval.Extend(op, input, exprs)
+	m := &measures{input: input, keys: places[:len(node.Keys)]}
+	places = places[len(node.Keys):]
+	for _, measure := range node.Measures {
+		place := agg.NoColumn
+		if measure.Arg != nil {
+			place, places = places[0], places[1:]
+		}
+		m.finishers = append(m.finishers, m.state.Add(measure.Func, m.argument(place, needsSet(measure))))
+	}
+	return m
+}
+
+// needsSet reports whether repeated values must be kept from a measure.
+func needsSet(m plan.Measure) bool { return m.Distinct && m.Arg != nil && m.Func.CountsRepeats }
+
+func (m *measures) argument(place int, distinct bool) agg.Arg {
+	arg := agg.Arg{Feed: mainFeed, Column: place}
+	if place != agg.NoColumn {
+		c := m.input.Columns[place]
+		facts := m.input.Facts(c)
+		largest := max(-float64(facts.Min), float64(facts.Max))
+		arg.Type, arg.NotNull = c.Type, facts.NotNull
+		arg.SmallSum = facts.Rows > 0 && largest*float64(facts.Rows) < math.MaxInt64/2
+	}
+	if !distinct {
+		m.plain = append(m.plain, place)
+		return arg
+	}
+	if !slices.Contains(m.distinct, place) {
+		m.distinct = append(m.distinct, place)
+	}
+	arg.Feed, arg.Column = 1+slices.Index(m.distinct, place), 0
+	return arg
+}
+
+// finish makes each vector of out a measure's results for some groups.
+func (m *measures) finish(out []*vec.Vector, groups agg.Groups) error {
+	for i, v := range out {
+		if err := m.finishOne(i, v, groups); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *measures) finishOne(i int, out *vec.Vector, groups agg.Groups) error {
+	out.Resize(out.Type, len(groups.Offsets))
+	return m.finishers[i](out, groups)
+}
+
+// Open consumes input and returns its groups.
+func Open(op *flow.Op, node *plan.Aggregate, input *flow.Source, need flow.Need) (*flow.Source, error) {
+	if node.Bucket != nil {
+		return openSample(op, node, input)
+	}
+	m := newMeasures(op, node, input)
+	main := newGrouping(op, newLayout(m.input, m.keys), &m.state)
+	var sets []*grouping
+	for _, place := range m.distinct {
+		sets = append(sets, newGrouping(op, main.layout.with(m.input, place), new(agg.State)))
+	}
+	if err := m.consume(op, main, sets); err != nil {
+		return nil, err
+	}
+	for i, set := range sets {
+		if err := set.feed(main, 1+i); err != nil {
+			return nil, err
+		}
+	}
+	if err := main.seal(); err != nil {
+		return nil, err
+	}
+	return main.source(m, node.Columns(), need), nil
+}
+
+// consume adds every row to the sets and, unless they will bring every group
+// and nothing else needs the rows, to the main grouping.
+func (m *measures) consume(op *flow.Op, main *grouping, sets []*grouping) error {
+	if needs, ok := m.summaryNeeds(); ok {
+		main.note("from block summaries")
+		return op.Parallel(op.Queue(m.input), func(w *flow.Worker) func(int) error {
+			summarize, state := m.input.NewSummarizer(w, needs), main.partial(w).onlyGroup().Words
+			absorb := func(column int, s *agg.Summary) { m.state.Absorb(state, column, s) }
+			return func(morsel int) error { return summarize(morsel, absorb) }
+		})
+	}
+	targets := sets
+	if len(sets) == 0 || len(m.plain) > 0 {
+		targets = append(slices.Clone(sets), main)
+	}
+	return op.Drain(m.input, op.Queue(m.input), func(w *flow.Worker) flow.Sink {
+		return func(b *vec.Batch) error {
+			for _, g := range targets {
+				if err := g.partial(w).addRows(b, w.Expected); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+}
+
+// summaryNeeds reports whether the input's summaries can stand for its rows.
+func (m *measures) summaryNeeds() (map[int]agg.Needs, bool) {
+	if m.input.NewSummarizer == nil || len(m.keys) > 0 || len(m.distinct) > 0 {
+		return nil, false
+	}
+	all := map[int]agg.Needs{}
+	for _, place := range m.plain {
+		if place == agg.NoColumn {
+			continue
+		}
+		needs, ok := m.state.Needs(place)
+		if !ok || m.input.Columns[place].Type.IsText() {
+			return nil, false
+		}
+		all[place] = needs
+	}
+	return all, true
+}
+
+// feed merges a set, and adds its records to main as rows of their last field.
+func (g *grouping) feed(main *grouping, feed int) error {
+	if err := g.seal(); err != nil {
+		return err
+	}
+	defer g.free()
+	value := g.layout.fields[len(g.layout.fields)-1]
+	return g.op.Parallel(sched.InOrder(g.shardCount()), func(w *flow.Worker) func(int) error {
+		merger, to, rows := g.newMerger(), main.partial(w), vec.NewBatch(value.typ)
+		// A count needs no text, only to know whether there is any.
+		textless := value.typ.IsText() && main.state.OnlyCounts(feed)
+		return func(shard int) error {
+			if err := merger.merge(shard); err != nil {
+				return err
+			}
+			for offsets := merger.next(); len(offsets) > 0; offsets = merger.next() {
+				rows.Rows = len(offsets)
+				if textless {
+					value.decodeValidity(rows.Cols[0], merger.keys(), offsets)
+				} else {
+					value.decode(rows.Cols[0], merger.keys(), offsets, &g.op.Texts)
+				}
+				if err := to.addKeys(merger.keys()[offsets[0]:], merger.stride, feed, rows); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+}

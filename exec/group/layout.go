@@ -1,0 +1,158 @@
+package group
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
+)
+
+// layout packs a row's keys into as few words as their ranges allow. Text and
+// floats take a word each. An integer takes the bits of its distance from the
+// least value, and a number that may be NULL one bit more.
+type layout struct {
+	fields []field
+	used   []uint // the bits taken of each word
+	texts  []int  // the words that refer to text
+}
+
+// field is one key.
+type field struct {
+	place    int // in the input
+	typ      vec.Type
+	least    int64
+	spread   uint64 // the greatest distance from least
+	nullable bool
+
+	value, null slot
+}
+
+// slot is some bits of a word.
+type slot struct {
+	word  int
+	shift uint
+	mask  uint64
+}
+
+func (s slot) get(record []uint64) uint64 { return record[s.word] >> (s.shift & 63) & s.mask }
+
+func newLayout(input *flow.Source, places []int) *layout {
+	l := new(layout)
+	for _, place := range places {
+		l.add(input, place, 0)
+	}
+	return l
+}
+
+// with returns l and one more key in words of its own, so that a key of the
+// result starts with a key of l.
+func (l *layout) with(input *flow.Source, place int) *layout {
+	longer := &layout{slices.Clone(l.fields), slices.Clone(l.used), slices.Clone(l.texts)}
+	longer.add(input, place, l.words())
+	return longer
+}
+
+func (l *layout) words() int { return len(l.used) }
+
+func (l *layout) isText(word int) bool { return slices.Contains(l.texts, word) }
+
+func (l *layout) add(input *flow.Source, place, firstWord int) {
+	c := input.Columns[place]
+	facts := input.Facts(c)
+	f := field{place: place, typ: c.Type, spread: ^uint64(0), nullable: !facts.NotNull}
+	if c.Type.Layout() == vec.IntLayout {
+		f.least, f.spread = facts.Min, uint64(facts.Max-facts.Min)
+	}
+	f.value = l.take(uint(bits.Len64(f.spread|1)), firstWord)
+	if c.Type.IsText() {
+		l.texts = append(l.texts, f.value.word)
+	} else if f.nullable {
+		f.null = l.take(1, firstWord)
+	}
+	l.fields = append(l.fields, f)
+}
+
+func (l *layout) take(width uint, word int) slot {
+	for word < len(l.used) && l.used[word]+width > 64 {
+		word++
+	}
+	if word == len(l.used) {
+		l.used = append(l.used, 0)
+	}
+	l.used[word] += width
+	return slot{word, l.used[word] - width, ^uint64(0) >> (64 - width)}
+}
+
+func (l *layout) String() string {
+	if len(l.texts) > 0 {
+		return fmt.Sprintf("%d-bit keys with text", 64*l.words())
+	}
+	return fmt.Sprintf("packed %d-bit keys", 64*l.words())
+}
+
+// encode writes the key of each row of b at every step'th word of records,
+// which are zero.
+func (l *layout) encode(records []uint64, step int, b *vec.Batch, texts *hash.Keeper) {
+	for _, f := range l.fields {
+		v, words := b.Cols[f.place], records[f.value.word:]
+		switch v.Type.Layout() {
+		case vec.TextLayout:
+			texts.KeepAll(words, step, v)
+			continue
+		case vec.FloatLayout:
+			for row, x := range v.Floats {
+				words[row*step] = uint64(vec.FloatKey(x))
+			}
+		case vec.IntLayout:
+			pack(words, step, v.Ints, f.least, f.value)
+		}
+		for row := 0; v.MayHaveNulls() && row < b.Rows; row++ {
+			if v.IsNull(row) {
+				words[row*step] &^= f.value.mask << f.value.shift
+				records[row*step+f.null.word] |= 1 << f.null.shift
+			}
+		}
+	}
+}
+
+func pack(words []uint64, step int, values []int64, least int64, s slot) {
+	for row, x := range values {
+		words[row*step] |= uint64(x-least) & s.mask << (s.shift & 63)
+	}
+}
+
+// decode makes out this key of the records at offsets.
+func (f *field) decode(out *vec.Vector, records []uint64, offsets []uint32, texts *hash.Texts) {
+	if f.typ.IsText() {
+		out.Reset(f.typ)
+		for _, at := range offsets {
+			texts.Append(out, records[int(at)+f.value.word])
+		}
+		return
+	}
+	out.Resize(f.typ, len(offsets))
+	for i := range out.Ints {
+		out.Ints[i] = f.least + int64(f.value.get(records[offsets[i]:]))
+	}
+	for i := range out.Floats {
+		out.Floats[i] = vec.KeyFloat(int64(f.value.get(records[offsets[i]:])))
+	}
+	for i := 0; f.nullable && i < len(offsets); i++ {
+		if f.null.get(records[offsets[i]:]) != 0 {
+			out.SetNull(i)
+		}
+	}
+}
+
+// decodeValidity is decode for a text key, but leaves every value empty.
+func (f *field) decodeValidity(out *vec.Vector, records []uint64, offsets []uint32) {
+	out.Resize(f.typ, len(offsets))
+	for i := 0; f.nullable && i < len(offsets); i++ {
+		if f.value.get(records[offsets[i]:]) == 0 {
+			out.SetNull(i)
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package group
+
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
+)
+
+const (
+	// shardBits makes the shards of ten million groups fit a cache, while the
+	// ends being appended to still fit the L1 cache.
+	shardBits  = 8
+	shardCount = 1 << shardBits
+
+	// looseRecords is how many records are kept in one list: so few are quicker
+	// to merge at once than to shard.
+	looseRecords = 16 << 10
+
+	// chunkWords is about how much a list grows by. It is no power of two, or
+	// the lists' ends would all fall in the same cache sets.
+	chunkWords = 1000
+
+	// compactBytes is how large a worker's shards grow before their repeated
+	// keys are merged, unless the memory limit calls for less.
+	compactBytes = 256 << 20
+)
+
+// shards holds the records that one worker has evicted: in one list while
+// they are few, and then in a list for each shard.
+type shards struct {
+	*grouping
+	arena     *memory.Arena
+	lists     []list
+	count     int
+	compactAt int // bytes
+
+	hashes []uint64
+	texts  textReader
+}
+
+// list is records in chunks. All but the last are full.
+type list struct {
+	full [][]uint64
+	last []uint64
+	used int // words of last
+}
+
+func (l *list) chunks() [][]uint64 { return append(slices.Clip(l.full), l.last[:l.used]) }
+
+func newShards(g *grouping) shards {
+	return shards{
+		grouping: g, arena: g.op.Memory.NewArena(), lists: make([]list, 1),
+		compactAt: int(min(compactBytes, g.op.Memory.Limit()/int64(8*g.op.Threads()))),
+	}
+}
+
+// add appends records that are a key and a state.
+func (s *shards) add(records []uint64) error {
+	step := s.stride - s.hashWords
+	for piece := range slices.Chunk(records, textBatch*step) {
+		s.hashes = vec.Sized(s.hashes, len(piece)/step)
+		if s.hashWords == 0 {
+			hashWords(s.hashes, piece, step, s.layout.words())
+		} else {
+			s.texts.hash(s.hashes, piece, step, s.layout, &s.op.Texts)
+		}
+		if err := s.scatter(piece, step); err != nil {
+			return err
+		}
+	}
+	if s.count > looseRecords {
+		if err := s.split(); err != nil {
+			return err
+		}
+	}
+	if s.arena.Size() > s.compactAt && len(s.lists) > 1 {
+		return s.compact()
+	}
+	return nil
+}
+
+func hashWords(hashes, records []uint64, step, keyWords int) {
+	clear(hashes)
+	for w := range keyWords {
+		for i := range hashes {
+			hashes[i] = hash.Mix(hashes[i], records[i*step+w])
+		}
+	}
+}
+
+// scatter appends each record to the list that its hash chooses. A record of
+// less than the stride gets the hash before it.
+func (s *shards) scatter(records []uint64, step int) error {
+	lists, mask, stride := s.lists, uint64(len(s.lists)-1), s.stride
+	for i, hash := range s.hashes {
+		l := &lists[hash>>(64-shardBits)&mask]
+		if l.used == len(l.last) {
+			if err := s.grow(l); err != nil {
+				return err
+			}
+		}
+		to := l.last[l.used : l.used+stride]
+		l.used += stride
+		to[0] = hash
+		to = to[stride-step:]
+		for w, word := range records[i*step:][:len(to)] {
+			to[w] = word
+		}
+	}
+	s.count += len(s.hashes)
+	return nil
+}
+
+func (s *shards) grow(l *list) (err error) {
+	if l.used > 0 {
+		l.full = append(l.full, l.last)
+	}
+	l.used = 0
+	l.last, err = s.arena.Words((chunkWords/s.stride + 1) * s.stride)
+	return err
+}
+
+// addWhole appends records that have been in a list before.
+func (s *shards) addWhole(records []uint64) error {
+	s.hashes = vec.Sized(s.hashes, len(records)/s.stride)
+	if s.hashWords == 0 {
+		hashWords(s.hashes, records, s.stride, s.layout.words())
+	} else {
+		for i := range s.hashes {
+			s.hashes[i] = records[i*s.stride]
+		}
+	}
+	return s.scatter(records, s.stride)
+}
+
+// split gives each shard its own list.
+func (s *shards) split() error {
+	if len(s.lists) > 1 {
+		return nil
+	}
+	loose := s.lists[0]
+	s.lists, s.count = make([]list, shardCount), 0
+	for _, chunk := range loose.chunks() {
+		if err := s.addWhole(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compact merges repeated keys, so that memory follows the number of groups
+// and not the number of rows.
+func (s *shards) compact() error {
+	old, oldArena, merger := s.lists, s.arena, s.newMerger()
+	defer oldArena.Free()
+	defer merger.size.Release()
+	s.arena, s.lists, s.count = s.op.Memory.NewArena(), make([]list, shardCount), 0
+	for shard := range old {
+		if err := merger.mergeLists(&old[shard]); err != nil {
+			return err
+		}
+		if err := s.addWhole(merger.records()); err != nil {
+			return err
+		}
+	}
+	s.compactAt = max(s.compactAt, 4*s.arena.Size())
+	return nil
+}

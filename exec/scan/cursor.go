@@ -1,0 +1,186 @@
+package scan
+
+import (
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/exec/eval"
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/order"
+)
+
+// cursor reads a table's morsels.
+type cursor struct {
+	selector
+	worker     *flow.Worker
+	conditions []condition
+	outputs    []int // the places of the output's columns
+
+	values      *vec.Batch // a vector for each place
+	rows, spare []uint32   // of the block, the rows that are left; nil for all
+	rowBuffer   []uint32
+	passed      vec.Mask
+	out         vec.Batch
+	pos         flow.Position
+
+	merged flow.Stream // the rows of a morsel of several pieces
+	merger merger
+}
+
+// condition is a conjunct that needs decoded values.
+type condition struct {
+	eval.Expr
+	places []int
+}
+
+func (s *tableScan) newCursor(w *flow.Worker) flow.Cursor {
+	c := &cursor{selector: s.newSelector(), worker: w, outputs: s.places(s.Output), values: flow.NewBatch(s.columns)}
+	for _, e := range s.residual {
+		c.conditions = append(c.conditions, condition{s.scope.Compile(w, e), s.places(plan.ColumnsOf(e))})
+	}
+	c.out.Cols = flow.Pick(nil, c.values, c.outputs)
+	c.merger.size = s.op.Memory.NewGauge()
+	return c
+}
+
+func (c *cursor) Seek(m int) (err error) {
+	c.started.Add(1)
+	c.pos.Seek(m)
+	c.merged = nil
+	if pieces := c.morsels[m].pieces; len(pieces) > 1 {
+		c.merged, err = c.merge(pieces)
+		return err
+	}
+	return c.start(c.morsels[m].pieces[0])
+}
+
+func (c *cursor) Next() (b *vec.Batch, err error) {
+	if c.merged != nil {
+		b, err = c.merged()
+	} else {
+		b, err = c.nextBlock()
+	}
+	if b == nil || err != nil {
+		return nil, err
+	}
+	return c.pos.Stamp(b), nil
+}
+
+// nextBlock returns the rows of the piece's next block that has any.
+func (c *cursor) nextBlock() (*vec.Batch, error) {
+	for {
+		n, err := c.advance()
+		if n == 0 || err != nil {
+			return nil, err
+		}
+		if c.rows = nil; !c.whole {
+			c.rowBuffer = asm.Rows(c.rowBuffer[:0], c.mask)
+			c.rows = c.rowBuffer
+		}
+		c.expect(n)
+		for i := 0; i < len(c.conditions) && c.values.Rows > 0; i++ {
+			if err := c.apply(c.conditions[i]); err != nil {
+				return nil, err
+			}
+		}
+		if c.out.Rows = c.values.Rows; c.out.Rows > 0 {
+			return &c.out, c.read(c.outputs...)
+		}
+	}
+}
+
+// expect records that n rows of the block are left, and guesses from that how
+// many the segment will yield.
+func (c *cursor) expect(n int) {
+	c.values.Rows = n
+	c.worker.Expected = (c.piece.hi - c.piece.lo) * n / c.blockRows()
+}
+
+// apply keeps the rows for which a condition is true.
+func (c *cursor) apply(cond condition) (err error) {
+	if err := c.read(cond.places...); err != nil {
+		return err
+	}
+	if c.passed, err = eval.Select(c.passed, cond.Expr, c.values); err != nil {
+		return err
+	}
+	if c.rows == nil {
+		c.rowBuffer = asm.Rows(c.rowBuffer[:0], c.passed)
+	} else {
+		c.rowBuffer, c.spare = eval.KeepRows(c.spare, c.rows, c.passed), c.rows
+	}
+	if c.rows = c.rowBuffer; len(c.rows) == c.blockRows() {
+		c.rows = nil
+	}
+	c.expect(len(c.rowBuffer))
+	return nil
+}
+
+// read decodes the rows that are left of some columns.
+func (c *cursor) read(places ...int) error {
+	for _, place := range places {
+		if place == c.rowID {
+			c.readRowIDs(c.values.Cols[place])
+			continue
+		}
+		r, err := c.open(place)
+		if err != nil {
+			return err
+		}
+		if err := r.Read(c.values.Cols[place], c.block, c.rows, &c.scratch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cursor) readRowIDs(v *vec.Vector) {
+	first := c.piece.rowIDs + int64(c.block*vec.BatchRows)
+	v.Resize(vec.Long, c.values.Rows)
+	for i := range v.Ints {
+		v.Ints[i] = first + int64(i)
+	}
+	for i, row := range c.rows {
+		v.Ints[i] = first + int64(row)
+	}
+}
+
+// merger holds the rows of overlapping pieces while they are put in order.
+type merger struct {
+	rows   *vec.Batch
+	times  vec.Vector
+	size   memory.Gauge
+	order  []uint32
+	sorter order.Sorter
+	window flow.Window
+}
+
+// merge returns the pieces' rows in time order, ties in the pieces' order.
+func (c *cursor) merge(pieces []piece) (flow.Stream, error) {
+	m := &c.merger
+	if m.rows == nil {
+		m.rows = flow.NewBatch(c.Output)
+	}
+	m.rows.Reset()
+	m.times.Reset(vec.Long)
+	for _, p := range pieces {
+		if err := c.start(p); err != nil {
+			return nil, err
+		}
+		err := flow.Each(c.op, c.nextBlock, func(b *vec.Batch) error {
+			if err := c.read(c.time); err != nil {
+				return err
+			}
+			m.rows.Append(b, 0, b.Rows)
+			m.times.Append(c.values.Cols[c.time], 0, b.Rows)
+			return m.size.Set(m.rows.Size() + m.times.Size())
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	m.order = vec.Sequence(m.order, 0, m.rows.Rows)
+	m.sorter.Sort(m.order, order.Key{Vector: &m.times})
+	return m.window.Stream(m.rows, m.order), nil
+}

@@ -1,0 +1,83 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/column"
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/order"
+)
+
+// Fetch adds stored columns to rows that carry a scan's row ids, each once.
+func Fetch(op *flow.Op, node *plan.Fetch, input *flow.Source) *flow.Source {
+	var fetched []*plan.Column
+	for _, stored := range node.Stored {
+		fetched = append(fetched, stored.Column)
+	}
+	return &flow.Source{
+		Columns: slices.Concat(input.Columns, fetched),
+		Morsels: input.Morsels,
+		NewCursor: func(w *flow.Worker) flow.Cursor {
+			return &fetcher{Cursor: input.NewCursor(w), op: op, node: node, ids: input.Index(node.RowID), pile: flow.NewBatch(fetched)}
+		},
+	}
+}
+
+// fetcher reads rows block by block into a pile, and then restores their order.
+type fetcher struct {
+	flow.Cursor
+	op   *flow.Op
+	node *plan.Fetch
+	ids  int // the place of the row ids
+
+	sorted, places, rows []uint32
+	sorter               order.Sorter
+	scratch              column.Scratch
+	values               vec.Vector
+	pile                 *vec.Batch
+	window               flow.Window
+	out                  vec.Batch
+}
+
+func (f *fetcher) Next() (*vec.Batch, error) {
+	b, err := f.Cursor.Next()
+	if b == nil || err != nil {
+		return nil, err
+	}
+	ids := b.Cols[f.ids].Ints
+	f.sorted, f.places = vec.Sequence(f.sorted, 0, b.Rows), vec.Sized(f.places, b.Rows)
+	f.sorter.Sort(f.sorted, order.Key{Vector: b.Cols[f.ids]})
+	f.pile.Reset()
+	for rest := f.sorted; len(rest) > 0; {
+		block := ids[rest[0]] / vec.BatchRows
+		for f.rows = f.rows[:0]; len(rest) > 0 && ids[rest[0]]/vec.BatchRows == block; rest = rest[1:] {
+			f.rows = append(f.rows, uint32(ids[rest[0]]%vec.BatchRows))
+			f.places[rest[0]] = uint32(f.pile.Rows + len(f.rows) - 1)
+		}
+		if err := f.readBlock(block * vec.BatchRows); err != nil {
+			return nil, err
+		}
+	}
+	f.out.Cols = append(append(f.out.Cols[:0], b.Cols...), f.window.Rows(f.pile, f.places).Cols...)
+	f.out.Rows, f.out.Pos = b.Rows, b.Pos
+	return &f.out, nil
+}
+
+// readBlock piles up the chosen rows of the block whose first row has this id.
+func (f *fetcher) readBlock(id int64) error {
+	seg, block := f.op.Segments[id>>32], int(uint32(id))/vec.BatchRows
+	for i, stored := range f.node.Stored {
+		r, err := f.op.Snapshot.Column(seg, f.node.Table.Columns[stored.Index])
+		if err != nil {
+			return err
+		}
+		if err := r.Read(&f.values, block, f.rows, &f.scratch); err != nil {
+			return err
+		}
+		f.pile.Cols[i].Append(&f.values, 0, len(f.rows))
+	}
+	f.pile.Rows += len(f.rows)
+	return nil
+}

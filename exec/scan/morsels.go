@@ -1,0 +1,229 @@
+package scan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/partition"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// segment is a stored segment as one scan sees it.
+type segment struct {
+	*partition.Segment
+	lo, hi  int   // the rows within the time range
+	written int   // its place in its partition's write order
+	rowIDs  int64 // the id of its row zero
+
+	once    sync.Once
+	program matcher // all the scan's tests, in this segment's stored values
+	err     error
+}
+
+// piece is rows from to to-1 of a segment.
+type piece struct {
+	*segment
+	from, to int
+}
+
+// morsel is one piece, or the pieces of overlapping segments that cover one
+// stretch of time, in write order.
+type morsel struct {
+	pieces []piece
+	start  int64 // of the stretch; unset for a piece that is merely cut by rows
+	byTime bool
+}
+
+func (s *tableScan) planMorsels() error {
+	if s.MinTime > s.MaxTime {
+		return nil
+	}
+	for _, p := range s.Table.Partitions(s.MinTime, s.MaxTime) {
+		first := len(s.segments)
+		for written, stored := range p.Segments {
+			if err := s.addSegment(stored, written); err != nil {
+				return err
+			}
+		}
+		if len(s.segments) > first {
+			s.partitions++
+		}
+		if err := s.cutPartition(s.segments[first:]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addSegment adds a segment if it has rows in the time range.
+func (s *tableScan) addSegment(stored *partition.Segment, written int) (err error) {
+	seg := &segment{Segment: stored, hi: stored.Rows, written: written}
+	if s.time >= 0 {
+		if stored.MaxTime < s.MinTime || stored.MinTime > s.MaxTime {
+			return nil
+		}
+		if seg.lo, err = s.search(seg, s.MinTime); err != nil {
+			return err
+		}
+		if s.MaxTime < stored.MaxTime {
+			if seg.hi, err = s.search(seg, s.MaxTime+1); err != nil {
+				return err
+			}
+		}
+	}
+	if seg.lo < seg.hi {
+		s.segments = append(s.segments, seg)
+		if s.rowID >= 0 {
+			seg.rowIDs = int64(len(s.op.Segments)) << 32
+			s.op.Segments = append(s.op.Segments, stored)
+		}
+	}
+	return nil
+}
+
+// search returns the first row of seg whose time is t or later.
+func (s *tableScan) search(seg *segment, t int64) (int, error) {
+	if t <= seg.MinTime {
+		return 0, nil
+	} else if t > seg.MaxTime {
+		return seg.Rows, nil
+	}
+	times, err := s.reader(seg, s.time)
+	if err != nil {
+		return 0, err
+	}
+	return times.Search(t)
+}
+
+// cutPartition adds the morsels of one partition's segments.
+func (s *tableScan) cutPartition(segments []*segment) error {
+	ordered := s.time >= 0 && !s.need.AnyOrder
+	if ordered {
+		slices.SortStableFunc(segments, func(a, b *segment) int { return cmp.Compare(a.MinTime, b.MinTime) })
+	}
+	for len(segments) > 0 {
+		n := 1
+		if ordered {
+			n = overlapping(segments)
+		}
+		if n == 1 {
+			s.cutByRows(segments[0])
+		} else if err := s.cutByTime(segments[:n]); err != nil {
+			return err
+		}
+		segments = segments[n:]
+	}
+	return nil
+}
+
+// overlapping returns how many of the first segments, which are sorted by
+// their earliest times and then by write order, must be merged with one another.
+func overlapping(segments []*segment) int {
+	end, written := segments[0].MaxTime, segments[0].written
+	for n, seg := range segments[1:] {
+		if seg.MinTime > end || seg.MinTime == end && seg.written > written {
+			return n + 1
+		}
+		end, written = max(end, seg.MaxTime), max(written, seg.written)
+	}
+	return len(segments)
+}
+
+func (s *tableScan) cutByRows(seg *segment) {
+	for from := seg.lo; from < seg.hi; {
+		to := min(from-from%vec.BatchRows+flow.MorselRows, seg.hi)
+		s.morsels = append(s.morsels, morsel{pieces: []piece{{seg, from, to}}})
+		from = to
+	}
+}
+
+// cutByTime cuts overlapping segments at times about a morsel's rows apart.
+func (s *tableScan) cutByTime(segments []*segment) error {
+	cuts, err := s.chooseCuts(segments)
+	if err != nil {
+		return err
+	}
+	morsels := make([]morsel, len(cuts))
+	slices.SortFunc(segments, func(a, b *segment) int { return cmp.Compare(a.written, b.written) })
+	for _, seg := range segments {
+		i, exact := slices.BinarySearch(cuts, seg.MinTime)
+		if !exact {
+			i--
+		}
+		for from := seg.lo; from < seg.hi; i++ {
+			to := seg.hi
+			if i+1 < len(cuts) {
+				if to, err = s.search(seg, cuts[i+1]); err != nil {
+					return err
+				}
+			}
+			if to = min(to, seg.hi); to > from {
+				morsels[i] = morsel{append(morsels[i].pieces, piece{seg, from, to}), cuts[i], true}
+				from = to
+			}
+		}
+	}
+	s.morsels = append(s.morsels, slices.DeleteFunc(morsels, func(m morsel) bool { return m.pieces == nil })...)
+	return nil
+}
+
+// chooseCuts returns ascending times, the first of which starts the segments.
+func (s *tableScan) chooseCuts(segments []*segment) ([]int64, error) {
+	type block struct {
+		start int64
+		rows  int
+	}
+	var blocks []block
+	for _, seg := range segments {
+		for row := seg.lo - seg.lo%vec.BatchRows; row < seg.hi; row += vec.BatchRows {
+			start, err := s.blockStart(seg, row)
+			if err != nil {
+				return nil, err
+			}
+			blocks = append(blocks, block{start, min(seg.hi-row, vec.BatchRows)})
+		}
+	}
+	slices.SortFunc(blocks, func(a, b block) int { return cmp.Compare(a.start, b.start) })
+	cuts, rows := []int64{segments[0].MinTime}, 0
+	for _, b := range blocks {
+		if rows >= flow.MorselRows && b.start > cuts[len(cuts)-1] {
+			cuts, rows = append(cuts, b.start), 0
+		}
+		rows += b.rows
+	}
+	return cuts, nil
+}
+
+// blockStart returns the earliest time in the block that holds a row.
+func (s *tableScan) blockStart(seg *segment, row int) (int64, error) {
+	if row < vec.BatchRows {
+		return seg.MinTime, nil
+	}
+	times, err := s.reader(seg, s.time)
+	if err != nil {
+		return 0, err
+	}
+	return times.BlockStats(row / vec.BatchRows).Min.Int, nil
+}
+
+func (s *tableScan) starts(c *plan.Column) (starts []int64, err error) {
+	if s.time < 0 || c != s.columns[s.time] || s.need.AnyOrder {
+		return nil, nil
+	}
+	starts = make([]int64, len(s.morsels))
+	previous := int64(math.MinInt64)
+	for i, m := range s.morsels {
+		if !m.byTime {
+			if m.start, err = s.blockStart(m.pieces[0].segment, m.pieces[0].from); err != nil {
+				return nil, err
+			}
+		}
+		previous = max(previous, m.start)
+		starts[i] = previous
+	}
+	return starts, nil
+}

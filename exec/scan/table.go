@@ -1,0 +1,218 @@
+// Package scan holds the operators that rows start from: tables, files and
+// sequences. It is not public API.
+//
+// A table scan gives each segment a plan of its own. Conditions on one column
+// are translated into the segment's stored values, and answered by statistics
+// where they can be and by kernels on the stored bytes where not. Other
+// conditions, and then the output, read only the rows that are left.
+package scan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tsdb/tsdb/column"
+	"github.com/tsdb/tsdb/exec/eval"
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// tableScan is what a scan's cursors share.
+type tableScan struct {
+	*plan.Scan
+	op   *flow.Op
+	need flow.Need
+
+	// columns lists what a cursor can read: Stored, the row id if it is wanted,
+	// then the designated timestamp if it is not among them.
+	columns []*plan.Column
+	stored  []table.Column // by place in columns; zero for the row id
+	time    int            // the place of the designated timestamp, or -1
+	rowID   int            // the place of the row id, or -1
+
+	tests    []test      // the conjuncts that run on stored bytes
+	residual []plan.Expr // the others, in the order written
+	scope    *eval.Scope
+
+	partitions int
+	segments   []*segment
+	morsels    []morsel
+	started    *atomic.Int64
+	counts     counts
+}
+
+// Table opens a scan. It reads no more than the ends of the time range.
+func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
+	s := &tableScan{Scan: node, op: op, need: need, time: -1, rowID: -1}
+	s.placeColumns()
+	for _, conjunct := range node.Where {
+		if t, ok := s.translate(conjunct); ok {
+			s.tests = append(s.tests, t)
+		} else {
+			s.residual = append(s.residual, conjunct)
+		}
+	}
+	s.scope = eval.NewScope(op, s.columns)
+	if err := s.planMorsels(); err != nil {
+		return nil, err
+	}
+	s.started = op.Progress.Count(len(s.morsels))
+	s.addNotes()
+
+	src := &flow.Source{
+		Columns: node.Output, Morsels: len(s.morsels), NewCursor: s.newCursor,
+		Describe: s.describe, Starts: s.starts, Candidates: s.candidates,
+	}
+	if len(s.residual) == 0 {
+		src.NewSummarizer = s.newSummarizer
+	}
+	return src, nil
+}
+
+func (s *tableScan) placeColumns() {
+	add := func(c *plan.Column, stored table.Column) int {
+		s.columns, s.stored = append(s.columns, c), append(s.stored, stored)
+		return len(s.columns) - 1
+	}
+	for _, stored := range s.Stored {
+		if place := add(stored.Column, s.Table.Columns[stored.Index]); stored.Index == s.Table.Time {
+			s.time = place
+		}
+	}
+	if s.RowID != nil {
+		s.rowID = add(s.RowID, table.Column{})
+	}
+	if s.time < 0 && s.Table.Time >= 0 {
+		time := s.Table.Columns[s.Table.Time]
+		s.time = add(&plan.Column{Name: time.Name, Type: time.Type}, time)
+	}
+}
+
+func (s *tableScan) places(columns []*plan.Column) []int {
+	places := make([]int, len(columns))
+	for i, c := range columns {
+		places[i] = slices.Index(s.columns, c)
+	}
+	return places
+}
+
+// storedPlace returns the place of c if it is a column of the table.
+func (s *tableScan) storedPlace(c *plan.Column) (int, bool) {
+	place := slices.Index(s.columns, c)
+	return place, place >= 0 && place != s.rowID
+}
+
+func (s *tableScan) reader(seg *segment, place int) (*column.Reader, error) {
+	return s.op.Snapshot.Column(seg.Segment, s.stored[place])
+}
+
+// describe gathers a column's statistics over the segments in range.
+func (s *tableScan) describe(c *plan.Column) flow.Facts {
+	place, ok := s.storedPlace(c)
+	if !ok {
+		return flow.TypeFacts(c.Type)
+	}
+	facts := flow.Facts{Min: math.MaxInt64, Max: math.MinInt64, NotNull: true}
+	for _, seg := range s.segments {
+		r, err := s.reader(seg, place)
+		if err != nil { // reported if the scan reaches this segment
+			return flow.TypeFacts(c.Type)
+		}
+		stats := r.Stats()
+		facts.Rows += int64(seg.hi - seg.lo)
+		facts.NotNull = facts.NotNull && stats.Nulls == 0
+		if stats.Min.Valid {
+			facts.Min, facts.Max = min(facts.Min, stats.Min.Int), max(facts.Max, stats.Max.Int)
+		}
+	}
+	if facts.Min > facts.Max {
+		facts.Min, facts.Max = 0, 0
+	}
+	return facts
+}
+
+// maxCandidates bounds the integers that are listed as a column's candidates.
+const maxCandidates = 1 << 16
+
+// candidates lists a column's values from a condition that names them, or
+// else from the statistics or dictionary of the morsel's segment.
+func (s *tableScan) candidates(c *plan.Column, m int) (*vec.Vector, int, error) {
+	place, ok := s.storedPlace(c)
+	if !ok {
+		return nil, 0, nil
+	}
+	values := vec.New(c.Type)
+	for _, t := range s.tests {
+		if named := t.namedValues(); t.place == place && named != nil {
+			for _, x := range named {
+				values.AppendValue(x)
+			}
+			return values, 0, nil
+		}
+	}
+	pieces := s.morsels[m].pieces
+	if len(pieces) > 1 {
+		return nil, 0, nil
+	}
+	r, err := s.reader(pieces[0].segment, place)
+	if err != nil {
+		return nil, 0, err
+	}
+	stats := r.Stats()
+	switch dict := r.Dictionary(); {
+	case dict != nil:
+		if err := dict.Slice(values, 0, dict.Len()); err != nil {
+			return nil, 0, err
+		}
+	case c.Type.Layout() == vec.IntLayout && stats.Min.Valid && uint64(stats.Max.Int-stats.Min.Int) < maxCandidates:
+		for i := range stats.Max.Int - stats.Min.Int + 1 {
+			values.AppendInt(stats.Min.Int + i)
+		}
+	case stats.Nulls < stats.Rows:
+		return nil, 0, nil
+	}
+	if stats.Nulls > 0 {
+		values.AppendNull()
+	}
+	for m > 0 && len(s.morsels[m-1].pieces) == 1 && s.morsels[m-1].pieces[0].segment == pieces[0].segment {
+		m--
+	}
+	return values, m, nil
+}
+
+// counts is what a scan tells EXPLAIN ANALYZE.
+type counts struct {
+	sync.Mutex
+	blocksRead, blocksSkipped int
+	kernels                   column.Kernels
+}
+
+func (s *tableScan) addNotes() {
+	s.op.Note(func() string {
+		total := s.Table.PartitionCount()
+		return fmt.Sprintf("partitions: %d of %d, %d pruned; segments: %d", s.partitions, total, total-s.partitions, len(s.segments))
+	})
+	for _, t := range s.tests {
+		s.op.Note(func() string { return fmt.Sprintf("on stored bytes, by %s: %s", t.kernels(), t.expr) })
+	}
+	for _, e := range s.residual {
+		s.op.Note(func() string { return "on the rows left: " + e.String() })
+	}
+	if !s.op.Analyze {
+		return
+	}
+	s.op.Note(func() string {
+		return fmt.Sprintf("blocks: %d read, %d skipped by statistics", s.counts.blocksRead, s.counts.blocksSkipped)
+	})
+	s.op.Note(func() string {
+		if s.counts.kernels == 0 {
+			return ""
+		}
+		return "kernels: " + s.counts.kernels.String()
+	})
+}

@@ -1,0 +1,107 @@
+package series
+
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/sched"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
+)
+
+// Latest consumes input from its end, and returns the last row of each key.
+// It skips the morsels that can hold only keys it already has.
+func Latest(op *flow.Op, node *plan.Latest, input *flow.Source) (*flow.Source, error) {
+	keys := placesOf(input, node.Keys)
+	l := &latest{
+		op: op, node: node, input: input, keys: keys, chunks: make([]*chunk, op.Threads()),
+		index: hash.NewIndex(typesAt(input.Columns, keys)...), rows: flow.NewBatch(input.Columns),
+	}
+	size := op.Memory.NewGauge()
+	// Rounds start small, as the last morsel is often enough.
+	for end, round := input.Morsels, 1; end > 0; {
+		first, err := l.settledFrom(end - 1)
+		if err == nil && first == end {
+			first, round = max(end-round, 0), min(2*round, 8*op.Threads())
+			err = l.read(first, end)
+		}
+		if err == nil {
+			err = size.Set(2*l.rows.Size() + l.index.Size())
+		}
+		if err != nil {
+			return nil, err
+		}
+		end = first
+	}
+	order := vec.Sequence(nil, 0, l.rows.Rows)
+	slices.Reverse(order)
+	return flow.Held(input.Columns, new(flow.Window).Rows(l.rows, order)), nil
+}
+
+type latest struct {
+	op     *flow.Op
+	node   *plan.Latest
+	input  *flow.Source
+	keys   []int
+	chunks []*chunk // by worker
+
+	index *hash.Index
+	found []bool     // by key number
+	rows  *vec.Batch // latest first
+}
+
+// settledFrom returns the first of the morsels up to last that hold no key
+// still to be found: last+1 if there are none.
+func (l *latest) settledFrom(last int) (int, error) {
+	if len(l.keys) != 1 || l.input.Candidates == nil {
+		return last + 1, nil
+	}
+	values, first, err := l.input.Candidates(l.node.Keys[0], last)
+	if values == nil || values.Len() > l.rows.Rows {
+		return last + 1, err
+	}
+	for _, number := range l.number([]*vec.Vector{values}, values.Len()) {
+		if !l.found[number] {
+			return last + 1, nil
+		}
+	}
+	return first, nil
+}
+
+func (l *latest) number(keys []*vec.Vector, n int) []uint32 {
+	numbers := l.index.Number(keys, n)
+	l.found = extended(l.found, l.index.Len())
+	return numbers
+}
+
+// read adds the keys that are new in morsels first to end-1.
+func (l *latest) read(first, end int) error {
+	digests := make([]*digest, end-first)
+	err := l.op.Parallel(sched.InOrder(len(digests)), func(w *flow.Worker) func(int) error {
+		if l.chunks[w.ID] == nil {
+			l.chunks[w.ID] = newChunk(l.op, w, l.input, placesOf(l.input, l.input.Columns), l.keys)
+		}
+		return func(i int) error {
+			if err := l.chunks[w.ID].load(first + i); err != nil {
+				return err
+			}
+			digests[i] = l.chunks[w.ID].digest()
+			return nil
+		}
+	})
+	if err != nil {
+		return err
+	}
+	var fresh []uint32
+	for _, d := range slices.Backward(digests) {
+		fresh = fresh[:0]
+		for row, number := range l.number(d.keys.Cols, d.keys.Rows) {
+			if !l.found[number] {
+				l.found[number], fresh = true, append(fresh, uint32(row))
+			}
+		}
+		l.rows.AppendRows(d.rows, fresh)
+	}
+	return nil
+}
