@@ -34,9 +34,9 @@ func open(t testing.TB, script string, options ...tsdb.Option) *tsdb.DB {
 	return db
 }
 
-func exec(t testing.TB, db *tsdb.DB, query string, args ...any) int64 {
+func exec(t testing.TB, db *tsdb.DB, query string) int64 {
 	t.Helper()
-	result, err := db.Exec(t.Context(), query, args...)
+	result, err := db.Exec(t.Context(), query)
 	require.NoError(t, err)
 	return result.RowsAffected
 }

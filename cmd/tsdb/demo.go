@@ -28,7 +28,7 @@ var demoQueries = []struct{ title, sql string }{
 	{"Candles for a thinly traded symbol. FILL carries the close through empty minutes.", `
 SELECT ts, first(price) AS open, max(price) AS high, min(price) AS low, last(price) AS close, sum(size) AS volume
 FROM trades
-WHERE sym = 'SNUS' AND ts IN '2024-03-04T14:30;8m'
+WHERE sym = 'SNUS' AND ts >= '2024-03-04T18:00' AND ts < '2024-03-04T18:10'
 SAMPLE BY 1m FILL(PREV(close), PREV(close), PREV(close), PREV, 0);`},
 	{"ASOF JOIN pairs every trade with the quote that stood when it happened.", `
 SELECT t.sym, count(*) AS trades,
@@ -37,7 +37,7 @@ SELECT t.sym, count(*) AS trades,
 FROM trades t ASOF JOIN quotes q ON (sym)
 GROUP BY t.sym
 ORDER BY trades DESC LIMIT 5;`},
-	{"A GROUP BY of every quote into two million groups finds the busiest seconds.", `
+	{"A GROUP BY of every quote into 2.5 million groups finds the busiest seconds.", `
 SELECT sym, date_trunc('second', ts) AS second, count(*) AS quotes, min(bid) AS low, max(ask) AS high
 FROM quotes
 GROUP BY sym, second
