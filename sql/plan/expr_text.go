@@ -15,7 +15,7 @@ func (c *Const) String() string { return literal(c.Value) }
 func (c *Call) String() string {
 	name, args := c.Func.Name, c.Args
 	switch name {
-	case "cast", "try_cast":
+	case "cast", "try_cast", "assign":
 		return fmt.Sprintf("%s(%s AS %s)", name, args[0], c.Func.Result)
 	case "not":
 		return "NOT " + operand(args[0])

@@ -100,10 +100,10 @@ func (l *Limit) String() string {
 
 func (b Binding) String() string { return named(b.Expr.String(), b.Column) }
 
-func (m Measure) String() string { return named(m.Call(), m.Column) }
+func (m Measure) String() string { return named(m.call(), m.Column) }
 
-// Call returns the measure's aggregate call as SQL.
-func (m Measure) Call() string {
+// call returns the measure's aggregate call as SQL.
+func (m Measure) call() string {
 	switch {
 	case m.Arg == nil:
 		return m.Func.Name + "(*)"

@@ -109,8 +109,7 @@ func Equal(a, b Expr) bool {
 		return ok && identical(a.Value, b.Value)
 	case *Call:
 		b, ok := b.(*Call)
-		// CanFail tells the cast of a load from the laxer one that CAST makes.
-		return ok && a.Func.Name == b.Func.Name && a.Func.Result == b.Func.Result && a.Func.CanFail == b.Func.CanFail &&
+		return ok && a.Func.Name == b.Func.Name && a.Func.Result == b.Func.Result &&
 			!a.Func.Volatile && slices.EqualFunc(a.Args, b.Args, Equal)
 	case *Logic:
 		b, ok := b.(*Logic)
@@ -152,4 +151,28 @@ func And(terms ...Expr) Expr {
 		return terms[0]
 	}
 	return &Logic{Terms: terms}
+}
+
+// Substitute replaces the outermost parts of e for which f returns non-nil.
+func Substitute(e Expr, f func(Expr) Expr) Expr {
+	if replacement := f(e); replacement != nil {
+		return replacement
+	}
+	return MapOperands(e, func(operand Expr) Expr { return Substitute(operand, f) })
+}
+
+// Reuse makes e read the columns of bindings instead of computing what they
+// hold. Constants stay, since a function may have been resolved for their values.
+func Reuse(e Expr, bindings []Binding) Expr {
+	return Substitute(e, func(part Expr) Expr {
+		if _, constant := part.(*Const); constant {
+			return part
+		}
+		for _, b := range bindings {
+			if Equal(b.Expr, part) {
+				return b.Column
+			}
+		}
+		return nil
+	})
 }

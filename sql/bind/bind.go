@@ -1,0 +1,133 @@
+// Package bind turns a syntax tree into a typed plan. It is not public API.
+//
+// It resolves names against a snapshot, puts in the values of parameters, folds
+// constants, and sorts any input whose order a node needs but cannot prove. The
+// plan that it returns runs correctly as it is; package rules makes it fast.
+// Every mistake in a statement is reported as an [ast.Error] at its place.
+//
+// Binding reads the tree and never changes it, so any number of goroutines may
+// bind one statement. Each plan is new, and belongs to the caller.
+package bind
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tsdb/tsdb/internal/suggest"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// Context is what a statement's meaning depends on, apart from its text.
+type Context struct {
+	Snapshot *table.Snapshot
+	// Positional holds the values of $n and ?, and Named those of :name.
+	Positional []vec.Value
+	Named      map[string]vec.Value
+	// Now is the value of now().
+	Now time.Time
+}
+
+// expansionBudget is how many expressions and columns a statement may gain by
+// repeating aliases and WITH queries, each level of which can double its size.
+// More would let a few lines of text stall the planner.
+const expansionBudget = 200_000
+
+// binder holds the state of binding one statement.
+type binder struct {
+	Context
+	src    *ast.Source
+	ctes   *cte // the innermost in reach
+	budget int
+}
+
+// Bind returns the plan of a statement.
+func Bind(c Context, s ast.Statement) (plan.Statement, error) {
+	src := s.Src()
+	b := &binder{Context: c, src: src, budget: expansionBudget + src.End - src.Start}
+	if err := b.refuseSurplusArguments(); err != nil {
+		return nil, err
+	}
+	switch s := s.(type) {
+	case *ast.Query:
+		return b.result(s.Select)
+	case *ast.Explain:
+		query, err := b.result(s.Select)
+		return &plan.Explain{Query: query, Analyze: s.Analyze}, err
+	case *ast.CreateTable:
+		return b.createTable(s)
+	case *ast.DropTable:
+		return b.dropTable(s)
+	case *ast.Insert:
+		return b.insert(s)
+	case *ast.Copy:
+		return b.copyFrom(s)
+	}
+	return nil, src.Unsupported(s, "this statement")
+}
+
+// result binds a query whose rows go to the user.
+func (b *binder) result(s *ast.Select) (*plan.Query, error) {
+	rel, err := b.query(s)
+	if err != nil {
+		return nil, err
+	}
+	return &plan.Query{Root: rel.visible(), Names: rel.names()}, nil
+}
+
+func (b *binder) refuseSurplusArguments() error {
+	if want := b.src.Positional; len(b.Positional) > want {
+		return b.src.Errorf(b.src, "the statement takes %s, but was given %d", plural(want, "argument"), len(b.Positional))
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.Named)) {
+		if !slices.Contains(b.src.Named, name) {
+			return b.src.Errorf(b.src, "the statement has no parameter :%s%s", name, hint(name, b.src.Named))
+		}
+	}
+	return nil
+}
+
+func (b *binder) parameter(p *ast.Param) (plan.Expr, error) {
+	if v, ok := b.Named[p.Name]; ok && p.Name != "" {
+		return &plan.Const{Value: v}, nil
+	}
+	if p.Name == "" && p.Index < len(b.Positional) {
+		return &plan.Const{Value: b.Positional[p.Index]}, nil
+	}
+	return nil, b.src.Errorf(p, "no argument was given for the parameter %s", b.src.TextOf(p))
+}
+
+// spend charges the expansion budget.
+func (b *binder) spend(at ast.Node, n int) error {
+	if b.budget -= n; b.budget < 0 {
+		return b.src.Errorf(at, "the statement is too large once its aliases and WITH queries are written out")
+	}
+	return nil
+}
+
+// place gives a position to another package's error, if there is one.
+func (b *binder) place(at ast.Node, err error) error {
+	if err == nil {
+		return nil
+	}
+	return b.src.Errorf(at, "%w", err)
+}
+
+// hint returns the end of an error message, naming what was probably meant.
+func hint(name string, known []string) string {
+	if closest, ok := suggest.Closest(name, known); ok {
+		return fmt.Sprintf("; did you mean %q?", closest)
+	}
+	return ""
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,119 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+)
+
+func (s scope) caseOf(c *ast.Case) (plan.Expr, error) {
+	test := scope.condition
+	if c.Operand != nil {
+		operand, err := s.expr(c.Operand)
+		if err != nil {
+			return nil, err
+		}
+		test = func(s scope, e ast.Expr) (plan.Expr, error) { return s.matches(c.Operand, operand, e) }
+	}
+
+	s.guarded = true
+	branches := make([]plan.Branch, len(c.Whens))
+	results := make([]plan.Expr, len(c.Whens)+1)
+	results[len(branches)] = plan.Null(vec.Null)
+	var err error
+	for i, when := range c.Whens {
+		if branches[i].When, err = test(s, when.If); err != nil {
+			return nil, err
+		}
+		if results[i], err = s.expr(when.Then); err != nil {
+			return nil, err
+		}
+	}
+	if c.Else != nil {
+		if results[len(branches)], err = s.expr(c.Else); err != nil {
+			return nil, err
+		}
+	}
+	if results, err = unify(results); err != nil {
+		return nil, s.src.Errorf(c, "in CASE: %w", err)
+	}
+	for i := range branches {
+		branches[i].Then = results[i]
+	}
+	return plan.Choose(branches, results[len(branches)]), nil
+}
+
+// matches binds the test of one WHEN against the operand of a simple CASE.
+func (s scope) matches(at ast.Node, operand plan.Expr, e ast.Expr) (plan.Expr, error) {
+	if err := s.repeat(at, operand); err != nil {
+		return nil, err
+	}
+	value, err := s.expr(e)
+	if err != nil {
+		return nil, err
+	}
+	return s.apply(e, "=", operand, value)
+}
+
+// coalesce becomes a CASE if an argument can fail, so that it raises no error
+// for a row that an earlier one has settled.
+func (s scope) coalesce(call *ast.Call) (plan.Expr, error) {
+	if len(call.Args) == 0 {
+		return nil, s.src.Errorf(call, "coalesce takes one or more arguments")
+	}
+	s.guarded = true
+	args, err := each(call.Args, s.expr)
+	if err != nil {
+		return nil, err
+	}
+	if args, err = unify(args); err != nil {
+		return nil, s.src.Errorf(call, "in coalesce: %w", err)
+	}
+	if !slices.ContainsFunc(args[1:], plan.CanFail) {
+		return s.apply(call, "coalesce", args...)
+	}
+	last := len(args) - 1
+	branches := make([]plan.Branch, last)
+	for i, arg := range args[:last] {
+		if err := s.repeat(call.Args[i], arg); err != nil {
+			return nil, err
+		}
+		branches[i] = plan.Branch{When: isNotNull(arg), Then: arg}
+	}
+	return plan.Choose(branches, args[last]), nil
+}
+
+// unify converts alternatives to one type. Constant text takes the type of the
+// others, as a quoted literal does in PostgreSQL.
+func unify(alternatives []plan.Expr) ([]plan.Expr, error) {
+	common := vec.Null
+	for _, e := range alternatives {
+		if isConstantText(e) {
+			continue
+		}
+		wider, ok := fn.Common(common, e.ResultType())
+		if !ok {
+			return nil, fmt.Errorf("%s and %s cannot be mixed without a cast", common, e.ResultType())
+		}
+		common = wider
+	}
+	if common == vec.Null && slices.ContainsFunc(alternatives, isConstantText) {
+		common = vec.Varchar
+	}
+	return each(alternatives, func(e plan.Expr) (plan.Expr, error) {
+		if !isConstantText(e) {
+			return plan.Convert(e, common)
+		}
+		v, err := assign(e.(*plan.Const).Value, common)
+		return &plan.Const{Value: v}, err
+	})
+}
+
+// only returns e for the rows that meet cond, and NULL for the others.
+func only(cond, e plan.Expr) plan.Expr {
+	return plan.Choose([]plan.Branch{{When: cond, Then: e}}, plan.Null(e.ResultType()))
+}

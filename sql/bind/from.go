@@ -1,0 +1,147 @@
+package bind
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// cte is a WITH query in reach, in a list that runs outwards.
+type cte struct {
+	*ast.CTE
+	outer *cte
+}
+
+// declare brings WITH queries into reach. They are bound where they are used.
+func (b *binder) declare(with []ast.CTE) error {
+	seen := make(map[string]bool, len(with))
+	for i, query := range with {
+		key := strings.ToLower(query.Name.Text)
+		if seen[key] {
+			return b.src.Errorf(query.Name, "WITH defines %q twice", query.Name.Text)
+		}
+		seen[key] = true
+		b.ctes = &cte{CTE: &with[i], outer: b.ctes}
+	}
+	return nil
+}
+
+func (b *binder) from(t ast.Table) (*relation, error) {
+	var (
+		rel   *relation
+		label ast.Label
+		name  string
+		err   error
+	)
+	switch t := t.(type) {
+	case nil:
+		return newRelation(&plan.Values{Rows: &vec.Batch{Rows: 1}}), nil
+	case *ast.Join:
+		return b.join(t)
+	case *ast.TableName:
+		label, name = t.Label, t.Name.Text
+		rel, err = b.named(t.Name)
+	case *ast.File:
+		label, name = t.Label, t.Path
+		rel, err = b.file(t)
+	case *ast.TableFunc:
+		label, name = t.Label, t.Name.Text
+		rel, err = b.tableFunction(t)
+	case *ast.Subquery:
+		label = t.Label
+		rel, err = b.query(t.Select)
+	default:
+		err = b.src.Unsupported(t, "this kind of table")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := b.spend(t, len(rel.fields)); err != nil {
+		return nil, err
+	}
+	for i := range rel.fields {
+		rel.fields[i].table = cmp.Or(label.Alias.Text, name)
+	}
+	if err := b.rename(rel, label.Columns); err != nil {
+		return nil, err
+	}
+	return rel, b.designate(rel, label.Timestamp)
+}
+
+// named reads a WITH query or a stored table.
+func (b *binder) named(name ast.Name) (*relation, error) {
+	var queries []string
+	for c := b.ctes; c != nil; c = c.outer {
+		if strings.EqualFold(c.Name.Text, name.Text) {
+			return b.expand(c)
+		}
+		queries = append(queries, c.Name.Text)
+	}
+	t, err := b.storedTable(name, queries...)
+	if err != nil {
+		return nil, err
+	}
+	return scan(t), nil
+}
+
+// expand binds a WITH query afresh, among the names that reach its definition.
+func (b *binder) expand(c *cte) (*relation, error) {
+	defer func(reach *cte) { b.ctes = reach }(b.ctes)
+	b.ctes = c.outer
+	rel, err := b.query(c.Select)
+	if err != nil {
+		return nil, err
+	}
+	return rel, b.rename(rel, c.Columns)
+}
+
+// storedTable finds a table. An error may suggest one of the other names.
+func (b *binder) storedTable(name ast.Name, others ...string) (*table.Table, error) {
+	if t, ok := b.Snapshot.Table(name.Text); ok {
+		return t, nil
+	}
+	for _, t := range b.Snapshot.Tables() {
+		others = append(others, t.Name)
+	}
+	return nil, b.src.Errorf(name, "table %q %w%s", name.Text, table.ErrNotFound, hint(name.Text, others))
+}
+
+func scan(t *table.Table) *relation {
+	node := plan.NewScan(t)
+	rel := newRelation(node)
+	rel.time = node.Time()
+	return rel
+}
+
+// rename gives new names to a relation's leading columns.
+func (b *binder) rename(rel *relation, names []ast.Name) error {
+	if n := len(rel.fields); len(names) > n {
+		return b.src.Errorf(names[n], "%d names were given for %s", len(names), plural(n, "column"))
+	}
+	for i, name := range names {
+		rel.fields[i].name = name.Text
+	}
+	return nil
+}
+
+// designate makes the named column, if any, the relation's time.
+func (b *binder) designate(rel *relation, name ast.Name) (err error) {
+	if name.Text == "" {
+		return nil
+	}
+	if rel.time, err = b.resolveName(rel, name); err != nil {
+		return err
+	}
+	return b.requireTimestamp(name, rel.time.Type)
+}
+
+func (b *binder) requireTimestamp(at ast.Node, t vec.Type) error {
+	if !t.IsTimestamp() {
+		return b.src.Errorf(at, "%s must be a TIMESTAMP or TIMESTAMP_NS, not %s", b.src.TextOf(at), t)
+	}
+	return nil
+}

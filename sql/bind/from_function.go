@@ -1,0 +1,101 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/format"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+)
+
+var tableFunctions = []string{"long_sequence", "read_csv", "read_csv_auto", "read_parquet"}
+
+func (b *binder) tableFunction(call *ast.TableFunc) (*relation, error) {
+	name := call.Name.Text
+	if !slices.Contains(tableFunctions, name) {
+		return nil, b.src.Errorf(call.Name, "unknown table function %q%s", name, hint(name, tableFunctions))
+	}
+	if name == "long_sequence" {
+		return b.sequence(call)
+	}
+	if len(call.Args) != 1 {
+		return nil, b.src.Errorf(call, "%s takes a path or a list of paths, and then options as name = value", name)
+	}
+	patterns, options, err := b.fileArguments(call.Args[0], call.Options)
+	if err != nil {
+		return nil, err
+	}
+	if name == "read_parquet" {
+		options.Format = format.Parquet
+	}
+	return b.openFiles(call, patterns, options)
+}
+
+func (b *binder) sequence(call *ast.TableFunc) (*relation, error) {
+	if len(call.Args) != 1 || len(call.Options) > 0 {
+		return nil, b.src.Errorf(call, "long_sequence takes one argument, the number of rows")
+	}
+	count, err := b.integer(call.Args[0], "the length of a sequence")
+	if err != nil {
+		return nil, err
+	}
+	return newRelation(&plan.Sequence{Output: &plan.Column{Name: "x", Type: vec.Long}, Count: max(count.Int, 0)}), nil
+}
+
+// file reads FROM 'text': the table of that name, or else the files at that path.
+func (b *binder) file(f *ast.File) (*relation, error) {
+	if t, ok := b.Snapshot.Table(f.Path); ok {
+		return scan(t), nil
+	}
+	return b.openFiles(f, []string{f.Path}, format.Options{})
+}
+
+func (b *binder) openFiles(at ast.Node, patterns []string, options format.Options) (*relation, error) {
+	source, err := format.Open(patterns, options)
+	if err != nil {
+		return nil, b.place(at, err)
+	}
+	return newRelation(readFiles(source)), nil
+}
+
+func readFiles(source *format.Source) *plan.Files {
+	files := &plan.Files{Source: source}
+	for i, f := range source.Fields() {
+		files.Stored = append(files.Stored, plan.Stored{Column: &plan.Column{Name: f.Name, Type: f.Type}, Index: i})
+	}
+	return files
+}
+
+// fileArguments binds the paths and options of COPY or of a table function.
+func (b *binder) fileArguments(path ast.Expr, options []ast.Option) ([]string, format.Options, error) {
+	paths := []ast.Expr{path}
+	if list, ok := path.(*ast.List); ok {
+		paths = list.Items
+	}
+	patterns, err := each(paths, func(e ast.Expr) (string, error) { return b.text(e, "a path") })
+	if err != nil {
+		return nil, format.Options{}, err
+	}
+	named := make(map[string]vec.Value, len(options))
+	for _, o := range options {
+		if named[o.Name.Text], err = b.constant(o.Value, "an option"); err != nil {
+			return nil, format.Options{}, err
+		}
+	}
+	parsed, err := format.ParseOptions(named)
+	if err != nil {
+		return nil, parsed, b.place(culprit(path, options, named), err)
+	}
+	return patterns, parsed, nil
+}
+
+// culprit returns the first option that is wrong by itself, or else the path.
+func culprit(path ast.Expr, options []ast.Option, named map[string]vec.Value) ast.Node {
+	for _, o := range options {
+		if _, err := format.ParseOptions(map[string]vec.Value{o.Name.Text: named[o.Name.Text]}); err != nil {
+			return o
+		}
+	}
+	return path
+}

@@ -1,0 +1,156 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/format"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// destination is the columns of a table that INSERT or COPY fills, in the order
+// in which it gives them.
+type destination struct {
+	*table.Table
+	indexes []int // in the schema
+	targets []format.Target
+}
+
+func (b *binder) destination(name ast.Name, listed []ast.Name) (*destination, error) {
+	t, err := b.storedTable(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.refuseRepeats(listed); err != nil {
+		return nil, err
+	}
+	d := &destination{Table: t}
+	for _, name := range listed {
+		i, err := b.columnIndex(&t.Schema, name)
+		if err != nil {
+			return nil, err
+		}
+		d.add(i)
+	}
+	for i, c := range t.Columns {
+		if listed == nil {
+			d.add(i)
+		} else if d.required(i) && !slices.Contains(d.indexes, i) {
+			return nil, b.src.Errorf(listed[0], "column %q cannot be NULL, so it must be listed", c.Name)
+		}
+	}
+	return d, nil
+}
+
+func (d *destination) required(index int) bool { return d.Columns[index].NotNull || index == d.Time }
+
+func (d *destination) add(index int) {
+	c := d.Columns[index]
+	d.indexes = append(d.indexes, index)
+	d.targets = append(d.targets, format.Target{Name: c.Name, Type: c.Type, NotNull: d.required(index)})
+}
+
+// load returns the statement that inserts a row of values, of the targets'
+// types, for each row of input. The other columns are NULL.
+func (d *destination) load(input plan.Node, values []plan.Binding) *plan.Insert {
+	bindings := make([]plan.Binding, len(d.Columns))
+	for i, value := range values {
+		bindings[d.indexes[i]] = value
+	}
+	for i, c := range d.Columns {
+		if bindings[i].Column == nil {
+			bindings[i] = plan.Binding{Column: &plan.Column{Name: c.Name, Type: c.Type}, Expr: plan.Null(c.Type)}
+		}
+	}
+	if !slices.Equal(bindings, plan.Pass(input.Columns())) {
+		input = &plan.Project{Input: input, Bindings: bindings}
+	}
+	return &plan.Insert{Table: d.Table, Rows: input}
+}
+
+func (b *binder) insert(s *ast.Insert) (plan.Statement, error) {
+	d, err := b.destination(s.Table, s.Columns)
+	if err != nil {
+		return nil, err
+	}
+	if rows := s.Select.Values; rows != nil && s.Select.OrderBy == nil && s.Select.Limit == nil {
+		if err := b.checkWidth(rows[0][0], len(rows[0]), d); err != nil {
+			return nil, err
+		}
+		node, err := b.typedValues(rows, d.targets)
+		if err != nil {
+			return nil, err
+		}
+		return d.load(node, plan.Pass(node.Columns())), nil
+	}
+
+	rel, err := b.query(s.Select)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.checkWidth(s.Select, len(rel.fields), d); err != nil {
+		return nil, err
+	}
+	values := make([]plan.Binding, len(d.targets))
+	for i, target := range d.targets {
+		if values[i], err = assignColumn(rel.fields[i].column, target.Name, target.Type); err != nil {
+			return nil, b.src.Errorf(itemAt(s.Select, i, len(values)), "column %q: %w", target.Name, err)
+		}
+	}
+	return d.load(rel.node, values), nil
+}
+
+func (b *binder) checkWidth(at ast.Node, width int, d *destination) error {
+	if width != len(d.targets) {
+		return b.src.Errorf(at, "each row has %s for %s of %q", plural(width, "value"), plural(len(d.targets), "column"), d.Name)
+	}
+	return nil
+}
+
+// itemAt returns the text of one of a query's n columns, if no star hides it.
+func itemAt(s *ast.Select, i, n int) ast.Node {
+	if len(s.Items) == n {
+		return s.Items[i]
+	}
+	return s
+}
+
+// assignColumn converts a column as a load does.
+func assignColumn(source *plan.Column, name string, t vec.Type) (plan.Binding, error) {
+	if source.Type == t {
+		return plan.Define(source), nil
+	}
+	binding := plan.Binding{Column: &plan.Column{Name: name, Type: t}, Expr: plan.Null(t)}
+	if source.Type == vec.Null {
+		return binding, nil
+	}
+	cast, err := fn.Assign(source.Type, t)
+	if err != nil {
+		return binding, err
+	}
+	// Under its own name, it cannot be taken for the laxer CAST of the same column.
+	strict := *cast
+	strict.Name = "assign"
+	binding.Expr = &plan.Call{Func: &strict, Args: []plan.Expr{source}}
+	return binding, nil
+}
+
+func (b *binder) copyFrom(s *ast.Copy) (plan.Statement, error) {
+	d, err := b.destination(s.Table, s.Columns)
+	if err != nil {
+		return nil, err
+	}
+	patterns, options, err := b.fileArguments(s.Path, s.Options)
+	if err != nil {
+		return nil, err
+	}
+	source, err := format.OpenFor(patterns, options, d.targets)
+	if err != nil {
+		return nil, b.place(s.Path, err)
+	}
+	files := readFiles(source)
+	return d.load(files, plan.Pass(files.Columns())), nil
+}

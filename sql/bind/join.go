@@ -1,0 +1,184 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// joining is one ASOF or LT JOIN while it is bound.
+type joining struct {
+	*binder
+	*ast.Join
+	left, right *relation
+	// both has the fields of the two sides.
+	both *relation
+	keys []plan.JoinKey
+	// inequality is the one written in ON, or nil.
+	inequality *comparison
+}
+
+// comparison relates an expression of the left side to one of the right.
+type comparison struct {
+	at          ast.Node
+	op          ast.Op
+	left, right plan.Expr
+}
+
+// mirrored gives the operator that holds when a comparison's sides are swapped.
+var mirrored = map[ast.Op]ast.Op{ast.Eq: ast.Eq, ast.Lt: ast.Gt, ast.Le: ast.Ge, ast.Gt: ast.Lt, ast.Ge: ast.Le}
+
+func (b *binder) join(written *ast.Join) (*relation, error) {
+	sides, err := each([]ast.Table{written.Left, written.Right}, b.from)
+	if err != nil {
+		return nil, err
+	}
+	j := &joining{binder: b, Join: written, left: sides[0], right: sides[1]}
+	if err := j.combineFields(); err != nil {
+		return nil, err
+	}
+	if err := j.bindUsing(); err != nil {
+		return nil, err
+	}
+	if j.On != nil {
+		if err := j.bindOn(j.On); err != nil {
+			return nil, err
+		}
+	}
+	j.both.node, err = j.build()
+	return j.both, err
+}
+
+func (j *joining) combineFields() error {
+	j.both = &relation{fields: slices.Concat(j.left.fields, j.right.fields), time: j.left.time, displaced: j.left.displaced}
+	name := j.right.fields[0].table
+	if slices.ContainsFunc(j.left.fields, func(f field) bool { return f.belongsTo(ast.Name{Text: name}) }) {
+		return j.src.Errorf(j.Right, "%q appears twice in FROM: give one of them an alias", name)
+	}
+	// EXPLAIN would otherwise show ts >= ts.
+	uses := make(map[string]int, len(j.both.fields))
+	for _, f := range j.both.fields {
+		uses[f.name]++
+	}
+	for _, f := range j.both.fields {
+		if uses[f.name] > 1 {
+			f.column.Name = f.qualifiedName()
+		}
+	}
+	return j.spend(j.Join, len(j.both.fields))
+}
+
+// bindUsing binds a list of shared columns. They are keys, as in QuestDB,
+// unless the list ends in the time or nothing else could be the time. Then the
+// last is the inequality, and * shows each of them once, as in DuckDB.
+func (j *joining) bindUsing() error {
+	for i, name := range j.Using {
+		pair, err := each([]*relation{j.left, j.right}, func(side *relation) (*plan.Column, error) { return j.resolveName(side, name) })
+		if err != nil {
+			return err
+		}
+		c := comparison{at: name, op: ast.Eq, left: pair[0], right: pair[1]}
+		if i == len(j.Using)-1 && j.isTime(pair[0], pair[1]) {
+			c.op = ast.Ge
+		}
+		if err := j.add(c); err != nil {
+			return err
+		}
+	}
+	for i := len(j.left.fields); i < len(j.both.fields); i++ {
+		f := &j.both.fields[i]
+		f.shadowed = slices.ContainsFunc(j.Using, func(name ast.Name) bool { return strings.EqualFold(name.Text, f.name) })
+		f.merged = f.shadowed && j.inequality != nil
+	}
+	return nil
+}
+
+func (j *joining) isTime(left, right *plan.Column) bool {
+	if left == j.left.time || right == j.right.time {
+		return true
+	}
+	return (j.left.time == nil || j.right.time == nil) && (left.Type.IsTimestamp() || left.Type == vec.Date)
+}
+
+func (j *joining) bindOn(e ast.Expr) error {
+	op, ok := e.(*ast.Operator)
+	if ok && op.Op == ast.And {
+		for _, term := range op.Args {
+			if err := j.bindOn(term); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if !ok || mirrored[op.Op] == "" {
+		return j.src.Errorf(e, "ON takes equalities between the two sides and at most one inequality, joined by AND")
+	}
+	args, err := each(op.Args, j.scope(j.both, "ON").expr)
+	switch {
+	case err != nil:
+		return err
+	case j.left.supplies(args[0]) && j.right.supplies(args[1]):
+		return j.add(comparison{at: op, op: op.Op, left: args[0], right: args[1]})
+	case j.left.supplies(args[1]) && j.right.supplies(args[0]):
+		return j.add(comparison{at: op, op: mirrored[op.Op], left: args[1], right: args[0]})
+	}
+	return j.src.Errorf(op, "a condition in ON must compare the left side with the right: filter one side in WHERE, or in a subquery")
+}
+
+// supplies reports whether e reads r's fields, and no others.
+func (r *relation) supplies(e plan.Expr) bool {
+	columns := r.columns()
+	return len(plan.ColumnsOf(e)) > 0 && strayColumn(e, func(c *plan.Column) bool { return slices.Contains(columns, c) }) == nil
+}
+
+func (j *joining) add(c comparison) error {
+	switch {
+	case c.op == ast.Eq:
+		key, err := joinKey(c.left, c.right)
+		j.keys = append(j.keys, key)
+		return j.place(c.at, err)
+	case j.Kind == ast.LtJoin:
+		return j.src.Errorf(c.at, "LT JOIN compares the designated timestamps itself: to choose the times, write ASOF LEFT JOIN ... ON a > b")
+	case j.inequality != nil:
+		return j.src.Errorf(c.at, "ASOF JOIN takes only one inequality: bound the age of a match with TOLERANCE")
+	}
+	j.inequality = &c
+	return nil
+}
+
+// joinKey brings two keys to one layout and unit, without making any equal
+// that were not.
+func joinKey(left, right plan.Expr) (key plan.JoinKey, err error) {
+	l, r := left.ResultType(), right.ResultType()
+	if l == r || l.IsInteger() && r.IsInteger() || l.IsFloat() && r.IsFloat() || l.IsText() && r.IsText() {
+		return plan.JoinKey{Left: left, Right: right}, nil
+	}
+	common, ok := fn.Common(l, r)
+	if !ok {
+		return key, fmt.Errorf("cannot join %s to %s without a cast", l, r)
+	}
+	if key.Left, err = exactlyOrNull(left, common); err != nil {
+		return key, err
+	}
+	key.Right, err = exactlyOrNull(right, common)
+	return key, err
+}
+
+// exactlyOrNull converts e to t. A value that t cannot hold equals no t, and
+// so becomes NULL.
+func exactlyOrNull(e plan.Expr, t vec.Type) (plan.Expr, error) {
+	if e.ResultType() == t {
+		return e, nil
+	}
+	cast, err := fn.Cast(e.ResultType(), t, true)
+	if err != nil {
+		return nil, err
+	}
+	converted := plan.Fold(cast, e)
+	return only(plan.MustApply("=", converted, e), converted), nil
+}

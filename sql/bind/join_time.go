@@ -1,0 +1,104 @@
+package bind
+
+import (
+	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/internal/calendar"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// build sorts the two sides by their times and joins them.
+func (j *joining) build() (plan.Node, error) {
+	c, err := j.times()
+	if err != nil {
+		return nil, err
+	}
+	node := &plan.AsofJoin{Keys: j.keys, Strict: c.op == ast.Gt || c.op == ast.Lt, Inner: j.inequality != nil && j.Kind == ast.AsofJoin}
+	if node.Tolerance, err = j.tolerance(c); err != nil {
+		return nil, err
+	}
+	node.LeftTime, node.RightTime = j.left.compute(c.left), j.right.compute(c.right)
+	leftTime, forward := node.LeftTime, c.op == ast.Le || c.op == ast.Lt
+	if forward {
+		if node.LeftTime, err = j.left.reverse(node.LeftTime); err != nil {
+			return nil, j.place(c.at, err)
+		}
+		if node.RightTime, err = j.right.reverse(node.RightTime); err != nil {
+			return nil, j.place(c.at, err)
+		}
+	}
+	j.left.sort(plan.SortKey{Column: node.LeftTime})
+	j.right.sort(plan.SortKey{Column: node.RightTime})
+	node.Left, node.Right = j.left.node, j.right.node
+	if forward {
+		return &plan.Sort{Input: node, Keys: []plan.SortKey{{Column: leftTime}}}, nil
+	}
+	return node, nil
+}
+
+// times returns the comparison of the two times, in types that the join takes.
+func (j *joining) times() (c comparison, err error) {
+	if j.inequality == nil {
+		return j.designatedTimes()
+	}
+	c = *j.inequality
+	l, r := c.left.ResultType(), c.right.ResultType()
+	if l.IsTimestamp() && r.IsTimestamp() && (c.op == ast.Ge || c.op == ast.Gt) {
+		return c, nil
+	}
+	common, ok := fn.Common(l, r)
+	if !ok || !common.IsInteger() && !common.IsTimestamp() && common != vec.Date {
+		return c, j.src.Errorf(c.at, "the inequality of an ASOF JOIN must compare two times or two integers, not %s and %s", l, r)
+	}
+	if common == vec.Date {
+		common = vec.Timestamp
+	}
+	if c.left, err = plan.Convert(c.left, common); err == nil {
+		c.right, err = plan.Convert(c.right, common)
+	}
+	return c, j.place(c.at, err)
+}
+
+func (j *joining) designatedTimes() (c comparison, err error) {
+	c = comparison{at: j.Join, op: ast.Ge}
+	if j.Kind == ast.LtJoin {
+		c.op = ast.Gt
+	}
+	if c.left, err = j.timeOf(j.left, j.Left, "the left side of a time-series join"); err != nil {
+		return c, err
+	}
+	c.right, err = j.timeOf(j.right, j.Right, "the right side of a time-series join")
+	return c, err
+}
+
+// tolerance returns the greatest age of a match in nanoseconds, or -1 for any.
+func (j *joining) tolerance(c comparison) (int64, error) {
+	switch {
+	case j.Tolerance == nil:
+		return -1, nil
+	case c.op == ast.Le || c.op == ast.Lt:
+		return 0, j.src.Unsupported(j.Tolerance, "TOLERANCE on an ASOF JOIN that looks forward")
+	case !c.left.ResultType().IsTimestamp():
+		return 0, j.src.Errorf(j.Tolerance, "TOLERANCE needs times, but the join compares %s values", c.left.ResultType())
+	}
+	stride, err := calendar.ParseStride(j.Tolerance.Text)
+	if err != nil {
+		return 0, j.place(j.Tolerance, err)
+	}
+	nanos, ok := stride.Nanos()
+	if !ok {
+		return 0, j.src.Errorf(j.Tolerance, "TOLERANCE must be under 292 years and in weeks or a shorter unit, not %s", j.Tolerance.Text)
+	}
+	return nanos, nil
+}
+
+// reverse adds a column that runs opposite to a time, so that looking back in
+// it is looking forward. It is -1-t, which unlike -t never overflows.
+func (r *relation) reverse(time *plan.Column) (*plan.Column, error) {
+	ticks, err := plan.Convert(time, vec.Long)
+	if err != nil {
+		return nil, err
+	}
+	return r.compute(plan.MustApply("-", &plan.Const{Value: vec.IntValue(vec.Long, -1)}, ticks)), nil
+}

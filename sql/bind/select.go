@@ -1,0 +1,190 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/plan"
+)
+
+// selection is one SELECT while it is bound. Its steps build rel upwards.
+type selection struct {
+	*binder
+	*ast.Select
+	// rel has the fields of FROM until the last step.
+	rel      *relation
+	items    []*item
+	measures *measures
+	groups   *grouping // nil unless the rows are grouped
+	having   clause    // its expr is nil if there is none
+	order    []clause  // one for each key of ORDER BY
+}
+
+// clause is a bound expression with its place in the text.
+type clause struct {
+	at   ast.Node
+	expr plan.Expr
+}
+
+func (b *binder) query(s *ast.Select) (*relation, error) {
+	defer func(reach *cte) { b.ctes = reach }(b.ctes)
+	if err := b.declare(s.With); err != nil {
+		return nil, err
+	}
+	q := &selection{binder: b, Select: s, measures: newMeasures()}
+	steps := []func() error{
+		// Bind expressions to the rows of FROM.
+		q.source, q.selectList, q.where, q.latest, q.groupBy, q.bindHaving, q.bindOrder,
+		// Group those rows, and rewrite the expressions to read the groups.
+		q.group,
+		// Compute the result.
+		q.project, q.sort, q.limit,
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return q.output(), nil
+}
+
+func (q *selection) source() (err error) {
+	if q.Values != nil {
+		q.rel, err = q.values(q.Values)
+	} else {
+		q.rel, err = q.from(q.From)
+	}
+	return err
+}
+
+// rows returns the scope of a clause that sees single rows.
+func (q *selection) rows(clause string) scope {
+	s := q.scope(q.rel, clause)
+	s.aliases = q.items
+	return s
+}
+
+// aggregates returns the scope of a clause that may aggregate rows.
+func (q *selection) aggregates(clause string) scope {
+	s := q.rows(clause)
+	s.measures, s.groups = q.measures, q.groups
+	return s
+}
+
+func (q *selection) where() error {
+	if q.Where == nil {
+		return nil
+	}
+	cond, err := q.rows("WHERE").condition(q.Where)
+	q.rel.filter(cond)
+	return err
+}
+
+func (q *selection) latest() error {
+	on := q.LatestOn
+	if on == nil {
+		return nil
+	}
+	time, err := q.resolve(q.rel, on.Time)
+	if err != nil {
+		return err
+	}
+	if err := q.requireTimestamp(on.Time, time.Type); err != nil {
+		return err
+	}
+	keys, err := each(on.Keys, q.rows("LATEST ON").expr)
+	if err != nil {
+		return err
+	}
+	q.rel.makeSeries(time)
+	latest := &plan.Latest{Time: time}
+	for _, key := range keys {
+		if c := q.rel.compute(key); !slices.Contains(latest.Keys, c) {
+			latest.Keys = append(latest.Keys, c)
+		}
+	}
+	latest.Input, q.rel.node = q.rel.node, latest
+	q.rel.time = cmp.Or(q.rel.time, time)
+	return nil
+}
+
+// project computes the items. It keeps its input's columns for ORDER BY,
+// unless DISTINCT does away with them.
+func (q *selection) project() error {
+	bindings := plan.Pass(q.rel.node.Columns())
+	inputs := len(bindings)
+	passed := make(map[*plan.Column]bool, len(q.items))
+	for _, it := range q.items {
+		if c, ok := it.expr.(*plan.Column); ok && !passed[c] {
+			passed[c] = true
+			q.redirectOrder(it.column, c)
+			it.column = c
+		} else {
+			bindings = append(bindings, plan.Binding{Column: it.column, Expr: it.expr})
+		}
+	}
+	if len(bindings) > inputs {
+		q.rel.node = &plan.Project{Input: q.rel.node, Bindings: bindings}
+	}
+	for i, key := range q.order {
+		q.order[i].expr = plan.Reuse(key.expr, bindings[inputs:])
+	}
+	if q.Distinct {
+		return q.distinct()
+	}
+	return nil
+}
+
+// redirectOrder makes ORDER BY read one column in place of another.
+func (q *selection) redirectOrder(from, to *plan.Column) {
+	for i, key := range q.order {
+		q.order[i].expr = plan.Reuse(key.expr, []plan.Binding{{Column: to, Expr: from}})
+	}
+}
+
+func (q *selection) distinct() error {
+	columns := make([]*plan.Column, len(q.items))
+	for i, it := range q.items {
+		columns[i] = it.column
+	}
+	q.rel.node = &plan.Aggregate{Input: q.rel.node, Keys: plan.Pass(columns)}
+	for _, key := range q.order {
+		if stray := strayColumn(key.expr, func(c *plan.Column) bool { return slices.Contains(columns, c) }); stray != nil {
+			return q.src.Errorf(key.at, "with DISTINCT, ORDER BY can use only what is selected, and %s is not", stray)
+		}
+	}
+	if !slices.Contains(columns, q.rel.time) {
+		q.rel.time = nil
+	} else if q.SampleBy != nil {
+		q.rel.sort(plan.SortKey{Column: q.rel.time})
+	}
+	return nil
+}
+
+// strayColumn returns a column that e reads but may not, or nil.
+func strayColumn(e plan.Expr, allowed func(*plan.Column) bool) *plan.Column {
+	for _, c := range plan.ColumnsOf(e) {
+		if !allowed(c) {
+			return c
+		}
+	}
+	return nil
+}
+
+// output returns the result, with the time that it hands to an outer query.
+func (q *selection) output() *relation {
+	out := &relation{node: q.rel.node, time: q.rel.time, displaced: q.rel.displaced, fields: make([]field, len(q.items))}
+	for i, it := range q.items {
+		out.fields[i] = field{name: it.name, column: it.column}
+		if it.displacesTime {
+			out.time, out.displaced = nil, it.name
+		}
+	}
+	if len(q.order) > 0 {
+		if lead, ok := q.order[0].expr.(*plan.Column); ok && lead.Type.IsTimestamp() {
+			out.time = lead
+		}
+	}
+	return out
+}

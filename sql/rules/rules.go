@@ -1,0 +1,77 @@
+// Package rules rewrites a plan into a faster one with the same columns and the
+// same answer. It is not public API.
+//
+// The optimizer is the list of passes in this file, and each rule has a file of
+// its own. A rule may spare a row an error by never computing what fails, but
+// never raises an error for a row that the plan as written would have excluded.
+//
+// Rules change nodes in place, and leave expressions, which plans share, alone.
+// The package holds no state, so different plans may be optimized at once.
+package rules
+
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/sql/plan"
+)
+
+// pass rewrites a whole plan.
+type pass func(plan.Node) plan.Node
+
+var pipeline = []pass{
+	pruneColumns, // first, so that the others see only what is used
+	everywhere(simplify),
+	pushFilters,
+	everywhere(mergeProjects),
+	everywhere(inlineIntoAggregate),
+	everywhere(simplify), // again, now that expressions have met their columns
+	everywhere(boundTime),
+	everywhere(dropSort),
+	everywhere(dropDependentKeys),
+	everywhere(shiftSums),
+	everywhere(countRows),
+	everywhere(shareMeasures),
+	everywhere(mergeProjects),
+	everywhere(pushLimit),
+	everywhere(liftOverLatest),
+	pruneColumns,
+	fetchLate,
+	everywhere(mergeProjects),
+	everywhere(shareSubexpressions),
+	everywhere(dropIdleProject),
+}
+
+// Optimize returns a plan with n's columns and answer. It takes n apart to make it.
+func Optimize(n plan.Node) plan.Node {
+	for _, p := range pipeline {
+		n = p(n)
+	}
+	return n
+}
+
+// everywhere applies a rule to each node of its kind, inputs first.
+func everywhere[N plan.Node](rule func(N) plan.Node) pass {
+	var apply pass
+	apply = func(n plan.Node) plan.Node {
+		rewriteInputs(n, apply)
+		if match, ok := n.(N); ok {
+			return rule(match)
+		}
+		return n
+	}
+	return apply
+}
+
+func rewriteInputs(n plan.Node, p pass) {
+	for _, input := range n.Inputs() {
+		*input = p(*input)
+	}
+}
+
+// exactly returns a node that yields just the given columns of n, in order.
+func exactly(n plan.Node, columns []*plan.Column) plan.Node {
+	if slices.Equal(n.Columns(), columns) {
+		return n
+	}
+	return &plan.Project{Input: n, Bindings: plan.Pass(columns)}
+}
