@@ -2,11 +2,11 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
 
-	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/format/input"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -25,7 +25,7 @@ var (
 	errTooWide    = fmt.Errorf("more than %d fields, which is the limit", input.MaxColumns)
 )
 
-// tokenizer splits records into fields. A vector kernel marks the bytes that
+// tokenizer splits records into fields. It first marks the bytes that
 // can matter, so that all others are never visited.
 type tokenizer struct {
 	*dialect
@@ -36,15 +36,8 @@ type tokenizer struct {
 
 func (t *tokenizer) reset(d *dialect, data []byte) {
 	t.dialect, t.data, t.pos = d, data, 0
-	special := append(make([]byte, 0, 4), d.delimiter, d.newline)
-	if d.quote != 0 {
-		special = append(special, d.quote)
-	}
-	if d.escape != 0 {
-		special = append(special, d.escape)
-	}
 	t.marks = vec.Sized(t.marks, vec.MaskWords(len(data)))
-	asm.In(t.marks, data, special)
+	mark(t.marks, data, [4]byte{d.delimiter, d.newline, cmp.Or(d.quote, d.newline), cmp.Or(d.escape, d.newline)})
 }
 
 func (t *tokenizer) done() bool { return t.pos >= len(t.data) }

@@ -93,6 +93,8 @@ func millisToMicros(times []int64) error {
 	return nil
 }
 
+var int96Advice = map[vec.Type]string{vec.TimestampNS: ": COPY into a TIMESTAMP column reads more years"}
+
 // decodeInt96 reads the nanoseconds of a day, and its Julian number.
 func decodeInt96(dst *vec.Vector, src []deprecated.Int96) (err error) {
 	const julianEpoch = 2440588
@@ -100,7 +102,7 @@ func decodeInt96(dst *vec.Vector, src []deprecated.Int96) (err error) {
 		days, nanos := int64(int32(x[2]))-julianEpoch, int64(x[1])<<32|int64(x[0])
 		t := time.Unix(days*86400, nanos).UTC()
 		if dst.Ints[i], err = calendar.FromTime(t, dst.Type.TickNanos()); err != nil {
-			return fmt.Errorf("the INT96 time %s is out of range for %s: COPY into a TIMESTAMP column reads more years", t.Format(time.DateOnly), dst.Type)
+			return fmt.Errorf("the INT96 time %s is out of range for %s%s", t.Format(time.DateOnly), dst.Type, int96Advice[dst.Type])
 		}
 	}
 	return nil
