@@ -1,0 +1,27 @@
+package group_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb"
+	"github.com/tsdb/tsdb/exec/group"
+)
+
+func TestTextWithEqualHashesStaysApart(t *testing.T) {
+	group.CollideHashes(t)
+	db, err := tsdb.Open(t.TempDir())
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.Exec(t.Context(), `
+		CREATE TABLE t AS (
+			SELECT (x * 1000000000)::TIMESTAMP ts, CASE WHEN x % 50 > 0 THEN repeated || (x % 50) END k
+			FROM (SELECT x, 'longer than a header ' repeated FROM long_sequence(1000))
+		) TIMESTAMP(ts) PARTITION BY DAY`)
+	require.NoError(t, err)
+
+	var groups, least, most int
+	require.NoError(t, db.QueryRow(t.Context(), "SELECT count(*), min(n), max(n) FROM (SELECT k, count(*) n FROM t)").Scan(&groups, &least, &most))
+	require.Equal(t, []int{50, 20, 20}, []int{groups, least, most})
+}

@@ -1,0 +1,71 @@
+package hash_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
+	"github.com/tsdb/tsdb/vec/vectest"
+)
+
+func TestIndexNumbersKeysAsTheyFirstCome(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for range 100 {
+		types := make([]vec.Type, rng.IntN(4))
+		for i := range types {
+			types[i] = vectest.Types[rng.IntN(len(vectest.Types))]
+		}
+		index, want := hash.NewIndex(types...), map[string]uint32{}
+		for range 12 {
+			n := 1 + rng.IntN(100)
+			var cols []*vec.Vector
+			for _, typ := range types {
+				cols = append(cols, vectest.Random(rng, typ, n))
+			}
+			for row, number := range index.Number(cols, n) {
+				key := spell(cols, row)
+				if _, known := want[key]; !known {
+					want[key] = uint32(len(want))
+				}
+				require.Equal(t, want[key], number)
+				require.Equal(t, key, spell(index.Keys.Cols, int(number)))
+			}
+		}
+		require.Len(t, want, index.Len())
+	}
+}
+
+func spell(cols []*vec.Vector, row int) (key string) {
+	for _, v := range cols {
+		x := v.Value(row)
+		key += fmt.Sprintf("%t %d %d %q,", x.Valid, x.Int, vec.FloatKey(x.Float), x.Text)
+	}
+	return key
+}
+
+func TestReferencesOutliveTheirVectors(t *testing.T) {
+	var texts hash.Texts
+	keeper, v := texts.NewKeeper(memory.NewPool(1<<30).NewAccount()), vec.New(vec.Varchar)
+	refs := make([]uint64, 5000)
+	text := func(i int) string { return fmt.Sprintf("%0*d", i%300, i) }
+	for i := range refs {
+		v.Fill(vec.TextValue(text(i)), 1)
+		refs[i] = keeper.Keep(v, 0)
+	}
+	for i, ref := range refs {
+		require.Equal(t, text(i), string(texts.Bytes(ref)))
+	}
+	require.NoError(t, keeper.Err())
+}
+
+func TestCopiesCountAgainstTheLimit(t *testing.T) {
+	keeper, v := new(hash.Texts).NewKeeper(memory.NewPool(100).NewAccount()), vec.New(vec.Varchar)
+	v.AppendText([]byte("any text"))
+	keeper.Keep(v, 0)
+	require.ErrorIs(t, keeper.Err(), memory.ErrLimit)
+}
