@@ -1,0 +1,17 @@
+// Package column stores one column of one segment, and reads, filters and
+// aggregates it in its stored form. It is not public API.
+//
+// A column is a run of blocks of [vec.BatchRows] rows. Each block has its own
+// encoding, statistics and checksum, and every encoding keeps random access.
+// Nearly everything is stored as integers: doubles that are exact decimals are
+// scaled, and text that repeats becomes codes into a sorted dictionary. A
+// filter is translated into those integers, rather than the rows out of them.
+//
+// [Open] checks only the metadata. A block or a page of text is checked before
+// its first use and then never again, so a [Reader] is worth keeping.
+//
+// A Reader and its Matchers are safe for concurrent use. A [Scratch] or a
+// [Buffers] belongs to one goroutine. Text that a Reader hands out points into
+// its [Source], and is valid for as long as that is. If the Source is a
+// mapping, the caller guards against faults.
+package column

@@ -1,0 +1,156 @@
+package column
+
+import (
+	"math"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// powersOfTen are a decimal block's divisors. Each is exact as a float64.
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// encodeFloats completes b, whose rows and nulls are set.
+func (e *encoder) encodeFloats(b *block, values []float64) payload {
+	p := e.chooseFloats(b, values)
+	lo, hi := asm.MinMaxFloats(values, nil)
+	b.min, b.max = vec.FloatKey(lo), vec.FloatKey(hi)
+	return p
+}
+
+func (e *encoder) chooseFloats(b *block, values []float64) payload {
+	bits := vec.View[int64](values)
+	if lo, hi := asm.MinMaxInts(bits, nil); lo == hi {
+		b.packing = packing{base: lo, scale: 1}
+		return e.store(b, encFloat, nil)
+	}
+	plain := block{rows: b.rows, nulls: b.nulls, encoding: encFloat, packing: unpacked}
+	if fitFloat32(values) {
+		plain.width = 32
+	}
+	e.decimals = vec.Sized(e.decimals, len(values))
+	if exponent, ok := toDecimals(e.decimals, values); ok {
+		b.exponent = exponent
+		p := e.encodeInts(b, e.decimals)
+		if _, _, plainWords := plain.layout(); len(p.data) < plainWords {
+			return p
+		}
+	}
+	if *b = plain; b.width == 64 {
+		return e.store(b, encFloat, bits)
+	}
+	p := e.allocate(b)
+	narrow := p.float32s()
+	for i, x := range values {
+		narrow[i] = float32(x)
+	}
+	return p
+}
+
+func sameBits(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
+
+func fitFloat32(values []float64) bool {
+	for _, x := range values {
+		if !sameBits(float64(float32(x)), x) {
+			return false
+		}
+	}
+	return true
+}
+
+// toDecimal returns the integer that decodes to the very bits of x, if there
+// is one. There is none for NaN or -0.
+func toDecimal(x, power float64) (int64, bool) {
+	scaled := math.RoundToEven(x * power)
+	k := int64(scaled)
+	return k, math.Abs(scaled) < asm.DecimalLimit && sameBits(float64(k)/power, x)
+}
+
+// toDecimals scales values by the least power of ten that makes all of them integers.
+func toDecimals(dst []int64, values []float64) (exponent uint8, ok bool) {
+next:
+	for e, power := range powersOfTen {
+		for i, x := range values {
+			if dst[i], ok = toDecimal(x, power); !ok {
+				continue next
+			}
+		}
+		return uint8(e), true
+	}
+	return 0, false
+}
+
+// decimalAtLeast returns the least integer that decodes to x or more.
+func decimalAtLeast(x, power float64) int64 {
+	k := int64(x*power) - 2 // below the answer, however the product was rounded
+	for float64(k)/power < x {
+		k++
+	}
+	return k
+}
+
+func (p payload) power() float64      { return powersOfTen[p.exponent] }
+func (p payload) float32s() []float32 { return vec.View[float32](p.data)[:p.rows] }
+
+// readFloats decodes the chosen rows, or all if rows is nil.
+func readFloats(dst []float64, p payload, rows []uint32, s *Scratch) {
+	ints := vec.View[int64](dst)
+	switch {
+	case p.encoding != encFloat:
+		readInts(ints, p, rows, s)
+		asm.Decimals(dst, ints, p.power())
+	case p.width != 32:
+		readInts(ints, p, rows, s)
+	case rows == nil:
+		s.Kernels.add(opWiden, formF32)
+		asm.WidenFloats(dst, p.float32s())
+	default:
+		src := p.float32s()
+		for i, row := range rows {
+			dst[i] = float64(src[row])
+		}
+	}
+}
+
+// floats returns all the block's rows, for reading until s is next used.
+func (p payload) floats(s *Scratch) []float64 {
+	if p.encoding == encFloat && p.width == 64 {
+		return vec.View[float64](p.data)[:p.rows]
+	}
+	dst := vec.View[float64](s.rowInts(p.rows))
+	readFloats(dst, p, nil, s)
+	return dst
+}
+
+// matchFloats marks the rows whose vec.FloatKey is in set, which has been
+// narrowed to the block's bounds.
+func matchFloats(dst vec.Mask, p payload, set *intSet, s *Scratch) {
+	lo, hi := vec.KeyFloat(set.lo), vec.KeyFloat(set.hi)
+	if math.IsNaN(hi) && set.hi != math.MaxInt64 {
+		hi = math.Inf(1) // an open bound at NaN
+	}
+	switch {
+	case set.values != nil:
+		floats, keys := p.floats(s), s.rowInts(p.rows)
+		for i, x := range floats {
+			keys[i] = vec.FloatKey(x)
+		}
+		plainLanes(keys).match(dst, set, s)
+	case p.encoding != encFloat:
+		matchInts(dst, p, &intSet{lo: decimalAtLeast(lo, p.power()), hi: -decimalAtLeast(-hi, p.power())}, s)
+	case p.width == 32:
+		s.Kernels.add(opRange, formF32)
+		asm.RangeFloat(dst, p.float32s(), float32AtLeast(lo), -float32AtLeast(-hi))
+	default:
+		s.Kernels.add(opRange, formF64)
+		asm.RangeFloat(dst, p.floats(s), lo, hi)
+	}
+}
+
+func float32AtLeast(x float64) float32 {
+	near := float32(x)
+	if float64(near) < x {
+		return math.Nextafter32(near, float32(math.Inf(1)))
+	}
+	return near
+}

@@ -1,0 +1,90 @@
+package column
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// divisor divides its own multiples by a multiplication and a rotation.
+type divisor struct {
+	inverse uint64 // of the odd part, modulo 2⁶⁴
+	shift   int
+}
+
+func newDivisor(d uint64) divisor {
+	shift := bits.TrailingZeros64(d)
+	odd := d >> shift
+	inverse := odd // right in its low 3 bits, and each Newton step doubles that
+	for range 5 {
+		inverse *= 2 - odd*inverse
+	}
+	return divisor{inverse, shift}
+}
+
+// divide returns x/d if d divides x, and otherwise more than any quotient.
+func (d divisor) divide(x uint64) uint64 { return bits.RotateLeft64(x*d.inverse, -d.shift) }
+
+// commonDivisor returns the greatest that divides each value's distance from lo.
+func commonDivisor(values []int64, lo, hi int64) uint64 {
+	common := uint64(hi - lo)
+	for len(values) > 0 && common > 1 {
+		d, limit := newDivisor(common), math.MaxUint64/common
+		for len(values) > 0 && d.divide(uint64(values[0]-lo)) <= limit {
+			values = values[1:]
+		}
+		if len(values) > 0 {
+			for rest := uint64(values[0] - lo); rest != 0; {
+				common, rest = rest, common%rest
+			}
+		}
+	}
+	return max(common, 1)
+}
+
+// narrowest returns the packing for values from lo to hi that are multiples of
+// step apart. It scales them only if that saves bits, since scaling costs time.
+func narrowest(lo, hi int64, step uint64) packing {
+	span := uint64(hi - lo)
+	switch width := widthOf(span / step); {
+	case width == 64:
+		return unpacked
+	case width == widthOf(span):
+		return packing{lo, 1, width}
+	default:
+		return packing{lo, int64(step), width}
+	}
+}
+
+// pack stores the lanes of values.
+func (l lanes) pack(values []int64) {
+	switch l.width {
+	case 1:
+		one := uint64(l.value(1))
+		asm.Range(l.bits(), vec.View[uint64](values), one, one)
+	case 8:
+		packLanes(l.u8(), values, l.packing)
+	case 16:
+		packLanes(l.u16(), values, l.packing)
+	case 32:
+		packLanes(l.u32(), values, l.packing)
+	case 64:
+		copy(l.i64(), values)
+	}
+}
+
+func packLanes[T asm.Narrow](dst []T, values []int64, p packing) {
+	dst = dst[:len(values)]
+	if p.scale == 1 {
+		for i, x := range values {
+			dst[i] = T(x - p.base)
+		}
+		return
+	}
+	d := newDivisor(uint64(p.scale))
+	for i, x := range values {
+		dst[i] = T(d.divide(uint64(x - p.base)))
+	}
+}

@@ -1,0 +1,184 @@
+package column
+
+import (
+	"fmt"
+	"math"
+	"sort"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// Stats describes a column or a block.
+type Stats struct {
+	Rows, Nulls int
+	// Min and Max are exact, or NULL if unknown or if every row is NULL. They
+	// are always known for numbers, among which NaN is the greatest.
+	Min, Max vec.Value
+}
+
+// Reader reads a stored column. Block i has the rows from i*[vec.BatchRows].
+type Reader struct {
+	file
+	typ      vec.Type
+	stats    Stats
+	whole    block    // the rows, nulls, min and max of all blocks together
+	words    []uint64 // all the file
+	blocks   []block
+	verified flags // by block
+
+	text       *texts         // a header for each code, or else for each row
+	dictionary vec.Dictionary // of text, if it is by code
+}
+
+// Open reads and checks a column's metadata.
+func Open(src Source) (*Reader, error) {
+	r := &Reader{file: file{src, src.Bytes()}}
+	foot, err := r.readFooter()
+	if err != nil {
+		return nil, err
+	}
+	if asm.Address(&r.data[0])%8 != 0 {
+		return nil, fmt.Errorf("%s: the column is not aligned in memory", src.Name())
+	}
+	r.typ, r.words = foot.typ, vec.View[uint64](r.data)
+	if err := r.readDirectory(foot); err != nil {
+		return nil, err
+	}
+	r.whole = summarize(r.blocks)
+	r.stats = r.whole.stats(r.typ)
+	if r.typ.IsText() {
+		if err := r.openText(foot); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// Absent returns a column in which every row is NULL.
+func Absent(t vec.Type, rows int) *Reader {
+	r := &Reader{typ: t}
+	r.makeBlocks(rows)
+	for i := range r.blocks {
+		r.blocks[i].nulls = r.blocks[i].rows
+		r.verified.set(i)
+	}
+	r.whole = summarize(r.blocks)
+	r.stats = r.whole.stats(t)
+	return r
+}
+
+func blockCount(rows int) int { return (rows + vec.BatchRows - 1) / vec.BatchRows }
+
+func (r *Reader) makeBlocks(rows int) {
+	r.blocks = make([]block, blockCount(rows))
+	r.verified = newFlags(len(r.blocks))
+	for i := range r.blocks {
+		r.blocks[i].rows = min(vec.BatchRows, rows-i*vec.BatchRows)
+	}
+}
+
+func (r *Reader) readDirectory(foot *footer) error {
+	s := foot.sections[tagDirectory]
+	if foot.rows < 0 || s.length != blockCount(foot.rows)*entryBytes {
+		return r.corrupt("the directory does not describe %d rows", foot.rows)
+	}
+	entries, err := r.fetchChecked("directory", s.offset, s.length, s.checksum)
+	if err != nil {
+		return err
+	}
+	r.makeBlocks(foot.rows)
+	for i := range r.blocks {
+		b := &r.blocks[i]
+		if b.readEntry(entries[i*entryBytes:]); !b.plausible() {
+			return r.corrupt("block %d has an impossible encoding", i)
+		}
+	}
+	return nil
+}
+
+// summarize joins the statistics of blocks.
+func summarize(blocks []block) block {
+	whole := block{min: math.MaxInt64, max: math.MinInt64}
+	for i := range blocks {
+		b := &blocks[i]
+		whole.rows += b.rows
+		whole.nulls += b.nulls
+		if !b.allNull() {
+			whole.min, whole.max = min(whole.min, b.min), max(whole.max, b.max)
+		}
+	}
+	return whole
+}
+
+func (b *block) stats(t vec.Type) Stats {
+	if b.allNull() || t.IsText() {
+		return Stats{b.rows, b.nulls, vec.Value{Type: t}, vec.Value{Type: t}}
+	}
+	return Stats{b.rows, b.nulls, keyValue(t, b.min), keyValue(t, b.max)}
+}
+
+// keyValue returns the number for which a block's min or max stands.
+func keyValue(t vec.Type, key int64) vec.Value {
+	if t.IsFloat() {
+		return vec.FloatValue(t, vec.KeyFloat(key))
+	}
+	return vec.IntValue(t, key)
+}
+
+// Type returns the type with which the column was written.
+func (r *Reader) Type() vec.Type { return r.typ }
+
+// Stats describes the whole column.
+func (r *Reader) Stats() Stats { return r.stats }
+
+// BlockStats describes one block. For text, Min and Max are unknown.
+func (r *Reader) BlockStats(block int) Stats { return r.blocks[block].stats(r.typ) }
+
+// Dictionary returns the sorted dictionary of coded text, and otherwise nil.
+// Unless every row is NULL, each entry is the value of some row.
+func (r *Reader) Dictionary() vec.Dictionary { return r.dictionary }
+
+// load returns a block's payload, which it checks the first time.
+func (r *Reader) load(i int) (payload, error) {
+	b := &r.blocks[i]
+	_, _, words := b.layout()
+	if !r.verified.has(i) {
+		if _, err := r.fetchChecked("block", b.offset, 8*words, b.checksum); err != nil {
+			return payload{}, err
+		}
+		r.verified.set(i)
+	}
+	return payload{b, r.words[b.offset/8:][:words]}, nil
+}
+
+// Verify checks every checksum that has not been checked yet.
+func (r *Reader) Verify() error {
+	for i := range r.blocks {
+		if _, err := r.load(i); err != nil {
+			return err
+		}
+	}
+	if r.text == nil {
+		return nil
+	}
+	return r.text.needAll()
+}
+
+// Search returns the first row that is at least x, or the number of rows if
+// none is. The column holds ascending integers and no NULL.
+func (r *Reader) Search(x int64) (int, error) {
+	i := sort.Search(len(r.blocks), func(i int) bool { return r.blocks[i].max >= x })
+	if i == len(r.blocks) || r.blocks[i].min >= x {
+		return min(i*vec.BatchRows, r.stats.Rows), nil
+	}
+	p, err := r.load(i)
+	if err != nil {
+		return 0, err
+	}
+	return i*vec.BatchRows + sort.Search(p.rows, func(row int) bool {
+		var value [1]int64
+		decodeRows(value[:], p, []uint32{uint32(row)})
+		return value[0] >= x
+	}), nil
+}

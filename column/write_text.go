@@ -1,0 +1,102 @@
+package column
+
+import (
+	"bytes"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+// maxBoundBytes is the longest text kept as a column's Min or Max, which every
+// open Reader holds in memory.
+const maxBoundBytes = 256
+
+// dictionaryLimit returns the most distinct values for which v gets a
+// dictionary. With more, its codes and its sorting would buy almost nothing.
+func dictionaryLimit(v *vec.Vector) int {
+	if v.Type == vec.Symbol {
+		return v.Len()
+	}
+	return v.Len() * 3 / 4
+}
+
+func (b *Buffers) writeText(v *vec.Vector) Stats {
+	c := &b.coder
+	defer c.release()
+	if c.code(v, dictionaryLimit(v)) {
+		return b.writeCoded(v)
+	}
+	return b.writePlain(v.Flat(&c.flat))
+}
+
+func (b *Buffers) writeCoded(v *vec.Vector) Stats {
+	c := &b.coder
+	stats := b.writeBlocks(v, func(lo, hi int) []int64 {
+		c.block = vec.Sized(c.block, hi-lo)
+		for i, key := range c.keys[lo:hi] {
+			c.block[i] = int64(c.codes[key])
+		}
+		return c.block
+	})
+	entries := &c.sorted
+	b.writeEntries(tagDictionary, entries)
+	if stats.Nulls < stats.Rows {
+		b.writeBounds(&stats, entries.Bytes(0), entries.Bytes(entries.Len()-1))
+	}
+	return stats
+}
+
+func (b *Buffers) writePlain(v *vec.Vector) Stats {
+	zeros := make([]int64, min(v.Len(), vec.BatchRows))
+	stats := b.writeBlocks(v, func(lo, hi int) []int64 { return zeros[:hi-lo] })
+	b.writeEntries(tagHeaders, v)
+	var least, greatest []byte
+	for i := range v.Texts {
+		if v.IsNull(i) {
+			continue
+		}
+		text := v.Bytes(i)
+		if least == nil || bytes.Compare(text, least) < 0 {
+			least = text
+		}
+		if bytes.Compare(text, greatest) > 0 {
+			greatest = text
+		}
+	}
+	b.writeBounds(&stats, least, greatest)
+	return stats
+}
+
+// writeEntries stores flat text as headers and a heap. NULLs become empty.
+func (b *Buffers) writeEntries(t tag, v *vec.Vector) {
+	headers, heapBytes := b.out.startPaged(t), 0
+	var stored [1]vec.Header
+	for i, h := range v.Texts {
+		switch {
+		case v.IsNull(i):
+			h = vec.Header{}
+		case h.Len > vec.InlineBytes:
+			h.Rest = uint64(heapBytes)
+			heapBytes += int(h.Len)
+		}
+		stored[0] = h
+		headers.add(vec.View[byte](stored[:]))
+	}
+	headers.finish()
+
+	heap := b.out.startPaged(tagHeap)
+	for i := range v.Texts {
+		if h := &v.Texts[i]; h.Len > vec.InlineBytes && !v.IsNull(i) {
+			heap.add(h.Bytes(v.Heap))
+		}
+	}
+	heap.finish()
+}
+
+func (b *Buffers) writeBounds(stats *Stats, least, greatest []byte) {
+	if max(len(least), len(greatest)) > maxBoundBytes {
+		return
+	}
+	stats.setTextBounds(least, greatest)
+	data := le.AppendUint32(nil, uint32(len(least)))
+	b.out.putSection(tagBounds, append(append(data, least...), greatest...))
+}
