@@ -2,7 +2,6 @@ package partition
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/column"
@@ -19,9 +18,17 @@ type builder struct {
 	values  []int64
 	valid   vec.Mask // empty if no row is NULL
 	entries vec.Vector
+	ranges  []heapRange // where the entries lie, for each piece
+	lengths []uint32    // of the entries
 
 	scratch []int64
 	sorted  vec.Vector
+}
+
+// heapRange is part of the heap of a [runColumn].
+type heapRange struct {
+	heap           address
+	offset, length int
 }
 
 // build writes one column of each of a span's segments.
@@ -49,7 +56,7 @@ func (b *builder) build(ctx context.Context, s *span, index int, t vec.Type) err
 
 func (b *builder) read(s *span, index int, t vec.Type) error {
 	b.values, b.valid = vec.Sized(b.values, len(s.order)), b.valid[:0]
-	b.entries.Reset(vec.Varchar)
+	b.ranges, b.lengths = b.ranges[:0], b.lengths[:0]
 	start := 0
 	for _, p := range s.pieces {
 		c, values := &p.run.columns[index], b.values[start:][:p.to-p.from]
@@ -58,14 +65,14 @@ func (b *builder) read(s *span, index int, t vec.Type) error {
 			err = b.readNulls(c.nulls, p, start)
 		}
 		if err == nil && t.IsText() {
-			err = b.readEntries(c, values)
+			err = b.locateEntries(c, values)
 		}
 		if err != nil {
 			return err
 		}
 		start += len(values)
 	}
-	return nil
+	return b.readEntries()
 }
 
 // readNulls marks the NULLs of a piece whose rows begin at start.
@@ -84,30 +91,46 @@ func (b *builder) readNulls(nulls array, p *piece, start int) error {
 	return nil
 }
 
-// readEntries adds the entries that values refer to, and renumbers values to
-// match.
-func (b *builder) readEntries(c *runColumn, values []int64) error {
+// locateEntries notes the entries that values refer to, and renumbers values to
+// follow those noted before.
+func (b *builder) locateEntries(c *runColumn, values []int64) error {
 	first, last := asm.MinMaxInts(values, nil)
 	b.scratch = vec.Sized(b.scratch, int(last-first)+2)
 	offsets := b.scratch
 	if err := b.unpack(offsets, c.offsets, int(first)); err != nil {
 		return err
 	}
-	texts, start, length := b.entries.Texts, len(b.entries.Heap), int(offsets[len(offsets)-1]-offsets[0])
-	heap := slices.Grow(b.entries.Heap, length)[:start+length]
-	if err := b.spill.read(heap[start:], c.heap, int(offsets[0])); err != nil {
-		return err
-	}
-	shift := int64(len(texts)) - first
+	shift := int64(len(b.lengths)) - first
 	for i := range values {
 		values[i] += shift
 	}
 	for i, end := range offsets[1:] {
-		length := int(end - offsets[i])
-		texts = append(texts, vec.MakeHeader(heap[start:][:length], start))
-		start += length
+		b.lengths = append(b.lengths, uint32(end-offsets[i]))
 	}
-	b.entries.Texts, b.entries.Heap = texts, heap
+	b.ranges = append(b.ranges, heapRange{c.heap, int(offsets[0]), int(offsets[len(offsets)-1] - offsets[0])})
+	return nil
+}
+
+// readEntries reads the entries that have been located. Knowing their size
+// first saves growing the heap, which costs more than reading it.
+func (b *builder) readEntries() error {
+	size := 0
+	for _, r := range b.ranges {
+		size += r.length
+	}
+	heap, start := vec.Sized(b.entries.Heap, size), 0
+	for _, r := range b.ranges {
+		if err := b.spill.read(heap[start:][:r.length], r.heap, r.offset); err != nil {
+			return err
+		}
+		start += r.length
+	}
+	texts, start := vec.Sized(b.entries.Texts, len(b.lengths)), 0
+	for i, length := range b.lengths {
+		texts[i] = vec.MakeHeader(heap[start:][:length], start)
+		start += int(length)
+	}
+	b.entries = vec.Vector{Type: vec.Varchar, Texts: texts, Heap: heap}
 	return nil
 }
 

@@ -44,8 +44,8 @@ func (r *run) size() int {
 const offsetBytes = 8
 
 // textWeight returns the memory that building a column takes for an entry: the
-// text with room to grow, a header, and a place in the encoder's tables.
-func textWeight(length int) int { return length + length/4 + 64 }
+// text, a header, and a place in the encoder's tables.
+func textWeight(length int) int { return length + 80 }
 
 // runWriter turns buffers into runs, for one goroutine.
 type runWriter struct {

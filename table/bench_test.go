@@ -76,7 +76,7 @@ func BenchmarkInsertOneRow(b *testing.B) {
 	require.NoError(b, s.Create(schema("t", partition.Day)))
 	b.ReportAllocs()
 	for b.Loop() {
-		require.NoError(b, insert(s, "t", ample, row{text: "one"}))
+		require.NoError(b, insert(s, "t", row{text: "one"}))
 	}
 }
 
@@ -88,7 +88,7 @@ func BenchmarkManyPartitions(b *testing.B) {
 	for b.Loop() {
 		s := open(b, b.TempDir(), Options{})
 		require.NoError(b, s.Create(schema("t", partition.Hour)))
-		require.NoError(b, insert(s, "t", ample, rows...))
+		require.NoError(b, insert(s, "t", rows...))
 		requireRows(b, rows, stored(b, s, "t"))
 	}
 }
@@ -96,7 +96,7 @@ func BenchmarkManyPartitions(b *testing.B) {
 func BenchmarkColumn(b *testing.B) {
 	s := open(b, b.TempDir(), Options{})
 	require.NoError(b, s.Create(schema("t", partition.Day)))
-	require.NoError(b, insert(s, "t", ample, row{}))
+	require.NoError(b, insert(s, "t", row{}))
 	snap, t := snapshot(b, s), current(s, "t")
 	seg := segmentsOf(t)[0]
 	for b.Loop() {

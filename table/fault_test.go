@@ -71,7 +71,7 @@ func (h *history) run() {
 
 func (h *history) insert(name string, rows []row) {
 	if _, exists := h.acked[name]; exists {
-		h.step(h.acked.with(name, rows), insert(h.store, name, ample, rows...))
+		h.step(h.acked.with(name, rows), insert(h.store, name, rows...))
 	}
 }
 

@@ -92,8 +92,8 @@ func commitRows(l *Load, rows []row) error {
 	return err
 }
 
-func insert(s *Store, name string, limit int64, rows ...row) error {
-	l, err := s.NewLoad(current(s, name), account(limit))
+func insert(s *Store, name string, rows ...row) error {
+	l, err := s.NewLoad(current(s, name), account(ample))
 	if err != nil {
 		return err
 	}

@@ -112,16 +112,16 @@ func TestTableWithoutTimeKeepsPositions(t *testing.T) {
 	writeShuffled(t, l, rows)
 	_, err = l.Commit(t.Context())
 	require.NoError(t, err)
-	require.NoError(t, insert(s, "t", ample, rows[:3]...))
+	require.NoError(t, insert(s, "t", rows[:3]...))
 	requireRows(t, append(rows, rows[:3]...), stored(t, s, "t"))
 }
 
 func TestCommitsKeepWriteOrder(t *testing.T) {
 	s := open(t, memDir, Options{FS: memfs.New()})
 	require.NoError(t, s.Create(schema("t", partition.Day)))
-	require.NoError(t, insert(s, "t", ample, row{time: day + 5, id: 1}, row{time: 5, id: 2}))
-	require.NoError(t, insert(s, "t", ample))
-	require.NoError(t, insert(s, "t", ample, row{time: 5, id: 3}, row{time: 4, id: 4}))
+	require.NoError(t, insert(s, "t", row{time: day + 5, id: 1}, row{time: 5, id: 2}))
+	require.NoError(t, insert(s, "t"))
+	require.NoError(t, insert(s, "t", row{time: 5, id: 3}, row{time: 4, id: 4}))
 	require.Equal(t, []row{{time: 5, id: 2}, {time: 4, id: 4}, {time: 5, id: 3}, {time: day + 5, id: 1}}, stored(t, s, "t"))
 
 	var commits []uint64
@@ -143,7 +143,7 @@ func TestPartitionBounds(t *testing.T) {
 		s := open(t, memDir, Options{FS: memfs.New()})
 		rows := []row{{time: math.MaxInt64}, {time: 0}, {time: math.MinInt64, id: math.MinInt64}, {time: -1, id: math.MaxInt64}, {time: math.MaxInt64 - 1}}
 		require.NoError(t, s.Create(schema("t", period)))
-		require.NoError(t, insert(s, "t", ample, rows...))
+		require.NoError(t, insert(s, "t", rows...))
 		require.Equal(t, byTime(rows), stored(t, s, "t"))
 		var got []int64
 		for _, seg := range segmentsOf(current(s, "t")) {
@@ -160,7 +160,7 @@ func TestLargeColumnHasItsOwnFile(t *testing.T) {
 	}
 	s := open(t, dir, Options{})
 	require.NoError(t, s.Create(schema("t", partition.Day)))
-	require.NoError(t, insert(s, "t", ample, rows...))
+	require.NoError(t, insert(s, "t", rows...))
 	require.Len(t, dataNames(t, vfs.OS{}, dir), 2)
 	require.True(t, slices.Equal(rows, stored(t, s, "t")))
 }
@@ -174,7 +174,7 @@ func TestOneRowCostsThreeSyncs(t *testing.T) {
 		calls = append(calls, op)
 		return nil
 	})
-	require.NoError(t, insert(s, "t", ample, row{}))
+	require.NoError(t, insert(s, "t", row{}))
 	require.Equal(t, []string{"create", "write", "sync", "close", "syncdir", "write", "sync", "write"}, slices.Compact(calls))
 }
 
@@ -227,7 +227,7 @@ func TestConcurrentLoadsAndReads(t *testing.T) {
 	for i := range 6 {
 		group.Go(func() {
 			for n := range int64(15) {
-				assert.NoError(t, insert(s, names[i%2], ample, row{time: n * hour, id: n}, row{time: day, id: -n}))
+				assert.NoError(t, insert(s, names[i%2], row{time: n * hour, id: n}, row{time: day, id: -n}))
 				snap, _ := s.Snapshot()
 				rows, err := scan(snap, names[i%2])
 				snap.Release()

@@ -22,7 +22,7 @@ var someRows = byTime(randomRows(100, 72, hour))
 func filled(t *testing.T, dir string, o Options) *Store {
 	s := open(t, dir, o)
 	require.NoError(t, s.Create(schema("t", partition.Day)))
-	require.NoError(t, insert(s, "t", ample, someRows...))
+	require.NoError(t, insert(s, "t", someRows...))
 	return s
 }
 
@@ -82,7 +82,7 @@ func TestReadOnly(t *testing.T) {
 	reader, late := open(t, memDir, Options{FS: fsys, ReadOnly: true}), open(t, memDir, Options{FS: fsys, ReadOnly: true})
 	require.Equal(t, someRows, stored(t, reader, "t"))
 	require.ErrorIs(t, reader.Drop("t"), ErrReadOnly)
-	require.ErrorIs(t, insert(reader, "t", ample, row{}), ErrReadOnly)
+	require.ErrorIs(t, insert(reader, "t", row{}), ErrReadOnly)
 	require.NoError(t, reader.Close())
 
 	fsys.SetFault(nil)
@@ -114,7 +114,7 @@ func TestMoreFilesThanMappings(t *testing.T) {
 	s := open(t, memDir, Options{FS: fsys, maxMappings: 3})
 	require.NoError(t, s.Create(schema("t", partition.Day)))
 	for _, r := range someRows[:10] {
-		require.NoError(t, insert(s, "t", ample, r))
+		require.NoError(t, insert(s, "t", r))
 	}
 	for range 2 {
 		require.Equal(t, someRows[:10], stored(t, s, "t"))
@@ -143,7 +143,7 @@ func TestOpenRemovesOnlyItsOwnStrays(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, dataName, name), nil, 0o600))
 	}
 	s := open(t, dir, Options{})
-	require.NoError(t, insert(s, "t", ample, row{}))
+	require.NoError(t, insert(s, "t", row{}))
 	require.ElementsMatch(t, append(foreign, live, ours+"00000009.col"), dataNames(t, vfs.OS{}, dir))
 }
 
