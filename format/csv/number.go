@@ -55,7 +55,7 @@ func isFaithful(text []byte, t vec.Type) bool {
 	case whole > 1 && body[0] == '0':
 		return false
 	case whole < len(body):
-		return t == vec.Double && !bytes.ContainsAny(body, "_xX")
+		return t == vec.Double && body[whole]|0x20 != 'x' && bytes.IndexByte(body, '_') < 0
 	case text[0] == '+' && whole >= telephoneDigits:
 		return false
 	case t == vec.Long || whole <= exactDigits:

@@ -133,7 +133,6 @@ func (p *parser) parseTime(dst *vec.Vector, text []byte) error {
 
 // holdsTime reports whether a type keeps all of a time in the standard spelling.
 func holdsTime(t vec.Type, text []byte) bool {
-	const fraction = len("2024-03-04 09:30:00.")
 	if t == vec.Date {
 		return len(text) == len("2024-03-04")
 	}
@@ -141,13 +140,13 @@ func holdsTime(t vec.Type, text []byte) bool {
 	if t == vec.TimestampNS {
 		digits = 9
 	}
-	if len(text) < fraction+digits-1 {
+	point := max(bytes.IndexByte(text, '.'), bytes.IndexByte(text, ','))
+	if point < 0 || point+digits >= len(text) {
 		return true
 	}
-	point := bytes.IndexAny(text, ".,")
-	finer := text[point+1:]
-	finer = finer[:countDigits(finer)]
-	return point < 0 || len(bytes.TrimRight(finer, "0")) <= digits
+	fraction := text[point+1:]
+	n := countDigits(fraction)
+	return n <= digits || len(bytes.TrimRight(fraction[:n], "0")) <= digits
 }
 
 // explain turns a failure to parse text into advice.
