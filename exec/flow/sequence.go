@@ -2,10 +2,11 @@ package flow
 
 import (
 	"context"
-	"io"
+	"errors"
 	"sync"
 
 	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -96,14 +97,14 @@ func (s *Sequence[T]) Next() (*T, error) {
 		}
 		if err := s.own.Seek(s.next); err != nil {
 			s.end = s.next
-			return nil, ignoreEOF(err)
+			return nil, ignoreEnd(err)
 		}
 		s.next, s.reading = s.next+1, true
 	}
 }
 
-func ignoreEOF(err error) error {
-	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a file that ended too soon.
+func ignoreEnd(err error) error {
+	if errors.Is(err, sched.ErrPastEnd) {
 		return nil
 	}
 	return err
@@ -158,7 +159,7 @@ func (s *Sequence[T]) receive() (*T, error) {
 			return s.lent, nil
 		}
 		if s.current.err != nil {
-			return nil, ignoreEOF(s.current.err)
+			return nil, ignoreEnd(s.current.err)
 		}
 		s.current = nil
 	}

@@ -30,7 +30,8 @@ const Uncounted = math.MaxInt32
 
 // Producer yields the items of one morsel after another.
 type Producer[T any] interface {
-	// Seek starts a morsel. Past the end of an uncounted source it returns io.EOF.
+	// Seek starts a morsel. Past the end of an uncounted source it returns
+	// sched.ErrPastEnd.
 	Seek(morsel int) error
 	// Next returns nil at the morsel's end. An item is valid until the next call.
 	Next() (*T, error)

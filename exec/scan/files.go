@@ -1,11 +1,11 @@
 package scan
 
 import (
-	"io"
 	"sync"
 
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/format"
+	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/sql/plan"
 )
 
@@ -47,7 +47,7 @@ func (c *chunks) take(n int) (format.Chunk, error) {
 		case err != nil:
 			c.err = err
 		case chunk == nil:
-			c.err = io.EOF
+			c.err = sched.ErrPastEnd
 		default:
 			c.cut[c.count] = chunk
 			c.count++

@@ -10,11 +10,15 @@ package sched
 
 import (
 	"context"
-	"io"
+	"errors"
 	"sync"
 
 	"github.com/tsdb/tsdb/internal/guard"
 )
+
+// ErrPastEnd is returned by a task that turns out to lie past the last one,
+// where their number is not known beforehand.
+var ErrPastEnd = errors.New("past the last task")
 
 // Scheduler is safe for concurrent use.
 type Scheduler struct {
@@ -51,7 +55,7 @@ func (s *Scheduler) Each(ctx context.Context, n int, task func(worker, i int) er
 // Run runs a queue's tasks in parallel and returns when all that started have
 // ended. Calls with one worker number, which is below [Scheduler.Threads],
 // never overlap. A task that returns an error stops others from starting;
-// [io.EOF] does only that, and of other errors the lowest task's is returned.
+// [ErrPastEnd] does only that, and of other errors the lowest task's is returned.
 func (s *Scheduler) Run(ctx context.Context, queue Queue, task func(worker, i int) error) error {
 	r := run{queue: queue, task: task}
 	r.open, r.stop = context.WithCancel(ctx)
@@ -107,8 +111,7 @@ func (r *run) step(worker int) bool {
 	r.stop()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	//nolint:errorlint // A wrapped EOF is a file that ended too soon.
-	if err != io.EOF && (r.err == nil || i < r.failed) {
+	if !errors.Is(err, ErrPastEnd) && (r.err == nil || i < r.failed) {
 		r.err, r.failed = err, i
 	}
 	return false

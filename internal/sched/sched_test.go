@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync/atomic"
 	"testing"
 
@@ -57,7 +56,7 @@ func TestHowARunEnds(t *testing.T) {
 	}
 	err := s.Each(t.Context(), 1<<30, from(50, func(i int) error { return fmt.Errorf("task %d", i) }))
 	require.EqualError(t, err, "task 50", "the first error in order, as one thread would meet it")
-	require.NoError(t, s.Each(t.Context(), 1<<30, from(50, func(int) error { return io.EOF })))
+	require.NoError(t, s.Each(t.Context(), 1<<30, from(50, func(int) error { return sched.ErrPastEnd })))
 	require.ErrorContains(t, s.Each(t.Context(), 1<<30, from(50, func(int) error { panic("bug") })), "internal error: bug")
 
 	ctx, cancel := context.WithCancel(t.Context())
