@@ -83,7 +83,7 @@ func (r *Reader) checkLayouts(t Test) error {
 	for _, values := range [][]vec.Value{t.In, {t.Lo.Value, t.Hi.Value}} {
 		for _, v := range values {
 			if v.Valid && v.Type.Layout() != r.typ.Layout() {
-				return fmt.Errorf("cannot compare a %s column with a %s", r.typ, v.Type)
+				return fmt.Errorf("cannot compare a column of type %s with a value of type %s", r.typ, v.Type)
 			}
 		}
 	}

@@ -1,0 +1,92 @@
+package asm
+
+import (
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Vet misses these. A kernel that moves SP or BP turns a fault in a mapping
+// into a crash, and avo takes BP or an AVX-512 register when it runs short.
+func TestAssemblyAvoidsTraps(t *testing.T) {
+	data, err := os.ReadFile("kernels_amd64.s")
+	require.NoError(t, err)
+	text := regexp.MustCompile(`(?m)^(DATA|GLOBL).*`).ReplaceAllString(string(data), "")
+	for trap, pattern := range map[string]string{
+		"SP or BP":             `\b(SP|BP)B?\b|\b(PUSH|POP)[QW]\b|\bCALL\b`,
+		"a stack frame":        `TEXT.*\$[1-9]`,
+		"AVX-512":              `AVX512|\b(Z\d+|K[0-7]|[XY](1[6-9]|[23]\d))\b`,
+		"SSE among AVX":        `(?m)^\t[^V\s]\w* .*\bX\d+\b`,
+		"a gather's two roles": gatherClashes(),
+	} {
+		assert.Empty(t, regexp.MustCompile(pattern).FindAllString(text, 3), trap)
+	}
+	assert.Equal(t, strings.Count(text, "\tRET\n"), strings.Count(text, "\tVZEROUPPER\n\tRET\n"))
+}
+
+// gatherClashes matches a gather that names a register twice, which is illegal.
+func gatherClashes() string {
+	var clashes []string
+	for _, n := range strings.Fields("0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15") {
+		clashes = append(clashes, `GATHER.*\bY`+n+`\b.*\bY`+n+`\b`)
+	}
+	return strings.Join(clashes, "|")
+}
+
+func marked(f func(dst []uint64)) uint64 {
+	dst := []uint64{math.MaxUint64}
+	f(dst)
+	return dst[0]
+}
+
+func TestComparisons(t *testing.T) {
+	nan, inf := math.NaN(), math.Inf(1)
+	floats := []float64{-1, math.Copysign(0, -1), inf, nan}
+	assert.EqualValues(t, 0b0111, marked(func(dst []uint64) { Range(dst, []uint8{255, 0, 1, 2}, 255, 1) }))
+	assert.EqualValues(t, 0b1010, marked(func(dst []uint64) { In(dst, []uint16{1, 2, 3, 4}, []uint16{4, 2}) }))
+	assert.EqualValues(t, 0b0110, marked(func(dst []uint64) { RangeFloat(dst, floats, 0, inf) }))
+	assert.EqualValues(t, 0b1110, marked(func(dst []uint64) { RangeFloat(dst, floats, 0, nan) }))
+	assert.EqualValues(t, 0b1000, marked(func(dst []uint64) { RangeFloat(dst, floats, nan, nan) }))
+	assert.EqualValues(t, 0b0000, marked(func(dst []uint64) { RangeFloat(dst, floats, nan, inf) }))
+	assert.EqualValues(t, 0b1010, marked(func(dst []uint64) { EqualFloats(dst, floats, []float64{1, 0, nan, nan}) }))
+	assert.EqualValues(t, 0b0101, marked(func(dst []uint64) { LessFloats(dst, floats, []float64{1, 0, nan, nan}) }))
+	assert.EqualValues(t, 0b001, marked(func(dst []uint64) { Lookup(dst, []uint32{2, 3, 66}, []uint64{4}) }))
+}
+
+func TestMasks(t *testing.T) {
+	assert.Equal(t, []uint32{0, 2, 127}, Rows([]uint32{9}, []uint64{5, 1 << 63}))
+	assert.EqualValues(t, 0, marked(func(dst []uint64) { Not(dst, 3) }))
+	assert.EqualValues(t, 0, marked(func(dst []uint64) { AndNot(dst, nil) }))
+	assert.EqualValues(t, uint64(math.MaxUint64), marked(func(dst []uint64) { And(dst, nil) }))
+	flags := make([]int64, 3)
+	Expand(flags, []uint64{0b110})
+	assert.Equal(t, []int64{0, 1, 1}, flags)
+	Expand(flags, nil)
+	assert.Equal(t, []int64{1, 1, 1}, flags)
+}
+
+func TestReductions(t *testing.T) {
+	hi, lo := SumInts(slices.Repeat([]int64{math.MinInt64}, 131), nil)
+	assert.Equal(t, []any{int64(-66), uint64(1 << 63)}, []any{hi, lo})
+	hi, lo = SumInts([]int64{math.MaxInt64, -5, math.MaxInt64, 3}, []uint64{0b1101})
+	assert.Equal(t, []any{int64(1), uint64(1)}, []any{hi, lo})
+
+	least, greatest := MinMaxFloats([]float64{math.NaN(), 2, 1}, []uint64{0b011})
+	assert.Equal(t, 2.0, least)
+	assert.True(t, math.IsNaN(greatest))
+	least, _ = MinMaxFloats(slices.Repeat([]float64{math.NaN()}, 64), nil)
+	assert.True(t, math.IsNaN(least))
+}
+
+func TestIndex(t *testing.T) {
+	haystack := []byte(strings.Repeat("goggle ", 100) + "google" + strings.Repeat(".", 100))
+	assert.Equal(t, 700, Index(haystack, []byte("google")))
+	assert.Equal(t, 630, Index(haystack, haystack[630:710]))
+	assert.Equal(t, -1, Index(haystack, []byte("giggle")))
+}

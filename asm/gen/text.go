@@ -1,0 +1,93 @@
+package main
+
+import "github.com/mmcloughlin/avo/operand"
+
+const headerBytes = 16
+
+var (
+	lowDwords  = fixed(ctx.VPUNPCKLDQ)
+	lowQwords  = fixed(ctx.VPUNPCKLQDQ)
+	highQwords = fixed(ctx.VPUNPCKHQDQ)
+)
+
+// headerPair loads two headers into the halves of a vector. Shuffles stay
+// within a half, so the choice of the two decides the order of their results.
+func headerPair(rows operand.Mem, low, high int) vector {
+	v := ctx.YMM()
+	ctx.VBROADCASTI128(rows.Offset(low*headerBytes), v)
+	ctx.VINSERTI128(operand.U8(1), rows.Offset(high*headerBytes), v, v)
+	return v
+}
+
+func equalHeaders() {
+	l := qwords
+	want0, want1, care0, care1 := l.splat("want0"), l.splat("want1"), l.splat("care0"), l.splat("care1")
+	markRows(l, headerBytes, store, func(rows operand.Mem) vector {
+		a, b := headerPair(rows, 0, 2), headerPair(rows, 1, 3)
+		first, second := and.of(lowQwords.of(a, b), care0), and.of(highQwords.of(a, b), care1)
+		return and.of(l.equal.of(first, want0), l.equal.of(second, want1))
+	})
+}
+
+// rangeHeaders tests a 32-bit field. That gets two vectors, each half of which
+// has the lengths of two headers and then their prefixes.
+func rangeHeaders(field func(a, b vector) vector) func() {
+	return func() {
+		outside := dwords.outside()
+		markRows(dwords, headerBytes, storeInverse, func(rows operand.Mem) vector {
+			a := lowDwords.of(headerPair(rows, 0, 4), headerPair(rows, 1, 5))
+			b := lowDwords.of(headerPair(rows, 2, 6), headerPair(rows, 3, 7))
+			return outside(field(a, b))
+		})
+	}
+}
+
+func lengths(a, b vector) vector { return lowQwords.of(a, b) }
+
+func prefixKeys(a, b vector) vector {
+	return fixed(ctx.VPSHUFB).of(highQwords.of(a, b), octets.table(func(i int) uint64 { return uint64(i%16 ^ 3) }))
+}
+
+// index returns the first of n positions at which the needle starts, or -1.
+func index() {
+	src, needle, last, answer := param("src"), param("needle"), param("length"), ctx.GP64()
+	ctx.DECQ(last)
+	head := unary(octets.broadcast, at(needle, 0))
+	tail := unary(octets.broadcast, at(needle, 0).Idx(last, 1))
+	candidate, compare, exhausted, found := newLabel("candidate"), newLabel("compare"), newLabel("exhausted"), newLabel("found")
+	loop(64, func() {
+		candidates := octets.signs(func(j int) vector {
+			return and.of(octets.equal.of(head, at(src, 32*j)), octets.equal.of(tail, at(src, 32*j).Idx(last, 1)))
+		})
+		ctx.JZ(exhausted) // signs ends with an OR
+		place(candidate)
+		i, octet := ctx.GP64(), ctx.GP32()
+		ctx.TZCNTQ(candidates, answer)
+		ctx.ADDQ(src, answer)
+		ctx.MOVQ(last, i)
+		place(compare)
+		ctx.DECQ(i)
+		ctx.JZ(found)
+		ctx.MOVBLZX(at(needle, 0).Idx(i, 1), octet)
+		ctx.CMPB(octet.As8(), at(answer, 0).Idx(i, 1))
+		ctx.JE(compare)
+		ctx.BLSRQ(candidates, candidates)
+		ctx.JNZ(candidate)
+		place(exhausted)
+	}, stream{src, 64})
+	ctx.MOVQ(operand.I32(-1), answer)
+	ret(answer)
+	place(found)
+	ctx.SUBQ(param("src"), answer)
+	ret(answer)
+}
+
+// prefetch takes any positive number of addresses.
+func prefetch() {
+	src, address := param("src"), ctx.GP64()
+	loop(1, func() {
+		ctx.MOVQ(at(src, 0), address)
+		ctx.PREFETCHT0(at(address, 0))
+	}, stream{src, 8})
+	ret()
+}

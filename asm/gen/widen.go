@@ -1,0 +1,93 @@
+package main
+
+import (
+	"math"
+
+	"github.com/mmcloughlin/avo/operand"
+)
+
+// convert ends a kernel that turns each lane of src into one of dst.
+func convert(to, from lane, f func(rows operand.Mem) vector) {
+	const unroll = 4
+	dst, src, srcBytes := param("dst"), param("src"), to.count()*from.size
+	loop(unroll*to.count(), func() {
+		for j := range unroll {
+			ctx.VMOVDQU(f(at(src, j*srcBytes)), at(dst, 32*j))
+		}
+	}, stream{dst, unroll * 32}, stream{src, unroll * srcBytes})
+	ret()
+}
+
+// extend loads narrow lanes as wide ones.
+func extend(to, from lane, rows operand.Mem) vector {
+	if from.size == to.size {
+		return load(rows)
+	}
+	return unary(map[[2]int]func(...op){
+		{1, 4}: ctx.VPMOVZXBD, {2, 4}: ctx.VPMOVZXWD,
+		{1, 8}: ctx.VPMOVZXBQ, {2, 8}: ctx.VPMOVZXWQ, {4, 8}: ctx.VPMOVZXDQ,
+	}[[2]int{from.size, to.size}], rows)
+}
+
+func eachWidening(body func(to, from lane)) {
+	eachLane("dstSize", wideLanes, func(to lane) {
+		eachLane("size", narrowLanes, func(from lane) { body(to, from) })
+	})
+}
+
+func widenOffset() {
+	eachWidening(func(to, from lane) {
+		base := to.splat("base")
+		convert(to, from, func(rows operand.Mem) vector { return to.add.of(extend(to, from, rows), base) })
+	})
+}
+
+// times returns a function that multiplies lanes below 2³² by a parameter.
+func (l lane) times(name string) func(x vector) vector {
+	factor := l.splat(name)
+	if l.size == 4 {
+		return func(x vector) vector { return fixed(ctx.VPMULLD).of(x, factor) }
+	}
+	upper, multiply := shiftRight.of(factor, operand.U8(32)), fixed(ctx.VPMULUDQ)
+	return func(x vector) vector {
+		return l.add.of(multiply.of(x, factor), shiftLeft.of(multiply.of(x, upper), operand.U8(32)))
+	}
+}
+
+func widenLine() {
+	eachWidening(func(to, from lane) {
+		sloped, scaled := to.times("slope"), to.times("scale")
+		line := to.add.of(to.splat("base"), sloped(load(to.table(func(i int) uint64 { return uint64(i) }))))
+		rise := sloped(to.constant(uint64(to.count())))
+		convert(to, from, func(rows operand.Mem) vector {
+			x := to.add.of(scaled(extend(to, from, rows)), line)
+			to.add.into(line, rise)
+			return x
+		})
+	})
+}
+
+func widenBits() {
+	eachLane("dstSize", wideLanes, func(l lane) {
+		dst, src, base, scale := param("dst"), param("src"), l.splat("base"), l.splat("scale")
+		loop(64, func() {
+			for j := range l.vectors() {
+				ctx.VMOVDQU(l.add.of(and.of(l.selector(src, j), scale), base), at(dst, 32*j))
+			}
+		}, stream{dst, 64 * l.size}, stream{src, 8})
+		ret()
+	})
+}
+
+func widenFloats() {
+	convert(qwords, dwords, func(rows operand.Mem) vector { return unary(ctx.VCVTPS2PD, rows) })
+}
+
+// decimals converts an integer by adding it to the bits of a float whose last
+// bit is worth one, then subtracting that float.
+func decimals() {
+	magic, divisor := qwords.constant(math.Float64bits(3<<51)), qwords.splat("divisor")
+	convert(qwords, qwords, func(rows operand.Mem) vector {
+		return fixed(ctx.VDIVPD).of(fixed(ctx.VSUBPD).of(qwords.add.of(magic, rows), magic), divisor)
+	})
+}

@@ -1,0 +1,233 @@
+//go:build amd64 && !purego && unix
+
+package asm
+
+import (
+	"math"
+	"math/rand/v2"
+	"os"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+)
+
+// trial makes one kernel call's arguments, each touching a page that faults.
+type trial struct {
+	*rand.Rand
+	n       int
+	atEnd   bool // the guard page follows, rather than precedes
+	regions [][]byte
+}
+
+const regionBytes = 64 << 10
+
+func guardedRegions(t *testing.T) (regions [][]byte) {
+	page := os.Getpagesize()
+	for range 8 {
+		all, err := unix.Mmap(-1, 0, regionBytes+2*page, unix.PROT_NONE, unix.MAP_ANON|unix.MAP_PRIVATE)
+		require.NoError(t, err)
+		t.Cleanup(func() { require.NoError(t, unix.Munmap(all)) })
+		region := all[page : page+regionBytes]
+		require.NoError(t, unix.Mprotect(region, unix.PROT_READ|unix.PROT_WRITE))
+		regions = append(regions, region)
+	}
+	return regions
+}
+
+func guarded[T any](c *trial, n int, value func() T) []T {
+	region := c.regions[0]
+	c.regions = c.regions[1:]
+	all := unsafe.Slice((*T)(unsafe.Pointer(&region[0])), regionBytes/sizeOf[T]())
+	s := all[:n:n]
+	if c.atEnd {
+		s = all[len(all)-n:]
+	}
+	for i := range s {
+		s[i] = value()
+	}
+	return s
+}
+
+// word is often small or extreme at some width, so that rows collide.
+func (c *trial) word() uint64 {
+	if c.IntN(2) == 0 {
+		return c.Uint64()
+	}
+	return uint64(1)<<[]int{0, 7, 15, 31, 63, 64}[c.IntN(6)] + c.Uint64N(3) - 1
+}
+
+func (c *trial) float() float64 {
+	special := []float64{math.Inf(-1), math.Copysign(0, -1), 0, math.Inf(1), math.NaN(), -math.NaN()}
+	if c.n%2 == 0 && c.IntN(4) == 0 {
+		return special[c.IntN(len(special))]
+	}
+	return float64(c.IntN(40)-20) / 4 // sums are exact in any order
+}
+
+func rows[T Lane | int64](c *trial) []T { return guarded(c, c.n, func() T { return T(c.word()) }) }
+
+func floats[F float32 | float64](c *trial) []F {
+	return guarded(c, c.n, func() F { return F(c.float()) })
+}
+
+func (c *trial) headers() []Header {
+	return guarded(c, c.n, func() Header { return Header{c.word(), c.word()} })
+}
+
+// bits returns a mask of any density.
+func (c *trial) bits() []uint64 {
+	mask, share := guarded(c, (c.n+63)/64, func() uint64 { return 0 }), c.Float64()*c.Float64()*1.5
+	for i := range c.n {
+		mask[i/64] |= bit(c.Float64() < share) << (i % 64)
+	}
+	return mask
+}
+
+func (c *trial) mask() []uint64 {
+	if c.IntN(3) == 0 {
+		return nil
+	}
+	return c.bits()
+}
+
+// marks returns what f writes over a mask of noise.
+func (c *trial) marks(f func(dst []uint64)) any {
+	dst := guarded(c, (c.n+63)/64, c.Uint64)
+	f(dst)
+	return append([]uint64{}, dst...)
+}
+
+func writes[T any](dst []T, f func([]T)) any {
+	f(dst)
+	return append([]T{}, dst...)
+}
+
+func pair[A, B any](a A, b B) any { return []any{a, b} }
+
+// sqlBits gives floats that SQL finds equal the same bits.
+func sqlBits(x float64) uint64 {
+	if isNaN(x) {
+		return math.MaxUint64
+	}
+	return math.Float64bits(x + 0)
+}
+
+func tryLanes[T Lane](c *trial) any {
+	src, values := rows[T](c), guarded(c, c.IntN(10), func() T { return T(c.word()) })
+	return pair(c.marks(func(dst []uint64) { Range(dst, src, T(c.word()), T(c.word())) }),
+		c.marks(func(dst []uint64) { In(dst, src, values) }))
+}
+
+func tryReduce[T Narrow](c *trial) any {
+	src, mask := rows[T](c), c.mask()
+	return pair(SumLanes(src, mask), pair(MinMaxLanes(src, mask)))
+}
+
+func tryWiden[D Wide, T Narrow](c *trial) any {
+	src, base := rows[T](c), D(c.word())
+	return pair(writes(rows[D](c), func(dst []D) { Widen(dst, src, base, 1, 0) }),
+		writes(rows[D](c), func(dst []D) { Widen(dst, src, base, D(c.word()), D(c.word())) }))
+}
+
+func tryWidenBits[D Wide](c *trial) any {
+	return writes(rows[D](c), func(dst []D) { WidenBits(dst, c.bits(), D(c.word()), D(c.word())) })
+}
+
+func tryRangeFloat[F float32 | float64](c *trial) any {
+	return c.marks(func(dst []uint64) { RangeFloat(dst, floats[F](c), F(c.float()), F(c.float())) })
+}
+
+func tryVectors[T any](f func(dst []uint64, a, b []T), input func(*trial) []T) func(*trial) any {
+	return func(c *trial) any { return c.marks(func(dst []uint64) { f(dst, input(c), input(c)) }) }
+}
+
+func tryWords(f func(dst, src []uint64)) func(*trial) any {
+	return func(c *trial) any { return writes(rows[uint64](c), func(dst []uint64) { f(dst, rows[uint64](c)) }) }
+}
+
+func tryHeaders(f func(dst []uint64, src []Header, lo, hi uint32)) func(*trial) any {
+	return func(c *trial) any {
+		return c.marks(func(dst []uint64) { f(dst, c.headers(), uint32(c.word()), uint32(c.word())) })
+	}
+}
+
+func tryFloatOutput(c *trial, f func(dst []float64)) any {
+	dst, out := floats[float64](c), []uint64{}
+	f(dst)
+	for _, x := range dst {
+		out = append(out, math.Float64bits(x))
+	}
+	return out
+}
+
+var trials = map[string]func(*trial) any{
+	"lanes u8": tryLanes[uint8], "lanes u16": tryLanes[uint16], "lanes u32": tryLanes[uint32], "lanes u64": tryLanes[uint64],
+	"reduce u8": tryReduce[uint8], "reduce u16": tryReduce[uint16], "reduce u32": tryReduce[uint32],
+	"widen u8": tryWiden[int64, uint8], "widen u16": tryWiden[int64, uint16], "widen u32": tryWiden[int64, uint32],
+	"codes u8": tryWiden[uint32, uint8], "codes u16": tryWiden[uint32, uint16], "codes u32": tryWiden[uint32, uint32],
+	"widen bits": tryWidenBits[int64], "codes bits": tryWidenBits[uint32],
+	"range f32": tryRangeFloat[float32], "range f64": tryRangeFloat[float64],
+	"equal ints": tryVectors(EqualInts, rows[int64]), "less ints": tryVectors(LessInts, rows[int64]),
+	"equal floats": tryVectors(EqualFloats, floats[float64]), "less floats": tryVectors(LessFloats, floats[float64]),
+	"and": tryWords(And), "or": tryWords(Or), "and not": tryWords(AndNot),
+	"lengths": tryHeaders(RangeLengths), "prefixes": tryHeaders(RangePrefixes),
+	"not":   func(c *trial) any { return c.marks(func(dst []uint64) { Not(dst, c.n) }) },
+	"count": func(c *trial) any { return Count(rows[uint64](c)) },
+	"rows": func(c *trial) any {
+		mask := c.bits()
+		return append([]uint32{}, Rows(guarded(c, Count(mask), c.Uint32), mask)...)
+	},
+	"lookup": func(c *trial) any {
+		codes := guarded(c, c.n, func() uint32 { return c.Uint32() >> c.IntN(32) })
+		return c.marks(func(dst []uint64) { Lookup(dst, codes, guarded(c, c.IntN(9), c.Uint64)) })
+	},
+	"widen floats": func(c *trial) any {
+		return tryFloatOutput(c, func(dst []float64) { WidenFloats(dst, floats[float32](c)) })
+	},
+	"decimals": func(c *trial) any {
+		src := guarded(c, c.n, func() int64 { return int64(c.word()) % DecimalLimit })
+		return tryFloatOutput(c, func(dst []float64) { Decimals(dst, src, math.Pow10(c.IntN(16))) })
+	},
+	"reduce ints": func(c *trial) any {
+		src, mask := rows[int64](c), c.mask()
+		return pair(pair(SumInts(src, mask)), pair(MinMaxInts(src, mask)))
+	},
+	"reduce floats": func(c *trial) any {
+		src, mask := floats[float64](c), c.mask()
+		lo, hi := MinMaxFloats(src, mask)
+		return []uint64{sqlBits(SumFloats(src, mask)), sqlBits(lo), sqlBits(hi)}
+	},
+	"equal headers": func(c *trial) any {
+		want, care := Header{c.word(), c.word()}, Header{c.word(), c.word()}
+		return c.marks(func(dst []uint64) { EqualHeaders(dst, c.headers(), want, care) })
+	},
+	"index": func(c *trial) any {
+		letter := func() byte { return "ab\xd0"[c.IntN(3)] }
+		return Index(guarded(c, c.n, letter), guarded(c, c.IntN(8), letter))
+	},
+	"prefetch": func(c *trial) any {
+		Prefetch(guarded(c, c.n, func() uintptr { return uintptr(c.word()) }))
+		return nil
+	},
+}
+
+func TestKernelsEqualTheirTwins(t *testing.T) {
+	if !useAVX2 {
+		t.Skip("this CPU has no AVX2")
+	}
+	defer func() { useAVX2 = true }()
+	regions := guardedRegions(t)
+	for name, try := range trials {
+		for n := range 330 {
+			for side, atEnd := range []bool{false, true} {
+				run := func(level bool) any {
+					useAVX2 = level
+					return try(&trial{rand.New(rand.NewPCG(uint64(n), uint64(side))), n, atEnd, regions})
+				}
+				require.Equal(t, run(false), run(true), "%s on %d rows", name, n)
+			}
+		}
+	}
+}
