@@ -68,7 +68,7 @@ func (s *spill) read(dst []byte, at address, offset int) (err error) {
 	default:
 		_, err = s.file.ReadAt(dst, int64(at)+int64(offset))
 	}
-	if errors.Is(err, io.EOF) { // which the scheduler would take for success
+	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("the temporary file %s was cut short", s.dir.path(s.id, spillSuffix))
 	}
 	return err
