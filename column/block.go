@@ -95,17 +95,22 @@ func (b *block) laneCount() int {
 	return b.rows
 }
 
-// layout returns the word at which each part of the payload ends.
-func (b *block) layout() (lanes, extra, validity int) {
-	lanes = b.words(b.laneCount())
-	extra = lanes + b.count
+// listWords returns the words that count lanes and their positions take.
+func (b *block) listWords(count int) int { return b.words(count) + (count+3)/4 }
+
+// valueWords returns the payload's length without its validity bits.
+func (b *block) valueWords() int {
 	if b.hasPositions() {
-		extra = lanes + (b.count+3)/4
+		return b.listWords(b.count)
 	}
+	return b.words(b.rows) + b.count
+}
+
+func (b *block) payloadWords() int {
 	if b.nulls == 0 || b.allNull() {
-		return lanes, extra, extra
+		return b.valueWords()
 	}
-	return lanes, extra, extra + vec.MaskWords(b.rows)
+	return b.valueWords() + vec.MaskWords(b.rows)
 }
 
 // payload is a block with its stored words.

@@ -32,7 +32,7 @@ func (e *encoder) chooseFloats(b *block, values []float64) payload {
 	if exponent, ok := toDecimals(e.decimals, values); ok {
 		b.exponent = exponent
 		p := e.encodeInts(b, e.decimals)
-		if _, _, plainWords := plain.layout(); len(p.data) < plainWords {
+		if len(p.data) < plain.payloadWords() {
 			return p
 		}
 	}

@@ -20,8 +20,7 @@ const listGain = 4
 
 // allocate returns b's payload, all zeros.
 func (e *encoder) allocate(b *block) payload {
-	_, _, words := b.layout()
-	e.data = vec.Sized(e.data, words)
+	e.data = vec.Sized(e.data, b.payloadWords())
 	clear(e.data)
 	return payload{b, e.data}
 }
@@ -74,7 +73,6 @@ func (e *encoder) encodeInts(b *block, values []int64) payload {
 
 // encodeList uses sparse or runs, if either takes no more than limit words.
 func (e *encoder) encodeList(b *block, values []int64, limit int) (payload, bool) {
-	fits := func(count int) bool { return b.words(count)+(count+3)/4 <= limit }
 	var changeRoom, exceptionRoom blockMask
 	changes := changeRoom.over(b.rows - 1)
 	asm.EqualInts(changes, values[1:], values)
@@ -88,12 +86,12 @@ func (e *encoder) encodeList(b *block, values []int64, limit int) (payload, bool
 	exceptions := exceptionRoom.over(b.rows)
 	asm.Range(exceptions, vec.View[uint64](values), uint64(usual), uint64(usual))
 	asm.Not(exceptions, b.rows)
-	if count := asm.Count(exceptions); count <= min(runs, b.rows/rowsPerException) && fits(count) {
+	if count := asm.Count(exceptions); count <= min(runs, b.rows/rowsPerException) && b.listWords(count) <= limit {
 		b.param = usual
 		e.positions = asm.Rows(e.positions, exceptions)
 		return e.storeList(b, encSparse, values), true
 	}
-	if runs <= b.rows/rowsPerRun && fits(runs) {
+	if runs <= b.rows/rowsPerRun && b.listWords(runs) <= limit {
 		e.positions = runStarts(e.positions, changes)
 		return e.storeList(b, encRuns, values), true
 	}

@@ -158,7 +158,7 @@ func TestLaterFormats(t *testing.T) {
 	// openWith sets a byte of a footer that has been given two more sections.
 	openWith := func(extra tag, at int, value byte) error {
 		body := data[:len(data)-sectionBytes-footerBytes]
-		sections := append(sharedBuffers.out.sections[:1:1], section{tag: extra}, section{tag: tagOptional})
+		sections := []section{sharedBuffers.out.sections[0], {tag: extra}, {tag: tagOptional}}
 		later := appendFooter(slices.Clone(body), vec.Long, 2, sections)
 		later[len(later)-footerBytes+at] = value
 		le.PutUint64(later[len(later)-8:], xxhash.Sum64(later[len(body):len(later)-8]))

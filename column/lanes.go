@@ -111,8 +111,14 @@ func pick[D asm.Wide](dst []D, l lanes, rows []uint32) {
 
 func pickLanes[D asm.Wide, T asm.Narrow](dst []D, src []T, rows []uint32, base, scale D) {
 	dst = dst[:len(rows)]
-	for i, row := range rows {
-		dst[i] = base + scale*D(src[row])
+	i := 0
+	for ; i+4 <= len(rows); i += 4 {
+		d, r := (*[4]D)(dst[i:i+4]), (*[4]uint32)(rows[i:i+4])
+		d[0], d[1] = base+scale*D(src[r[0]]), base+scale*D(src[r[1]])
+		d[2], d[3] = base+scale*D(src[r[2]]), base+scale*D(src[r[3]])
+	}
+	for ; i < len(rows); i++ {
+		dst[i] = base + scale*D(src[rows[i]])
 	}
 }
 

@@ -46,11 +46,28 @@ func (r *Reader) Read(dst *vec.Vector, block int, rows []uint32, s *Scratch) err
 
 // readInts decodes the chosen rows, or all if rows is nil.
 func readInts[D asm.Wide](dst []D, p payload, rows []uint32, s *Scratch) {
-	if rows == nil {
+	switch {
+	case rows == nil:
 		decode(dst, p, s)
-	} else {
+	case len(rows) >= p.manyRows():
+		all := vec.View[D](s.rowInts(p.rows))[:p.rows]
+		decode(all, p, s)
+		lookUp(dst, all, rows)
+	default:
 		decodeRows(dst, p, rows)
 	}
+}
+
+// manyRows returns the number of chosen rows from which it is faster to decode
+// the whole block, and choose among the results.
+func (b *block) manyRows() int {
+	switch {
+	case b.encoding == encSparse:
+		return b.rows / 32
+	case b.encoding == encLine || b.width == 1:
+		return b.rows / 2
+	}
+	return b.rows
 }
 
 func decode[D asm.Wide](dst []D, p payload, s *Scratch) {

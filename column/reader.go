@@ -142,7 +142,7 @@ func (r *Reader) Dictionary() vec.Dictionary { return r.dictionary }
 // load returns a block's payload, which it checks the first time.
 func (r *Reader) load(i int) (payload, error) {
 	b := &r.blocks[i]
-	_, _, words := b.layout()
+	words := b.payloadWords()
 	if !r.verified.has(i) {
 		if _, err := r.fetchChecked("block", b.offset, 8*words, b.checksum); err != nil {
 			return payload{}, err

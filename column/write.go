@@ -78,8 +78,7 @@ func (b *Buffers) writeBlock(values []int64, valid vec.Mask, floats bool) {
 	} else {
 		p = b.encoder.encodeInts(entry, values)
 	}
-	_, validity, _ := entry.layout()
-	copy(p.data[validity:], valid)
+	copy(p.data[entry.valueWords():], valid)
 	entry.offset, entry.checksum = b.out.put(vec.View[byte](p.data))
 }
 
