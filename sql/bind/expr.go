@@ -116,10 +116,15 @@ func (s scope) operator(op *ast.Operator) (plan.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if op.Op == ast.Between {
+	switch {
+	case !args[0].ResultType().IsTimestamp():
+	case op.Op == ast.Between:
 		if err := s.checkTimeRange(op, args[0], args[1], args[2]); err != nil {
 			return nil, err
 		}
+	case op.Op == ast.In && len(args) == 2 && isConstantText(args[1]):
+		// QuestDB would select a whole period, and the standard only its start.
+		return nil, s.src.Errorf(op.Args[1], "a period after IN is %w: write = for an instant, or >= and < for a range", ast.ErrUnsupported)
 	}
 	return s.apply(op, string(op.Op), args...)
 }
@@ -140,7 +145,7 @@ func (s scope) logic(op *ast.Operator) (plan.Expr, error) {
 // The standard selects nothing by them and QuestDB swaps them, so either
 // answer would mislead someone.
 func (s scope) checkTimeRange(at ast.Node, x, lo, hi plan.Expr) error {
-	if !x.ResultType().IsTimestamp() || !isConstant(lo) || !isConstant(hi) {
+	if isVariable(lo) || isVariable(hi) {
 		return nil
 	}
 	// A range holds its own start unless it is backwards. Resolving it as x's

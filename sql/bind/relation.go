@@ -141,7 +141,7 @@ func (b *binder) timeOf(r *relation, at ast.Node, needer string) (*plan.Column, 
 }
 
 func (r *relation) filter(cond plan.Expr) {
-	r.node = &plan.Filter{Input: r.node, Cond: cond}
+	r.node = plan.Where(r.node, plan.Conjuncts(cond)...)
 }
 
 // compute returns a column that holds e, adding it to the node if need be.

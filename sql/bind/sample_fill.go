@@ -36,10 +36,10 @@ func (q *selection) fill(s *sampling) error {
 	node.Input = &plan.Project{Input: q.rel.node, Bindings: bindings}
 	q.rel.node = node
 
+	q.reuseInOrder(bindings...)
 	available := q.available()
-	for i, key := range q.order {
-		q.order[i].expr = plan.Reuse(key.expr, bindings)
-		if stray := strayColumn(q.order[i].expr, available); stray != nil {
+	for _, key := range q.order {
+		if stray := strayColumn(key.expr, available); stray != nil {
 			return q.src.Errorf(key.at, "with FILL, ORDER BY can use only the aggregates that are selected, and %s is not", stray)
 		}
 	}

@@ -77,7 +77,9 @@ func (q *selection) where() error {
 		return nil
 	}
 	cond, err := q.rows("WHERE").condition(q.Where)
-	q.rel.filter(cond)
+	if err == nil {
+		q.rel.filter(cond)
+	}
 	return err
 }
 
@@ -112,34 +114,34 @@ func (q *selection) latest() error {
 // project computes the items. It keeps its input's columns for ORDER BY,
 // unless DISTINCT does away with them.
 func (q *selection) project() error {
-	bindings := plan.Pass(q.rel.node.Columns())
-	inputs := len(bindings)
+	var copies, computed []plan.Binding
 	passed := make(map[*plan.Column]bool, len(q.items))
 	for _, it := range q.items {
-		if c, ok := it.expr.(*plan.Column); ok && !passed[c] {
-			passed[c] = true
-			q.redirectOrder(it.column, c)
-			it.column = c
-		} else {
-			bindings = append(bindings, plan.Binding{Column: it.column, Expr: it.expr})
+		binding := plan.Binding{Column: it.column, Expr: it.expr}
+		switch c, plain := it.expr.(*plan.Column); {
+		case !plain:
+			computed = append(computed, binding)
+		case passed[c]:
+			copies = append(copies, binding)
+		default:
+			q.reuseInOrder(plan.Binding{Column: c, Expr: it.column})
+			it.column, passed[c] = c, true
 		}
 	}
-	if len(bindings) > inputs {
-		q.rel.node = &plan.Project{Input: q.rel.node, Bindings: bindings}
+	if len(copies)+len(computed) > 0 {
+		q.rel.node = &plan.Project{Input: q.rel.node, Bindings: slices.Concat(plan.Pass(q.rel.node.Columns()), copies, computed)}
 	}
-	for i, key := range q.order {
-		q.order[i].expr = plan.Reuse(key.expr, bindings[inputs:])
-	}
+	q.reuseInOrder(computed...)
 	if q.Distinct {
 		return q.distinct()
 	}
 	return nil
 }
 
-// redirectOrder makes ORDER BY read one column in place of another.
-func (q *selection) redirectOrder(from, to *plan.Column) {
+// reuseInOrder makes ORDER BY read columns in place of what they hold.
+func (q *selection) reuseInOrder(bindings ...plan.Binding) {
 	for i, key := range q.order {
-		q.order[i].expr = plan.Reuse(key.expr, []plan.Binding{{Column: to, Expr: from}})
+		q.order[i].expr = plan.Reuse(key.expr, bindings)
 	}
 }
 

@@ -1,10 +1,25 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/vec"
 )
+
+// Where returns the rows of n that meet the conjuncts. Each one that can fail
+// starts a filter of its own: within an AND, an earlier NULL would not spare it.
+func Where(n Node, conjuncts ...Expr) Node {
+	for len(conjuncts) > 0 {
+		end := len(conjuncts)
+		if i := slices.IndexFunc(conjuncts[1:], CanFail); i >= 0 {
+			end = i + 1
+		}
+		n, conjuncts = &Filter{Input: n, Cond: And(conjuncts[:end:end]...)}, conjuncts[end:]
+	}
+	return n
+}
 
 // Null returns the NULL of a type.
 func Null(t vec.Type) *Const { return &Const{Value: vec.Value{Type: t}} }

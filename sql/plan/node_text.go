@@ -13,13 +13,8 @@ import (
 // line builds a node's description from the clauses that apply to it.
 type line string
 
-// with adds a labelled clause, unless its text is empty.
-func (l line) with(label, text string) line {
-	if text == "" {
-		return l
-	}
-	return l + line(" "+label+" "+text)
-}
+// keys adds a list of keys, unless it is empty.
+func (l line) keys(list string) line { return l.when(list != "", "keys %s", list) }
 
 // when adds a clause if it applies.
 func (l line) when(applies bool, format string, args ...any) line {
@@ -36,7 +31,7 @@ func (s *Scan) String() string {
 		l = l.when(s.MinTime != math.MinInt64, "from %s", literal(vec.IntValue(t, s.MinTime))).
 			when(s.MaxTime != math.MaxInt64, "through %s", literal(vec.IntValue(t, s.MaxTime)))
 	}
-	return string(l.with("where", (&Logic{Terms: s.Where}).String()))
+	return string(l.when(len(s.Where) > 0, "where %s", And(s.Where...)))
 }
 
 func (f *Fetch) String() string {
@@ -60,15 +55,14 @@ func (a *Aggregate) String() string {
 	if b := a.Bucket; b != nil {
 		l = l.when(true, "sample %s by %s", b.Time, b.Grid).when(b.FromFirst, "from the first row")
 	}
-	return string(l.with("keys", list(a.Keys)))
+	return string(l.keys(list(a.Keys)))
 }
 
 func (f *Fill) String() string {
 	return string(line(fmt.Sprintf("Fill [%s] sample %s by %s", list(f.Fillers), f.Time, f.Grid)).
 		when(f.FromFirst, "from the first row").
-		when(f.From.Valid, "from %s", literal(f.From)).
 		when(f.To.Valid, "to %s", literal(f.To)).
-		with("keys", list(f.Keys)))
+		keys(list(f.Keys)))
 }
 
 func (j *AsofJoin) String() string {
@@ -77,13 +71,13 @@ func (j *AsofJoin) String() string {
 		op = ">"
 	}
 	return string(line(fmt.Sprintf("AsofJoin %s %s %s", j.LeftTime, op, j.RightTime)).
-		with("keys", list(j.Keys)).
+		keys(list(j.Keys)).
 		when(j.Tolerance >= 0, "tolerance %s", time.Duration(j.Tolerance)).
 		when(j.Inner, "inner"))
 }
 
 func (l *Latest) String() string {
-	return string(line("Latest "+l.Time.Name).with("keys", list(l.Keys)))
+	return string(line("Latest "+l.Time.Name).keys(list(l.Keys)))
 }
 
 func (s *Sort) String() string {

@@ -32,10 +32,7 @@ func push(n plan.Node, conjuncts []plan.Expr) plan.Node {
 			*input = push(*input, below)
 		}
 	}
-	if len(above) == 0 {
-		return n
-	}
-	return &plan.Filter{Input: n, Cond: plan.And(above...)}
+	return plan.Where(n, above...)
 }
 
 // crossing says which conjuncts can go below a node.

@@ -34,10 +34,10 @@ var pipeline = []pass{
 	everywhere(mergeProjects),
 	everywhere(pushLimit),
 	everywhere(liftOverLatest),
+	everywhere(shareSubexpressions),
 	pruneColumns,
 	fetchLate,
 	everywhere(mergeProjects),
-	everywhere(shareSubexpressions),
 	everywhere(dropIdleProject),
 }
 

@@ -1,13 +1,22 @@
 package rules
 
 import (
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
 
-// maxShift is the greatest constant that shiftSums takes out of a sum. With
+// maxShift is the greatest constant that is taken out of a sum. With
 // more, its product with a count could overflow where the sum would not.
 const maxShift = 1 << 20
+
+// These are resolved once, since a query may shift many sums.
+var add, multiply = onLongs("+"), onLongs("*")
+
+func onLongs(operator string) *fn.Scalar {
+	long := &plan.Column{Type: vec.Long}
+	return plan.MustApply(operator, long, long).(*plan.Call).Func
+}
 
 // shiftSums takes a constant out of a sum of narrow integers, which can then be
 // added up as they are stored, and once for any number of constants.
@@ -27,8 +36,8 @@ func shiftSums(a *plan.Aggregate) plan.Node {
 			i, bases[x] = len(extra), len(extra)
 			extra = append(extra, plan.MustMeasure("sum", x), plan.MustMeasure("count", x))
 		}
-		total := plan.MustApply("*", &plan.Const{Value: vec.IntValue(vec.Long, shift)}, extra[i+1].Column)
-		defs[m.Column] = plan.MustApply("+", extra[i].Column, total)
+		total := &plan.Call{Func: multiply, Args: []plan.Expr{&plan.Const{Value: vec.IntValue(vec.Long, shift)}, extra[i+1].Column}}
+		defs[m.Column] = &plan.Call{Func: add, Args: []plan.Expr{extra[i].Column, total}}
 	}
 	return computeAbove(a, defs, extra...)
 }
