@@ -77,7 +77,7 @@ func (j *AsofJoin) String() string {
 }
 
 func (l *Latest) String() string {
-	return string(line("Latest "+l.Time.Name).keys(list(l.Keys)))
+	return string(line("Latest " + l.Time.Name).keys(list(l.Keys)))
 }
 
 func (s *Sort) String() string {
