@@ -89,13 +89,13 @@ func (c *textCoder) release() {
 
 // distinctTexts numbers flat texts in the order of their first rows.
 type distinctTexts struct {
-	ids   []uint32   // by row; zero under a NULL
+	ids   []uint32   // by row; any under a NULL
 	texts vec.Vector // by id; the heap is borrowed
 	slots []uint64   // 32 bits of a hash above an id plus one, or zero
 	spare []uint64
 }
 
-// probeRows is how many rows' slots are prefetched together.
+// probeRows is how many rows' slots are prefetched together: a mask word's.
 const probeRows = 64
 
 // collect reports whether v has at most limit distinct values.
@@ -105,25 +105,42 @@ func (d *distinctTexts) collect(v *vec.Vector, limit int) bool {
 	d.texts.ShareHeap(v.Heap)
 	d.slots = vec.Sized(d.slots, 8*probeRows)
 	clear(d.slots)
-	var hashes [probeRows]uint32
-	var addresses [probeRows]uintptr
 	for lo := 0; lo < len(v.Texts) && len(d.texts.Texts) <= limit; lo += probeRows {
 		if 2*(len(d.texts.Texts)+probeRows) > len(d.slots) {
 			d.grow()
 		}
-		batch := v.Texts[lo:min(lo+probeRows, len(v.Texts))]
-		for i := range batch {
-			hashes[i] = hashText(&batch[i], v.Heap)
-			addresses[i] = asm.Address(&d.slots[int(hashes[i])&(len(d.slots)-1)])
-		}
-		asm.Prefetch(addresses[:len(batch)])
-		for i := range batch {
-			if d.ids[lo+i] = 0; !v.IsNull(lo + i) {
-				d.ids[lo+i] = d.identify(&batch[i], hashes[i])
-			}
-		}
+		d.identifyRows(v, lo, min(lo+probeRows, len(v.Texts)))
 	}
 	return len(d.texts.Texts) <= limit
+}
+
+// identifyRows sets the ids of the rows from lo, a multiple of 64, to hi-1. A
+// header that repeats the one before it takes no hash and no probe.
+func (d *distinctTexts) identifyRows(v *vec.Vector, lo, hi int) {
+	headers, ids := v.Texts[lo:hi], d.ids[lo:hi]
+	valid := ^uint64(0)
+	if v.MayHaveNulls() {
+		valid = v.Valid[lo/64]
+	}
+	var hashes [probeRows]uint32
+	var room [probeRows]uintptr
+	var fresh uint64
+	addresses := room[:0]
+	for i := range headers {
+		if valid>>i&1 != 0 && (valid<<1>>i&1 == 0 || headers[i] != headers[i-1]) {
+			fresh |= 1 << i
+			hashes[i] = hashText(&headers[i], v.Heap)
+			addresses = append(addresses, asm.Address(&d.slots[int(hashes[i])&(len(d.slots)-1)]))
+		}
+	}
+	asm.Prefetch(addresses)
+	var id uint32
+	for i := range headers {
+		if fresh>>i&1 != 0 {
+			id = d.identify(&headers[i], hashes[i])
+		}
+		ids[i] = id
+	}
 }
 
 func hashText(h *vec.Header, heap []byte) uint32 {

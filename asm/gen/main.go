@@ -96,7 +96,7 @@ func assemble() []byte {
 	file := must(ctx.Result())
 	check(pass.Compile.Execute(file))
 	text := must(printer.NewGoAsm(printer.Config{}).Print(file))
-	text = text[bytes.Index(text, []byte("#include")):]
+	_, text, _ = bytes.Cut(text, []byte("\n\n"))
 	return bytes.ReplaceAll(text, []byte("*byte"), []byte("unsafe.Pointer"))
 }
 
