@@ -1,0 +1,184 @@
+package parse
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tsdb/tsdb/internal/suggest"
+	"github.com/tsdb/tsdb/sql/ast"
+)
+
+var errTooLong = fmt.Errorf("the statement is longer than %d MiB", maxBytes>>20)
+
+// missingFeatures names the SQL that users may know from elsewhere, by the
+// phrase at which the grammar stops.
+var missingFeatures = []struct{ phrase, feature string }{
+	{"UNION", "UNION"},
+	{"INTERSECT", "INTERSECT"},
+	{"EXCEPT", "EXCEPT"},
+	{"OVER", "a window function (OVER)"},
+	{"IGNORE NULLS", "IGNORE NULLS"},
+	{"RESPECT NULLS", "RESPECT NULLS"},
+	{"WITHIN", "WITHIN"},
+	{"WINDOW", "WINDOW"},
+	{"QUALIFY", "QUALIFY"},
+	{"FETCH FIRST", "FETCH FIRST (use LIMIT)"},
+	{"FETCH NEXT", "FETCH NEXT (use LIMIT)"},
+	{"FOR UPDATE", "FOR UPDATE"},
+	{"PIVOT (", "PIVOT"},
+	{"UNPIVOT (", "UNPIVOT"},
+	{"TABLESAMPLE", "TABLESAMPLE"},
+	{"USING SAMPLE", "USING SAMPLE"},
+	{"WITH ORDINALITY", "WITH ORDINALITY"},
+	{"WITH ROLLUP", "WITH ROLLUP"},
+	{"WITH TIES", "WITH TIES"},
+	{"LATEST BY", "LATEST BY (use LATEST ON ts PARTITION BY key)"},
+	{"AT TIME ZONE", "AT TIME ZONE"},
+	{"COLLATE", "COLLATE"},
+	{"SIMILAR TO", "SIMILAR TO"},
+	{"NOT SIMILAR TO", "SIMILAR TO"},
+	{"REGEXP", "REGEXP (use ~)"},
+	{"ON CONFLICT", "ON CONFLICT"},
+	{"RETURNING", "RETURNING"},
+	{"TTL", "TTL"},
+	{"DEDUP", "DEDUP"},
+	{"DEDUPLICATE", "DEDUP"},
+	{"STORAGE POLICY", "STORAGE POLICY"},
+	{"FORMAT PARQUET", "FORMAT PARQUET"},
+	{"IN VOLUME", "IN VOLUME"},
+	{"OWNED BY", "OWNED BY"},
+	{"[", "an array"},
+	{"{", "a struct"},
+	{"@", "a variable"},
+	{"$", "$ before anything but a parameter's number"},
+	{"`", "a name in backquotes (use double quotes)"},
+	{"^", "the operator ^ (use power or xor)"},
+	{"**", "the operator ** (use power)"},
+}
+
+// missingOperators are operators elsewhere, but not here.
+var missingOperators = []string{"~*", "!~*", "~~", "<<", ">>", "<<=", ">>=", "<=>", "->", "->>", "//", "&&", "#"}
+
+// Keywords to offer in place of a word that is close to one: verbs where a query
+// or a statement starts, and the others anywhere else.
+var (
+	verbs    = strings.Fields(`SELECT WITH INSERT CREATE DROP COPY EXPLAIN`)
+	keywords = strings.Fields(`SELECT DISTINCT FROM WHERE GROUP ORDER HAVING LIMIT OFFSET SAMPLE LATEST PARTITION
+		FILL ALIGN CALENDAR FIRST LAST OBSERVATION ZONE ASOF JOIN USING TOLERANCE TIMESTAMP BETWEEN LIKE ILIKE ESCAPE
+		AND NOT NULL NULLS CASE WHEN THEN ELSE END DESC FILTER EXCLUDE REPLACE WITH VALUES INTO TABLE EXISTS`)
+)
+
+// doubt is a token that was read as a name where a keyword could have stood.
+type doubt struct {
+	pos      int
+	keywords []string
+}
+
+// doubtNext notes that the next token might be one of the keywords, misspelled.
+func (c *cursor) doubtNext(keywords ...string) {
+	c.doubts = append(c.doubts, doubt{c.pos, keywords})
+}
+
+func (c *cursor) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+func (c *cursor) failf(at ast.Node, format string, args ...any) {
+	if c.err == nil {
+		c.err = c.src.Errorf(at, format, args...)
+	}
+}
+
+func (c *cursor) unsupported(at ast.Node, feature string) {
+	if c.err == nil {
+		c.err = c.src.Unsupported(at, feature)
+	}
+}
+
+// refuse fails if one of the phrases comes next.
+func (c *cursor) refuse(feature string, phrases ...string) {
+	if c.at(phrases...) {
+		c.unsupported(c.peek(0), feature)
+	}
+}
+
+// missingFeature names the unsupported feature that comes next, if one does.
+func (c *cursor) missingFeature() string {
+	for _, m := range missingFeatures {
+		if c.match(m.phrase) > 0 {
+			return m.feature
+		}
+	}
+	if c.at(missingOperators...) {
+		return "the operator " + c.peek(0).key
+	}
+	return ""
+}
+
+// unexpected fails at the next token, with the likeliest explanation.
+func (c *cursor) unexpected(want string) {
+	t := c.peek(0)
+	if feature := c.missingFeature(); feature != "" {
+		c.unsupported(t, feature)
+	}
+	c.blameMisspelling()
+	hint := ""
+	if keyword, ok := closestKeyword(t, keywords); ok {
+		hint = "; did you mean " + keyword + "?"
+	}
+	c.failf(t, "expected %s, found %s%s", want, c.describe(t), hint)
+}
+
+// unexpectedReserved fails at a reserved word that stands where a name must.
+func (c *cursor) unexpectedReserved(want string) {
+	t := c.peek(0)
+	c.blameMisspelling()
+	c.failf(t, "expected %s, found the keyword %s; as a name it needs double quotes", want, t.key)
+}
+
+// outOfPlace fails at a clause that comes too late, or twice.
+func (c *cursor) outOfPlace(order string) {
+	c.failf(c.peek(0), "%s is out of place; the order is %s", c.peek(0).key, order)
+}
+
+// blameMisspelling fails at a word just behind if it resembles a keyword. In
+// `SELECT a FORM t` the grammar takes FORM for an alias, and stops only at t.
+func (c *cursor) blameMisspelling() {
+	const reach = 3 // `SELCT count(*)` stops three tokens on
+	for _, d := range c.doubts {
+		if c.err != nil || c.pos-d.pos > reach {
+			continue
+		}
+		t := &c.tokens[d.pos]
+		if keyword, ok := closestKeyword(t, d.keywords); ok {
+			c.failf(t, "unexpected %s; did you mean %s?", c.describe(t), keyword)
+		}
+	}
+}
+
+func closestKeyword(t *token, keywords []string) (string, bool) {
+	const shortest = 3 // any shorter word resembles some keyword
+	if t.kind != tokenWord || len(t.key) < shortest || reserved(t.key) || slices.Contains(keywords, t.key) {
+		return "", false
+	}
+	return suggest.Closest(t.key, keywords)
+}
+
+// describe quotes a token for an error.
+func (c *cursor) describe(t *token) string {
+	const longest = 40
+	text := c.text(t)
+	if short := fmt.Sprintf("%.*s", longest, text); short != text {
+		text = short + "..."
+	}
+	switch t.kind {
+	case tokenEnd:
+		return "the end of the statement"
+	case tokenString, tokenQuoted:
+		return text
+	}
+	return fmt.Sprintf("%q", text)
+}

@@ -1,0 +1,135 @@
+package parse
+
+import "github.com/tsdb/tsdb/sql/ast"
+
+// level is a precedence in PostgreSQL's order, loosest first.
+type level uint8
+
+const (
+	levelOr level = iota
+	levelAnd
+	levelNot
+	levelIs
+	levelCompare
+	levelPattern // BETWEEN, IN and LIKE
+	levelOther   // || ~ & |
+	levelAdd
+	levelMultiply
+	levelCast
+	levels
+)
+
+// carriers gives PostgreSQL's precedence to MySQL's grammar. Every operator
+// enters the core as the MySQL operator that has its rank, whatever that one
+// means, and gets its own meaning back in conversion.
+var carriers = [levels]string{
+	levelOr:       " OR ",
+	levelAnd:      " AND ",
+	levelNot:      " NOT ",
+	levelIs:       " = ",
+	levelCompare:  " | ",
+	levelPattern:  " & ",
+	levelOther:    " << ",
+	levelAdd:      " + ",
+	levelMultiply: " * ",
+	levelCast:     " ^ ",
+}
+
+// Operators of the core that leave no [ast.Operator] of their own.
+const (
+	opCast  ast.Op = "::"    // its right side is a Cast that lacks its Expr
+	opThird ast.Op = "third" // ESCAPE, or BETWEEN's AND: adds an argument to its left side
+)
+
+// operator is what a carrier stands for.
+type operator struct {
+	op      ast.Op
+	level   level
+	negated bool
+	start   int // of NOT
+}
+
+// infixOperators maps each operator's first token to it.
+var infixOperators = map[string]operator{
+	"OR":      {op: ast.Or, level: levelOr},
+	"AND":     {op: ast.And, level: levelAnd},
+	"IS":      {op: ast.NotDistinct, level: levelIs},
+	"ISNULL":  {op: ast.NotDistinct, level: levelIs},
+	"NOTNULL": {op: ast.NotDistinct, level: levelIs, negated: true},
+	"=":       {op: ast.Eq, level: levelCompare},
+	"==":      {op: ast.Eq, level: levelCompare},
+	"<>":      {op: ast.Ne, level: levelCompare},
+	"!=":      {op: ast.Ne, level: levelCompare},
+	"<":       {op: ast.Lt, level: levelCompare},
+	"<=":      {op: ast.Le, level: levelCompare},
+	">":       {op: ast.Gt, level: levelCompare},
+	">=":      {op: ast.Ge, level: levelCompare},
+	"BETWEEN": {op: ast.Between, level: levelPattern},
+	"IN":      {op: ast.In, level: levelPattern},
+	"LIKE":    {op: ast.Like, level: levelPattern},
+	"ILIKE":   {op: ast.ILike, level: levelPattern},
+	"||":      {op: ast.Concat, level: levelOther},
+	"~":       {op: ast.Match, level: levelOther},
+	"!~":      {op: ast.Match, level: levelOther, negated: true},
+	"&":       {op: ast.BitAnd, level: levelOther},
+	"|":       {op: ast.BitOr, level: levelOther},
+	"+":       {op: ast.Add, level: levelAdd},
+	"-":       {op: ast.Sub, level: levelAdd},
+	"*":       {op: ast.Mul, level: levelMultiply},
+	"/":       {op: ast.Div, level: levelMultiply},
+	"%":       {op: ast.Mod, level: levelMultiply},
+}
+
+// apply makes the node for `left o right`.
+func (o operator) apply(span ast.Span, left, right ast.Expr) ast.Expr {
+	switch o.op {
+	case opCast:
+		cast := right.(*ast.Cast)
+		cast.Span, cast.Expr = span, left
+		return cast
+	case opThird:
+		return extend(left.(*ast.Operator), span, right)
+	case ast.And, ast.Or:
+		if chain, ok := left.(*ast.Operator); ok && chain.Op == o.op {
+			return extend(chain, span, right)
+		}
+	case ast.In:
+		return o.node(span, append([]ast.Expr{left}, right.(*ast.List).Items...)...)
+	case ast.Eq, ast.Ne, ast.NotDistinct:
+		isNull := operator{op: ast.IsNull, negated: o.negated || o.op == ast.Ne}
+		if isNullLiteral(right) {
+			return isNull.node(span, left)
+		}
+		if isNullLiteral(left) {
+			return isNull.node(span, right)
+		}
+	}
+	return o.node(span, left, right)
+}
+
+func (o operator) node(span ast.Span, args ...ast.Expr) ast.Expr {
+	if o.negated {
+		return operation(span, ast.Not, operation(span, o.op, args...))
+	}
+	return operation(span, o.op, args...)
+}
+
+func operation(span ast.Span, op ast.Op, args ...ast.Expr) *ast.Operator {
+	return &ast.Operator{Span: span, Op: op, Args: args}
+}
+
+// extend adds an argument to an operator, or to the one that it negates.
+func extend(o *ast.Operator, span ast.Span, arg ast.Expr) ast.Expr {
+	o.Span = span
+	if o.Op == ast.Not {
+		extend(o.Args[0].(*ast.Operator), span, arg)
+	} else {
+		o.Args = append(o.Args, arg)
+	}
+	return o
+}
+
+func isNullLiteral(e ast.Expr) bool {
+	literal, ok := e.(*ast.Literal)
+	return ok && !literal.Value.Valid
+}

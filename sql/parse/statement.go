@@ -1,0 +1,106 @@
+package parse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tsdb/tsdb/sql/ast"
+)
+
+// missingStatements are the first words of statements that tsdb does not run.
+var missingStatements = strings.Fields(`UPDATE DELETE MERGE UPSERT REPLACE TRUNCATE ALTER RENAME SHOW DESCRIBE DESC
+	SUMMARIZE BEGIN START COMMIT ROLLBACK SAVEPOINT SET RESET USE PRAGMA DECLARE PREPARE EXECUTE DEALLOCATE CALL
+	GRANT REVOKE ADD REMOVE ASSUME EXIT VACUUM ANALYZE REINDEX REFRESH COMPILE CHECKPOINT SNAPSHOT BACKUP CANCEL
+	ATTACH DETACH INSTALL LOAD EXPORT IMPORT COMMENT PIVOT UNPIVOT SWITCH`)
+
+// statement reads a whole statement.
+func (p *parser) statement() ast.Statement {
+	var statement ast.Statement
+	switch {
+	case p.accept("CREATE"):
+		statement = p.createTable()
+	case p.accept("DROP"):
+		statement = p.dropTable()
+	case p.accept("INSERT"):
+		statement = p.insert()
+	case p.accept("COPY"):
+		statement = p.copyFrom()
+	case p.accept("EXPLAIN"):
+		statement = p.explain()
+	default:
+		p.refuseStatement()
+		statement = &ast.Query{Source: p.src, Select: p.query()}
+	}
+	if p.peek(0).kind != tokenEnd {
+		p.unexpected("the end of the statement")
+	}
+	return statement
+}
+
+// refuseStatement stops the first word of another statement, or a misspelled
+// one, from being read as a query of the table with that name.
+func (p *parser) refuseStatement() {
+	t := p.peek(0)
+	if slices.Contains(missingStatements, t.key) {
+		p.unsupported(t, t.key)
+	}
+	if p.peek(1).isName() && p.peek(2).kind == tokenEnd { // SELCT x
+		p.doubtNext("SELECT")
+		p.blameMisspelling()
+	}
+}
+
+func (p *parser) explain() ast.Statement {
+	explain := &ast.Explain{Source: p.src, Analyze: p.accept("ANALYZE", "ANALYSE", "( ANALYZE )")}
+	p.refuse("EXPLAIN with options", "VERBOSE", "( FORMAT", "( ANALYZE", "( VERBOSE", "( COSTS")
+	p.refuse("EXPLAIN of anything but a query", "CREATE", "DROP", "INSERT", "COPY", "EXPLAIN")
+	p.refuseStatement()
+	explain.Select = p.query()
+	return explain
+}
+
+// expectTable consumes the TABLE after a verb, naming any other kind of object.
+func (c *cursor) expectTable(verb string) {
+	for _, object := range []string{
+		"OR REPLACE", "TEMP", "TEMPORARY", "VIEW", "MATERIALIZED VIEW", "LIVE VIEW", "INDEX", "UNIQUE INDEX", "SCHEMA",
+		"DATABASE", "SEQUENCE", "TYPE", "FUNCTION", "MACRO", "TRIGGER", "USER", "GROUP", "ROLE", "SERVICE ACCOUNT", "ALL",
+	} {
+		if c.at(object) {
+			c.unsupported(c.peek(0), verb+" "+object)
+		}
+	}
+	c.expect("TABLE")
+}
+
+func (p *parser) dropTable() ast.Statement {
+	p.expectTable("DROP")
+	drop := &ast.DropTable{Source: p.src, IfExists: p.accept("IF")}
+	if drop.IfExists {
+		p.expect("EXISTS")
+	}
+	drop.Name = p.tableName()
+	p.refuse("dropping several tables at once", ",")
+	p.accept("CASCADE", "RESTRICT") // nothing can depend on a table
+	return drop
+}
+
+func (p *parser) insert() ast.Statement {
+	p.refuse("INSERT OR REPLACE", "OR REPLACE")
+	p.refuse("INSERT OR IGNORE", "OR IGNORE", "IGNORE")
+	p.atomicity()
+	p.expect("INTO")
+	insert := &ast.Insert{Source: p.src, Table: p.tableName()}
+	if p.at("(") && p.peek(1).isName() && (p.peek(2).key == "," || p.peek(2).key == ")") {
+		insert.Columns = p.columnNames()
+	}
+	p.refuse("INSERT BY NAME", "BY NAME")
+	p.refuse("DEFAULT", "DEFAULT VALUES")
+	insert.Select = p.query()
+	return insert
+}
+
+// atomicity reads QuestDB's choice of how a load commits. Every load is atomic.
+func (c *cursor) atomicity() {
+	c.accept("ATOMIC")
+	c.refuse("BATCH", "BATCH")
+}

@@ -1,0 +1,107 @@
+package parse
+
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/vec"
+)
+
+func (c *cursor) copyFrom() ast.Statement {
+	c.refuse("COPY TO", "(")
+	load := &ast.Copy{Source: c.src, Table: c.tableName()}
+	if c.at("(") {
+		load.Columns = c.columnNames()
+	}
+	c.refuse("COPY TO", "TO")
+	c.refuse("COPY CANCEL", "CANCEL")
+	c.expect("FROM")
+	c.refuse("COPY FROM STDIN", "STDIN")
+	switch kind := c.peek(0).kind; {
+	case c.at("["):
+		load.Path = c.constantList()
+	case kind == tokenString || kind == tokenParam:
+		load.Path = c.constant()
+	default:
+		c.unexpected("a path in single quotes")
+	}
+	c.accept("WITH")
+	if c.at("(") {
+		c.list(func() { load.Options = c.option(load.Options) })
+		return load
+	}
+	for c.peek(0).kind == tokenWord {
+		load.Options = c.spacedOption(load.Options)
+		c.accept(",")
+	}
+	return load
+}
+
+// option reads an option in parentheses and appends it to the others.
+func (c *cursor) option(options []ast.Option) []ast.Option {
+	name := c.lowerName("an option")
+	if !c.accept("=", ":=", "=>") && c.at(",", ")") {
+		return c.addOption(options, name, enabled(name))
+	}
+	return c.addOption(options, name, c.optionValue())
+}
+
+// spacedOption reads an option without parentheses, as in QuestDB's
+// WITH HEADER true or PostgreSQL's older CSV HEADER, and appends it to the others.
+func (c *cursor) spacedOption(options []ast.Option) []ast.Option {
+	t := c.peek(0)
+	c.refuse("creating a table by COPY (use CREATE TABLE first)", "TIMESTAMP", "PARTITION BY")
+	c.refuse("ON ERROR", "ON ERROR")
+	if t.key == "CSV" {
+		return c.addOption(options, ast.Name{Span: t.Span, Text: "format"}, c.wordAsText("a format"))
+	}
+	name := c.lowerName("an option")
+	if t.key == "HEADER" && !c.atConstant() && !c.at("=") {
+		return c.addOption(options, name, enabled(name))
+	}
+	c.accept("AS", "=")
+	return c.addOption(options, name, c.optionValue())
+}
+
+// enabled is the value of an option that is only named.
+func enabled(name ast.Name) ast.Expr {
+	return &ast.Literal{Span: name.Span, Value: vec.BoolValue(true)}
+}
+
+func (c *cursor) addOption(options []ast.Option, name ast.Name, value ast.Expr) []ast.Option {
+	const maxOptions = 100 // far more than exist; bounds the search for repeats
+	switch {
+	case len(options) == maxOptions:
+		c.failf(name, "there are more than %d options", maxOptions)
+	case slices.ContainsFunc(options, func(o ast.Option) bool { return o.Name.Text == name.Text }):
+		c.failf(name, "the option %s is given twice", name.Text)
+	}
+	return append(options, ast.Option{Span: c.since(name.Start), Name: name, Value: value})
+}
+
+func (c *cursor) optionValue() ast.Expr {
+	switch {
+	case c.atConstant():
+		return c.constant()
+	case c.at("["):
+		return c.constantList()
+	case c.peek(1).key == "(":
+		c.unsupported(c.peek(0), "an expression as an option's value")
+	}
+	return c.wordAsText("the option's value")
+}
+
+// constantList reads ['a', 'b'].
+func (c *cursor) constantList() ast.Expr {
+	list, start := new(ast.List), c.start()
+	c.expect("[")
+	c.commas(func() {
+		if !c.atConstant() {
+			c.unexpected("a literal or a parameter")
+		}
+		list.Items = append(list.Items, c.constant())
+	})
+	c.expect("]")
+	list.Span = c.since(start)
+	return list
+}

@@ -1,0 +1,117 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/tsdb/tsdb/sql/ast"
+)
+
+func (p *parser) createTable() ast.Statement {
+	p.atomicity()
+	p.expectTable("CREATE")
+	create := &ast.CreateTable{Source: p.src, IfNotExists: p.accept("IF")}
+	if create.IfNotExists {
+		p.expect("NOT EXISTS")
+	}
+	create.Name = p.tableName()
+	p.refuse("CREATE TABLE LIKE", "LIKE", "( LIKE")
+	switch {
+	case p.accept("AS"):
+		p.creating = true
+		create.As = p.query()
+	case p.at("("):
+		p.list(func() { create.Columns = append(create.Columns, p.columnDef()) })
+		p.refuse("CREATE TABLE with both columns and AS", "AS")
+	default:
+		p.unexpected("columns in parentheses, or AS")
+	}
+	p.tableOptions(create)
+	return create
+}
+
+func (c *cursor) columnDef() ast.ColumnDef {
+	c.refuseConstraint("PRIMARY KEY", "FOREIGN KEY", "UNIQUE (", "CHECK (", "CONSTRAINT")
+	column := ast.ColumnDef{Name: c.columnName(), Type: c.dataType()}
+	for {
+		switch {
+		case c.accept("NOT"):
+			c.expect("NULL")
+			column.NotNull = true
+		case c.accept("NULL", "CACHE", "NOCACHE"):
+		case c.accept("INDEX"), c.at("CAPACITY"):
+			c.indexTuning()
+		default:
+			c.refuseConstraint("PRIMARY KEY", "REFERENCES", "UNIQUE", "CHECK", "CONSTRAINT", "DEFAULT", "GENERATED", "PARQUET")
+			column.Span = c.since(column.Name.Start)
+			return column
+		}
+	}
+}
+
+func (c *cursor) refuseConstraint(phrases ...string) {
+	for _, phrase := range phrases {
+		if c.at(phrase) {
+			c.unsupported(c.peek(0), strings.TrimSuffix(phrase, " ("))
+		}
+	}
+}
+
+// indexTuning skips the settings of a QuestDB symbol or index. Dictionaries and
+// indexes are made unasked here.
+func (c *cursor) indexTuning() {
+	if c.accept("TYPE POSTING", "TYPE BITMAP") {
+		c.accept("DELTA", "EF")
+	}
+	if c.accept("CAPACITY") {
+		c.skipNumber()
+	}
+	if c.accept("INCLUDE") {
+		c.columnNames()
+	}
+}
+
+// tableOptions reads what follows the columns or the query.
+func (c *cursor) tableOptions(create *ast.CreateTable) {
+	for c.accept(", INDEX (") {
+		c.columnName()
+		c.indexTuning()
+		c.expect(")")
+	}
+	c.refuse("CAST after the query (cast in its select list)", ", CAST")
+	for {
+		switch {
+		case create.Timestamp.Text == "" && c.at("TIMESTAMP"):
+			create.Timestamp = c.columnIn("TIMESTAMP")
+		case create.PartitionBy.Text == "" && c.accept("PARTITION"):
+			c.expect("BY")
+			create.PartitionBy = c.name("HOUR, DAY, WEEK, MONTH, YEAR or NONE")
+		case c.accept("WITH"):
+			c.commas(c.tableParameter)
+		case !c.accept("WAL", "BYPASS WAL", "FORMAT NATIVE"):
+			return
+		}
+	}
+}
+
+// tableParameter skips one of QuestDB's settings for out-of-order writes.
+func (c *cursor) tableParameter() {
+	if !c.accept("MAXUNCOMMITTEDROWS", "O3MAXLAG", "COMMITLAG") {
+		c.unexpected("maxUncommittedRows or o3MaxLag")
+	}
+	c.expect("=")
+	c.skipNumber()
+}
+
+// atTableOptions reports whether the new table's options start n tokens ahead.
+// A TIMESTAMP(column) there is the new table's if no clause of the query follows.
+func (c *cursor) atTableOptions(n int) bool {
+	if c.peek(n).key == "TIMESTAMP" && c.peek(n+1).key == "(" {
+		n = c.past(n + 1)
+	}
+	switch t := c.peek(n); t.key {
+	case "PARTITION", "WAL", "BYPASS", "TTL", "DEDUP", "WITH", ",":
+		return true
+	default:
+		return t.kind == tokenEnd
+	}
+}
