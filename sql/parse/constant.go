@@ -52,6 +52,8 @@ func (c *cursor) number(t *token, negative bool) vec.Value {
 	value, err := parseNumber(c.text(t), negative)
 	switch {
 	case err == nil:
+	case strings.HasSuffix(c.text(t), "m"):
+		c.unsupported(t, "the DECIMAL literal "+c.describe(t))
 	case !errors.Is(err, strconv.ErrRange):
 		c.failf(t, "%s is not a number", c.describe(t))
 	case value.Type == vec.Long:

@@ -114,8 +114,8 @@ var ensureDriver = sync.OnceFunc(func() {
 	tidb.NewBitLiteral = tidb.NewHexLiteral
 })
 
-// parse has TiDB read the core.
-func (c *core) parse() (*tidb.SelectStmt, error) {
+// parseCore has TiDB read the core.
+func (c *core) parseCore() (*tidb.SelectStmt, error) {
 	p := tidbParsers.Get().(*tidbparser.Parser)
 	if len(c.sql) <= maxPooledCore {
 		defer tidbParsers.Put(p)

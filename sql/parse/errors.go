@@ -80,12 +80,6 @@ func (c *cursor) doubtNext(keywords ...string) {
 	c.doubts = append(c.doubts, doubt{c.pos, keywords})
 }
 
-func (c *cursor) fail(err error) {
-	if c.err == nil {
-		c.err = err
-	}
-}
-
 func (c *cursor) failf(at ast.Node, format string, args ...any) {
 	if c.err == nil {
 		c.err = c.src.Errorf(at, format, args...)

@@ -11,7 +11,7 @@ func (p *parser) query() *ast.Select {
 	if p.err != nil {
 		return nil
 	}
-	tree, err := p.core.parse()
+	tree, err := p.parseCore()
 	if err != nil {
 		// The cause is flattened to text, so that no TiDB type escapes.
 		p.failf(first, "internal error: the query was lowered wrongly: %s", err.Error())

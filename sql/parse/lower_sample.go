@@ -104,15 +104,15 @@ func (c *cursor) stride() ast.Stride {
 	if c.at("-", "+") {
 		text = c.next().key
 	}
-	switch t := c.peek(0); {
-	case t.kind == tokenString:
+	switch t := c.peek(0); t.kind {
+	case tokenString:
 		text += c.unquote(c.next())
-	case t.kind == tokenNumber:
+	case tokenNumber:
 		text += c.text(c.next())
 		if isDigit(text, len(text)-1) {
 			text += c.spacedUnit()
 		}
-	case t.kind == tokenParam:
+	case tokenParam:
 		c.unsupported(t, "a parameter as a length of time")
 	default:
 		unit := c.spacedUnit()
