@@ -186,7 +186,7 @@ func replaceRows(out, subject *vec.Vector, lo, hi int, m *pattern.Matcher, r *pa
 		h := &subject.Texts[row]
 		result, at := m.Replace(h.Bytes(subject.Heap), r)
 		if sharing = sharing && (at >= 0 || len(result) <= vec.InlineBytes); sharing {
-			out.Texts[row] = vec.MakeHeader(result, int(h.Rest)+at)
+			out.Texts[row].Set(result, int(h.Rest)+at)
 		} else {
 			out.SetText(row, result)
 		}

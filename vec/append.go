@@ -17,8 +17,13 @@ func (v *Vector) AppendFloat(x float64) {
 // AppendText adds a copy of text to a vector with [TextLayout].
 func (v *Vector) AppendText(text []byte) {
 	v.ownText()
-	v.Texts = append(v.Texts, v.store(text))
+	v.appendText(text)
 	v.markValid(len(v.Texts)-1, len(v.Texts))
+}
+
+func (v *Vector) appendText(text []byte) {
+	v.Texts = append(v.Texts, Header{})
+	v.store(&v.Texts[len(v.Texts)-1], text)
 }
 
 // AppendNull adds a NULL.
@@ -74,7 +79,7 @@ func (v *Vector) Append(src *Vector, lo, hi int) {
 		v.ownText()
 		v.Texts = grown(v.Texts, hi-lo)
 		for _, code := range src.Codes[lo:hi] {
-			v.Texts = append(v.Texts, v.store(src.Dict.At(code)))
+			v.appendText(src.Dict.At(code))
 		}
 	default:
 		v.ownText()
@@ -108,7 +113,7 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 		v.ownText()
 		v.Texts = grown(v.Texts, len(rows))
 		for _, row := range rows {
-			v.Texts = append(v.Texts, v.store(src.Dict.At(src.Codes[row])))
+			v.appendText(src.Dict.At(src.Codes[row]))
 		}
 	default:
 		v.ownText()

@@ -22,14 +22,20 @@ type Header struct {
 // MakeHeader returns the header of text, which if it is longer than
 // [InlineBytes] lies at offset in its heap.
 func MakeHeader(text []byte, offset int) Header {
-	h := Header{Len: uint32(len(text))}
-	if len(text) <= InlineBytes {
-		copy(h.inline()[:], text)
-		return h
-	}
-	h.Prefix = [4]byte(text)
-	h.Rest = uint64(offset)
+	var h Header
+	h.Set(text, offset)
 	return h
+}
+
+// Set is [MakeHeader] in place, which spares a loop the stall of copying a
+// header that was just written in pieces.
+func (h *Header) Set(text []byte, offset int) {
+	if len(text) > InlineBytes {
+		h.Len, h.Prefix, h.Rest = uint32(len(text)), [4]byte(text), uint64(offset)
+		return
+	}
+	*h = Header{Len: uint32(len(text))}
+	copy(h.inline()[:], text)
 }
 
 // Bytes returns the text without copying it: a view of heap, or of h itself.

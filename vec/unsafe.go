@@ -36,6 +36,3 @@ func StringBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), le
 // BytesString returns b as a string without copying it. The string must not
 // be kept, in an error for one, past the next change to b.
 func BytesString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
-// Address returns where b starts, for use as a hint to prefetch.
-func Address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }

@@ -152,19 +152,18 @@ func (v *Vector) Value(i int) Value {
 	return x
 }
 
-// SetText copies text into row i.
+// SetText copies text, which is not a view of that row, into row i.
 func (v *Vector) SetText(i int, text []byte) {
 	v.ownText()
-	v.Texts[i] = v.store(text)
+	v.store(&v.Texts[i], text)
 }
 
-// store returns a header for text, copying a long value to v's own heap.
-func (v *Vector) store(text []byte) Header {
-	h := MakeHeader(text, len(v.Heap))
+// store makes h stand for text, copying a long value to v's own heap.
+func (v *Vector) store(h *Header, text []byte) {
+	h.Set(text, len(v.Heap))
 	if len(text) > InlineBytes {
 		v.Heap = append(grown(v.Heap, len(text)), text...)
 	}
-	return h
 }
 
 // ownText makes v flat, with a heap of its own.
@@ -178,7 +177,7 @@ func (v *Vector) copyBorrowedText() {
 	if dict := v.Dict; dict != nil {
 		v.Texts = Sized(v.Texts, len(v.Codes))
 		for i, code := range v.Codes {
-			v.Texts[i] = v.store(dict.At(code))
+			v.store(&v.Texts[i], dict.At(code))
 		}
 		v.Dict, v.Codes = nil, v.Codes[:0]
 		return

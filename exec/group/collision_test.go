@@ -25,3 +25,20 @@ func TestTextWithEqualHashesStaysApart(t *testing.T) {
 	require.NoError(t, db.QueryRow(t.Context(), "SELECT count(*), min(n), max(n) FROM (SELECT k, count(*) n FROM t)").Scan(&groups, &least, &most))
 	require.Equal(t, []int{50, 20, 20}, []int{groups, least, most})
 }
+
+func TestTopCountsOfTextWithEqualHashes(t *testing.T) {
+	group.CollideHashes(t)
+	db, err := tsdb.Open(t.TempDir(), tsdb.WithThreads(1))
+	require.NoError(t, err)
+	defer db.Close()
+
+	// Any two words that were taken for one would outnumber the true leaders.
+	var top []int
+	for n, err := range tsdb.Select[int](t.Context(), db, `
+		SELECT n FROM (
+			SELECT x % 5000 a, 'word ' || (x / 5000 % 8) b, count(*) n FROM long_sequence(80002) ORDER BY n DESC LIMIT 3)`) {
+		require.NoError(t, err)
+		top = append(top, n)
+	}
+	require.Equal(t, []int{3, 3, 2}, top)
+}

@@ -32,8 +32,9 @@ type measures struct {
 	keys      []int // places in the input
 	state     agg.State
 	finishers []agg.Finisher
-	plain     []int // the places of the main feed's arguments, or NoColumn
-	distinct  []int // the place of each set's argument
+	counts    map[int]int // by measure, the state's word, for those that are counts
+	plain     []int       // the places of the main feed's arguments, or NoColumn
+	distinct  []int       // the place of each set's argument
 }
 
 func newMeasures(op *flow.Op, node *plan.Aggregate, input *flow.Source) *measures {
@@ -47,14 +48,18 @@ func newMeasures(op *flow.Op, node *plan.Aggregate, input *flow.Source) *measure
 		}
 	}
 	input, places := eval.Extend(op, input, exprs)
-	m := &measures{input: input, keys: places[:len(node.Keys)]}
+	m := &measures{input: input, keys: places[:len(node.Keys)], counts: map[int]int{}}
 	places = places[len(node.Keys):]
-	for _, measure := range node.Measures {
+	for i, measure := range node.Measures {
 		place := agg.NoColumn
 		if measure.Arg != nil {
 			place, places = places[0], places[1:]
 		}
-		m.finishers = append(m.finishers, m.state.Add(measure.Func, m.argument(place, needsSet(measure))))
+		arg := m.argument(place, needsSet(measure))
+		m.finishers = append(m.finishers, m.state.Add(measure.Func, arg))
+		if measure.Func.Name == "count" {
+			m.counts[i] = m.state.Count(arg)
+		}
 	}
 	return m
 }

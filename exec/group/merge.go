@@ -3,7 +3,6 @@ package group
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/internal/memory"
@@ -14,9 +13,6 @@ import (
 var errShardTooLarge = errors.New("too many groups")
 
 // merger is the second phase for one worker: it merges one shard at a time.
-//
-// Keys with text are looked up by their hash alone, and then compared in a
-// batch. A key that proves different tries the next hash.
 type merger struct {
 	*grouping
 	table hash.Table
@@ -25,9 +21,7 @@ type merger struct {
 	read  int // words of the table that next has returned
 
 	found, offsets []uint32
-	reader         textReader
-	refs           []uint64 // pairs to compare
-	refRows, wrong []uint32
+	textMatch
 }
 
 func (g *grouping) newMerger() *merger {
@@ -38,8 +32,6 @@ func (g *grouping) newMerger() *merger {
 	}
 	return m
 }
-
-func (m *merger) records() []uint64 { return m.table.Records }
 
 // keys returns the records from the first word of a key.
 func (m *merger) keys() []uint64 { return m.table.Records[m.hashWords:] }
@@ -83,9 +75,6 @@ func (m *merger) mergeLists(lists ...*list) error {
 		return err
 	}
 	for _, chunk := range chunks {
-		if len(chunk) == 0 {
-			continue
-		}
 		m.found = vec.Sized(m.found, len(chunk)/m.stride)
 		if m.hashWords == 0 {
 			m.table.Find(m.found, chunk, m.stride)
@@ -95,50 +84,4 @@ func (m *merger) mergeLists(lists ...*list) error {
 		m.state.Merge(m.groups(m.found), chunk[m.hashWords+m.layout.words():], m.stride)
 	}
 	return nil
-}
-
-func (m *merger) findByText(chunk []uint64) {
-	m.findByHash(m.found, chunk)
-	for _, row := range slices.Clone(m.wrong) {
-		record := slices.Clone(chunk[int(row)*m.stride:][:m.stride])
-		for wrong := true; wrong; wrong = len(m.wrong) > 0 {
-			record[0] = nextHash(record[0])
-			m.findByHash(m.found[row:row+1], record)
-		}
-	}
-}
-
-// nextHash returns another hash in the same shard.
-func nextHash(hash uint64) uint64 {
-	const low = 1<<(64-shardBits) - 1
-	return hash&^low | (hash+1)&low
-}
-
-// findByHash finds the record with each one's hash. It gives new records their
-// keys, and lists in m.wrong the rows whose keys differ from those found.
-func (m *merger) findByHash(found []uint32, records []uint64) {
-	fresh := uint32(len(m.table.Records))
-	m.table.Find(found, records, m.stride)
-	m.wrong, m.refs, m.refRows = m.wrong[:0], m.refs[:0], m.refRows[:0]
-	keys, width := m.keys(), m.layout.words()
-	for row, at := range found {
-		have, want := keys[at:][:width], records[row*m.stride+1:][:width]
-		if at == fresh {
-			for w, word := range want {
-				have[w] = word
-			}
-			fresh += uint32(m.stride)
-			continue
-		}
-		for w, word := range want {
-			switch {
-			case word == have[w]:
-			case word != 0 && have[w] != 0 && m.layout.isText(w):
-				m.refs, m.refRows = append(m.refs, word, have[w]), append(m.refRows, uint32(row))
-			default:
-				m.wrong = append(m.wrong, uint32(row))
-			}
-		}
-	}
-	m.reader.differing(m.refs, &m.op.Texts, func(i int) { m.wrong = append(m.wrong, m.refRows[i]) })
 }

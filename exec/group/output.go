@@ -20,7 +20,7 @@ func (g *grouping) source(m *measures, columns []*plan.Column, need flow.Need) *
 		if o.ranked = slices.Index(columns, need.CutoffColumn); o.ranked >= 0 {
 			o.cutoff = need.Cutoff
 		}
-		return func(shard int) (flow.Stream, error) { return o.nextBatch, o.merge(shard) }
+		return func(shard int) (flow.Stream, error) { return o.nextBatch, o.start(shard) }
 	})
 }
 
@@ -45,6 +45,15 @@ type output struct {
 	ranked int // the column that the cutoff is of
 	mask   vec.Mask
 	kept   []uint32
+}
+
+// start merges a shard.
+func (o *output) start(shard int) error {
+	word, byCount := o.measures.counts[o.ranked-len(o.layout.fields)]
+	if byCount && o.cutoff.Desc && o.cutoff.Value() != nil {
+		return o.mergeFrequent(shard, word, uint64(o.cutoff.Value().Int))
+	}
+	return o.merge(shard)
 }
 
 func (o *output) nextBatch() (*vec.Batch, error) {

@@ -38,12 +38,12 @@ type partial struct {
 }
 
 func (g *grouping) newPartial() *partial {
-	keyWords := g.layout.words()
+	keyWords, texts := g.layout.words(), g.op.Texts.NewKeeper(g.op.Memory)
 	return &partial{
-		grouping: g, texts: g.op.Texts.NewKeeper(g.op.Memory), size: g.op.Memory.NewGauge(),
+		grouping: g, texts: texts, size: g.op.Memory.NewGauge(),
 		direct: newDirect(g),
 		table:  hash.Table{KeyWords: keyWords, Stride: max(keyWords+g.state.Words(), 1)},
-		shards: newShards(g),
+		shards: newShards(g, texts),
 	}
 }
 
@@ -131,7 +131,7 @@ func (p *partial) scatter(feed int, b *vec.Batch) error {
 	p.bypass--
 	p.offsets = strided(p.offsets, 0, b.Rows, p.table.Stride)
 	p.state.Update(agg.Groups{Words: p.staged[p.table.KeyWords:], Offsets: p.offsets, Texts: p.texts}, feed, b)
-	return cmp.Or(p.shards.add(p.staged), p.checkMemory())
+	return cmp.Or(p.shards.add(p.staged, false), p.checkMemory())
 }
 
 // strided returns the offsets of n records from the one at first, reusing buf.
@@ -148,7 +148,7 @@ func (p *partial) checkMemory() error {
 }
 
 func (p *partial) evictTable() error {
-	err := p.shards.add(p.table.Records)
+	err := p.shards.add(p.table.Records, false)
 	p.table.Reset(p.table.Len())
 	p.tableRows = 0
 	return err
@@ -157,7 +157,7 @@ func (p *partial) evictTable() error {
 func (p *partial) evictDirect() error {
 	for p.direct.bound {
 		p.stage(vec.BatchRows * p.table.Stride)
-		if err := p.shards.add(p.direct.drain(p.staged, p.texts)); err != nil {
+		if err := p.shards.add(p.direct.drain(p.staged, p.texts), len(p.layout.fields) == 1); err != nil {
 			return err
 		}
 	}

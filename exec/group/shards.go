@@ -36,8 +36,8 @@ type shards struct {
 	count     int
 	compactAt int // bytes
 
-	hashes []uint64
-	texts  textReader
+	texts              *hash.Keeper
+	hashes, textHashes []uint64
 }
 
 // list is records in chunks. All but the last are full.
@@ -47,28 +47,25 @@ type list struct {
 	used int // words of last
 }
 
-func (l *list) chunks() [][]uint64 { return append(slices.Clip(l.full), l.last[:l.used]) }
+func (l *list) chunks() [][]uint64 {
+	if l.used == 0 {
+		return nil
+	}
+	return append(slices.Clip(l.full), l.last[:l.used])
+}
 
-func newShards(g *grouping) shards {
+func newShards(g *grouping, texts *hash.Keeper) shards {
 	return shards{
-		grouping: g, arena: g.op.Memory.NewArena(), lists: make([]list, 1),
+		grouping: g, texts: texts, arena: g.op.Memory.NewArena(), lists: make([]list, 1),
 		compactAt: int(min(compactBytes, g.op.Memory.Limit()/int64(8*g.op.Threads()))),
 	}
 }
 
-// add appends records that are a key and a state.
-func (s *shards) add(records []uint64) error {
-	step := s.stride - s.hashWords
-	for piece := range slices.Chunk(records, textBatch*step) {
-		s.hashes = vec.Sized(s.hashes, len(piece)/step)
-		if s.hashWords == 0 {
-			hashWords(s.hashes, piece, step, s.layout.words())
-		} else {
-			s.texts.hash(s.hashes, piece, step, s.layout, &s.op.Texts)
-		}
-		if err := s.scatter(piece, step); err != nil {
-			return err
-		}
+// add appends records that are a key and a state. With once, their text keys
+// come in the order of their dictionaries, and do not come again.
+func (s *shards) add(records []uint64, once bool) error {
+	if err := s.hashAndScatter(records, 0, once); err != nil {
+		return err
 	}
 	if s.count > looseRecords {
 		if err := s.split(); err != nil {
@@ -81,19 +78,46 @@ func (s *shards) add(records []uint64) error {
 	return nil
 }
 
-func hashWords(hashes, records []uint64, step, keyWords int) {
-	clear(hashes)
-	for w := range keyWords {
-		for i := range hashes {
-			hashes[i] = hash.Mix(hashes[i], records[i*step+w])
+// hashAndScatter appends records that are skip words, a key and a state.
+func (s *shards) hashAndScatter(records []uint64, skip int, once bool) error {
+	step := skip + s.stride - s.hashWords
+	for piece := range slices.Chunk(records, hash.PrefetchBatch*step) {
+		s.hashes = vec.Sized(s.hashes, len(piece)/step)
+		s.hashKeys(piece[skip:], step, once)
+		if err := s.scatter(piece[skip:], step); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// textHashMask is a variable so that tests can make hashes collide.
+var textHashMask = ^uint64(0)
+
+// hashKeys sets s.hashes for the keys at every step'th word, text by its content.
+func (s *shards) hashKeys(records []uint64, step int, once bool) {
+	clear(s.hashes)
+	for w := range s.layout.words() {
+		if !s.layout.isText(w) {
+			mix(s.hashes, records[w:], step, ^uint64(0))
+			continue
+		}
+		s.textHashes = vec.Sized(s.textHashes, len(s.hashes))
+		s.texts.Hash(s.textHashes, records[w:], step, once)
+		mix(s.hashes, s.textHashes, 1, textHashMask)
 	}
 }
 
-// scatter appends each record to the list that its hash chooses. A record of
-// less than the stride gets the hash before it.
+func mix(hashes, words []uint64, step int, mask uint64) {
+	for i := range hashes {
+		hashes[i] = hash.Mix(hashes[i], words[i*step]&mask)
+	}
+}
+
+// scatter appends the key and state at every step'th word to the list that its
+// hash chooses.
 func (s *shards) scatter(records []uint64, step int) error {
-	lists, mask, stride := s.lists, uint64(len(s.lists)-1), s.stride
+	lists, mask, stride, hashWords := s.lists, uint64(len(s.lists)-1), s.stride, s.hashWords
 	for i, hash := range s.hashes {
 		l := &lists[hash>>(64-shardBits)&mask]
 		if l.used == len(l.last) {
@@ -104,7 +128,7 @@ func (s *shards) scatter(records []uint64, step int) error {
 		to := l.last[l.used : l.used+stride]
 		l.used += stride
 		to[0] = hash
-		to = to[stride-step:]
+		to = to[hashWords:]
 		for w, word := range records[i*step:][:len(to)] {
 			to[w] = word
 		}
@@ -122,17 +146,16 @@ func (s *shards) grow(l *list) (err error) {
 	return err
 }
 
-// addWhole appends records that have been in a list before.
-func (s *shards) addWhole(records []uint64) error {
-	s.hashes = vec.Sized(s.hashes, len(records)/s.stride)
+// rescatter appends a chunk of a list, by the hashes that it holds if any.
+func (s *shards) rescatter(chunk []uint64) error {
 	if s.hashWords == 0 {
-		hashWords(s.hashes, records, s.stride, s.layout.words())
-	} else {
-		for i := range s.hashes {
-			s.hashes[i] = records[i*s.stride]
-		}
+		return s.hashAndScatter(chunk, 0, false)
 	}
-	return s.scatter(records, s.stride)
+	s.hashes = vec.Sized(s.hashes, len(chunk)/s.stride)
+	for i := range s.hashes {
+		s.hashes[i] = chunk[i*s.stride]
+	}
+	return s.scatter(chunk[1:], s.stride)
 }
 
 // split gives each shard its own list.
@@ -143,7 +166,7 @@ func (s *shards) split() error {
 	loose := s.lists[0]
 	s.lists, s.count = make([]list, shardCount), 0
 	for _, chunk := range loose.chunks() {
-		if err := s.addWhole(chunk); err != nil {
+		if err := s.rescatter(chunk); err != nil {
 			return err
 		}
 	}
@@ -161,7 +184,8 @@ func (s *shards) compact() error {
 		if err := merger.mergeLists(&old[shard]); err != nil {
 			return err
 		}
-		if err := s.addWhole(merger.records()); err != nil {
+		// Hashed afresh, as the merge changes a hash that collides.
+		if err := s.hashAndScatter(merger.table.Records, s.hashWords, false); err != nil {
 			return err
 		}
 	}

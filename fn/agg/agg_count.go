@@ -3,15 +3,15 @@ package agg
 import "github.com/tsdb/tsdb/vec"
 
 func buildCount(s *State, arg Arg) Finisher {
-	count := placeCount(s, arg)
+	count := s.Count(arg)
 	return func(out *vec.Vector, from Groups) error {
 		readInts(out.Ints, from.at(count))
 		return nil
 	}
 }
 
-// placeCount returns the word that counts arg's values.
-func placeCount(s *State, arg Arg) int {
+// Count returns the word that counts arg's values, adding it if need be.
+func (s *State) Count(arg Arg) int {
 	if arg.NotNull {
 		arg.Column = NoColumn
 	}

@@ -25,7 +25,7 @@ func buildExtreme(d direction) builder {
 				return nil
 			}
 		}
-		best, count := s.place(numberExtreme{d}, arg), placeCount(s, arg)
+		best, count := s.place(numberExtreme{d}, arg), s.Count(arg)
 		return func(out *vec.Vector, from Groups) error {
 			ranks := from.at(best)
 			for i := range out.Ints {

@@ -62,7 +62,7 @@ func placeSum(s *State, arg Arg) (kind summer, sum, count int) {
 	default:
 		kind = wideSum{}
 	}
-	return kind, s.place(kind, arg), placeCount(s, arg)
+	return kind, s.place(kind, arg), s.Count(arg)
 }
 
 // smallSum is one word: a sum of integers that is known not to overflow.

@@ -38,7 +38,7 @@ var layers = []string{
 	"SELECT * FROM @ ORDER BY k, -n LIMIT 15",
 	"SELECT * FROM @ LIMIT 20",
 	"SELECT * FROM @ LIMIT -18, -2",
-	"SELECT * FROM @ LATEST ON ts PARTITION BY n",
+	"SELECT * FROM @ LATEST ON ts PARTITION BY k, n",
 	"SELECT DISTINCT * FROM @ ORDER BY 1, 2, 3, 4, 5",
 	"SELECT ts, k, sum(n + 2) n, first(x) x, k || 'z' s FROM @ GROUP BY 1, 2, 5 ORDER BY 1, 2",
 	"SELECT ts, k, count(ts) n, max(x) x, last(s) s FROM @ SAMPLE BY 1h HAVING ? ORDER BY 1, 2",

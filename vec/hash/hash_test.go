@@ -22,7 +22,7 @@ func TestIndexNumbersKeysAsTheyFirstCome(t *testing.T) {
 		}
 		index, want := hash.NewIndex(types...), map[string]uint32{}
 		for range 12 {
-			n := 1 + rng.IntN(100)
+			n := rng.IntN(1 << rng.IntN(8))
 			var cols []*vec.Vector
 			for _, typ := range types {
 				cols = append(cols, vectest.Random(rng, typ, n))

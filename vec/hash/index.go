@@ -39,9 +39,10 @@ func (x *Index) Size() int { return 3*x.Keys.Size() + x.table.Size() }
 func (x *Index) Number(cols []*vec.Vector, n int) []uint32 {
 	x.numbers, x.fresh = vec.Sized(x.numbers, n), x.fresh[:0]
 	switch {
+	case n == 0:
 	case len(cols) == 0:
 		clear(x.numbers)
-		x.Keys.Rows = min(x.Keys.Rows+n, 1)
+		x.Keys.Rows = 1
 	case len(cols) == 1 && cols[0].Type.IsText():
 		x.fresh = x.texts[0].number(x.numbers, cols[0], x.fresh)
 	default:

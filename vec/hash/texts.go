@@ -16,9 +16,31 @@ import (
 // the high half and a code in the low. Reference zero stands for NULL, and
 // reads as empty. The zero Texts is ready to use.
 type Texts struct {
-	mu    sync.Mutex
-	bases map[vec.Dictionary]uint64
-	dicts atomic.Pointer[[]vec.Dictionary] // by number, less one
+	mu      sync.Mutex
+	bases   map[vec.Dictionary]uint64
+	sources atomic.Pointer[[]*source] // by number
+}
+
+// source is a dictionary that references point into.
+type source struct {
+	vec.Dictionary
+	entries int
+	hashes  atomic.Pointer[[]uint64] // by code, once someone has wanted them all
+	hashing atomic.Bool
+}
+
+// onlyNull is the sources before any is added: number zero, for NULL.
+var onlyNull = func() []*source {
+	null := &source{Dictionary: vec.NewDictionary(&vec.Vector{Texts: make([]vec.Header, 1)}, true)}
+	null.hashes.Store(&[]uint64{0})
+	return []*source{null}
+}()
+
+func (t *Texts) all() []*source {
+	if sources := t.sources.Load(); sources != nil {
+		return *sources
+	}
+	return onlyNull
 }
 
 // Base returns the reference of dict's first entry; the others follow it.
@@ -29,36 +51,20 @@ func (t *Texts) Base(dict vec.Dictionary) uint64 {
 	if !known {
 		if t.bases == nil {
 			t.bases = map[vec.Dictionary]uint64{}
-			t.dicts.Store(new([]vec.Dictionary))
 		}
-		dicts := append(*t.dicts.Load(), dict) //nolint:gocritic // Readers keep the shorter slice.
-		t.dicts.Store(&dicts)
-		base = uint64(len(dicts)) << 32
+		base = uint64(len(t.all())) << 32
 		t.bases[dict] = base
+		t.sources.Store(new(append(t.all(), &source{Dictionary: dict, entries: dict.Len()})))
 	}
 	return base
 }
 
-func (t *Texts) dictionary(ref uint64) vec.Dictionary { return (*t.dicts.Load())[ref>>32-1] }
-
 // Bytes returns the text that ref stands for. Do not modify it.
-func (t *Texts) Bytes(ref uint64) []byte {
-	if ref == 0 {
-		return nil
-	}
-	return t.dictionary(ref).At(uint32(ref))
-}
-
-// Resolve sets texts[i] to the text of refs[i*step].
-func (t *Texts) Resolve(texts [][]byte, refs []uint64, step int) {
-	for i := range texts {
-		texts[i] = t.Bytes(refs[i*step])
-	}
-}
+func (t *Texts) Bytes(ref uint64) []byte { return t.all()[ref>>32].At(uint32(ref)) }
 
 // Compare orders the text of two references that are not NULL.
 func (t *Texts) Compare(a, b uint64) int {
-	if a>>32 == b>>32 && (a == b || t.dictionary(a).Sorted()) {
+	if a>>32 == b>>32 && (a == b || t.all()[a>>32].Sorted()) {
 		return cmp.Compare(a, b)
 	}
 	return bytes.Compare(t.Bytes(a), t.Bytes(b))
@@ -86,7 +92,9 @@ const (
 // lies, and copies flat text into dictionaries of its own.
 type Keeper struct {
 	*Texts
+	contents
 	account *memory.Account
+	arena   *memory.Arena // nil until it is needed
 	err     error
 
 	dict vec.Dictionary // the last one asked about
@@ -94,6 +102,7 @@ type Keeper struct {
 
 	recent *[recentTexts]keptText
 	page   vec.Vector // shared with a dictionary, and so never grown
+	hashes []uint64   // of the page's entries
 	next   uint64     // the reference of the page's next entry
 }
 
@@ -130,7 +139,7 @@ func (k *Keeper) Keep(v *vec.Vector, row int) uint64 {
 	hash := xxhash.Sum64(text)
 	kept := &k.recent[hash%recentTexts]
 	if kept.hash != hash || kept.ref == 0 || !bytes.Equal(k.Bytes(kept.ref), text) {
-		*kept = keptText{hash, k.copy(text)}
+		*kept = keptText{hash, k.copy(text, hash)}
 	}
 	return kept.ref
 }
@@ -149,15 +158,18 @@ func (k *Keeper) KeepAll(refs []uint64, step int, v *vec.Vector) {
 	}
 }
 
-func (k *Keeper) copy(text []byte) uint64 {
+func (k *Keeper) copy(text []byte, hash uint64) uint64 {
 	page := &k.page
 	if len(page.Texts) == cap(page.Texts) || len(text) > cap(page.Heap)-len(page.Heap) {
 		size := min(max(2*cap(page.Heap), firstPageBytes), lastPageBytes)
 		whole := vec.Vector{Texts: make([]vec.Header, size/64), Heap: make([]byte, max(size, len(text)))}
-		k.err = cmp.Or(k.err, k.account.Reserve(whole.Size()))
+		k.err = cmp.Or(k.err, k.account.Reserve(whole.Size()+8*len(whole.Texts)))
 		k.next = k.Texts.Base(vec.NewDictionary(&whole, false))
+		k.hashes = make([]uint64, len(whole.Texts))
+		k.all()[k.next>>32].hashes.Store(new(k.hashes))
 		*page = vec.Vector{Type: vec.Varchar, Texts: whole.Texts[:0], Heap: whole.Heap[:0]}
 	}
+	k.hashes[len(page.Texts)] = hash
 	page.AppendText(text)
 	k.next++
 	return k.next - 1

@@ -1,0 +1,118 @@
+package hash
+
+import (
+	"bytes"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/vec"
+)
+
+const (
+	// PrefetchBatch is how many texts are prefetched together: enough to hide
+	// the wait for memory, and few enough to stay in the L1 cache.
+	PrefetchBatch = 128
+
+	// scatteredCost is how many entries of a dictionary, hashed in order, cost
+	// as much as one hashed at random.
+	scatteredCost = 6
+
+	// heapHashes is the most hashes worth keeping on the Go heap rather than
+	// starting an arena for.
+	heapHashes = 4 << 10
+)
+
+// contents is a [Keeper]'s scratch for reading the text behind references,
+// which lies all over the heaps, and so is asked for well before it is read.
+type contents struct {
+	refs      []uint64
+	rows      []int
+	texts     [][]byte
+	addresses []uintptr
+	asked     []int // by dictionary number, the entries hashed singly
+}
+
+// load finds and prefetches the text of refs, none of which is NULL.
+func (k *Keeper) load(refs []uint64) [][]byte {
+	sources := k.all()
+	k.texts, k.addresses = vec.Sized(k.texts, len(refs)), k.addresses[:0]
+	for i, ref := range refs {
+		k.texts[i] = sources[ref>>32].At(uint32(ref))
+	}
+	for _, text := range k.texts {
+		if n := len(text); n > vec.InlineBytes {
+			k.addresses = append(k.addresses, asm.Address(&text[0]), asm.Address(&text[n/2]), asm.Address(&text[n-1]))
+		}
+	}
+	asm.Prefetch(k.addresses)
+	return k.texts
+}
+
+// Hash sets hashes[i] to the hash of the text of refs[i*step], or to zero for
+// NULL. Give it about [PrefetchBatch] at a time. Unless told that each entry
+// is asked for once, it hashes the whole of a dictionary that is asked often.
+func (k *Keeper) Hash(hashes, refs []uint64, step int, once bool) {
+	sources := k.all()
+	k.refs, k.rows = k.refs[:0], k.rows[:0]
+	for i := range hashes {
+		ref := refs[i*step]
+		if known := sources[ref>>32].hashes.Load(); known != nil {
+			hashes[i] = (*known)[uint32(ref)]
+		} else {
+			k.refs, k.rows = append(k.refs, ref), append(k.rows, i)
+		}
+	}
+	for i, text := range k.load(k.refs) {
+		hashes[k.rows[i]] = xxhash.Sum64(text)
+	}
+	if once {
+		return
+	}
+	k.asked = append(k.asked, make([]int, len(sources)-len(k.asked))...)
+	for _, ref := range k.refs {
+		s, asked := sources[ref>>32], &k.asked[ref>>32]
+		if *asked++; *asked == s.entries/scatteredCost+1 && !s.hashing.Swap(true) {
+			k.hashAll(s)
+		}
+	}
+}
+
+// hashAll publishes the hash of each of a dictionary's entries. If it cannot,
+// entries go on being hashed singly.
+func (k *Keeper) hashAll(s *source) {
+	hashes, err := k.allocate(s.entries)
+	var entries vec.Vector
+	for lo := 0; lo < len(hashes) && err == nil; lo += vec.BatchRows {
+		err = s.Slice(&entries, lo, min(lo+vec.BatchRows, len(hashes)))
+		for i := range entries.Texts {
+			hashes[lo+i] = xxhash.Sum64(entries.Texts[i].Bytes(entries.Heap))
+		}
+	}
+	if err == nil {
+		s.hashes.Store(&hashes)
+	}
+}
+
+func (k *Keeper) allocate(words int) ([]uint64, error) {
+	if words <= heapHashes {
+		return make([]uint64, words), k.account.Reserve(8 * words)
+	}
+	if k.arena == nil {
+		k.arena = k.account.NewArena()
+	}
+	return k.arena.Words(words)
+}
+
+// Differing calls each with every i for which refs[2i] and refs[2i+1], neither
+// of them NULL, stand for different text.
+func (k *Keeper) Differing(refs []uint64, each func(i int)) {
+	for first := 0; first < len(refs); first += PrefetchBatch {
+		texts := k.load(refs[first:min(first+PrefetchBatch, len(refs))])
+		for i := 0; i < len(texts); i += 2 {
+			if !bytes.Equal(texts[i], texts[i+1]) {
+				each((first + i) / 2)
+			}
+		}
+	}
+}
