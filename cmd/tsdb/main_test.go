@@ -48,8 +48,27 @@ func TestFormats(t *testing.T) {
 func TestScriptStopsAtItsFirstError(t *testing.T) {
 	got := command("SELECT ';' AS a; -- b;\nSELECT nothing; SELECT 3", "sql", t.TempDir(), "--format", "csv", "--timer")
 	assert.Equal(t, "a\n;\n", got.out)
-	assert.Regexp(t, `^time: \d+\.\d{6} s\nerror: statement 2: line 1, column 8: .*nothing`, got.err)
+	assert.Regexp(t, `^time: \d+\.\d{6} s\nerror: line 2, column 8: .*nothing`, got.err)
 	assert.Equal(t, statusFailed, got.status)
+}
+
+func TestErrorsGiveTheirPlaceInTheScript(t *testing.T) {
+	for script, want := range map[string]string{
+		"SELECT 'é'; SELECT nothing":                                       "line 1, column 20: ",
+		"-- a\r\n\r\nSELECT '\n';;\n  SELECT\n nothing;":                   "line 6, column 2: ",
+		"/* a\nb */ SELECT )":                                              "line 2, column 13: ",
+		"SELECT 1;\n\nSELECT CAST(x * 200 AS BYTE)\nFROM long_sequence(1)": "statement 2, at line 3: 200 ",
+	} {
+		assert.Contains(t, command(script, "sql", t.TempDir()).err, "error: "+want, script)
+	}
+}
+
+func TestDirectoryNamesAreNotTakenForSQL(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, dir := range []string{"db", "my data", "select", "./copy of db", "copy of db"} {
+		assert.Equal(t, outcome{out: "a\n1\n"}, command("SELECT 1 AS a", "sql", dir, "--format=csv"), dir)
+	}
+	assert.Equal(t, outcome{out: "a\n1\n"}, command("", "sql", "select few", "SELECT 1 AS a", "--format=csv"))
 }
 
 func TestReadOnly(t *testing.T) {

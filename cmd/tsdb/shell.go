@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -19,19 +20,26 @@ const (
 	shellHelp   = "End each statement with a semicolon. Ctrl-C cancels; Ctrl-D or exit leaves."
 )
 
-var errLineDropped = errors.New("the line was dropped")
+// maxLine is the length at which the line editor starts to ignore keys.
+const maxLine = 4096
+
+var (
+	errLineDropped = errors.New("the line was dropped")
+	errLineTooLong = fmt.Errorf("a line in the shell must be under %d characters; break it, or give the SQL on standard input", maxLine)
+)
 
 // runShell runs statements as they are typed, and carries on after errors.
 func (s *session) runShell(fd int) error {
 	fmt.Fprintln(s.err, shellHelp)
 	lines := newPrompter(fd, s.console)
-	statements := parse.NewSplitter(lines)
 	for {
-		lines.prompt = firstPrompt
-		text, err := statements.Next()
+		text, err := lines.statements.Next()
 		switch {
 		case errors.Is(err, errLineDropped):
-			statements = parse.NewSplitter(lines)
+			lines.restart()
+		case errors.Is(err, errLineTooLong):
+			s.report(err)
+			lines.restart()
 		case errors.Is(err, io.EOF), lines.left:
 			return nil
 		case err != nil:
@@ -40,7 +48,7 @@ func (s *session) runShell(fd int) error {
 			ctx, stop := interruptible()
 			s.report(s.runText(ctx, text))
 			if ctx.Err() != nil { // Ctrl-C also cancels the rest of the line
-				statements = parse.NewSplitter(lines)
+				lines.restart()
 			}
 			stop()
 		}
@@ -53,9 +61,10 @@ type prompter struct {
 	fd     int
 	keys   *keyboard
 	editor *term.Terminal
-	prompt string
 	unread bytes.Buffer
 	left   bool // the user asked to leave
+
+	statements *parse.Splitter // of the lines
 }
 
 func newPrompter(fd int, c console) *prompter {
@@ -63,26 +72,54 @@ func newPrompter(fd int, c console) *prompter {
 	screen := struct {
 		io.Reader
 		io.Writer
-	}{keys, c.err}
-	return &prompter{fd: fd, keys: keys, editor: term.NewTerminal(screen, firstPrompt)}
+	}{keys, narrowTabs{c.err}}
+	p := &prompter{fd: fd, keys: keys, editor: term.NewTerminal(screen, firstPrompt)}
+	p.editor.AutoCompleteCallback = keepTab
+	p.restart()
+	return p
+}
+
+// restart forgets what has been entered but not run.
+func (p *prompter) restart() {
+	p.unread.Reset()
+	p.statements = parse.NewSplitter(p)
+}
+
+// keepTab inserts the tabs of pasted SQL, which the line editor would drop.
+func keepTab(line string, pos int, key rune) (newLine string, newPos int, ok bool) {
+	if key != '\t' || utf8.RuneCountInString(line) >= maxLine {
+		return "", 0, false
+	}
+	return line[:pos] + "\t" + line[pos:], pos + 1, true
+}
+
+// narrowTabs shows a tab in the one column that the line editor counts for it.
+type narrowTabs struct{ screen io.Writer }
+
+func (n narrowTabs) Write(p []byte) (int, error) {
+	return n.screen.Write(bytes.ReplaceAll(p, []byte("\t"), []byte(" ")))
 }
 
 func (p *prompter) Read(dst []byte) (int, error) {
 	for p.unread.Len() == 0 {
+		first := !p.statements.Unfinished()
+		p.editor.SetPrompt(morePrompt)
+		if first {
+			p.editor.SetPrompt(firstPrompt)
+		}
 		line, err := p.readLine()
 		if err != nil {
 			p.left = errors.Is(err, io.EOF)
 			return 0, err
 		}
 		word := strings.ToLower(strings.Trim(line, " \t;."))
-		switch first := p.prompt == firstPrompt; {
+		switch {
 		case first && slices.Contains([]string{"exit", "quit", `\q`}, word):
 			p.left = true
 			return 0, io.EOF
 		case first && word == "help":
 			fmt.Fprintln(p.editor, shellHelp)
 		case !first || word != "":
-			p.prompt = morePrompt
 			p.unread.WriteString(line + "\n")
 		}
 	}
@@ -102,11 +139,13 @@ func (p *prompter) readLine() (line string, err error) {
 			return "", err
 		}
 	}
-	p.editor.SetPrompt(p.prompt)
 	line, err = p.editor.ReadLine()
 	if p.keys.dropped {
 		p.keys.dropped = false
 		return "", errLineDropped
+	}
+	if utf8.RuneCountInString(line) >= maxLine {
+		return "", errLineTooLong
 	}
 	return line, err
 }

@@ -60,6 +60,12 @@ func TestShell(t *testing.T) {
 	exchange("SELECT sum(x % 3) FROM long_sequence(1000000000000000);\r", "0%")
 	exchange("\x03", "interrupted", firstPrompt)
 	exchange("SELECT 50 + 5;\r", "55", firstPrompt)
+	exchange("SELECT\tlength('é\t\t') * 111;\r", "333", firstPrompt)
+	exchange("SELECT 60 + 6; SELECT\r", "66", morePrompt)
+	exchange("70 + 7; -- done\r", "77", firstPrompt)
+	exchange("/* not\r", morePrompt)
+	exchange("done */\r", "\n", firstPrompt)
+	exchange("SELECT 1"+strings.Repeat(" ", maxLine)+"+ 1\r", "must be under", firstPrompt)
 	exchange("\x04")
 	assert.NoError(t, shell.Wait())
 }

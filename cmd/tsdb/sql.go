@@ -6,6 +6,8 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -36,7 +38,7 @@ func runSQL(args []string, c console) (err error) {
 	case len(args) > 2:
 		return usagef("too many arguments; put the SQL in quotes")
 	case len(args) == 1 && looksLikeSQL(args[0]):
-		return usagef("the directory of a database comes before the SQL")
+		return usagef("the directory of a database comes before the SQL; if this is the directory, put ./ before it")
 	}
 	if s.engine, err = engine.Open(args[0], options); err != nil {
 		return err
@@ -71,11 +73,13 @@ func (s *session) flags(options *engine.Options) *flag.FlagSet {
 	return flags
 }
 
+var statementStart = regexp.MustCompile(`(?i)^\s*(select|with|values|explain|insert|copy|create|drop)\s`)
+
 // looksLikeSQL keeps a forgotten DIR from creating a directory named after the
 // statement.
 func looksLikeSQL(arg string) bool {
-	script, err := parse.Parse(arg)
-	return err == nil && len(script) > 0
+	_, err := os.Stat(arg)
+	return err != nil && statementStart.MatchString(arg)
 }
 
 // runScript runs each statement as it arrives, until the first error.
@@ -88,16 +92,29 @@ func (s *session) runScript(script io.Reader) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil {
-			err = s.runText(ctx, text)
-		}
-		if err != nil && number > 1 {
-			return fmt.Errorf("statement %d: %w", number, err) // its lines count from its own start
-		}
 		if err != nil {
 			return err
 		}
+		if err := s.runText(ctx, text); err != nil {
+			return placeInScript(err, number, statements.Place())
+		}
 	}
+}
+
+// placeInScript makes the error of a statement say where it is in its script.
+func placeInScript(err error, number int, start parse.Place) error {
+	if mistake, ok := errors.AsType[*ast.Error](err); ok {
+		moved := *mistake
+		if moved.Line == 1 {
+			moved.Column += start.Column - 1
+		}
+		moved.Line += start.Line - 1
+		return &moved
+	}
+	if number == 1 && start.Line == 1 {
+		return err
+	}
+	return fmt.Errorf("statement %d, at line %d: %w", number, start.Line, err)
 }
 
 // interruptibleReader returns r's bytes, but stops waiting for them when ctx

@@ -16,11 +16,17 @@ type Splitter struct {
 	text  strings.Builder
 	start int // of the next statement in text
 	pos   int // of the first token not yet scanned
+
+	next, last Place // of text[start], and of the statement last returned
 }
+
+// Place is a position in a stream. Both counts start at 1, and columns count
+// characters.
+type Place struct{ Line, Column int }
 
 // NewSplitter returns a Splitter of r.
 func NewSplitter(r io.Reader) *Splitter {
-	return &Splitter{r: r, chunk: make([]byte, 64<<10)}
+	return &Splitter{r: r, chunk: make([]byte, 64<<10), next: Place{1, 1}}
 }
 
 // Next returns the next statement, from its first token to just before its
@@ -38,12 +44,38 @@ func (s *Splitter) Next() (string, error) {
 		case s.err == nil:
 			s.read()
 		case rest != "" && errors.Is(s.err, io.EOF):
-			s.start = s.pos
+			s.last = s.next
+			s.pass()
 			return rest, nil
 		default:
 			return "", s.err
 		}
 	}
+}
+
+// Place returns where the statement that Next last returned begins.
+func (s *Splitter) Place() Place { return s.last }
+
+// Unfinished reports whether Next is waiting for the rest of a statement or of
+// a comment. It is for the reader to call, when it is asked for another line.
+func (s *Splitter) Unfinished() bool {
+	rest := s.text.String()[s.start:]
+	if rest == "" {
+		return false
+	}
+	kind, _ := scan(rest)
+	return kind != tokenSpace
+}
+
+// pass is done with the text that has been scanned.
+func (s *Splitter) pass() {
+	passed := s.text.String()[s.start:s.pos]
+	if end := strings.LastIndexByte(passed, '\n'); end >= 0 {
+		s.next = Place{s.next.Line + strings.Count(passed, "\n"), 1}
+		passed = passed[end+1:]
+	}
+	s.next.Column += utf8.RuneCountInString(passed)
+	s.start = s.pos
 }
 
 // cut scans what has arrived for the end of a statement.
@@ -58,9 +90,10 @@ func (s *Splitter) cut() (statement string, ok bool) {
 		s.pos += length
 		switch {
 		case at == s.start && (semicolon || kind == tokenSpace):
-			s.start = s.pos
+			s.pass()
 		case semicolon:
-			statement, s.start = text[s.start:at], s.pos
+			statement, s.last = text[s.start:at], s.next
+			s.pass()
 			return statement, true
 		}
 	}
