@@ -72,7 +72,7 @@ func (t *task) explain(err error) error {
 	case ended != nil && errors.Is(err, context.Cause(t.ctx)) && !errors.Is(err, ended):
 		return fmt.Errorf("%w: %w", ended, err)
 	case errors.Is(err, guard.ErrFault) && !errors.Is(err, table.ErrCorrupt):
-		return fmt.Errorf("%w: %w", table.ErrCorrupt, err)
+		return t.env.Snapshot.ExplainFault(err)
 	}
 	return err
 }

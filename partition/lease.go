@@ -41,6 +41,15 @@ func (d *Directory) NewLease() *Lease { return &Lease{dir: d, holder: d.mappings
 // Release ends the use of the lease's readers.
 func (l *Lease) Release() { l.holder.Release() }
 
+// ExplainFault words a fault in reading the lease's columns as corruption, and
+// names the file if one has changed.
+func (l *Lease) ExplainFault(fault error) error {
+	if path, ok := l.holder.ChangedFile(); ok {
+		return fmt.Errorf("%w: %s: the file was cut short while it was being read", column.ErrCorrupt, path)
+	}
+	return fmt.Errorf("%w: %s: %w", column.ErrCorrupt, l.dir.options.Path, fault)
+}
+
 // Column returns the reader of a segment's column. A lease always gets the same
 // reader, and so the same dictionary, for a stored column.
 func (l *Lease) Column(s *Segment, id uint32, t vec.Type) (*column.Reader, error) {

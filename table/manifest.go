@@ -113,10 +113,11 @@ func (m *manifest) rewrite(c *catalog) (err error) {
 	m.trusted = false
 	m.closeFile() // Windows cannot replace an open file
 	data, next := encodeManifest(m.identity, c.asEdit()), filepath.Join(m.dir, newManifestName)
-	if err := m.writeNew(next, data); err != nil {
-		return err
+	if err = m.writeNew(next, data); err == nil {
+		err = m.fs.Rename(next, m.path())
 	}
-	if err := m.fs.Rename(next, m.path()); err != nil {
+	if err != nil {
+		_ = m.fs.Remove(next) // or else the next Open does
 		return err
 	}
 	if err := m.fs.SyncDir(m.dir); err != nil {

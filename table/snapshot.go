@@ -81,6 +81,10 @@ func (s *Snapshot) Column(seg *partition.Segment, c Column) (*column.Reader, err
 	return s.lease.Column(seg, c.ID, c.Type)
 }
 
+// ExplainFault turns a fault in reading the snapshot's columns into an
+// [ErrCorrupt] that says where.
+func (s *Snapshot) ExplainFault(fault error) error { return s.lease.ExplainFault(fault) }
+
 // Release lets go of the snapshot's files. Releasing again does nothing.
 func (s *Snapshot) Release() {
 	if s.released.Swap(true) {

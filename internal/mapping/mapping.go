@@ -2,8 +2,9 @@
 // It is not public API.
 //
 // A [Pool] maps a file when it is first asked for. The [View] stays mapped
-// while any [Holder] holds it, and afterwards until the pool needs its place
-// or its file is about to be removed. Everything is safe for concurrent use.
+// while any [Holder] holds it, and afterwards until the pool needs its place,
+// or its file is found changed or is about to be removed. Everything is safe
+// for concurrent use.
 package mapping
 
 import (
@@ -80,9 +81,20 @@ func (p *Pool) unmap(v *View) {
 	v.Close() // fails only for a range that is not mapped
 }
 
+// current returns the view of a file, or nil. It drops an idle view whose file
+// has changed, because what was verified through that view no longer holds.
+func (p *Pool) current(path string) *View {
+	v := p.views[path]
+	if v != nil && v.holders == 0 && v.Changed() {
+		p.unmap(v)
+		return nil
+	}
+	return v
+}
+
 // view returns the view of a file, mapping it if need be.
 func (p *Pool) view(path string) (*View, error) {
-	if v := p.views[path]; v != nil {
+	if v := p.current(path); v != nil {
 		return v, nil
 	}
 	if len(p.views) >= p.limit && !p.unmapOldest() {
@@ -138,11 +150,23 @@ func (h *Holder) Hold(v *View) bool {
 	}
 	h.pool.mu.Lock()
 	defer h.pool.mu.Unlock()
-	if h.pool.views[v.path] != v {
+	if h.pool.current(v.path) != v {
 		return false
 	}
 	h.add(v)
 	return true
+}
+
+// ChangedFile returns the path of a held file that has changed, if any has.
+func (h *Holder) ChangedFile() (path string, ok bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for v := range h.held {
+		if v.Changed() {
+			return v.path, true
+		}
+	}
+	return "", false
 }
 
 // add needs both mutexes.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 )
 
 // OS is the operating system's file system.
@@ -75,27 +76,36 @@ func (OS) Map(path string) (Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
+	m := &osMapping{path: path, modified: info.ModTime()}
 	if info.Size() == 0 {
-		return osMapping(nil), nil
+		return m, nil
 	}
-	data, err := mapFile(f, int(info.Size()))
-	if err != nil {
+	if m.data, err = mapFile(f, int(info.Size())); err != nil {
 		return nil, &fs.PathError{Op: "map", Path: path, Err: err}
 	}
-	return osMapping(data), nil
+	return m, nil
 }
 
-type osMapping []byte
-
-func (m osMapping) Bytes() []byte { return m }
-
-func (m osMapping) Prefetch(offset, length int) {
-	prefetch(m[offset-offset%os.Getpagesize() : offset+length])
+type osMapping struct {
+	data     []byte
+	path     string
+	modified time.Time
 }
 
-func (m osMapping) Close() error {
-	if len(m) == 0 {
+func (m *osMapping) Bytes() []byte { return m.data }
+
+func (m *osMapping) Prefetch(offset, length int) {
+	prefetch(m.data[offset-offset%os.Getpagesize() : offset+length])
+}
+
+func (m *osMapping) Changed() bool {
+	info, err := os.Stat(m.path)
+	return err == nil && (info.Size() != int64(len(m.data)) || !info.ModTime().Equal(m.modified))
+}
+
+func (m *osMapping) Close() error {
+	if len(m.data) == 0 {
 		return nil
 	}
-	return unmap(m)
+	return unmap(m.data)
 }

@@ -58,6 +58,9 @@ type Mapping interface {
 	Bytes() []byte
 	// Prefetch starts to read a range from the disk. It is only a hint.
 	Prefetch(offset, length int)
+	// Changed reports whether the file's size or time of modification differs
+	// from when it was mapped. A file that is gone has not changed.
+	Changed() bool
 	io.Closer
 }
 

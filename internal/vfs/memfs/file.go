@@ -53,6 +53,9 @@ func (f *file) Bytes() []byte { return f.mapped }
 
 func (f *file) Prefetch(offset, length int) { _ = f.mapped[offset : offset+length] }
 
+// Changed is false because a mapping here is a copy.
+func (f *file) Changed() bool { return false }
+
 func (f *file) Close() error {
 	err := f.fs.do("close", f.path, asIs)
 	f.fs.mu.Lock()
