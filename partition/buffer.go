@@ -3,7 +3,6 @@ package partition
 import (
 	"bytes"
 	"math/bits"
-	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -35,7 +34,7 @@ type buffer struct {
 type entry struct {
 	offset int
 	length uint32
-	code   uint32 // in the dictionary that it came from, if any
+	code   uint32 // in the dictionary that it came from, or else part of its hash
 }
 
 const entryBytes = 16
@@ -63,7 +62,7 @@ func (b *buffer) reset() {
 // append copies the rows of v.
 func (b *buffer) append(v *vec.Vector) {
 	start, rows := len(b.values), v.Len()
-	b.values = slices.Grow(b.values, rows)[:start+rows]
+	b.values = grow(b.values, rows)[:start+rows]
 	added := b.values[start:]
 	switch {
 	case v.Type.Layout() == vec.IntLayout:
@@ -116,16 +115,26 @@ func (b *buffer) internTexts(dst []int64, v *vec.Vector) {
 			continue
 		}
 		text := v.Texts[i].Bytes(v.Heap)
-		slot := &b.slots[uint32(xxhash.Sum64(text))&mask]
-		if int(*slot) >= len(b.entries) || !bytes.Equal(b.text(*slot), text) {
-			*slot = b.add(text, 0)
+		hash := xxhash.Sum64(text)
+		slot, code := &b.slots[uint32(hash)&mask], uint32(hash>>32)
+		if int(*slot) >= len(b.entries) || b.entries[*slot].code != code || !bytes.Equal(b.text(*slot), text) {
+			*slot = b.add(text, code)
 		}
 		dst[i] = int64(*slot)
 	}
 }
 
 func (b *buffer) add(text []byte, code uint32) uint32 {
-	b.entries = append(b.entries, entry{offset: len(b.heap), length: uint32(len(text)), code: code})
-	b.heap = append(b.heap, text...)
+	b.entries = append(grow(b.entries, 1), entry{offset: len(b.heap), length: uint32(len(text)), code: code})
+	b.heap = append(grow(b.heap, len(text)), text...)
 	return uint32(len(b.entries) - 1)
+}
+
+// grow makes room for n more elements. It doubles, where append adds a quarter
+// and so copies a large slice five times over on its way.
+func grow[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return append(make([]T, 0, max(len(s)+n, 2*cap(s))), s...)
 }

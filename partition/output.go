@@ -131,7 +131,7 @@ type columnWriter struct {
 
 func (w *columnWriter) Write(data []byte) (_ int, err error) {
 	if len(w.pending)+len(data) <= ownFileBytes {
-		w.pending = append(w.pending, data...)
+		w.pending = append(grow(w.pending, len(data)), data...)
 		return len(data), nil
 	}
 	if w.own == nil {

@@ -115,7 +115,7 @@ func (w *runWriter) renumber(b *buffer, rows []uint32) {
 		w.latest[i] = -1
 	}
 	w.values = vec.Sized(w.values, len(rows))
-	w.offsets, w.heap = append(w.offsets[:0], 0), slices.Grow(w.heap[:0], len(b.heap))
+	w.offsets, w.heap = append(slices.Grow(w.offsets[:0], len(b.entries)+1), 0), slices.Grow(w.heap[:0], len(b.heap))
 	oldest := int32(0) // the first entry that ends within the window
 	for i, row := range rows {
 		entry := b.values[row]

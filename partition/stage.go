@@ -57,6 +57,7 @@ func (s *Stage) appendPositions(first int64, rows int) {
 	if n := len(s.positions); n > 0 && first < s.positions[n-1] {
 		s.shuffled = true
 	}
+	s.positions = grow(s.positions, rows)
 	for i := range int64(rows) {
 		s.positions = append(s.positions, first+i)
 	}
