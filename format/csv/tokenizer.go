@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/format/input"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -37,7 +38,7 @@ type tokenizer struct {
 func (t *tokenizer) reset(d *dialect, data []byte) {
 	t.dialect, t.data, t.pos = d, data, 0
 	t.marks = vec.Sized(t.marks, vec.MaskWords(len(data)))
-	mark(t.marks, data, [4]byte{d.delimiter, d.newline, cmp.Or(d.quote, d.newline), cmp.Or(d.escape, d.newline)})
+	asm.In(t.marks, data, []byte{d.delimiter, d.newline, cmp.Or(d.quote, d.newline), cmp.Or(d.escape, d.newline)})
 }
 
 func (t *tokenizer) done() bool { return t.pos >= len(t.data) }
