@@ -24,8 +24,10 @@ func open(path string, flags int) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f, nil
+	return osFile{f}, nil
 }
+
+type osFile struct{ *os.File }
 
 // Remove implements [FS].
 func (OS) Remove(path string) error { return os.Remove(path) }
@@ -45,11 +47,18 @@ func (OS) List(dir string) ([]string, error) {
 
 // Lock implements [FS].
 func (OS) Lock(path string) (io.Closer, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	return openLocked(path, os.O_RDWR|os.O_CREATE, exclusive)
+}
+
+// LockShared implements [FS].
+func (OS) LockShared(path string) (io.Closer, error) { return openLocked(path, os.O_RDONLY, shared) }
+
+func openLocked(path string, flags, kind int) (io.Closer, error) {
+	f, err := os.OpenFile(path, flags, 0o666)
 	if err != nil {
 		return nil, err
 	}
-	if err := lock(f); err != nil {
+	if err := lock(f, kind); err != nil {
 		f.Close()
 		return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
 	}

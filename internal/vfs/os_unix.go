@@ -26,9 +26,15 @@ func (OS) SyncDir(dir string) error {
 	return nil
 }
 
+// The kinds of lock.
+const (
+	exclusive = unix.LOCK_EX
+	shared    = unix.LOCK_SH
+)
+
 // lock uses flock, which unlike fcntl also excludes the calling process.
-func lock(f *os.File) error {
-	err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+func lock(f *os.File, kind int) error {
+	err := unix.Flock(int(f.Fd()), kind|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return ErrLocked
 	}

@@ -38,8 +38,12 @@ type FS interface {
 	// SyncDir makes the changes to a directory's names durable.
 	SyncDir(dir string) error
 	// Lock takes an exclusive lock on a file, which it creates if need be. It
-	// fails at once with [ErrLocked] if any process, this one too, holds it.
+	// fails at once with [ErrLocked] if any process, this one too, holds a lock
+	// on it. Locks exclude only each other, not reads or writes.
 	Lock(path string) (io.Closer, error)
+	// LockShared takes a lock that only exclusive ones exclude, on a file that
+	// exists. It needs no permission to write, and fails as Lock does.
+	LockShared(path string) (io.Closer, error)
 }
 
 // File is an open file.

@@ -11,6 +11,7 @@ type file struct {
 	path   string
 	node   *node
 	mapped []byte
+	locked bool
 }
 
 func (f *file) ReadAt(dst []byte, offset int64) (n int, err error) {
@@ -61,6 +62,9 @@ func (f *file) Close() error {
 	f.fs.mu.Lock()
 	defer f.fs.mu.Unlock()
 	f.node.users--
+	if f.locked {
+		f.node.locks = max(0, f.node.locks-1)
+	}
 	clear(f.mapped)
 	return err
 }

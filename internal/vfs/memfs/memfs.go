@@ -31,6 +31,8 @@ type node struct {
 	synced   []byte
 	unsynced []write
 	users    int
+	// locks is the number of shared locks, or -1 for an exclusive one.
+	locks int
 }
 
 type write struct {
@@ -131,7 +133,7 @@ func (m *FS) add(path string, dir bool) error {
 
 // open runs prepare, which may add the file, and then opens it.
 func (m *FS) open(op, path string, prepare func() error) (*file, error) {
-	f := &file{fs: m, path: path}
+	f := &file{fs: m, path: path, locked: op == "lock"}
 	return f, m.do(op, path, func() error {
 		if err := prepare(); err != nil {
 			return err
@@ -176,9 +178,24 @@ func (m *FS) Lock(path string) (io.Closer, error) {
 		if err := m.add(path, false); m.names[path] == nil {
 			return err
 		}
-		if m.names[path].users > 0 {
+		if m.names[path].locks != 0 {
 			return vfs.ErrLocked
 		}
+		m.names[path].locks = -1
+		return nil
+	})
+}
+
+// LockShared implements [vfs.FS].
+func (m *FS) LockShared(path string) (io.Closer, error) {
+	return m.open("lock", path, func() error {
+		switch n := m.names[path]; {
+		case n == nil:
+			return fs.ErrNotExist
+		case n.locks < 0:
+			return vfs.ErrLocked
+		}
+		m.names[path].locks++
 		return nil
 	})
 }
