@@ -26,28 +26,30 @@ func (f *file) ReadAt(dst []byte, offset int64) (n int, err error) {
 }
 
 func (f *file) WriteAt(data []byte, offset int64) (int, error) {
-	err := f.fs.do("write", f.path, asIs)
-	if err != nil {
-		data = data[:len(data)/2]
-	}
-	f.fs.mu.Lock()
-	defer f.fs.mu.Unlock()
-	w := write{int(offset), bytes.Clone(data)}
-	f.node.data, f.node.unsynced = w.apply(f.node.data), append(f.node.unsynced, w)
+	err := f.fs.attempt("write", f.path, func(fault error) error {
+		if !takesEffect(fault) {
+			data = data[:len(data)/2]
+		}
+		if excess := int(offset) + len(data) - len(f.node.data) - f.fs.room(); excess > 0 {
+			data, fault = data[:max(0, len(data)-excess)], ErrFull
+		}
+		if len(data) > 0 {
+			w := write{int(offset), bytes.Clone(data)}
+			f.node.data, f.node.unsynced = w.apply(f.node.data), append(f.node.unsynced, w)
+		}
+		return fault
+	})
 	return len(data), err
 }
 
 func (f *file) Sync() error {
-	err := f.fs.do("sync", f.path, asIs)
-	f.fs.mu.Lock()
-	defer f.fs.mu.Unlock()
-	if err == nil {
-		for _, w := range f.node.unsynced {
-			f.node.synced = w.apply(f.node.synced)
+	return f.fs.attempt("sync", f.path, func(fault error) error {
+		if takesEffect(fault) {
+			f.node.synced = f.node.withUnsynced(f.node.synced)
 		}
-	}
-	f.node.unsynced = nil
-	return err
+		f.node.unsynced = nil
+		return fault
+	})
 }
 
 func (f *file) Bytes() []byte { return f.mapped }
@@ -67,4 +69,22 @@ func (f *file) Close() error {
 	}
 	clear(f.mapped)
 	return err
+}
+
+type write struct {
+	offset int
+	data   []byte
+}
+
+func (w write) apply(data []byte) []byte {
+	data = append(data, make([]byte, max(0, w.offset+len(w.data)-len(data)))...)
+	copy(data[w.offset:], w.data)
+	return data
+}
+
+func (n *node) withUnsynced(data []byte) []byte {
+	for _, w := range n.unsynced {
+		data = w.apply(data)
+	}
+	return data
 }

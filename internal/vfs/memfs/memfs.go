@@ -1,13 +1,17 @@
-// Package memfs is a file system in memory for tests, which can fail any call
-// and lose power. It is not public API, and is safe for concurrent use.
+// Package memfs is a file system in memory for tests, which can fail any call,
+// fill up and lose power. It is not public API, and is safe for concurrent use.
+//
+// It keeps what programs see apart from what is on the disk. A write reaches
+// the disk when its file is synced, and a change of names when its directory
+// is. [FS.Crash] and [FS.Kill] return copies, and leave the original running.
 package memfs
 
 import (
-	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"io/fs"
-	"maps"
-	"math/rand/v2"
+	"math"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,13 +19,29 @@ import (
 	"github.com/tsdb/tsdb/internal/vfs"
 )
 
+// Unlimited is the room on a disk that never fills.
+const Unlimited = math.MaxInt
+
+var (
+	// ErrFull is what a disk without room returns.
+	ErrFull = errors.New("no space left on device")
+	// ErrLate, from a fault, fails a write or a sync after it has had its effect.
+	ErrLate = errors.New("though the call took effect")
+	// ErrSkip, from a fault, makes a sync succeed without any effect.
+	ErrSkip = errors.New("the call is skipped")
+)
+
 // FS implements [vfs.FS]. Like Windows, it refuses to remove or replace a file
 // that is open or mapped.
 type FS struct {
-	mu      sync.Mutex
-	names   map[string]*node
-	durable map[string]*node
-	fault   func(op, path string) error
+	faulting sync.Mutex
+	fault    func(op, path string) error
+
+	mu       sync.Mutex
+	names    map[string]*node
+	durable  map[string]*node
+	unsynced []naming
+	capacity int
 }
 
 // node is a file or a directory.
@@ -35,28 +55,54 @@ type node struct {
 	locks int
 }
 
-type write struct {
-	offset int
-	data   []byte
+// naming is an atomic change of names: a creation, a removal or a rename.
+type naming struct {
+	from, to string
+	node     *node
 }
 
-func (w write) apply(data []byte) []byte {
-	data = append(data, make([]byte, max(0, w.offset+len(w.data)-len(data)))...)
-	copy(data[w.offset:], w.data)
-	return data
+func (c naming) apply(names map[string]*node) {
+	delete(names, c.from)
+	if c.to != "" {
+		names[c.to] = c.node
+	}
 }
 
 // New returns an empty file system.
-func New() *FS { return &FS{names: map[string]*node{}, durable: map[string]*node{}} }
+func New() *FS {
+	return &FS{names: map[string]*node{}, durable: map[string]*node{}, capacity: Unlimited}
+}
 
 // SetFault has f called, one call at a time, before each operation: "create",
 // "write", "sync" and so on. An error from it fails the operation. A failed
 // write stores half its bytes, and a failed sync, as on Linux, forgets that
-// the file has any to store.
+// the file has any to store. f may call [FS.Crash] and [FS.Kill].
 func (m *FS) SetFault(f func(op, path string) error) {
+	m.faulting.Lock()
+	defer m.faulting.Unlock()
+	m.fault = f
+}
+
+// SetRoom lets the files grow by so many bytes in all, and by what is removed.
+func (m *FS) SetRoom(bytes int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.fault = f
+	used := m.used()
+	m.capacity = used + min(bytes, Unlimited-used)
+}
+
+func (m *FS) used() (bytes int) {
+	for _, n := range m.names {
+		bytes += len(n.data)
+	}
+	return bytes
+}
+
+func (m *FS) room() int {
+	if m.capacity == Unlimited {
+		return Unlimited / 2 // which sizes can be added to
+	}
+	return m.capacity - m.used()
 }
 
 // Users returns the number of open files, mappings and locks.
@@ -69,55 +115,48 @@ func (m *FS) Users() (n int) {
 	return n
 }
 
-// Crash returns what a loss of power would leave: all that was synced, and
-// each other write and change of name with a given chance. A write longer than
-// a few words may be torn.
-func (m *FS) Crash(random *rand.Rand, chance float64) *FS {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	after, paths := New(), maps.Clone(m.durable)
-	maps.Copy(paths, m.names)
-	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		n := m.durable[path]
-		if random.Float64() < chance {
-			n = m.names[path]
-		}
-		if n == nil || !after.isDir(filepath.Dir(path)) {
-			continue
-		}
-		data := bytes.Clone(n.synced)
-		for _, w := range n.unsynced {
-			if len(w.data) > 16 && random.Float64() >= chance {
-				w.data = w.data[:random.IntN(len(w.data))]
-			}
-			if random.Float64() < chance {
-				data = w.apply(data)
-			}
-		}
-		after.names[path] = &node{dir: n.dir, data: data, synced: bytes.Clone(data)}
-	}
-	after.durable = maps.Clone(after.names)
-	return after
-}
-
 func (m *FS) isDir(path string) bool {
 	return path == filepath.Dir(path) || m.names[path] != nil && m.names[path].dir
 }
 
-// do runs an operation under the mutex, unless it is to fail.
-func (m *FS) do(op, path string, run func() error) (err error) {
+// attempt runs an operation under the mutex, and tells it how it is to fail.
+func (m *FS) attempt(op, path string, run func(fault error) error) error {
+	fault := m.ask(op, path)
+	if errors.Is(fault, ErrSkip) {
+		return nil
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.fault != nil {
-		err = m.fault(op, path)
-	}
-	if err == nil {
-		err = run()
-	}
-	if err != nil {
+	if err := run(fault); err != nil {
 		return &fs.PathError{Op: op, Path: path, Err: err}
 	}
 	return nil
+}
+
+func (m *FS) ask(op, path string) error {
+	m.faulting.Lock()
+	defer m.faulting.Unlock()
+	if m.fault == nil {
+		return nil
+	}
+	return m.fault(op, path)
+}
+
+func takesEffect(fault error) bool { return fault == nil || errors.Is(fault, ErrLate) }
+
+// do runs an operation under the mutex, unless it is to fail.
+func (m *FS) do(op, path string, run func() error) error {
+	return m.attempt(op, path, func(fault error) error {
+		if fault != nil {
+			return fault
+		}
+		return run()
+	})
+}
+
+func (m *FS) name(c naming) {
+	c.apply(m.names)
+	m.unsynced = append(m.unsynced, c)
 }
 
 func (m *FS) add(path string, dir bool) error {
@@ -126,8 +165,10 @@ func (m *FS) add(path string, dir bool) error {
 		return fs.ErrExist
 	case !m.isDir(filepath.Dir(path)):
 		return fs.ErrNotExist
+	case m.room() == 0:
+		return ErrFull
 	}
-	m.names[path] = &node{dir: dir}
+	m.name(naming{to: path, node: &node{dir: dir}})
 	return nil
 }
 
@@ -143,7 +184,7 @@ func (m *FS) open(op, path string, prepare func() error) (*file, error) {
 		}
 		f.node.users++
 		if op == "map" {
-			f.mapped = bytes.Clone(f.node.data)
+			f.mapped = slices.Clone(f.node.data)
 		}
 		return nil
 	})
@@ -202,32 +243,22 @@ func (m *FS) LockShared(path string) (io.Closer, error) {
 
 // Rename implements [vfs.FS].
 func (m *FS) Rename(from, to string) error {
-	return m.do("rename", from, func() error {
-		n := m.names[from]
-		if old := m.names[to]; old != nil && old.users > 0 {
-			return fs.ErrPermission
-		}
-		err := m.unlink(from)
-		if err == nil {
-			m.names[to] = n
-		}
-		return err
-	})
+	return m.do("rename", from, func() error { return m.move(from, to) })
 }
 
 // Remove implements [vfs.FS].
 func (m *FS) Remove(path string) error {
-	return m.do("remove", path, func() error { return m.unlink(path) })
+	return m.do("remove", path, func() error { return m.move(path, "") })
 }
 
-func (m *FS) unlink(path string) error {
-	switch n := m.names[path]; {
+func (m *FS) move(from, to string) error {
+	switch n, replaced := m.names[from], m.names[to]; {
 	case n == nil:
 		return fs.ErrNotExist
-	case n.users > 0:
+	case n.users > 0, replaced != nil && replaced.users > 0:
 		return fs.ErrPermission
 	}
-	delete(m.names, path)
+	m.name(naming{from, to, m.names[from]})
 	return nil
 }
 
@@ -247,20 +278,22 @@ func (m *FS) List(dir string) (names []string, err error) {
 				names = append(names, filepath.Base(path))
 			}
 		}
+		slices.Sort(names) // so that a seeded test repeats itself
 		return nil
 	})
 	return names, err
 }
 
-// SyncDir implements [vfs.FS].
+// SyncDir implements [vfs.FS]. A rename belongs to the directory it leads to.
 func (m *FS) SyncDir(dir string) error {
-	return m.do("syncdir", dir, func() error {
-		maps.DeleteFunc(m.durable, func(path string, _ *node) bool { return filepath.Dir(path) == dir })
-		for path, n := range m.names {
-			if filepath.Dir(path) == dir {
-				m.durable[path] = n
+	return m.attempt("syncdir", dir, func(fault error) error {
+		m.unsynced = slices.DeleteFunc(m.unsynced, func(c naming) bool {
+			synced := takesEffect(fault) && filepath.Dir(cmp.Or(c.to, c.from)) == dir
+			if synced {
+				c.apply(m.durable)
 			}
-		}
-		return nil
+			return synced
+		})
+		return fault
 	})
 }
