@@ -52,8 +52,8 @@ func convert(x vec.Value, t vec.Type) (vec.Value, bool) {
 }
 
 type conversion struct {
-	from, to     vec.Type
-	try, storing bool
+	from, to          vec.Type
+	try, storing, key bool
 }
 
 func (v conversion) resolve() (*Scalar, error) {
@@ -116,7 +116,9 @@ func (v conversion) fromInt() binder {
 	case !isTime(v.from) || !isTime(v.to):
 		return monotonic(v.to, unary(identity[int64]), v.explain)
 	case v.to == vec.Date && v.storing:
-		return checked(v.to, wholeDays(v.from), timeOfDay)
+		return checked(v.to, wholeUnits(ticksPerDay(v.from)), timeOfDay)
+	case v.key && v.from.TickNanos() < v.to.TickNanos():
+		return checked(v.to, wholeUnits(divide.By(v.to.TickNanos()/v.from.TickNanos())), roundedKey)
 	}
 	return monotonic(v.to, rescale(v.from.TickNanos(), v.to.TickNanos()), v.explain)
 }
@@ -132,6 +134,8 @@ func (v conversion) bindParse(*call) (*Scalar, error) {
 	parse := Parser(v.to)
 	if v.to == vec.Date && !v.storing {
 		parse = timeParser(vec.Date) // drops a time of day
+	} else if v.key {
+		parse = KeyParser(v.to)
 	}
 	body := func(out *vec.Vector, args []*vec.Vector, n int) error {
 		out.Reset(v.to)
@@ -196,19 +200,6 @@ func rescale(from, to int64) loop {
 			dst[i] = x * scale
 		}
 		return outside == 0
-	})
-}
-
-// wholeDays converts timestamps that fall on a midnight to days.
-func wholeDays(from vec.Type) loop {
-	day := ticksPerDay(from)
-	return unary(func(dst, src []int64) bool {
-		var rest int64
-		for i, x := range src {
-			dst[i] = day.Floor(x)
-			rest |= x - dst[i]*day.Value()
-		}
-		return rest == 0
 	})
 }
 

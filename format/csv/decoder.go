@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/format/input"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -29,6 +30,9 @@ func (d *decoder) Start(c input.Chunk) error {
 		d.layout = d.chunk.layout
 		for i, target := range d.wanted {
 			d.parsers[i] = d.layout.readings[target].newParser()
+			if t := d.targets[target]; t.Key && t.Type.IsTimestamp() {
+				d.parsers[i].standard = fn.KeyParser(t.Type)
+			}
 		}
 	}
 	d.heap = d.data

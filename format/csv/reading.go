@@ -136,17 +136,7 @@ func holdsTime(t vec.Type, text []byte) bool {
 	if t == vec.Date {
 		return len(text) == len("2024-03-04")
 	}
-	digits := 6
-	if t == vec.TimestampNS {
-		digits = 9
-	}
-	point := max(bytes.IndexByte(text, '.'), bytes.IndexByte(text, ','))
-	if point < 0 || point+digits >= len(text) {
-		return true
-	}
-	fraction := text[point+1:]
-	n := countDigits(fraction)
-	return n <= digits || len(bytes.TrimRight(fraction[:n], "0")) <= digits
+	return fn.HoldsFraction(t, text)
 }
 
 // explain turns a failure to parse text into advice.

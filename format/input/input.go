@@ -10,6 +10,7 @@ package input
 import (
 	"errors"
 
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -22,6 +23,16 @@ type Target struct {
 	Name    string
 	Type    vec.Type
 	NotNull bool
+	// Key says that the column is a DEDUP key, whose times are never rounded.
+	Key bool
+}
+
+// Cast returns the conversion of a type's values to t's.
+func (t Target) Cast(from vec.Type) (*fn.Scalar, error) {
+	if t.Key {
+		return fn.AssignKey(from, t.Type)
+	}
+	return fn.Assign(from, t.Type)
 }
 
 // ErrNull refuses a NULL for a target that is NotNull.

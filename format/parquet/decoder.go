@@ -74,10 +74,10 @@ func (d *decoder) open(r *reader, c *column) (err error) {
 		return err
 	}
 	r.meaning = c.meaning
-	if to := r.target.Type; r.kind == pq.Int96 && to == vec.Timestamp || r.typ.IsText() && to.IsText() {
+	if to := r.target.Type; r.kind == pq.Int96 && to == vec.Timestamp && !r.target.Key || r.typ.IsText() && to.IsText() {
 		r.typ = to
 	}
-	if r.convert, err = d.conversion(r.typ, r.target.Type); err != nil {
+	if r.convert, err = d.conversion(r.typ, r.target); err != nil {
 		return err
 	}
 	stored := d.chunk.footer.RowGroups()[d.chunk.group].ColumnChunks()[c.leaf]
@@ -88,8 +88,8 @@ func (d *decoder) open(r *reader, c *column) (err error) {
 	return nil
 }
 
-func (d *decoder) conversion(from, to vec.Type) (fn.Body, error) {
-	switch {
+func (d *decoder) conversion(from vec.Type, target *input.Target) (fn.Body, error) {
+	switch to := target.Type; {
 	case from == to:
 		return nil, nil
 	case d.inferred && !widens(from, to):
@@ -97,7 +97,7 @@ func (d *decoder) conversion(from, to vec.Type) (fn.Body, error) {
 	case from.IsInteger() && input.IsTime(to):
 		return nil, fmt.Errorf("cannot load %s into %s; %s", from, to, input.EpochAdvice)
 	}
-	cast, err := fn.Assign(from, to)
+	cast, err := target.Cast(from)
 	if err != nil {
 		return nil, err
 	}
