@@ -95,8 +95,8 @@ type Fill struct {
 	Value  Expr // of FillConstant
 }
 
-// Table is what FROM reads: a [*TableName], [*TableFunc], [*File], [*Subquery]
-// or [*Join].
+// Table is what FROM reads: a [*TableName], [*TableFunc], [*File], [*Subquery],
+// [*Join] or [*Show].
 type Table interface {
 	Node
 	table()

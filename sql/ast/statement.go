@@ -2,8 +2,8 @@ package ast
 
 import "github.com/tsdb/tsdb/vec"
 
-// Statement is a [*Query], [*Explain], [*CreateTable], [*DropTable], [*Insert]
-// or [*Copy].
+// Statement is a [*Query], [*Explain], [*CreateTable], [*DropTable], [*Insert],
+// [*Copy], [*Delete], [*Update] or [*Alter].
 type Statement interface {
 	Node
 	Src() *Source
@@ -31,6 +31,8 @@ type CreateTable struct {
 	As          *Select
 	Timestamp   Name // TIMESTAMP(column); optional
 	PartitionBy Name // the unit, unchecked; optional
+	TTL         *Stride
+	DedupKeys   []Name
 }
 
 // ColumnDef is one column of a new table.

@@ -41,9 +41,6 @@ var missingFeatures = []struct{ phrase, feature string }{
 	{"REGEXP", "REGEXP (use ~)"},
 	{"ON CONFLICT", "ON CONFLICT"},
 	{"RETURNING", "RETURNING"},
-	{"TTL", "TTL"},
-	{"DEDUP", "DEDUP"},
-	{"DEDUPLICATE", "DEDUP"},
 	{"STORAGE POLICY", "STORAGE POLICY"},
 	{"FORMAT PARQUET", "FORMAT PARQUET"},
 	{"IN VOLUME", "IN VOLUME"},
@@ -63,10 +60,11 @@ var missingOperators = []string{"~*", "!~*", "~~", "<<", ">>", "<<=", ">>=", "<=
 // Keywords to offer in place of a word that is close to one: verbs where a query
 // or a statement starts, and the others anywhere else.
 var (
-	verbs    = strings.Fields(`SELECT WITH INSERT CREATE DROP COPY EXPLAIN`)
+	verbs    = strings.Fields(`SELECT WITH INSERT CREATE DROP COPY EXPLAIN DELETE UPDATE ALTER RENAME TRUNCATE VACUUM SHOW`)
 	keywords = strings.Fields(`SELECT DISTINCT FROM WHERE GROUP ORDER HAVING LIMIT OFFSET SAMPLE LATEST PARTITION
 		FILL ALIGN CALENDAR FIRST LAST OBSERVATION ZONE ASOF JOIN USING TOLERANCE TIMESTAMP BETWEEN LIKE ILIKE ESCAPE
-		AND NOT NULL NULLS CASE WHEN THEN ELSE END DESC FILTER EXCLUDE REPLACE WITH VALUES INTO TABLE EXISTS`)
+		AND NOT NULL NULLS CASE WHEN THEN ELSE END DESC FILTER EXCLUDE REPLACE WITH VALUES INTO TABLE EXISTS
+		DEDUP UPSERT KEYS`)
 )
 
 // doubt is a token that was read as a name where a keyword could have stood.

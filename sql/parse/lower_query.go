@@ -2,12 +2,14 @@ package parse
 
 import "github.com/tsdb/tsdb/sql/ast"
 
-// query reads the statement's one query: it lowers it, has TiDB read the core,
-// and converts the result.
-func (p *parser) query() *ast.Select {
+// query reads the statement's one query.
+func (p *parser) query() *ast.Select { return p.throughCore(p.lowerQuery) }
+
+// throughCore lowers a query, has TiDB read the core, and converts the result.
+func (p *parser) throughCore(lower func()) *ast.Select {
 	p.sql = make([]byte, 0, min(len(p.tokens), 256)*8)
 	first := p.peek(0)
-	p.lowerQuery()
+	lower()
 	if p.err != nil {
 		return nil
 	}
@@ -78,7 +80,7 @@ func (p *parser) with() {
 		m.node = cte
 	})
 	p.refuse("WITH before INSERT (put it after the table's name)", "INSERT INTO")
-	p.refuse("UPDATE", "UPDATE")
+	p.refuse("WITH before UPDATE or DELETE", "UPDATE", "DELETE FROM")
 }
 
 // values lowers the rows of VALUES, but for those that the lexer has read.
@@ -119,7 +121,11 @@ func (p *parser) selectFrom(query *ast.Select) {
 		p.doubtNext(verbs...)
 		star := &ast.Star{Span: ast.Span{Start: t.Start, End: t.Start}}
 		query.Items = []ast.Item{{Span: star.Span, Expr: star}}
-		p.from()
+		if t.key == "SHOW" {
+			p.show()
+		} else {
+			p.from()
+		}
 		p.refuse("SELECT after FROM", "SELECT")
 		return
 	}

@@ -20,7 +20,17 @@ func reserved(key string) bool {
 
 // clauseOpeners are the phrases that end an item or a table though their first
 // word is not reserved.
-var clauseOpeners = []string{"SAMPLE BY", "LATEST ON", "OFFSET", "TOLERANCE", "TIMESTAMP (", "PARTITION BY", "BYPASS WAL"}
+var clauseOpeners = []string{"SAMPLE BY", "LATEST ON", "OFFSET", "TOLERANCE", "TIMESTAMP (", "PARTITION BY", "BYPASS WAL", "DEDUP UPSERT"}
+
+// Quote returns a name as a definition must write it: in double quotes, unless
+// it is a plain word that cannot be taken for a keyword.
+func Quote(name string) string {
+	kind, length := scan(name)
+	if key := strings.ToUpper(name); kind == tokenWord && length == len(name) && !reserved(key) && key != "IF" && key != "CONSTRAINT" {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
 
 func (t *token) isName() bool {
 	return t.kind == tokenQuoted || t.kind == tokenWord && !reserved(t.key)

@@ -8,8 +8,8 @@
 //	core.go           the core, a small part of MySQL's grammar, to TiDB's tree
 //	convert.go        TiDB's tree to ours
 //
-// Definitions and loads have no MySQL form, so a descent parser reads them from
-// the same tokens (statement*.go), and lowers only the query that they hold.
+// A descent parser reads the other statements from the same tokens
+// (statement*.go), and lowers only the query or expressions that they hold.
 //
 // The rules check what they consume. So mistakes are reported at the user's
 // tokens and in the user's words, and TiDB only ever reads a well-formed core.

@@ -8,9 +8,9 @@ import (
 )
 
 // missingStatements are the first words of statements that tsdb does not run.
-var missingStatements = strings.Fields(`UPDATE DELETE MERGE UPSERT REPLACE TRUNCATE ALTER RENAME SHOW DESCRIBE DESC
-	SUMMARIZE BEGIN START COMMIT ROLLBACK SAVEPOINT SET RESET USE PRAGMA DECLARE PREPARE EXECUTE DEALLOCATE CALL
-	GRANT REVOKE ADD REMOVE ASSUME EXIT VACUUM ANALYZE REINDEX REFRESH COMPILE CHECKPOINT SNAPSHOT BACKUP CANCEL
+var missingStatements = strings.Fields(`MERGE UPSERT REPLACE DESCRIBE DESC
+	SUMMARIZE SAVEPOINT SET RESET USE PRAGMA DECLARE PREPARE EXECUTE DEALLOCATE CALL
+	GRANT REVOKE ADD REMOVE ASSUME EXIT ANALYZE REINDEX REFRESH COMPILE CHECKPOINT SNAPSHOT BACKUP CANCEL
 	ATTACH DETACH INSTALL LOAD EXPORT IMPORT COMMENT PIVOT UNPIVOT SWITCH`)
 
 // statement reads a whole statement.
@@ -25,6 +25,18 @@ func (p *parser) statement() ast.Statement {
 		statement = p.insert()
 	case p.accept("COPY"):
 		statement = p.copyFrom()
+	case p.accept("DELETE"):
+		statement = p.deleteFrom()
+	case p.accept("UPDATE"):
+		statement = p.update()
+	case p.accept("ALTER"):
+		statement = p.alterTable()
+	case p.accept("RENAME"):
+		statement = p.renameTable()
+	case p.accept("TRUNCATE"):
+		statement = p.wholeTable("TRUNCATE", new(ast.Truncate))
+	case p.accept("VACUUM"):
+		statement = p.wholeTable("VACUUM", new(ast.Vacuum))
 	case p.accept("EXPLAIN"):
 		statement = p.explain()
 	default:
@@ -41,11 +53,14 @@ func (p *parser) statement() ast.Statement {
 // one, from being read as a query of the table with that name.
 func (p *parser) refuseStatement() {
 	t := p.peek(0)
+	if p.at("BEGIN", "START", "COMMIT", "ROLLBACK") {
+		p.failf(t, "%s is %w as SQL: use db.Begin, and the Commit or Rollback of its transaction", t.key, ast.ErrUnsupported)
+	}
 	if slices.Contains(missingStatements, t.key) {
 		p.unsupported(t, t.key)
 	}
 	if p.peek(1).isName() && p.peek(2).kind == tokenEnd { // SELCT x
-		p.doubtNext("SELECT")
+		p.doubtNext("SELECT", "TRUNCATE", "VACUUM")
 		p.blameMisspelling()
 	}
 }
@@ -53,7 +68,8 @@ func (p *parser) refuseStatement() {
 func (p *parser) explain() ast.Statement {
 	explain := &ast.Explain{Source: p.src, Analyze: p.accept("ANALYZE", "ANALYSE", "( ANALYZE )")}
 	p.refuse("EXPLAIN with options", "VERBOSE", "( FORMAT", "( ANALYZE", "( VERBOSE", "( COSTS")
-	p.refuse("EXPLAIN of anything but a query", "CREATE", "DROP", "INSERT", "COPY", "EXPLAIN")
+	p.refuse("EXPLAIN of anything but a query", "CREATE", "DROP", "INSERT", "COPY", "EXPLAIN",
+		"DELETE", "UPDATE", "ALTER", "RENAME", "TRUNCATE", "VACUUM")
 	p.refuseStatement()
 	explain.Select = p.query()
 	return explain

@@ -30,25 +30,33 @@ func (p *parser) createTable() ast.Statement {
 }
 
 func (c *cursor) columnDef() ast.ColumnDef {
-	c.refuseConstraint("PRIMARY KEY", "FOREIGN KEY", "UNIQUE (", "CHECK (", "CONSTRAINT")
+	c.refuseEach("PRIMARY KEY", "FOREIGN KEY", "UNIQUE (", "CHECK (", "CONSTRAINT")
 	column := ast.ColumnDef{Name: c.columnName(), Type: c.dataType()}
 	for {
 		switch {
 		case c.accept("NOT"):
 			c.expect("NULL")
 			column.NotNull = true
-		case c.accept("NULL", "CACHE", "NOCACHE"):
-		case c.accept("INDEX"), c.at("CAPACITY"):
-			c.indexTuning()
+		case c.accept("NULL"), c.columnTuning():
 		default:
-			c.refuseConstraint("PRIMARY KEY", "REFERENCES", "UNIQUE", "CHECK", "CONSTRAINT", "DEFAULT", "GENERATED", "PARQUET")
+			c.refuseEach("PRIMARY KEY", "REFERENCES", "UNIQUE", "CHECK", "CONSTRAINT", "DEFAULT", "GENERATED", "PARQUET")
 			column.Span = c.since(column.Name.Start)
 			return column
 		}
 	}
 }
 
-func (c *cursor) refuseConstraint(phrases ...string) {
+// columnTuning skips one of QuestDB's settings for a symbol, if one comes next.
+func (c *cursor) columnTuning() bool {
+	if c.accept("INDEX") || c.at("CAPACITY") {
+		c.indexTuning()
+		return true
+	}
+	return c.accept("CACHE", "NOCACHE")
+}
+
+// refuseEach fails if one of the phrases comes next, and names it as the feature.
+func (c *cursor) refuseEach(phrases ...string) {
 	for _, phrase := range phrases {
 		if c.at(phrase) {
 			c.unsupported(c.peek(0), strings.TrimSuffix(phrase, " ("))
@@ -85,6 +93,10 @@ func (c *cursor) tableOptions(create *ast.CreateTable) {
 		case create.PartitionBy.Text == "" && c.accept("PARTITION"):
 			c.expect("BY")
 			create.PartitionBy = c.name("HOUR, DAY, WEEK, MONTH, YEAR or NONE")
+		case create.TTL == nil && c.accept("TTL"):
+			create.TTL = new(c.stride())
+		case create.DedupKeys == nil && c.accept("DEDUP", "DEDUPLICATE"):
+			create.DedupKeys = c.upsertKeys()
 		case c.accept("WITH"):
 			c.commas(c.tableParameter)
 		case !c.accept("WAL", "BYPASS WAL", "FORMAT NATIVE"):
@@ -109,7 +121,7 @@ func (c *cursor) atTableOptions(n int) bool {
 		n = c.past(n + 1)
 	}
 	switch t := c.peek(n); t.key {
-	case "PARTITION", "WAL", "BYPASS", "TTL", "DEDUP", "WITH", ",":
+	case "PARTITION", "WAL", "BYPASS", "TTL", "DEDUP", "DEDUPLICATE", "WITH", ",":
 		return true
 	default:
 		return t.kind == tokenEnd
