@@ -29,9 +29,13 @@ type Stream struct {
 // Open starts a plan. The stream must be closed before the environment's
 // account and snapshot are.
 func Open(ctx context.Context, env Env, n plan.Node) (*Stream, error) {
+	return open(ctx, env, n, flow.Need{})
+}
+
+func open(ctx context.Context, env Env, n plan.Node, need flow.Need) (*Stream, error) {
 	s := &Stream{query: flow.NewQuery(ctx, env)}
 	err := guard.Run(func() error {
-		src, err := opener{query: s.query}.open(n, flow.Need{})
+		src, err := opener{query: s.query}.open(n, need)
 		if err == nil {
 			s.rows = s.query.NewOp().InOrder(new(flow.Worker), src, 0)
 		}

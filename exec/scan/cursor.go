@@ -24,8 +24,9 @@ type cursor struct {
 	out         vec.Batch
 	pos         flow.Position
 
-	merged flow.Stream // the rows of a morsel of several pieces
-	merger merger
+	pending []piece     // of the morsel, those not yet started
+	merged  flow.Stream // the rows of a morsel whose pieces overlap
+	merger  merger
 }
 
 // condition is a conjunct that needs decoded values.
@@ -47,24 +48,39 @@ func (s *tableScan) newCursor(w *flow.Worker) flow.Cursor {
 func (c *cursor) Seek(m int) (err error) {
 	c.started.Add(1)
 	c.pos.Seek(m)
-	c.merged = nil
-	if pieces := c.morsels[m].pieces; len(pieces) > 1 {
+	c.pending, c.merged = nil, nil
+	pieces := c.morsels[m].pieces
+	if c.morsels[m].byTime && len(pieces) > 1 {
 		c.merged, err = c.merge(pieces)
 		return err
 	}
-	return c.start(c.morsels[m].pieces[0])
+	c.pending = pieces[1:]
+	return c.start(pieces[0])
 }
 
 func (c *cursor) Next() (b *vec.Batch, err error) {
 	if c.merged != nil {
 		b, err = c.merged()
 	} else {
-		b, err = c.nextBlock()
+		b, err = c.nextInTurn()
 	}
 	if b == nil || err != nil {
 		return nil, err
 	}
 	return c.pos.Stamp(b), nil
+}
+
+// nextInTurn reads the morsel's pieces one after another.
+func (c *cursor) nextInTurn() (*vec.Batch, error) {
+	for {
+		if b, err := c.nextBlock(); b != nil || err != nil || len(c.pending) == 0 {
+			return b, err
+		}
+		if err := c.start(c.pending[0]); err != nil {
+			return nil, err
+		}
+		c.pending = c.pending[1:]
+	}
 }
 
 // nextBlock returns the rows of the piece's next block that has any.

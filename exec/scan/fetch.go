@@ -5,10 +5,14 @@ import (
 
 	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/partition"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 	"github.com/tsdb/tsdb/vec/order"
 )
+
+// SegmentOf returns the segment of a row id, whose low 32 bits are the row.
+func SegmentOf(q *flow.Query, rowID int64) *partition.Segment { return q.Segments[rowID>>32] }
 
 // Fetch adds stored columns to rows that carry a scan's row ids, each once.
 func Fetch(op *flow.Op, node *plan.Fetch, input *flow.Source) *flow.Source {
@@ -67,7 +71,7 @@ func (f *fetcher) Next() (*vec.Batch, error) {
 
 // readBlock piles up the chosen rows of the block whose first row has this id.
 func (f *fetcher) readBlock(id int64) error {
-	seg, block := f.op.Segments[id>>32], int(uint32(id))/vec.BatchRows
+	seg, block := SegmentOf(f.op.Query, id), int(uint32(id))/vec.BatchRows
 	for i, stored := range f.node.Stored {
 		r, err := f.op.Snapshot.Column(seg, f.node.Table.Columns[stored.Index])
 		if err != nil {

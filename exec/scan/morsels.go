@@ -30,8 +30,8 @@ type piece struct {
 	from, to int
 }
 
-// morsel is one piece, or the pieces of overlapping segments that cover one
-// stretch of time, in write order.
+// morsel is pieces that follow one another or, if it is cut by time, the pieces
+// of overlapping segments that cover one stretch of it, in write order.
 type morsel struct {
 	pieces []piece
 	start  int64 // of the stretch; unset for a piece that is merely cut by rows
@@ -59,13 +59,13 @@ func (s *tableScan) planMorsels() error {
 	return nil
 }
 
-// addSegment adds a segment if it has rows in the time range.
+// addSegment adds a segment if it may have live rows in the time range.
 func (s *tableScan) addSegment(stored *partition.Segment, written int) (err error) {
+	if stored.Live() == 0 || s.time >= 0 && (stored.MaxTime < s.MinTime || stored.MinTime > s.MaxTime) {
+		return nil
+	}
 	seg := &segment{Segment: stored, hi: stored.Rows, written: written}
 	if s.time >= 0 {
-		if stored.MaxTime < s.MinTime || stored.MinTime > s.MaxTime {
-			return nil
-		}
 		if seg.lo, err = s.search(seg, s.MinTime); err != nil {
 			return err
 		}
@@ -133,7 +133,27 @@ func overlapping(segments []*segment) int {
 	return len(segments)
 }
 
+// gatherRows is the size at which a morsel of small memory segments is full.
+// With less, a scan of the tail is mostly scheduling; with more, LATEST ON reads
+// much that it could have skipped.
+const gatherRows = 4 * vec.BatchRows
+
+// gather lets a small segment share a morsel with those just before it.
+func (s *tableScan) gather(seg *segment) {
+	if s.gathered == 0 || s.gathered >= gatherRows {
+		s.morsels, s.gathered = append(s.morsels, morsel{}), 0
+	}
+	last := &s.morsels[len(s.morsels)-1]
+	last.pieces = append(last.pieces, piece{seg, seg.lo, seg.hi})
+	s.gathered += seg.hi - seg.lo
+}
+
 func (s *tableScan) cutByRows(seg *segment) {
+	if seg.InMemory() && seg.hi-seg.lo < vec.BatchRows {
+		s.gather(seg)
+		return
+	}
+	s.gathered = 0
 	for from := seg.lo; from < seg.hi; {
 		to := min(from-from%vec.BatchRows+flow.MorselRows, seg.hi)
 		s.morsels = append(s.morsels, morsel{pieces: []piece{{seg, from, to}}})
@@ -147,6 +167,7 @@ func (s *tableScan) cutByTime(segments []*segment) error {
 	if err != nil {
 		return err
 	}
+	s.gathered = 0
 	morsels := make([]morsel, len(cuts))
 	slices.SortFunc(segments, func(a, b *segment) int { return cmp.Compare(a.written, b.written) })
 	for _, seg := range segments {

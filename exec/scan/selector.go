@@ -109,14 +109,26 @@ func (s *selector) advance() (int, error) {
 	return 0, nil
 }
 
-// selectRows tests rows from to to-1 of the block.
-func (s *selector) selectRows(from, to int) (int, error) {
-	rows, passed := s.blockRows(), to-from
-	if s.whole = passed == rows; !s.whole {
-		s.mask = s.mask.Cleared(rows)
-		s.mask.SetRange(from, to)
+// selectLive selects those of rows from to to-1 of the block that are not dead,
+// and counts them.
+func (s *selector) selectLive(from, to int) int {
+	rows, dead := s.blockRows(), s.piece.Dead.Block(s.block)
+	if s.whole = to-from == rows && dead == nil; s.whole {
+		return rows
 	}
-	for i := range s.active {
+	s.mask = s.mask.Cleared(rows)
+	s.mask.SetRange(from, to)
+	if dead == nil {
+		return to - from
+	}
+	asm.AndNot(s.mask, dead[:len(s.mask)])
+	return asm.Count(s.mask)
+}
+
+// selectRows tests the live rows from to to-1 of the block.
+func (s *selector) selectRows(from, to int) (int, error) {
+	rows, passed := s.blockRows(), s.selectLive(from, to)
+	for i := 0; i < len(s.active) && passed > 0; i++ {
 		if s.active[i].blockVerdict(s.block) == column.All {
 			continue
 		}
@@ -130,7 +142,6 @@ func (s *selector) selectRows(from, to int) (int, error) {
 		}
 		if passed = asm.Count(s.mask); passed == 0 {
 			s.active[0], s.active[i] = s.active[i], s.active[0]
-			break
 		}
 	}
 	s.whole = passed == rows

@@ -5,6 +5,10 @@
 // are translated into the segment's stored values, and answered by statistics
 // where they can be and by kernels on the stored bytes where not. Other
 // conditions, and then the output, read only the rows that are left.
+//
+// Dead rows are masked out before any of that, so nothing above a scan sees
+// them. Statistics and dictionaries still cover them: they bound a block's
+// values, but answer only for a block that has none.
 package scan
 
 import (
@@ -42,6 +46,7 @@ type tableScan struct {
 	partitions int
 	segments   []*segment
 	morsels    []morsel
+	gathered   int // the rows of the last morsel, if more small segments may join it
 	started    *atomic.Int64
 	counts     counts
 }
