@@ -24,13 +24,20 @@ var rewrite = flag.Bool("rewrite", false, "replace the expected rows in testdata
 
 // reference is the configuration whose plans are compared, and whose answers
 // -rewrite records.
-var reference = engine.Options{Threads: 1}
+var reference = configuration{threads: 1}
 
-var configurations = map[string]engine.Options{
+var configurations = map[string]configuration{
 	"optimized_1":   reference,
-	"optimized_4":   {Threads: 4},
-	"unoptimized_1": {Threads: 1, SkipOptimizer: true},
-	"unoptimized_4": {Threads: 4, SkipOptimizer: true},
+	"optimized_4":   {threads: 4},
+	"unoptimized_1": {threads: 1, skipOptimizer: true},
+	"unoptimized_4": {threads: 4, skipOptimizer: true},
+	"reopened":      {threads: 2, reopen: true},
+}
+
+type configuration struct {
+	threads       int
+	skipOptimizer bool
+	reopen        bool // after each statement block, so that queries read the disk
 }
 
 // TestSQL runs the files that testdata/sql/README.md describes.
@@ -45,10 +52,10 @@ func TestSQL(t *testing.T) {
 				rewriteFile(t, path)
 			}
 			blocks := readBlocks(t, path)
-			for name, options := range configurations {
+			for name, config := range configurations {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
-					r := newRunner(t, options)
+					r := newRunner(t, config)
 					for _, b := range blocks {
 						r.check(b, r.run(b))
 					}
@@ -114,18 +121,23 @@ func rewriteFile(t *testing.T, path string) {
 
 // runner runs the blocks of one file on a database of its own.
 type runner struct {
-	t       *testing.T
-	options engine.Options
-	engine  *engine.Engine
-	scratch string
+	t            *testing.T
+	config       configuration
+	engine       *engine.Engine
+	dir, scratch string
 }
 
-func newRunner(t *testing.T, options engine.Options) *runner {
-	e, err := engine.Open(t.TempDir(), options)
-	require.NoError(t, err)
-	r := &runner{t, options, e, filepath.ToSlash(t.TempDir())}
-	t.Cleanup(func() { assert.NoError(t, e.Close()) })
+func newRunner(t *testing.T, config configuration) *runner {
+	r := &runner{t: t, config: config, dir: t.TempDir(), scratch: filepath.ToSlash(t.TempDir())}
+	r.open()
+	t.Cleanup(func() { assert.NoError(t, r.engine.Close()) })
 	return r
+}
+
+func (r *runner) open() {
+	e, err := engine.Open(r.dir, engine.Options{Threads: r.config.threads, SkipOptimizer: r.config.skipOptimizer})
+	require.NoError(r.t, err)
+	r.engine = e
 }
 
 // run carries out a block, and returns a query's rows.
@@ -139,6 +151,10 @@ func (r *runner) run(b block) []string {
 	case "statement":
 		_, err := r.query(b.body)
 		require.NoError(r.t, err, b.place)
+		if r.config.reopen {
+			require.NoError(r.t, r.engine.Close(), b.place)
+			r.open()
+		}
 	case "error":
 		if _, err := r.query(b.body); assert.Error(r.t, err, "%s\n%s", b.place, b.body) {
 			assert.Regexp(r.t, b.argument, r.message(err), b.place)
@@ -159,7 +175,7 @@ func (r *runner) run(b block) []string {
 
 func (r *runner) check(b block, rows []string) {
 	isPlan := strings.HasPrefix(strings.ToUpper(b.body), "EXPLAIN")
-	if b.kind != "query" || isPlan && r.options != reference {
+	if b.kind != "query" || isPlan && r.config != reference {
 		return
 	}
 	want := b.want
