@@ -3,7 +3,6 @@ package column
 import (
 	"fmt"
 	"math"
-	"sort"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -54,6 +53,9 @@ func Open(src Source) (*Reader, error) {
 	}
 	return r, nil
 }
+
+// Reopen returns a reader of the same bytes that has checked none of them yet.
+func (r *Reader) Reopen() (*Reader, error) { return Open(r.src) }
 
 // Absent returns a column in which every row is NULL.
 func Absent(t vec.Type, rows int) *Reader {
@@ -129,6 +131,9 @@ func keyValue(t vec.Type, key int64) vec.Value {
 // Type returns the type with which the column was written.
 func (r *Reader) Type() vec.Type { return r.typ }
 
+// Bytes returns the column as it is stored, checked or not.
+func (r *Reader) Bytes() []byte { return r.data }
+
 // Stats describes the whole column.
 func (r *Reader) Stats() Stats { return r.stats }
 
@@ -163,22 +168,4 @@ func (r *Reader) Verify() error {
 		return nil
 	}
 	return r.text.needAll()
-}
-
-// Search returns the first row that is at least x, or the number of rows if
-// none is. The column holds ascending integers and no NULL.
-func (r *Reader) Search(x int64) (int, error) {
-	i := sort.Search(len(r.blocks), func(i int) bool { return r.blocks[i].max >= x })
-	if i == len(r.blocks) || r.blocks[i].min >= x {
-		return min(i*vec.BatchRows, r.stats.Rows), nil
-	}
-	p, err := r.load(i)
-	if err != nil {
-		return 0, err
-	}
-	return i*vec.BatchRows + sort.Search(p.rows, func(row int) bool {
-		var value [1]int64
-		decodeRows(value[:], p, []uint32{uint32(row)})
-		return value[0] >= x
-	}), nil
 }

@@ -8,7 +8,10 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-const headerBytes = 16
+const (
+	headerBytes    = 16
+	headersPerPage = pageBytes / headerBytes
+)
 
 // entriesPerPage is how many entries may be asked for, per page of text,
 // before checking all pages is cheaper than going on checking each entry.

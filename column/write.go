@@ -12,12 +12,18 @@ import (
 // Buffers is the working memory of [Write], worth reusing. The zero Buffers is
 // ready. After writing text it holds up to about 64 bytes for each row.
 type Buffers struct {
+	// Brief says that the column will soon be written again, as part of a larger
+	// one. Its text then gets a dictionary only if that is small, and no Min or
+	// Max without one: sorting would cost more than all the rest of the writing.
+	Brief bool
+
 	out       output
 	encoder   encoder
 	coder     textCoder
 	blocks    []block
 	directory []byte
-	rows      []int64 // one block's
+	rows      []int64      // one block's
+	headers   []vec.Header // one page's
 }
 
 // Write stores v, which is all of a segment's column, as a multiple of 64

@@ -12,8 +12,11 @@ const maxBoundBytes = 256
 
 // dictionaryLimit returns the most distinct values for which v gets a
 // dictionary. With more, its codes and its sorting would buy almost nothing.
-func dictionaryLimit(v *vec.Vector) int {
-	if v.Type == vec.Symbol {
+func (b *Buffers) dictionaryLimit(v *vec.Vector) int {
+	switch {
+	case b.Brief:
+		return v.Len() / 8
+	case v.Type == vec.Symbol:
 		return v.Len()
 	}
 	return v.Len() * 3 / 4
@@ -22,7 +25,7 @@ func dictionaryLimit(v *vec.Vector) int {
 func (b *Buffers) writeText(v *vec.Vector) Stats {
 	c := &b.coder
 	defer c.release()
-	if c.code(v, dictionaryLimit(v)) {
+	if c.code(v, b.dictionaryLimit(v)) {
 		return b.writeCoded(v)
 	}
 	return b.writePlain(v.Flat(&c.flat))
@@ -45,11 +48,19 @@ func (b *Buffers) writeCoded(v *vec.Vector) Stats {
 	return stats
 }
 
+var zeros [vec.BatchRows]int64
+
 func (b *Buffers) writePlain(v *vec.Vector) Stats {
-	zeros := make([]int64, min(v.Len(), vec.BatchRows))
 	stats := b.writeBlocks(v, func(lo, hi int) []int64 { return zeros[:hi-lo] })
 	b.writeEntries(tagHeaders, v)
-	var least, greatest []byte
+	if !b.Brief {
+		least, greatest := textBounds(v)
+		b.writeBounds(&stats, least, greatest)
+	}
+	return stats
+}
+
+func textBounds(v *vec.Vector) (least, greatest []byte) {
 	for i := range v.Texts {
 		if v.IsNull(i) {
 			continue
@@ -62,29 +73,29 @@ func (b *Buffers) writePlain(v *vec.Vector) Stats {
 			greatest = text
 		}
 	}
-	b.writeBounds(&stats, least, greatest)
-	return stats
+	return least, greatest
 }
 
 // writeEntries stores flat text as headers and a heap. NULLs become empty.
 func (b *Buffers) writeEntries(t tag, v *vec.Vector) {
 	headers, heapBytes := b.out.startPaged(t), 0
-	var stored [1]vec.Header
-	for i, h := range v.Texts {
-		switch {
-		case v.IsNull(i):
-			h = vec.Header{}
-		case h.Len > vec.InlineBytes:
-			h.Rest = uint64(heapBytes)
-			heapBytes += int(h.Len)
+	for lo := 0; lo < len(v.Texts); lo += headersPerPage {
+		b.headers = append(b.headers[:0], v.Texts[lo:min(lo+headersPerPage, len(v.Texts))]...)
+		for i := range b.headers {
+			switch h := &b.headers[i]; {
+			case v.IsNull(lo + i):
+				*h = vec.Header{}
+			case h.Len > vec.InlineBytes:
+				h.Rest = uint64(heapBytes)
+				heapBytes += int(h.Len)
+			}
 		}
-		stored[0] = h
-		headers.add(vec.View[byte](stored[:]))
+		headers.add(vec.View[byte](b.headers))
 	}
 	headers.finish()
 
 	heap := b.out.startPaged(tagHeap)
-	for i := range v.Texts {
+	for i := 0; i < len(v.Texts) && heapBytes > 0; i++ {
 		if h := &v.Texts[i]; h.Len > vec.InlineBytes && !v.IsNull(i) {
 			heap.add(h.Bytes(v.Heap))
 		}

@@ -4,15 +4,13 @@ import (
 	"context"
 
 	"github.com/tsdb/tsdb/asm"
-	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/vec"
 )
 
 // builder writes spans a column at a time, for one goroutine.
 type builder struct {
 	packer
-	writer  columnWriter
-	buffers column.Buffers
+	writer columnWriter
 
 	// The column as read: the span's pieces, end to end.
 	values  []int64
@@ -43,11 +41,7 @@ func (b *builder) build(ctx context.Context, s *span, index int, t vec.Type) err
 		}
 		b.gather(t, rows[:segment.Rows])
 		rows = rows[segment.Rows:]
-		_, err := column.Write(&b.writer, &b.sorted, &b.buffers)
-		if err == nil {
-			segment.Columns[index].Extent, err = b.writer.end()
-		}
-		if err != nil {
+		if err := b.writer.encode(&segment.Columns[index], &b.sorted); err != nil {
 			return err
 		}
 	}

@@ -31,7 +31,7 @@ type Lease struct {
 
 // openColumn is a reader that any lease may use for as long as its view lasts.
 type openColumn struct {
-	view   *mapping.View
+	view   *mapping.View // nil for a column in memory
 	reader *column.Reader
 }
 
@@ -57,6 +57,9 @@ func (l *Lease) Column(s *Segment, id uint32, t vec.Type) (*column.Reader, error
 	if c == nil {
 		return column.Absent(t, s.Rows), nil
 	}
+	if c.data != nil {
+		return c.openInMemory()
+	}
 	if r := l.copyOf(c); r != nil {
 		return r, nil
 	}
@@ -69,6 +72,43 @@ func (l *Lease) Column(s *Segment, id uint32, t vec.Type) (*column.Reader, error
 		return err
 	})
 	return r, l.explain(c.File, err)
+}
+
+// guarded runs f, which reads the lease's columns.
+func (l *Lease) guarded(f func() error) error {
+	err := guard.Run(f)
+	if errors.Is(err, guard.ErrFault) {
+		return l.ExplainFault(err)
+	}
+	return err
+}
+
+// field is [Lease.Column] for callers that go on to rely on the column's layout.
+func (l *Lease) field(s *Segment, f Field) (*column.Reader, error) {
+	r, err := l.Column(s, f.ID, f.Type)
+	if err == nil && r.Type().Layout() != f.Type.Layout() {
+		return nil, l.dir.corrupt(s.column(f.ID).File, fmt.Sprintf("a column holds %s instead of %s", r.Type(), f.Type))
+	}
+	return r, err
+}
+
+// times returns the reader of a segment's times, which are zeros if it has none.
+func (l *Lease) times(s *Segment, shape Shape) (*column.Reader, error) {
+	if shape.Time < 0 {
+		return column.Absent(vec.Timestamp, s.Rows), nil
+	}
+	return l.field(s, shape.Fields[shape.Time])
+}
+
+func (c *Column) openInMemory() (*column.Reader, error) {
+	if c.opened.Load() == nil {
+		r, err := column.Open(&source{name: "a segment in memory", bytes: c.data})
+		if err != nil {
+			return nil, err
+		}
+		c.opened.CompareAndSwap(nil, &openColumn{reader: r})
+	}
+	return c.opened.Load().reader, nil
 }
 
 func (l *Lease) copyOf(c *Column) *column.Reader {
@@ -178,7 +218,7 @@ func (l *Lease) keep(c *Column, view *mapping.View, r *column.Reader) *column.Re
 	return r
 }
 
-// source is a column's bytes: part of a view, or a copy.
+// source is a column's bytes: part of a view, or in memory.
 type source struct {
 	name       string
 	bytes      []byte

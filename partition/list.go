@@ -9,7 +9,7 @@ import (
 // pagePartitions is the most partitions in a page of a [List]. A change copies
 // its page and the list of pages, so this is near the square root of the
 // partitions in a very long table.
-const pagePartitions = 512
+const pagePartitions = 256
 
 // List is an immutable sequence of partitions in time order. The zero List is
 // empty.
@@ -22,7 +22,7 @@ type List struct {
 // Len returns the number of partitions.
 func (l List) Len() int { return l.count }
 
-// Rows returns the number of rows.
+// Rows returns the number of live rows.
 func (l List) Rows() int64 { return l.rows }
 
 // Between returns the partitions that may hold rows from minTime to maxTime,
@@ -59,40 +59,83 @@ func (l List) Segments() iter.Seq[*Segment] {
 	}
 }
 
-// With returns l with segments added after those it has. The two lists share
-// memory, so of the lists made from l only the latest may be used.
-func (l List) With(segments []*Segment) List {
-	l.pages = slices.Clone(l.pages)
-	copied := -1 // a page that the old list does not share
-	for _, s := range segments {
-		if len(l.pages) == 0 {
-			l.pages = append(l.pages, []*Partition{Partition{}.with(s)})
-			l.count, l.rows = 1, int64(s.Rows)
-			continue
-		}
-		page, i := l.search(func(p *Partition) bool { return p.Start >= s.Partition })
-		if page != copied {
-			l.pages[page], copied = slices.Clone(l.pages[page]), page
-		}
-		l.add(page, i, s)
+// Partition returns the partition with a Start, or nil.
+func (l List) Partition(start int64) *Partition {
+	page, i := l.place(start)
+	if page < len(l.pages) && i < len(l.pages[page]) && l.pages[page][i].Start == start {
+		return l.pages[page][i]
 	}
-	return l
+	return nil
 }
 
-// add puts s in the partition at a place, or in a new one before it.
-func (l *List) add(page, i int, s *Segment) {
-	l.rows += int64(s.Rows)
-	partitions := l.pages[page]
-	if i < len(partitions) && partitions[i].Start == s.Partition {
-		partitions[i] = partitions[i].with(s)
-		return
+// With returns l with segments added after those it has.
+func (l List) With(segments []*Segment) List {
+	e := l.edit()
+	for len(segments) > 0 {
+		start, n := segments[0].Partition, 1
+		for n < len(segments) && segments[n].Partition == start {
+			n++
+		}
+		var earlier []*Segment
+		if p := e.Partition(start); p != nil {
+			earlier = p.Segments
+		}
+		e.replace(start, slices.Concat(earlier, segments[:n]))
+		segments = segments[n:]
 	}
-	l.count++
-	partitions = slices.Insert(partitions, i, Partition{}.with(s))
-	l.pages[page] = partitions
-	if half := pagePartitions / 2; len(partitions) > pagePartitions {
-		l.pages = slices.Replace(l.pages, page, page+1, partitions[:half:half], partitions[half:])
+	return e.List
+}
+
+// Replace returns l with a partition that holds just these segments, or without
+// that partition if there are none. It takes over the slice.
+func (l List) Replace(start int64, segments []*Segment) List {
+	e := l.edit()
+	e.replace(start, segments)
+	return e.List
+}
+
+// listEdit is a list in the making, which copies a page before it changes it.
+type listEdit struct {
+	List
+	owned int // a page that no other list shares, or -1
+}
+
+func (l List) edit() listEdit {
+	l.pages = slices.Clone(l.pages)
+	return listEdit{l, -1}
+}
+
+func (e *listEdit) replace(start int64, segments []*Segment) {
+	page, i := e.place(start)
+	if len(e.pages) == 0 {
+		e.pages = append(e.pages, nil)
 	}
+	partitions := e.pages[page]
+	if page != e.owned {
+		partitions, e.owned = slices.Clone(partitions), page
+	}
+	if i < len(partitions) && partitions[i].Start == start {
+		e.count, e.rows = e.count-1, e.rows-partitions[i].rows
+		partitions = slices.Delete(partitions, i, i+1)
+	}
+	if len(segments) > 0 {
+		p := newPartition(start, segments)
+		e.count, e.rows = e.count+1, e.rows+p.rows
+		partitions = slices.Insert(partitions, i, p)
+	}
+	switch half := pagePartitions / 2; {
+	case len(partitions) == 0:
+		e.pages, e.owned = slices.Delete(e.pages, page, page+1), -1
+	case len(partitions) > pagePartitions:
+		e.pages = slices.Replace(e.pages, page, page+1, partitions[:half:half], partitions[half:])
+	default:
+		e.pages[page] = partitions
+	}
+}
+
+// place returns where the partition with a Start is, or would be.
+func (l List) place(start int64) (page, i int) {
+	return l.search(func(p *Partition) bool { return p.Start >= start })
 }
 
 // search returns the place of the first partition for which reached is true,

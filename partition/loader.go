@@ -7,21 +7,7 @@ import (
 
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
-	"github.com/tsdb/tsdb/vec"
 )
-
-// Shape describes the rows of a load.
-type Shape struct {
-	Fields []Field // ascending by ID
-	Time   int     // the index of the designated timestamp, or -1
-	Period Period
-}
-
-// Field is one column of a [Shape].
-type Field struct {
-	ID   uint32
-	Type vec.Type
-}
 
 // Loader turns rows in any order into segments, in bounded memory. It is an
 // external merge sort that moves a column at a time:
@@ -127,12 +113,13 @@ func (l *Loader) buildSpan(ctx context.Context, s *span, p *planner) (next *span
 		return nil, err
 	}
 	for _, segment := range s.segments {
-		segment.Columns = make([]Column, len(l.shape.Fields))
-		for i, f := range l.shape.Fields {
-			segment.Columns[i].ID = f.ID
-		}
+		segment.Columns = newColumns(l.shape.Fields)
 	}
-	columns := l.slowestFirst()
+	columns := make(chan int, len(l.shape.Fields))
+	for _, i := range slowestFirst(l.shape.Fields) {
+		columns <- i
+	}
+	close(columns)
 	err = l.scheduler.Each(ctx, 1+len(l.builders), func(_, task int) (err error) {
 		if task == 0 {
 			next, err = p.next()
@@ -150,21 +137,6 @@ func (l *Loader) buildSpan(ctx context.Context, s *span, p *planner) (next *span
 	}
 	l.output.endShared(sharedFileBytes)
 	return next, nil
-}
-
-// slowestFirst returns a queue of the columns' indexes. Text leads, so that the
-// builders end together.
-func (l *Loader) slowestFirst() <-chan int {
-	queue := make(chan int, len(l.shape.Fields))
-	defer close(queue)
-	for _, text := range []bool{true, false} {
-		for i, f := range l.shape.Fields {
-			if f.Type.IsText() == text {
-				queue <- i
-			}
-		}
-	}
-	return queue
 }
 
 // hireBuilders leaves as many builders as there is memory for, at least one.

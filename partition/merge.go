@@ -1,109 +1,137 @@
 package partition
 
 import (
-	"cmp"
+	"context"
 	"slices"
-
-	"github.com/tsdb/tsdb/vec"
 )
 
-// cursorRows is how many keys of a run are read at a time. Every run that
-// overlaps the others holds this many.
-const cursorRows = 256
+// Merged is the outcome of [Rewrite.Merge].
+type Merged struct {
+	// Segment has no dead row, and is nil if no row lived.
+	Segment *Segment
 
-// cursor is a run's place in a merge.
-type cursor struct {
-	key  // of the next row
-	run  *run
-	rank int // breaks ties between runs
-	row  int
-
-	// The rows from row on, once the merge has reached the run.
-	times, positions, weights []int64
-	memory                    []int64
-
-	piece *piece // of the span being planned, or an earlier one
+	inputs []*Segment
+	moves  *moves // nil if the inputs were joined as they were
 }
 
-func (c *cursor) before(d *cursor) bool {
-	if c.time != d.time {
-		return c.time < d.time
+// Merge joins the live rows of neighbours, which are of one partition and in
+// write order, into a segment with only the columns of shape.
+//
+// It holds one column for each goroutine, which takes 16 bytes a row and its
+// distinct text, and 4 bytes a row if the inputs overlap or have dead rows.
+func (r *Rewrite) Merge(ctx context.Context, shape Shape, neighbours []*Segment) (*Merged, error) {
+	m := &Merged{inputs: slices.Clone(neighbours)}
+	s, rows, inOrder := joined(neighbours)
+	if s.Rows == 0 {
+		return m, nil
 	}
-	return c.position < d.position || c.position == d.position && c.rank < d.rank
-}
-
-// merger visits the rows of many runs in order, reading only their keys.
-type merger struct {
-	packer
-	heap []*cursor
-}
-
-func newMerger(s *spill, runs []*run) *merger {
-	m := &merger{packer: packer{spill: s}}
-	for rank, r := range runs {
-		m.heap = append(m.heap, &cursor{key: r.first, run: r, rank: rank})
+	var order []uint32
+	if !inOrder || s.Rows < rows {
+		orderMemory := newTally(r.account)
+		defer orderMemory.release()
+		if err := orderMemory.set(4 * s.Rows); err != nil {
+			return nil, err
+		}
+		order = liveRows(neighbours, s.Rows)
+		if err := r.sortRows(ctx, shape, s, order, rows, neighbours); err != nil {
+			return nil, err
+		}
+		m.moves = &moves{order: order, rows: rows}
 	}
-	slices.SortStableFunc(m.heap, func(c, d *cursor) int { // what is sorted is a heap
-		return cmp.Or(cmp.Compare(c.time, d.time), cmp.Compare(c.position, d.position))
-	})
-	return m
-}
-
-// peek returns the cursor that is at the next row, or nil after the last.
-func (m *merger) peek() (*cursor, error) {
-	if len(m.heap) == 0 {
-		return nil, nil
-	}
-	c := m.heap[0]
-	if c.memory == nil {
-		return c, m.fill(c)
-	}
-	return c, nil
-}
-
-// advance moves past the row that peek returned.
-func (m *merger) advance() error {
-	c := m.heap[0]
-	c.row++
-	c.times, c.positions, c.weights = c.times[1:], c.positions[1:], c.weights[1:]
-	switch {
-	case c.row == c.run.rows:
-		last := len(m.heap) - 1
-		m.heap[0], m.heap[last] = m.heap[last], nil
-		m.heap = m.heap[:last]
-	case len(c.times) == 0:
-		if err := m.fill(c); err != nil {
+	fields := storedFields(shape, neighbours...)
+	s.Columns = newColumns(fields)
+	var err error
+	m.Segment, err = r.build(ctx, s, fields, rows, func(w *workbench, c *Column, f Field) error {
+		if len(neighbours) == 1 && order == nil {
+			return r.copyColumn(ctx, w, c, neighbours[0])
+		}
+		if err := r.loadColumn(ctx, w, f, rows, neighbours...); err != nil {
 			return err
 		}
-		fallthrough
-	default:
-		c.key = key{c.times[0], c.positions[0]}
+		return w.finish(c, order)
+	})
+	if err != nil {
+		return nil, err
 	}
-	m.sink()
+	return m, nil
+}
+
+// joined describes the live rows of segments laid end to end. It also returns
+// the number of all their rows, and whether those are in time order.
+func joined(segments []*Segment) (s *Segment, rows int, inOrder bool) {
+	s, inOrder = new(Segment), true
+	for i, next := range segments {
+		if i == 0 {
+			s.Partition, s.MinTime, s.FirstCommit = next.Partition, next.MinTime, next.FirstCommit
+		} else if next.MinTime < s.MaxTime {
+			inOrder = false
+		}
+		s.MaxTime = next.MaxTime
+		s.FirstCommit, s.LastCommit = min(s.FirstCommit, next.FirstCommit), max(s.LastCommit, next.LastCommit)
+		s.Rows += next.Live()
+		rows += next.Rows
+	}
+	return s, rows, inOrder
+}
+
+// liveRows lists the live rows of segments, numbered as if those lay end to end.
+func liveRows(segments []*Segment, live int) []uint32 {
+	rows, first := make([]uint32, 0, live+segments[len(segments)-1].Dead.Count()), 0
+	for _, s := range segments {
+		rows = s.Dead.appendLive(rows, first, 0, s.Rows)
+		first += s.Rows
+	}
+	return rows
+}
+
+// sortRows puts order in time order, and sets the bounds of s by it. The inputs
+// have so many rows in all.
+func (r *Rewrite) sortRows(ctx context.Context, shape Shape, s *Segment, order []uint32, rows int, inputs []*Segment) error {
+	if shape.Time < 0 {
+		return nil
+	}
+	w := newWorkbench(rows, nil, r.account)
+	defer w.release()
+	err := r.lease.guarded(func() error { return r.loadColumn(ctx, w, shape.Fields[shape.Time], rows, inputs...) })
+	if err != nil {
+		return err
+	}
+	times := w.whole.Ints
+	punctual := w.sorter.splitLate(order, times)
+	if err := w.tally.set(8*rows + lateRowBytes*(len(order)-punctual)); err != nil {
+		return err
+	}
+	w.sorter.mergeLate(order, punctual, times)
+	s.MinTime, s.MaxTime = times[order[0]], times[order[len(order)-1]]
 	return nil
 }
 
-func (m *merger) fill(c *cursor) error {
-	n := min(cursorRows, c.run.rows-c.row)
-	c.memory = vec.Sized(c.memory, 3*n)
-	c.times, c.positions, c.weights = c.memory[:n], c.memory[n:2*n], c.memory[2*n:]
-	return cmp.Or(
-		m.unpack(c.times, c.run.times, c.row),
-		m.unpack(c.positions, c.run.positions, c.row),
-		m.unpack(c.weights, c.run.weights, c.row),
-	)
+// Carry returns the result, with the deaths that its inputs have had since they
+// were merged: now holds a version of each, in the same order.
+func (m *Merged) Carry(now []*Segment) *Segment {
+	if m.Segment == nil {
+		return nil
+	}
+	var died []uint32
+	var first uint32
+	for i, input := range m.inputs {
+		for _, row := range now[i].Dead.rowsSince(input.Dead) {
+			died = append(died, m.moves.place(first+row))
+		}
+		first += uint32(input.Rows)
+	}
+	if len(died) == 0 {
+		return m.Segment
+	}
+	return m.Segment.WithDead(m.Segment.Dead.With(died))
 }
 
-// sink restores the heap after its top has changed.
-func (m *merger) sink() {
-	heap := m.heap
-	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
-			child++
-		}
-		if heap[i].before(heap[child]) {
-			return
-		}
-		heap[i], heap[child] = heap[child], heap[i]
+// Forward records that result, a version of the merged segment, has replaced
+// every version of the inputs. It is nil if no row lives.
+func (m *Merged) Forward(result *Segment) {
+	var first uint32
+	for _, input := range m.inputs {
+		input.firstVersion().forward.Store(&forwarding{next: result, first: first, moves: m.moves})
+		first += uint32(input.Rows)
 	}
 }

@@ -18,7 +18,7 @@ const (
 	maxSyncs = 16
 )
 
-// output writes the data files of one load, and syncs each behind the work
+// output writes the data files of one load or rewrite, and syncs each behind the work
 // that follows it.
 type output struct {
 	dir     *Directory
@@ -119,53 +119,4 @@ func (o *output) discard() {
 		o.dir.discard(f.id, dataSuffix)
 	}
 	o.files = nil
-}
-
-// columnWriter takes one column after another, and holds each back until it
-// knows whether the column is large.
-type columnWriter struct {
-	output  *output
-	pending []byte
-	own     *dataFile
-}
-
-func (w *columnWriter) Write(data []byte) (_ int, err error) {
-	if len(w.pending)+len(data) <= ownFileBytes {
-		w.pending = append(grow(w.pending, len(data)), data...)
-		return len(data), nil
-	}
-	if w.own == nil {
-		if w.own, err = w.output.create(); err != nil {
-			return 0, err
-		}
-	}
-	if err := w.flush(); err != nil {
-		return 0, err
-	}
-	if err := w.own.append(data); err != nil {
-		return 0, err
-	}
-	return len(data), nil
-}
-
-func (w *columnWriter) flush() error {
-	pending := w.pending
-	w.pending = pending[:0]
-	return w.own.append(pending)
-}
-
-// end completes a column and says where it is.
-func (w *columnWriter) end() (Extent, error) {
-	if w.own == nil {
-		pending := w.pending
-		w.pending = pending[:0]
-		return w.output.share(pending)
-	}
-	if err := w.flush(); err != nil {
-		return Extent{}, err
-	}
-	own := w.own
-	w.own = nil
-	w.output.seal(own)
-	return Extent{File: own.id, Offset: dataHeaderBytes, Length: own.end - dataHeaderBytes}, nil
 }

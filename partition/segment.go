@@ -2,9 +2,15 @@
 // the files that store them. It is not public API.
 //
 // A [Segment] is an immutable set of rows in time order, each column of which
-// is a range of a data file. A [Loader] turns rows in any order into segments,
-// a [List] arranges them by partition, and a [Lease] reads them. Which
-// segments make up a table, and when a file may go, is for the caller to say.
+// is a range of a data file or lies in memory. A [Loader] turns any number of
+// rows into segments on disk, and [InMemory] turns a batch into segments in
+// memory. A [Rewrite] makes segments out of others, a [List] arranges them by
+// partition, and a [Lease] reads them. Which segments make up a table, and when
+// a file may go, is for the caller to say.
+//
+// Rows are removed by a new version of their segment, with more of them [Dead].
+// A segment that has been rewritten forwards to its successor, so that whoever
+// still holds it can [Locate] its rows.
 //
 // Segments, partitions and lists never change once published, and any number
 // of goroutines may read them.
@@ -12,6 +18,7 @@ package partition
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 	"sync/atomic"
@@ -20,21 +27,33 @@ import (
 // Segment is a set of rows of one partition, sorted by time with ties in write
 // order. In a table without a timestamp every row has time zero.
 type Segment struct {
+	// ID is the caller's to set, and is zero in every segment made here but by
+	// [Segment.WithDead].
+	ID uint64
+	// Rows, MinTime and MaxTime take in the dead rows too.
 	Rows             int
 	MinTime, MaxTime int64
+	Dead             Dead
 	// Partition is the Start of the partition that holds the segment.
 	Partition int64
 	// FirstCommit and LastCommit bound the commits that wrote the rows.
 	FirstCommit, LastCommit uint64
 	// Columns ascend by ID. A column that is absent reads as NULL.
 	Columns []Column
+
+	inMemory bool
+	origin   *Segment // the first version, or nil if this is it
+	// forward is set in the first version alone, and speaks for all.
+	forward atomic.Pointer[forwarding]
 }
 
 // Column is one stored column of a segment.
 type Column struct {
 	ID uint32
+	// Extent has only a Length if the column is in memory.
 	Extent
 
+	data   []byte // of a column in memory
 	opened atomic.Pointer[openColumn]
 }
 
@@ -42,6 +61,39 @@ type Column struct {
 type Extent struct {
 	File           FileID
 	Offset, Length int64
+}
+
+// Live returns the number of rows that are not dead.
+func (s *Segment) Live() int { return s.Rows - s.Dead.Count() }
+
+// InMemory reports whether s came from [InMemory] or a memory [Rewrite], and so
+// would not outlast the process.
+func (s *Segment) InMemory() bool { return s.inMemory }
+
+// Bytes returns the size of the encoded columns.
+func (s *Segment) Bytes() (bytes int64) {
+	for i := range s.Columns {
+		bytes += s.Columns[i].Length
+	}
+	return bytes
+}
+
+// WithDead returns the version of s whose dead rows are d, which includes
+// those of s.
+func (s *Segment) WithDead(d Dead) *Segment {
+	next := s.withColumns(s.Columns)
+	next.ID, next.Dead, next.origin = s.ID, d, s.firstVersion()
+	return next
+}
+
+func (s *Segment) firstVersion() *Segment { return cmp.Or(s.origin, s) }
+
+// withColumns returns another segment with the rows of s.
+func (s *Segment) withColumns(columns []Column) *Segment {
+	return &Segment{
+		Rows: s.Rows, MinTime: s.MinTime, MaxTime: s.MaxTime, Dead: s.Dead, Partition: s.Partition,
+		FirstCommit: s.FirstCommit, LastCommit: s.LastCommit, Columns: columns, inMemory: s.inMemory,
+	}
 }
 
 // column returns the column with an ID, or nil.
@@ -57,27 +109,39 @@ func (s *Segment) column(id uint32) *Column {
 	return &s.Columns[i]
 }
 
+// newColumns returns a column for each field, yet to be written.
+func newColumns(fields []Field) []Column {
+	columns := make([]Column, len(fields))
+	for i, f := range fields {
+		columns[i].ID = f.ID
+	}
+	return columns
+}
+
+// share makes c the same stored column as other, with the same reader.
+func (c *Column) share(other *Column) {
+	c.Extent, c.data = other.Extent, other.data
+	c.opened.Store(other.opened.Load())
+}
+
 // Partition is the segments of one period of time.
 type Partition struct {
 	// Start is the first instant of the period, or the least int64 if the
 	// period begins before that.
 	Start int64
-	// MinTime and MaxTime bound the rows that the partition holds.
+	// MinTime and MaxTime bound the rows that the partition holds, dead or not.
 	MinTime, MaxTime int64
 	// Segments are in write order, and may overlap in time.
 	Segments []*Segment
 
-	// room is Segments with the spare capacity that the next version fills.
-	room []*Segment
+	rows int64 // that live
 }
 
-// with returns the next version of p, which has one more segment.
-func (p Partition) with(s *Segment) *Partition {
-	if len(p.Segments) == 0 {
-		p.Start, p.MinTime, p.MaxTime = s.Partition, s.MinTime, s.MaxTime
+func newPartition(start int64, segments []*Segment) *Partition {
+	p := &Partition{Start: start, MinTime: math.MaxInt64, MaxTime: math.MinInt64, Segments: slices.Clip(segments)}
+	for _, s := range segments {
+		p.MinTime, p.MaxTime = min(p.MinTime, s.MinTime), max(p.MaxTime, s.MaxTime)
+		p.rows += int64(s.Live())
 	}
-	p.MinTime, p.MaxTime = min(p.MinTime, s.MinTime), max(p.MaxTime, s.MaxTime)
-	p.room = append(p.room, s)
-	p.Segments = slices.Clip(p.room)
-	return &p
+	return p
 }

@@ -1,11 +1,5 @@
 package partition
 
-import (
-	"math"
-
-	"github.com/tsdb/tsdb/internal/calendar"
-)
-
 const (
 	// maxSegmentRows bounds a segment. Larger ones get more out of their
 	// dictionaries, but take longer to rewrite.
@@ -46,19 +40,6 @@ type planner struct {
 	pieceWeight int
 }
 
-// partitionBounds returns the function that finds the partition of a time.
-func partitionBounds(s Shape) (func(time int64) (start, end int64), error) {
-	if s.Period == None {
-		return func(int64) (start, end int64) { return math.MinInt64, math.MaxInt64 }, nil
-	}
-	units := [...]calendar.Unit{Hour: calendar.Hour, Day: calendar.Day, Week: calendar.Week, Month: calendar.Month, Year: calendar.Year}
-	grid, err := calendar.NewGrid(calendar.GridSpec{
-		Stride: calendar.Stride{N: 1, Unit: units[s.Period]},
-		Tick:   s.Fields[s.Time].Type.TickNanos(),
-	})
-	return grid.Bucket, err
-}
-
 // next returns the next span, or nil after the last.
 func (p *planner) next() (*span, error) {
 	s := &span{}
@@ -97,8 +78,7 @@ func (p *planner) addSegment(s *span, time int64) error {
 		if c == nil || err != nil {
 			return err
 		}
-		// An end that is the greatest int64 stands for one beyond it.
-		if c.time >= end && end != math.MaxInt64 || p.full(s, c.time == segment.MaxTime) {
+		if past(c.time, end) || p.full(s, c.time == segment.MaxTime) {
 			return nil
 		}
 		segment.Rows, segment.MaxTime = segment.Rows+1, c.time

@@ -1,0 +1,205 @@
+package partition
+
+import (
+	"context"
+	"sync"
+
+	"github.com/tsdb/tsdb/column"
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// workbench is where one goroutine puts a column together from stored columns
+// and vectors, and writes it in a new order. Its text is always coded.
+type workbench struct {
+	writer columnWriter
+	sorter timeSorter
+	tally  tally
+
+	whole    vec.Vector // the rows so far; as text, its dictionary is yet to be made
+	expected int        // how many they will be
+	texts    column.Distinct
+	recoded  []uint32 // numbers in texts, by stored code
+
+	block, flat, chosen vec.Vector
+	rows                []uint32
+	scratch             column.Scratch
+	largest             int // the most memory that a column has needed
+}
+
+// Workbenches are pooled by size, so that a stream of small jobs does not keep
+// the memory of a large one from the garbage collector.
+var smallWorkbenches, largeWorkbenches sync.Pool
+
+const (
+	smallWorkbenchBytes = 16 << 20
+	// valueBytes is the memory for each row: its value as read and as reordered.
+	valueBytes = 16
+)
+
+func workbenches(bytes int) *sync.Pool {
+	if bytes <= smallWorkbenchBytes {
+		return &smallWorkbenches
+	}
+	return &largeWorkbenches
+}
+
+// newWorkbench returns a workbench for columns of about so many rows. Without
+// an output they stay in memory, and without an account nothing is counted.
+func newWorkbench(rows int, o *output, account *memory.Account) *workbench {
+	w, _ := workbenches(rows * valueBytes).Get().(*workbench)
+	if w == nil {
+		w = new(workbench)
+	}
+	w.writer.output, w.tally = o, newTally(account)
+	w.largest = max(w.largest, rows*valueBytes)
+	return w
+}
+
+// release drops all that w has borrowed, and returns it to its pool.
+func (w *workbench) release() {
+	for _, v := range []*vec.Vector{&w.whole, &w.block, &w.flat, &w.chosen} {
+		v.Reset(vec.Null)
+	}
+	w.tally.release()
+	w.writer.output, w.writer.own, w.tally = nil, nil, tally{}
+	w.writer.take()
+	workbenches(max(w.largest, cap(w.writer.pending))).Put(w)
+}
+
+// start begins a column that will have so many rows.
+func (w *workbench) start(t vec.Type, rows int) error {
+	w.expected = rows
+	w.texts.Reset()
+	if err := w.count(); err != nil {
+		return err
+	}
+	v := &w.whole
+	switch v.Reset(t); t.Layout() {
+	case vec.IntLayout:
+		v.Ints = grow(v.Ints, rows)
+	case vec.FloatLayout:
+		v.Floats = grow(v.Floats, rows)
+	case vec.TextLayout:
+		v.Codes = grow(v.Codes, rows)
+	}
+	return nil
+}
+
+// count records the memory that the column will have taken once it is written.
+func (w *workbench) count() error {
+	bytes := valueBytes*w.expected + textWeight(0)*2*w.texts.Len() + len(w.texts.Texts().Heap)
+	w.largest = max(w.largest, bytes)
+	return w.tally.set(bytes)
+}
+
+// load adds every row of a stored column, dead or not.
+func (w *workbench) load(ctx context.Context, r *column.Reader) error {
+	dict := r.Dictionary()
+	if dict != nil {
+		if err := w.recode(dict); err != nil {
+			return err
+		}
+	}
+	for block := range blockCount(r.Stats().Rows) {
+		err := r.Read(&w.block, block, nil, &w.scratch)
+		switch {
+		case err != nil:
+		case dict == nil:
+			err = w.add(&w.block)
+		default:
+			codes := w.addCodes(&w.block)
+			for i, code := range w.block.Codes {
+				codes[i] = w.recoded[code]
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// recode numbers the entries of a stored dictionary.
+func (w *workbench) recode(dict vec.Dictionary) error {
+	w.recoded = vec.Sized(w.recoded, dict.Len())
+	for lo := 0; lo < dict.Len(); lo += vec.BatchRows {
+		if err := dict.Slice(&w.flat, lo, min(lo+vec.BatchRows, dict.Len())); err != nil {
+			return err
+		}
+		w.texts.Number(w.recoded[lo:], &w.flat)
+		if err := w.count(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add copies the rows of v.
+func (w *workbench) add(v *vec.Vector) error {
+	if !w.whole.Type.IsText() {
+		w.whole.Append(v, 0, v.Len())
+		return nil
+	}
+	w.texts.Number(w.addCodes(v), v.Flat(&w.flat))
+	return w.count()
+}
+
+// addCodes adds as many rows as v has, with its NULLs, and returns their codes to set.
+func (w *workbench) addCodes(v *vec.Vector) []uint32 {
+	whole, start, n := &w.whole, len(w.whole.Codes), v.Len()
+	whole.Codes = grow(whole.Codes, n)[:start+n]
+	if whole.MayHaveNulls() {
+		whole.Valid = append(whole.Valid, make(vec.Mask, vec.MaskWords(start+n)-len(whole.Valid))...)
+		whole.Valid.SetRange(start, start+n)
+	}
+	if v.MayHaveNulls() {
+		for row := v.Valid.Next(0, n, false); row < n; row = v.Valid.Next(row+1, n, false) {
+			whole.SetNull(start + row)
+		}
+	}
+	return whole.Codes[start:]
+}
+
+// finish stores the chosen rows of the column, or all if rows is nil, as c.
+func (w *workbench) finish(c *Column, rows []uint32) error {
+	if w.whole.Type.IsText() {
+		if w.texts.Len() == 0 { // the codes under NULLs must have an entry
+			w.flat.Resize(vec.Varchar, 1)
+			w.texts.Number(make([]uint32, 1), &w.flat)
+		}
+		w.whole.Dict = vec.NewDictionary(w.texts.Texts(), false)
+	}
+	return w.write(c, &w.whole, rows)
+}
+
+// write stores the chosen rows of v, or all if rows is nil, as c.
+func (w *workbench) write(c *Column, v *vec.Vector, rows []uint32) error {
+	if rows != nil {
+		w.chosen.Gather(v, rows)
+		v = &w.chosen
+	}
+	return w.writer.encode(c, v)
+}
+
+// tally is a gauge that may have no account.
+type tally struct {
+	gauge   memory.Gauge
+	counted bool
+}
+
+func newTally(account *memory.Account) tally {
+	if account == nil {
+		return tally{}
+	}
+	return tally{account.NewGauge(), true}
+}
+
+func (t *tally) set(bytes int) error {
+	if !t.counted {
+		return nil
+	}
+	return t.gauge.Set(bytes)
+}
+
+func (t *tally) release() { _ = t.set(0) }
