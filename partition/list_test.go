@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -40,6 +41,43 @@ func TestListMatchesSortedSegments(t *testing.T) {
 	}
 	require.Empty(t, list.Between(4, 3))
 	require.Empty(t, List{}.Between(0, 1))
+}
+
+func TestListsBranch(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	type version struct {
+		list  List
+		model map[int64][]*Segment
+	}
+	versions := []version{{model: map[int64][]*Segment{}}}
+	for range 40 {
+		v := versions[max(0, len(versions)-1-random.IntN(3))]
+		v.model = maps.Clone(v.model)
+		first, action := random.Int64N(1000), random.IntN(3)
+		for start := first; start < first+random.Int64N(50_000); start++ {
+			added := []*Segment{{Rows: 3, Partition: start, Dead: Dead{}.With([]uint32{1})}}
+			switch action {
+			case 0:
+				v.list, v.model[start] = v.list.With(added), slices.Concat(v.model[start], added)
+			case 1:
+				v.list, v.model[start] = v.list.Replace(start, added), added
+			default:
+				v.list = v.list.Replace(start, nil)
+				delete(v.model, start)
+			}
+		}
+		versions = append(versions, v)
+	}
+	for _, v := range versions {
+		var want []*Segment
+		for _, start := range slices.Sorted(maps.Keys(v.model)) {
+			require.True(t, slices.Equal(v.model[start], v.list.Partition(start).Segments))
+			want = append(want, v.model[start]...)
+		}
+		require.True(t, slices.Equal(want, slices.Collect(v.list.Segments())))
+		require.Equal(t, []int{len(v.model), 2 * len(want)}, []int{v.list.Len(), int(v.list.Rows())})
+		require.Nil(t, v.list.Partition(-1))
+	}
 }
 
 func TestParsePeriod(t *testing.T) {
