@@ -2,11 +2,12 @@ package column
 
 import (
 	"bytes"
+	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -19,7 +20,7 @@ type Distinct struct {
 	spare    []uint64
 }
 
-// probeRows is how many rows' slots are prefetched together: a mask word's.
+// probeRows is how many rows are looked up together: a mask word's.
 const probeRows = 64
 
 // Reset forgets every text, and keeps the memory.
@@ -40,8 +41,20 @@ func (d *Distinct) borrow(heap []byte) {
 // Len returns the number of texts.
 func (d *Distinct) Len() int { return len(d.texts.Texts) }
 
-// Texts returns the texts by number, valid until d next changes.
-func (d *Distinct) Texts() *vec.Vector { return &d.texts }
+// HeapBytes returns the size of the texts that do not fit in their headers.
+func (d *Distinct) HeapBytes() int { return len(d.texts.Heap) }
+
+// Dictionary returns the texts by number, valid until d next changes. Since
+// NULLs need a code too, it adds the empty text if there is no other.
+func (d *Distinct) Dictionary() vec.Dictionary {
+	if d.Len() == 0 {
+		d.Number(make([]uint32, 1), &vec.Vector{Texts: make([]vec.Header, 1)})
+	}
+	return &distinctDictionary{vec.NewDictionary(&d.texts, false)}
+}
+
+// distinctDictionary tells [Write] that it need not look for repeated entries.
+type distinctDictionary struct{ vec.Dictionary }
 
 // Number sets dst[i] to the number of row i of flat text, which it copies if it
 // is new. A NULL gets zero or the number of another row.
@@ -51,46 +64,95 @@ func (d *Distinct) Number(dst []uint32, v *vec.Vector) {
 	}
 }
 
-// numberRows numbers up to probeRows rows from lo, a multiple of that. A header
-// that repeats the one before it takes no hash and no probe.
+// numberRows numbers up to probeRows rows from lo, a multiple of that. It works
+// in passes whose loads do not wait on one another, so that their misses of the
+// cache overlap.
 func (d *Distinct) numberRows(dst []uint32, v *vec.Vector, lo int) {
-	if 2*(d.Len()+probeRows) > len(d.slots) {
+	if d.crowded() {
 		d.grow()
 	}
 	hi := min(lo+probeRows, len(v.Texts))
 	headers, ids := v.Texts[lo:hi], dst[lo:hi]
-	valid := ^uint64(0)
+	var room [probeRows]uint64
+	hashes := room[:len(headers)]
+	HashTexts(hashes, headers, v.Heap)
+	d.guess(ids, hashes)
+	wrong := d.check(ids, headers)
 	if v.MayHaveNulls() {
-		valid = v.Valid[lo/64]
-	}
-	var hashes [probeRows]uint32
-	var room [probeRows]uintptr
-	var fresh uint64
-	addresses := room[:0]
-	for i := range headers {
-		if valid>>i&1 != 0 && (valid<<1>>i&1 == 0 || headers[i] != headers[i-1]) {
-			fresh |= 1 << i
-			hashes[i] = uint32(HashText(&headers[i], v.Heap))
-			addresses = append(addresses, asm.Address(&d.slots[int(hashes[i])&(len(d.slots)-1)]))
+		for nulls := wrong &^ v.Valid[lo/64]; nulls != 0; nulls &= nulls - 1 {
+			ids[bits.TrailingZeros64(nulls)] = 0
 		}
+		wrong &= v.Valid[lo/64]
 	}
-	asm.Prefetch(addresses)
-	var id uint32
-	for i := range headers {
-		if fresh>>i&1 != 0 {
-			id = d.number(&headers[i], v.Heap, hashes[i])
+	for rest := wrong; rest != 0; rest &= rest - 1 {
+		if i := bits.TrailingZeros64(rest); wrong<<1>>i&1 != 0 && headers[i] == headers[i-1] {
+			ids[i] = ids[i-1]
+		} else {
+			ids[i] = d.number(&headers[i], v.Heap, uint32(hashes[i]))
 		}
-		ids[i] = id
 	}
 }
 
-// HashText returns a hash of text that is never stored.
-func HashText(h *vec.Header, heap []byte) uint64 {
-	if h.Len > vec.InlineBytes {
-		return xxhash.Sum64(h.Bytes(heap))
+// crowded reports whether the slots should grow before more rows come. While
+// they fit in the cache they are kept emptier, for more guesses to be right.
+func (d *Distinct) crowded() bool {
+	const cachedSlots = 1 << 15
+	return 2*(d.Len()+probeRows) > len(d.slots) || len(d.slots) < cachedSlots && 8*d.Len() > len(d.slots)
+}
+
+// guess sets each id by the first two slots that its hash leads to.
+func (d *Distinct) guess(ids []uint32, hashes []uint64) {
+	slots, mask := d.slots, uint64(len(d.slots)-1)
+	ids = ids[:len(hashes)]
+	for i, hash := range hashes {
+		entry, second := slots[hash&mask], slots[(hash+1)&mask]
+		_, differs := bits.Sub64(0, uint64(uint32(entry>>32^hash)), 0)
+		ids[i] = uint32(entry^(entry^second)&-differs) - 1
 	}
-	head := uint64(h.Len)<<32 | uint64(le.Uint32(h.Prefix[:]))
-	return bits.RotateLeft64(spread(int64(spread(int64(head))^h.Rest)), 32)
+}
+
+// check returns a bit for each id that headers alone do not prove right.
+func (d *Distinct) check(ids []uint32, headers []vec.Header) (wrong uint64) {
+	if d.Len() == 0 {
+		return 1<<len(ids) - 1
+	}
+	known, words := vec.View[[2]uint64](d.texts.Texts), vec.View[[2]uint64](headers)
+	longest := uint64(vec.InlineBytes) // that its header identifies
+	if d.borrowed {
+		longest = math.MaxUint32
+	}
+	for i := len(ids) - 1; i >= 0; i-- {
+		ids[i] = min(ids[i], uint32(len(known)-1))
+		a, b := &known[ids[i]], &words[i]
+		_, differs := bits.Sub64(0, (a[0]^b[0])|(a[1]^b[1])|(longest-uint64(uint32(b[0])))>>63, 0)
+		wrong, _ = bits.Add64(wrong, wrong, differs)
+	}
+	return wrong
+}
+
+// HashTexts folds text into a hash for each row, whose low half is the better.
+// Hashes are never stored.
+func HashTexts(hashes []uint64, headers []vec.Header, heap []byte) {
+	words := vec.View[[2]uint64](headers)
+	hashes = hashes[:len(words)]
+	for i := 0; i < len(words); {
+		for ; i < len(words) && uint32(words[i][0]) <= vec.InlineBytes; i++ {
+			hashes[i] = fold(hashes[i], words[i][0], words[i][1])
+		}
+		if i == len(words) {
+			return
+		}
+		sum := xxhash.Sum64(headers[i].Bytes(heap))
+		for first := words[i]; i < len(words) && words[i] == first; i++ {
+			hashes[i] = fold(hashes[i], 0, sum)
+		}
+	}
+}
+
+// fold mixes two words into a hash.
+func fold(hash, a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a^0x2d358dccaa6c78a5, b^0x8bb84b93962eacc9)
+	return bits.RotateLeft64(((hi^lo)+hash)*0x9e3779b97f4a7c15, 32)
 }
 
 // number returns a text's number, giving it the next if it has none.
@@ -115,6 +177,9 @@ func (d *Distinct) number(h *vec.Header, heap []byte, hash uint32) uint32 {
 }
 
 func (d *Distinct) add(h *vec.Header, heap []byte) {
+	if n := d.Len(); n == cap(d.texts.Texts) {
+		d.texts.Texts = slices.Grow(d.texts.Texts, n) // append would add only a quarter
+	}
 	if d.borrowed || h.Len <= vec.InlineBytes {
 		d.texts.Texts = append(d.texts.Texts, *h)
 	} else {

@@ -7,6 +7,10 @@
 // scaled, and text that repeats becomes codes into a sorted dictionary. A
 // filter is translated into those integers, rather than the rows out of them.
 //
+// A column that will soon be merged into another is written with
+// [Buffers.Brief], which leaves text of many values as it is. [Distinct] then
+// codes the text of the columns being merged, once.
+//
 // [Open] checks only the metadata. A block or a page of text is checked before
 // its first use and then never again, so a [Reader] is worth keeping.
 //

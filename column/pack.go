@@ -78,13 +78,23 @@ func (l lanes) pack(values []int64) {
 func packLanes[T asm.Narrow](dst []T, values []int64, p packing) {
 	dst = dst[:len(values)]
 	if p.scale == 1 {
-		for i, x := range values {
-			dst[i] = T(x - p.base)
-		}
+		subtract(dst, values, p.base)
 		return
 	}
 	d := newDivisor(uint64(p.scale))
 	for i, x := range values {
 		dst[i] = T(d.divide(uint64(x - p.base)))
+	}
+}
+
+// subtract is unrolled, because the loop costs more than its work.
+func subtract[T asm.Narrow](dst []T, values []int64, base int64) {
+	i := 0
+	for ; i+4 <= len(values); i += 4 {
+		d, v := (*[4]T)(dst[i:i+4]), (*[4]int64)(values[i:i+4])
+		d[0], d[1], d[2], d[3] = T(v[0]-base), T(v[1]-base), T(v[2]-base), T(v[3]-base)
+	}
+	for ; i < len(values); i++ {
+		dst[i] = T(values[i] - base)
 	}
 }

@@ -97,7 +97,7 @@ func (t *texts) needSpan(lo, hi int) error {
 	if t.verified.Load() {
 		return nil
 	}
-	if err := t.needHeaders(lo, hi); err != nil {
+	if err := t.needHeaders(lo, hi); err != nil || len(t.heap) == 0 {
 		return err
 	}
 	isLong := func(h vec.Header) bool { return h.Len > vec.InlineBytes }

@@ -34,16 +34,23 @@ func (c *textCoder) code(v *vec.Vector, limit int) bool {
 		if !c.collect(v.Flat(&c.flat), limit) {
 			return false
 		}
-		c.sort(false)
+		c.sort(&c.distinct.texts, false)
 		c.keys, c.codes = c.ids, c.ranks
 		return true
 	}
 	c.findUsed(v)
 	v.Dict.Gather(&c.flat, c.used)
-	if !c.collect(&c.flat, limit) {
+	entries := &c.flat
+	if _, distinct := v.Dict.(*distinctDictionary); distinct || v.Dict.Sorted() {
+		c.ids = vec.Sequence(c.ids, 0, len(c.used))
+	} else {
+		c.collect(entries, limit)
+		entries = &c.distinct.texts
+	}
+	if entries.Len() > limit {
 		return false
 	}
-	c.sort(v.Dict.Sorted())
+	c.sort(entries, v.Dict.Sorted())
 	c.recoded = vec.Sized(c.recoded, v.Dict.Len())
 	for i, code := range c.used {
 		c.recoded[code] = c.ranks[c.ids[i]]
@@ -74,9 +81,8 @@ func (c *textCoder) findUsed(v *vec.Vector) {
 	c.used = asm.Rows(c.used, c.usedMask)
 }
 
-// sort orders the distinct texts, and ranks their ids.
-func (c *textCoder) sort(already bool) {
-	texts := &c.distinct.texts
+// sort orders distinct texts, and ranks their ids.
+func (c *textCoder) sort(texts *vec.Vector, already bool) {
 	if texts.Len() == 0 {
 		// The codes under NULLs must have an entry.
 		texts.Texts = append(texts.Texts, vec.Header{})

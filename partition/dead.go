@@ -140,7 +140,8 @@ func (d Dead) appendLive(dst []uint32, first, lo, hi int) []uint32 {
 	for lo < hi {
 		p, end := d.page(lo/vec.BatchRows), min(hi, lo-lo%vec.BatchRows+vec.BatchRows)
 		if p == nil {
-			p = &noDeaths
+			vec.Sequence(room[n:n], first+lo, first+end)
+			n, lo = n+end-lo, end
 		}
 		for ; lo < end; lo++ {
 			room[n] = uint32(first + lo)
@@ -149,8 +150,6 @@ func (d Dead) appendLive(dst []uint32, first, lo, hi int) []uint32 {
 	}
 	return dst[:len(dst)+n]
 }
-
-var noDeaths deadPage
 
 // Deaths are stored a block at a time, as a list while that is the shorter.
 // Numbers are little-endian:

@@ -28,26 +28,31 @@ func (r *keyRows) reset(fields []Field) {
 	}
 }
 
-// hash sets the hashes by the times and keys.
+// hash sets the hashes by the times and keys. Their low halves are well mixed.
 func (r *keyRows) hash() {
-	hashes := vec.Sized(r.hashes, len(r.times))
-	r.hashes = hashes
-	for i, time := range r.times {
-		hashes[i] = hash.Mix(0, uint64(time))
-	}
+	r.hashes = append(r.hashes[:0], vec.View[uint64](r.times)...)
+	hashes := r.hashes
 	for k := range r.keys {
 		v := &r.keys[k]
 		blankNulls(v)
 		for i, x := range v.Ints {
-			hashes[i] = hash.Mix(hashes[i], uint64(x))
+			hashes[i] = mix(hashes[i], x)
 		}
 		for i, x := range v.Floats {
-			hashes[i] = hash.Mix(hashes[i], uint64(vec.FloatKey(x)))
+			hashes[i] = mix(hashes[i], vec.FloatKey(x))
 		}
-		for i := range v.Texts {
-			hashes[i] = hash.Mix(hashes[i], column.HashText(&v.Texts[i], v.Heap))
+		column.HashTexts(hashes, v.Texts, v.Heap)
+	}
+	if len(r.keys) == 0 {
+		for i, h := range hashes {
+			hashes[i] = mix(h, 0)
 		}
 	}
+}
+
+// mix spreads h first, so that a time and a key that rise together do not cancel.
+func mix(h uint64, x int64) uint64 {
+	return bits.RotateLeft64(hash.Mix(h*0x9e3779b97f4a7c15, uint64(x)), 32)
 }
 
 // blankNulls gives every NULL the same value.
@@ -70,7 +75,7 @@ func blankNulls(v *vec.Vector) {
 
 // equal reports whether row i is the same as row j of other. Both are hashed.
 func (r *keyRows) equal(i int, other *keyRows, j int) bool {
-	if r.hashes[i] != other.hashes[j] || r.times[i] != other.times[j] {
+	if r.times[i] != other.times[j] {
 		return false
 	}
 	for k := range r.keys {
@@ -82,7 +87,8 @@ func (r *keyRows) equal(i int, other *keyRows, j int) bool {
 		case len(a.Floats) > 0:
 			same = same && vec.FloatKey(a.Floats[i]) == vec.FloatKey(b.Floats[j])
 		default:
-			same = same && bytes.Equal(a.Texts[i].Bytes(a.Heap), b.Texts[j].Bytes(b.Heap))
+			x, y := &a.Texts[i], &b.Texts[j]
+			same = same && (x.Len <= vec.InlineBytes && *x == *y || bytes.Equal(x.Bytes(a.Heap), y.Bytes(b.Heap)))
 		}
 		if !same {
 			return false
@@ -91,19 +97,22 @@ func (r *keyRows) equal(i int, other *keyRows, j int) bool {
 	return true
 }
 
-// keyTable is a set of keyRows, for lookups that mostly fail.
+// keyTable is a set of keyRows, for lookups that mostly fail. Its rows are
+// chained, because a row then goes in without a branch.
 type keyTable struct {
 	keyRows
-	slots []uint32 // a row plus one, or zero; chosen by a hash's low bits
-	// filter has a bit for each row, chosen by its hash's high bits. It turns
-	// most lookups away without a branch, and stays in the cache.
+	heads []uint32 // by hash: a row plus one, or zero
+	next  []uint32 // by row: likewise
+	// filter has a bit for each row's hash. It turns most lookups away without
+	// a branch, and stays in the cache.
 	filter     vec.Mask
-	shift      uint
+	shift      uint // from the low half of a hash to its bit in filter
 	candidates []uint32
 }
 
-// filterBitsPerRow lets one lookup in 16 to 32 past the filter in vain.
-const filterBitsPerRow = 16
+// filterBits is the bits of the filter for each chain, which let one lookup in
+// 32 to 64 past it in vain.
+const filterBits = 32
 
 func (t *keyTable) reset(fields []Field) {
 	t.keyRows.reset(fields)
@@ -122,42 +131,41 @@ func (t *keyTable) append(r *keyRows) {
 // index readies the table for lookups. It calls repeated for each row, from the
 // last to the first, that equals a later one.
 func (t *keyTable) index(repeated func(row int)) {
-	size := 1 << bits.Len(uint(len(t.hashes)-1))
-	t.slots = vec.Sized(t.slots, 4*size)
-	clear(t.slots)
-	t.filter, t.shift = t.filter.Cleared(filterBitsPerRow*size), uint(bits.LeadingZeros64(uint64(filterBitsPerRow*size-1)))
-	for row, h := range slices.Backward(t.hashes) {
-		t.filter.Set(int(h >> t.shift))
-		if slot := t.slot(&t.keyRows, row); *slot == 0 {
-			*slot = uint32(row + 1)
-		} else {
+	chains := 1 << bits.Len(uint(len(t.hashes)-1))
+	t.heads, t.next = vec.Sized(t.heads, chains), vec.Sized(t.next, len(t.hashes))
+	clear(t.heads)
+	t.filter, t.shift = t.filter.Cleared(filterBits*chains), uint(bits.LeadingZeros32(uint32(filterBits*chains-1)))
+	heads, next, filter, shift := t.heads, t.next, t.filter, t.shift%32
+	for row := len(next) - 1; row >= 0; row-- {
+		bit := uint32(t.hashes[row]) >> shift
+		if filter.Get(int(bit)) && t.has(&t.keyRows, row) {
 			repeated(row)
+			continue
 		}
+		filter.Set(int(bit))
+		next[row], heads[bit/filterBits] = heads[bit/filterBits], uint32(row+1)
 	}
 }
 
-// slot returns the slot that holds a row of r, or else the one that would.
-func (t *keyTable) slot(r *keyRows, row int) *uint32 {
-	for at := r.hashes[row]; ; at++ {
-		slot := &t.slots[at&uint64(len(t.slots)-1)]
-		if *slot == 0 || t.equal(int(*slot-1), r, row) {
-			return slot
+// has reports whether a row of r is in the table.
+func (t *keyTable) has(r *keyRows, row int) bool {
+	h := r.hashes[row]
+	for link := t.heads[uint32(h)>>t.shift/filterBits]; link != 0; link = t.next[link-1] {
+		if t.hashes[link-1] == h && t.equal(int(link-1), r, row) {
+			return true
 		}
 	}
+	return false
 }
 
-// find calls found for each row of r, in order, that is in the table.
-func (t *keyTable) find(r *keyRows, found func(row int)) {
+// find returns the rows of r that are in the table, valid until its next call.
+func (t *keyTable) find(r *keyRows) []uint32 {
 	t.candidates = vec.Sized(t.candidates, len(r.hashes))
-	candidates, filter, shift, n := t.candidates, t.filter, t.shift%64, 0
+	candidates, filter, shift, n := t.candidates, t.filter, t.shift%32, 0
 	for row, h := range r.hashes {
-		bit := h >> shift
+		bit := uint32(h) >> shift
 		candidates[n] = uint32(row)
 		n += int(filter[bit/64] >> (bit % 64) & 1)
 	}
-	for _, row := range candidates[:n] {
-		if *t.slot(r, int(row)) != 0 {
-			found(int(row))
-		}
-	}
+	return slices.DeleteFunc(candidates[:n], func(row uint32) bool { return !t.has(r, int(row)) })
 }

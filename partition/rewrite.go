@@ -60,7 +60,7 @@ func (r *Rewrite) Discard() {
 func (r *Rewrite) Copy(ctx context.Context, shape Shape, s *Segment) (*Segment, error) {
 	fields := storedFields(shape, s)
 	next := s.withColumns(newColumns(fields))
-	return r.build(ctx, next, fields, s.Rows, func(w *workbench, c *Column, f Field) error {
+	return r.build(ctx, next, fields, s.Rows, func(w *workbench, c *Column, _ Field) error {
 		return r.copyColumn(ctx, w, c, s)
 	})
 }

@@ -47,6 +47,7 @@ type dedup struct {
 	ends  []int // of each older segment's ties
 
 	table   keyTable
+	sieve   sieve
 	rows    []uint32 // the added rows that are in table
 	probe   keyRows
 	picks   []uint32 // the rows of a block that are in probe
@@ -77,6 +78,7 @@ func (d *dedup) release() {
 	d.dedupCall = dedupCall{}
 	d.block.Reset(vec.Null)
 	d.probe.reset(nil)
+	d.sieve.release()
 	d.table.reset(nil)
 	if cap(d.times) <= 8*windowRows {
 		dedups.Put(d)
@@ -162,6 +164,10 @@ func (d *dedup) findTiesIn(s *Segment) error {
 
 // after returns the first of ascending times, from an index on, that exceeds time.
 func after(times []int64, from int, time int64) int {
+	const stride = 64
+	for from+stride < len(times) && times[from+stride] <= time {
+		from += stride
+	}
 	for from < len(times) && times[from] <= time {
 		from++
 	}
@@ -201,36 +207,73 @@ func (d *dedup) indexAdded() error {
 	return nil
 }
 
-// probeOlder looks up the live rows of an older segment's ties.
+// probeOlder looks up the rows of an older segment's ties, a block at a time.
 func (d *dedup) probeOlder(index int, ties []tie) error {
 	if len(ties) == 0 || len(d.rows) == 0 {
 		return nil
 	}
-	s, deaths := d.older[index], &d.olderDeaths[index]
+	s := d.older[index]
 	if err := d.openKeys(s); err != nil {
 		return err
 	}
+	if err := d.sieve.prepare(d.readers, &d.table.keyRows, ties); err != nil {
+		return err
+	}
 	for len(ties) > 0 {
-		block := int(ties[0].lo / vec.BatchRows)
-		first := block * vec.BatchRows
-		d.picks, d.probe.times = d.picks[:0], grow(d.probe.times[:0], vec.BatchRows)
-		for ; len(ties) > 0 && int(ties[0].lo) < first+vec.BatchRows; ties = ties[1:] {
-			t, start := ties[0], len(d.picks)
-			d.picks = s.Dead.appendLive(d.picks, -first, int(t.lo), int(t.hi))
-			d.probe.times = d.probe.times[:len(d.picks)]
-			for i := start; i < len(d.picks); i++ {
-				d.probe.times[i] = t.time
-			}
+		block := ties[0].lo / vec.BatchRows
+		ties = d.pick(block, ties)
+		if err := d.sift(int(block)); err != nil {
+			return err
 		}
 		if len(d.picks) == 0 {
 			continue
 		}
-		if err := d.readKeys(block); err != nil {
+		if err := d.readKeys(int(block)); err != nil {
 			return err
 		}
-		d.table.find(&d.probe, func(i int) { *deaths = append(*deaths, uint32(first)+d.picks[i]) })
+		for _, i := range d.table.find(&d.probe) {
+			if row := block*vec.BatchRows + d.picks[i]; !s.Dead.Has(int(row)) {
+				d.olderDeaths[index] = append(grow(d.olderDeaths[index], 1), row)
+			}
+		}
 	}
 	return nil
+}
+
+// sift drops the picked rows that the sieve rules out.
+func (d *dedup) sift(block int) error {
+	if d.sieve.reader == nil {
+		return nil
+	}
+	if err := d.sieve.reader.Read(&d.block, block, d.picks, &d.scratch); err != nil {
+		return err
+	}
+	kept := d.sieve.pass(&d.block)
+	for n, i := range kept {
+		d.picks[n], d.probe.times[n] = d.picks[i], d.probe.times[i]
+	}
+	d.picks, d.probe.times = d.picks[:len(kept)], d.probe.times[:len(kept)]
+	return nil
+}
+
+// blockRows is the rows of a whole block.
+var blockRows = vec.Sequence(nil, 0, vec.BatchRows)
+
+// pick chooses the rows and times of the leading ties, which are in a block,
+// and returns the other ties.
+func (d *dedup) pick(block uint32, ties []tie) []tie {
+	first, times := block*vec.BatchRows, vec.Sized(d.probe.times, vec.BatchRows)
+	for d.picks = d.picks[:0]; len(ties) > 0 && ties[0].lo < first+vec.BatchRows; ties = ties[1:] {
+		t := ties[0]
+		same := times[len(d.picks):][:t.hi-t.lo]
+		same[0] = t.time
+		for n := 1; n < len(same); n *= 2 {
+			copy(same[n:], same[:n])
+		}
+		d.picks = append(d.picks, blockRows[t.lo-first:t.hi-first]...)
+	}
+	d.probe.times = times[:len(d.picks)]
+	return ties
 }
 
 func (d *dedup) openKeys(s *Segment) error {

@@ -69,3 +69,21 @@ func TestSupersedeAcrossWindows(t *testing.T) {
 		f.checkSupersede(shape, shape.Fields[1:], segments)
 	}
 }
+
+func TestSupersedeFewRowsAmongManySeries(t *testing.T) {
+	f, feed := newFixture(t, 0), newFeed(3000, 0)
+	feed.shared = true
+	var segments []*Segment
+	for _, rows := range []int{30_000, 2000} {
+		b := feed.batch(rows)
+		for _, row := range f.someRows(rows, 0.01) {
+			b.Cols[1].SetNull(int(row))
+		}
+		added, err := InMemory(ticks, b)
+		require.NoError(t, err)
+		segments, feed.late = append(segments, added...), 0.2
+	}
+	f.checkSupersede(ticks, ticks.Fields[1:2], segments)
+	segments[0] = f.onDisk(ticks, segments[0]).WithDead(Dead{}.With(f.someRows(30_000, 0.1)))
+	f.checkSupersede(ticks, ticks.Fields[1:2], segments)
+}

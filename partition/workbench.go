@@ -47,12 +47,12 @@ func workbenches(bytes int) *sync.Pool {
 // newWorkbench returns a workbench for columns of about so many rows. Without
 // an output they stay in memory, and without an account nothing is counted.
 func newWorkbench(rows int, o *output, account *memory.Account) *workbench {
-	w, _ := workbenches(rows * valueBytes).Get().(*workbench)
+	likelyBytes := rows * textWeight(valueBytes)
+	w, _ := workbenches(likelyBytes).Get().(*workbench)
 	if w == nil {
 		w = new(workbench)
 	}
-	w.writer.output, w.tally = o, newTally(account)
-	w.largest = max(w.largest, rows*valueBytes)
+	w.writer.output, w.tally, w.largest = o, newTally(account), max(w.largest, likelyBytes)
 	return w
 }
 
@@ -88,7 +88,7 @@ func (w *workbench) start(t vec.Type, rows int) error {
 
 // count records the memory that the column will have taken once it is written.
 func (w *workbench) count() error {
-	bytes := valueBytes*w.expected + textWeight(0)*2*w.texts.Len() + len(w.texts.Texts().Heap)
+	bytes := valueBytes*w.expected + textWeight(0)*2*w.texts.Len() + w.texts.HeapBytes()
 	w.largest = max(w.largest, bytes)
 	return w.tally.set(bytes)
 }
@@ -164,11 +164,7 @@ func (w *workbench) addCodes(v *vec.Vector) []uint32 {
 // finish stores the chosen rows of the column, or all if rows is nil, as c.
 func (w *workbench) finish(c *Column, rows []uint32) error {
 	if w.whole.Type.IsText() {
-		if w.texts.Len() == 0 { // the codes under NULLs must have an entry
-			w.flat.Resize(vec.Varchar, 1)
-			w.texts.Number(make([]uint32, 1), &w.flat)
-		}
-		w.whole.Dict = vec.NewDictionary(w.texts.Texts(), false)
+		w.whole.Dict = w.texts.Dictionary()
 	}
 	return w.write(c, &w.whole, rows)
 }
