@@ -126,6 +126,23 @@ func TestEachCallFailsInTurn(t *testing.T) {
 	})
 }
 
+func TestFailedRewriteLeavesNoFile(t *testing.T) {
+	fsys := memfs.New()
+	s := open(t, memDir, Options{FS: fsys})
+	s.manifest.rewriteAt = 0
+	fsys.SetFault(func(op, _ string) error {
+		if op == "write" {
+			return errInjected
+		}
+		return nil
+	})
+	require.ErrorIs(t, s.Create(schema("a", partition.Day)), errInjected)
+	fsys.SetFault(nil)
+	names, err := fsys.List(memDir)
+	require.NoError(t, err)
+	require.ElementsMatch(t, []string{lockName, manifestName, dataName}, names)
+}
+
 func TestCrashAtEachCall(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	forEachCall(t, true, func(h *history, fsys *memfs.FS, call int) {

@@ -12,12 +12,21 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tsdb/tsdb/internal/vfs"
 )
 
 // ErrFull reports that a pool is at its limit and all its views are held.
 var ErrFull = errors.New("too many files are mapped")
+
+// Asking whether a file has changed costs a system call, which is more than
+// reading a tiny one. So a holder asks for its first eagerChecks views, and for
+// the rest only if nobody has for checkInterval.
+const (
+	eagerChecks   = 32
+	checkInterval = time.Second
+)
 
 // Pool is a bounded set of mapped files.
 type Pool struct {
@@ -41,6 +50,7 @@ type View struct {
 	// The pool's mutex guards the rest.
 	holders int
 	idle    *list.Element
+	checked time.Time // when the file was last known to be unchanged
 }
 
 // NewPool returns a pool that maps at most limit files at a time.
@@ -83,18 +93,22 @@ func (p *Pool) unmap(v *View) {
 
 // current returns the view of a file, or nil. It drops an idle view whose file
 // has changed, because what was verified through that view no longer holds.
-func (p *Pool) current(path string) *View {
+func (p *Pool) current(path string, asker *Holder) *View {
 	v := p.views[path]
-	if v != nil && v.holders == 0 && v.Changed() {
+	if v == nil || v.holders > 0 || len(asker.held) >= eagerChecks && time.Since(v.checked) < checkInterval {
+		return v
+	}
+	if v.Changed() {
 		p.unmap(v)
 		return nil
 	}
+	v.checked = time.Now()
 	return v
 }
 
 // view returns the view of a file, mapping it if need be.
-func (p *Pool) view(path string) (*View, error) {
-	if v := p.current(path); v != nil {
+func (p *Pool) view(path string, asker *Holder) (*View, error) {
+	if v := p.current(path, asker); v != nil {
 		return v, nil
 	}
 	if len(p.views) >= p.limit && !p.unmapOldest() {
@@ -104,7 +118,7 @@ func (p *Pool) view(path string) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &View{Mapping: m, path: path}
+	v := &View{Mapping: m, path: path, checked: time.Now()}
 	v.idle, p.views[path] = p.idle.PushBack(v), v
 	return v, nil
 }
@@ -127,7 +141,7 @@ func (h *Holder) Map(path string) (*View, error) {
 	defer h.mu.Unlock()
 	h.pool.mu.Lock()
 	defer h.pool.mu.Unlock()
-	v, err := h.pool.view(path)
+	v, err := h.pool.view(path, h)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +164,7 @@ func (h *Holder) Hold(v *View) bool {
 	}
 	h.pool.mu.Lock()
 	defer h.pool.mu.Unlock()
-	if h.pool.current(v.path) != v {
+	if h.pool.current(v.path, h) != v {
 		return false
 	}
 	h.add(v)

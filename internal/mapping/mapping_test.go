@@ -1,8 +1,12 @@
 package mapping
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -42,4 +46,36 @@ func TestPoolEvictsOnlyIdleViews(t *testing.T) {
 	require.Equal(t, a, string(viewA.Bytes()))
 	second.Release()
 	require.Zero(t, fsys.Users())
+}
+
+func TestChangedFilesAreMappedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool, dir := NewPool(vfs.OS{}, 100), t.TempDir()
+		defer pool.Close()
+		views := make([]*View, eagerChecks+1)
+		path := func(i int) string { return filepath.Join(dir, fmt.Sprint(i)) }
+		remapped := func() (n int) {
+			h := pool.NewHolder()
+			defer h.Release()
+			for i, old := range views {
+				v, err := h.Map(path(i))
+				require.NoError(t, err)
+				if views[i] = v; v != old {
+					n++
+				}
+			}
+			return n
+		}
+		for i := range views {
+			require.NoError(t, os.WriteFile(path(i), []byte("data"), 0o600))
+		}
+		require.Equal(t, len(views), remapped())
+		require.Zero(t, remapped())
+		for i := range views {
+			require.NoError(t, os.Chtimes(path(i), time.Time{}, time.Unix(1e9, 0)))
+		}
+		require.Equal(t, eagerChecks, remapped())
+		time.Sleep(checkInterval)
+		require.Equal(t, 1, remapped())
+	})
 }
