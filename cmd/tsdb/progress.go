@@ -36,7 +36,7 @@ func drawBar(w io.Writer, fraction func() float64, quit <-chan struct{}) {
 		select {
 		case <-quit:
 			if drawn > 0 {
-				fmt.Fprintf(w, "\r%*s\r", drawn, "")
+				fmt.Fprintf(w, "\r%*s\r", drawn+len("^C"), "") // the terminal may have echoed it
 			}
 			return
 		case <-time.After(wait):
