@@ -61,7 +61,7 @@ func operator(op *flow.Op, n plan.Node, in []*flow.Source, need, passed flow.Nee
 	case *plan.Project:
 		return eval.Project(op, in[0], n.Bindings), nil
 	case *plan.Aggregate:
-		return group.Open(op, n, in[0], need)
+		return openAggregate(op, n, in[0], need)
 	case *plan.Fill:
 		return series.Fill(op, n, in[0])
 	case *plan.Latest:
@@ -77,6 +77,18 @@ func operator(op *flow.Op, n plan.Node, in []*flow.Source, need, passed flow.Nee
 		return sorting.Limit(op, in[0], n.Offset, n.Count), nil
 	}
 	return nil, fmt.Errorf("internal error: no operator for %T", n)
+}
+
+func openAggregate(op *flow.Op, n *plan.Aggregate, input *flow.Source, need flow.Need) (*flow.Source, error) {
+	// The first observation is read twice, and must be the same row both times.
+	if n.Bucket != nil && n.Bucket.FromFirst && !plan.Repeatable(n.Input) {
+		rows, err := op.Collect(input)
+		if err != nil {
+			return nil, err
+		}
+		input = flow.Held(input.Columns, rows)
+	}
+	return group.Open(op, n, input, need)
 }
 
 func openSort(op *flow.Op, n *plan.Sort, input *flow.Source, cutoff *flow.Cutoff) (*flow.Source, error) {

@@ -1,6 +1,7 @@
 package fn
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -56,9 +57,13 @@ func readsInteger(text string) (vec.Type, bool) {
 func readsTimestamp(text string) (vec.Type, bool) { return timeTypeOf(text, vec.Timestamp), true }
 
 // timeTypeOf returns the coarsest type, from least on, that holds a time exactly.
+// One beyond the range of TIMESTAMP_NS is a TIMESTAMP at finest.
 func timeTypeOf(text string, least vec.Type) vec.Type {
-	if nanos, err := calendar.ParseTime(vec.StringBytes(text), 1, nil); err == nil && nanos%1e3 != 0 {
+	switch nanos, err := calendar.ParseTime(vec.StringBytes(text), 1, nil); {
+	case err == nil && nanos%1e3 != 0:
 		return vec.TimestampNS
+	case errors.Is(err, calendar.ErrRange):
+		least = min(least, vec.Timestamp)
 	}
 	if _, err := calendar.ParseDate(vec.StringBytes(text)); err != nil {
 		return max(least, vec.Timestamp)

@@ -71,10 +71,10 @@ func Asof(op *flow.Op, node *plan.AsofJoin, left, right *flow.Source, need flow.
 	}, nil
 }
 
-// timed returns the right side as a source whose morsels' times are known,
-// holding it in memory if they are not.
+// timed returns the right side as a source whose morsels' times are known and
+// whose rows are the same for every worker, holding it in memory if need be.
 func (j *asof) timed(right *flow.Source) (_ *flow.Source, err error) {
-	if right.Starts != nil {
+	if right.Starts != nil && plan.Repeatable(j.Right) {
 		if j.starts, err = right.Starts(j.RightTime); j.starts != nil || err != nil {
 			return right, err
 		}

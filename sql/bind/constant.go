@@ -99,11 +99,14 @@ func assign(v vec.Value, t vec.Type) (vec.Value, error) {
 	return cast.Eval(v)
 }
 
-// assignExactly is assign, but refuses to round anything except a decimal
-// fraction, which no float holds exactly.
+// assignExactly is assign, but makes text of nothing else, and rounds nothing
+// except a decimal fraction, which no float holds exactly.
 func assignExactly(v vec.Value, t vec.Type) (vec.Value, error) {
+	if v.Valid && t.IsText() && !v.Type.IsText() {
+		return v, fmt.Errorf("%s takes text, not %s", t, &plan.Const{Value: v})
+	}
 	converted, err := assign(v, t)
-	if err != nil || !v.Valid || v.Type.IsText() || t.IsText() || v.Type.IsFloat() && t.IsFloat() {
+	if err != nil || !v.Valid || v.Type.IsText() || v.Type.IsFloat() && t.IsFloat() {
 		return converted, err
 	}
 	if back, err := plan.Convert(&plan.Const{Value: converted}, v.Type); err != nil || back.(*plan.Const).Value.Compare(v) != 0 {

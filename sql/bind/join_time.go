@@ -44,18 +44,18 @@ func (j *joining) times() (c comparison, err error) {
 	}
 	c = *j.inequality
 	l, r := c.left.ResultType(), c.right.ResultType()
-	if l.IsTimestamp() && r.IsTimestamp() && (c.op == ast.Ge || c.op == ast.Gt) {
-		return c, nil
-	}
 	common, ok := fn.Common(l, r)
 	if !ok || !common.IsInteger() && !common.IsTimestamp() && common != vec.Date {
 		return c, j.src.Errorf(c.at, "the inequality of an ASOF JOIN must compare two times or two integers, not %s and %s", l, r)
 	}
-	if common == vec.Date {
-		common = vec.Timestamp
+	// Looking back, the join compares mixed precisions itself, over their whole ranges.
+	if common.IsInteger() || common != vec.Date && (c.op == ast.Le || c.op == ast.Lt) {
+		l, r = common, common
+	} else {
+		l, r = max(l, vec.Timestamp), max(r, vec.Timestamp)
 	}
-	if c.left, err = plan.Convert(c.left, common); err == nil {
-		c.right, err = plan.Convert(c.right, common)
+	if c.left, err = plan.Convert(c.left, l); err == nil {
+		c.right, err = plan.Convert(c.right, r)
 	}
 	return c, j.place(c.at, err)
 }

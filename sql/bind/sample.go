@@ -88,11 +88,21 @@ func (q *selection) boundTime(column *plan.Column, op string, e ast.Expr, zone *
 	if err != nil {
 		return v, err
 	}
-	if v, err = instant(v, column.Type, zone); err != nil {
+	if v, err = firstTick(v, column.Type, zone); err != nil {
 		return v, q.place(e, err)
 	}
 	q.rel.filter(plan.MustApply(op, column, &plan.Const{Value: v}))
 	return v, nil
+}
+
+// firstTick returns the earliest time of type t that is not before v. As an
+// inclusive FROM or an exclusive TO, it keeps exactly the rows that v would.
+func firstTick(v vec.Value, t vec.Type, zone *time.Location) (vec.Value, error) {
+	tick, err := instant(v, t, zone)
+	if nanos, tooFar := instant(v, vec.TimestampNS, zone); tooFar == nil && nanos.Int%t.TickNanos() != 0 {
+		tick.Int++
+	}
+	return tick, err
 }
 
 // instant converts v to a timestamp of type t. A date, or text without an

@@ -97,6 +97,47 @@ func Volatile(e Expr) bool {
 	})
 }
 
+// Expressions returns the places in a node that hold expressions.
+func Expressions(n Node) []*Expr {
+	var places []*Expr
+	switch n := n.(type) {
+	case *Scan:
+		for i := range n.Where {
+			places = append(places, &n.Where[i])
+		}
+	case *Filter:
+		places = append(places, &n.Cond)
+	case *Project:
+		for i := range n.Bindings {
+			places = append(places, &n.Bindings[i].Expr)
+		}
+	case *Aggregate:
+		for i := range n.Keys {
+			places = append(places, &n.Keys[i].Expr)
+		}
+		for i, m := range n.Measures {
+			if m.Arg != nil {
+				places = append(places, &n.Measures[i].Arg)
+			}
+		}
+	case *AsofJoin:
+		for i := range n.Keys {
+			places = append(places, &n.Keys[i].Left, &n.Keys[i].Right)
+		}
+	}
+	return places
+}
+
+// Repeatable reports whether reading n's rows again gives the same rows.
+func Repeatable(n Node) bool {
+	switch n.(type) {
+	case *Sort, *Latest, *Fill:
+		return true // they read their input once, and hold what they need of it
+	}
+	return !slices.ContainsFunc(Expressions(n), func(e *Expr) bool { return Volatile(*e) }) &&
+		!slices.ContainsFunc(n.Inputs(), func(input *Node) bool { return !Repeatable(*input) })
+}
+
 // Equal reports whether a and b are the same computation. A volatile call
 // equals only itself.
 func Equal(a, b Expr) bool {

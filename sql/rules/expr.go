@@ -24,37 +24,6 @@ func cheap(e plan.Expr) bool {
 	})
 }
 
-// expressions returns the places in a node that hold expressions.
-func expressions(n plan.Node) []*plan.Expr {
-	var places []*plan.Expr
-	switch n := n.(type) {
-	case *plan.Scan:
-		for i := range n.Where {
-			places = append(places, &n.Where[i])
-		}
-	case *plan.Filter:
-		places = append(places, &n.Cond)
-	case *plan.Project:
-		for i := range n.Bindings {
-			places = append(places, &n.Bindings[i].Expr)
-		}
-	case *plan.Aggregate:
-		for i := range n.Keys {
-			places = append(places, &n.Keys[i].Expr)
-		}
-		for i, m := range n.Measures {
-			if m.Arg != nil {
-				places = append(places, &n.Measures[i].Arg)
-			}
-		}
-	case *plan.AsofJoin:
-		for i := range n.Keys {
-			places = append(places, &n.Keys[i].Left, &n.Keys[i].Right)
-		}
-	}
-	return places
-}
-
 // eachColumn calls visit for each place at which e reads a column.
 func eachColumn(e plan.Expr, visit func(*plan.Column)) {
 	plan.Walk(e, func(e plan.Expr) bool {

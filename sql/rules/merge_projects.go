@@ -32,7 +32,7 @@ func absorb(n plan.Node, input *plan.Node) {
 	if !ok {
 		return
 	}
-	places := expressions(n)
+	places := plan.Expressions(n)
 	uses := make(map[*plan.Column]int, len(p.Bindings))
 	for _, e := range places {
 		eachColumn(*e, func(c *plan.Column) { uses[c]++ })

@@ -32,7 +32,7 @@ func (s columnSet) add(columns ...*plan.Column) {
 
 // addReadBy adds the columns that a node's expressions read.
 func (s columnSet) addReadBy(n plan.Node) {
-	for _, e := range expressions(n) {
+	for _, e := range plan.Expressions(n) {
 		eachColumn(*e, func(c *plan.Column) { s[c] = true })
 	}
 }

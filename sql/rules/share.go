@@ -33,7 +33,7 @@ func shareSubexpressions(n plan.Node) plan.Node {
 	default:
 		return n
 	}
-	places := expressions(n)
+	places := plan.Expressions(n)
 	shared := repeated(places)
 	if len(shared) == 0 {
 		return n

@@ -20,7 +20,7 @@ var (
 //
 //	NOT (5 < a OR NOT p) => a <= 5 AND p
 func simplify(n plan.Node) plan.Node {
-	for _, e := range expressions(n) {
+	for _, e := range plan.Expressions(n) {
 		*e = plan.Rewrite(*e, simplifyExpr)
 	}
 	switch n := n.(type) {
