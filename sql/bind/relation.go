@@ -101,7 +101,11 @@ func (b *binder) resolve(r *relation, ref *ast.Column, others ...string) (*plan.
 		return nil, err
 	}
 	known := append((&relation{fields: fields}).names(), others...)
-	return nil, b.src.Errorf(ref.Name, "unknown column %q%s", name, hint(name, known))
+	advice := hint(name, known)
+	if advice == "" && ref.Table.Text == "" && strings.HasPrefix(b.src.Text[ref.Name.Start:], `"`) {
+		advice = "; text goes in single quotes"
+	}
+	return nil, b.src.Errorf(ref.Name, "unknown column %q%s", name, advice)
 }
 
 func (b *binder) resolveName(r *relation, name ast.Name) (*plan.Column, error) {
