@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 )
@@ -27,7 +28,34 @@ func In[T Lane](dst []uint64, src []T, values []T) {
 		a, b, c, d := values[i], values[min(i+1, last)], values[min(i+2, last)], values[min(i+3, last)]
 		orEqualAVX2(start(dst, n/64), start(src, n), n, sizeOf[T](), uint64(a), uint64(b), uint64(c), uint64(d))
 	}
+	if bytes, ok := any(src).([]byte); ok {
+		n += inBytes(dst[n/64:], bytes[n:], any(values).([]byte))
+	}
 	inGo(dst[n/64:], src[n:], values)
+}
+
+// inBytes is [In] for whole words of the mask, and returns how many rows that
+// is. It compares eight bytes at a time: one at a time would be half the cost
+// of reading a CSV file without vector kernels.
+func inBytes(dst []uint64, src, values []byte) int {
+	const (
+		ones   = 0x0101010101010101
+		low    = 0x7f * ones
+		gather = 0x0102040810204080 // moves each byte's lowest bit into the top byte
+	)
+	for i := range len(src) / 64 {
+		var word uint64
+		for at := 0; at < 64; at += 8 {
+			eight, unequal := binary.LittleEndian.Uint64(src[64*i+at:]), ^uint64(0)
+			for _, value := range values {
+				x := eight ^ ones*uint64(value)
+				unequal &= (x&low + low) | x // in each byte's top bit
+			}
+			word |= (^unequal >> 7 & ones) * gather >> 56 << at
+		}
+		dst[i] = word
+	}
+	return len(src) &^ 63
 }
 
 func inGo[T Lane](dst []uint64, src []T, values []T) {

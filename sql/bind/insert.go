@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tsdb/tsdb/fn"
@@ -134,6 +135,15 @@ func assignColumn(source *plan.Column, name string, t vec.Type) (plan.Binding, e
 	// Under its own name, it cannot be taken for the laxer CAST of the same column.
 	strict := *cast
 	strict.Name = "assign"
+	strict.New = func() fn.Body {
+		body := cast.New()
+		return func(out *vec.Vector, args []*vec.Vector, n int) error {
+			if err := body(out, args, n); err != nil {
+				return fmt.Errorf("column %q: %w", name, err)
+			}
+			return nil
+		}
+	}
 	binding.Expr = &plan.Call{Func: &strict, Args: []plan.Expr{source}}
 	return binding, nil
 }
