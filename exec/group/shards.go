@@ -3,6 +3,7 @@ package group
 import (
 	"slices"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/vec"
 	"github.com/tsdb/tsdb/vec/hash"
@@ -22,6 +23,10 @@ const (
 	// the lists' ends would all fall in the same cache sets.
 	chunkWords = 1000
 
+	// aheadBytes is how far past its end a list is prefetched: the hardware
+	// cannot follow so many streams by itself.
+	aheadBytes = 128
+
 	// compactBytes is how large a worker's shards grow before their repeated
 	// keys are merged, unless the memory limit calls for less.
 	compactBytes = 256 << 20
@@ -38,6 +43,7 @@ type shards struct {
 
 	texts              *hash.Keeper
 	hashes, textHashes []uint64
+	ahead              [hash.PrefetchBatch]uintptr
 }
 
 // list is records in chunks. All but the last are full.
@@ -127,12 +133,14 @@ func (s *shards) scatter(records []uint64, step int) error {
 		}
 		to := l.last[l.used : l.used+stride]
 		l.used += stride
+		s.ahead[i%len(s.ahead)] = asm.Address(&to[0]) + aheadBytes
 		to[0] = hash
 		to = to[hashWords:]
 		for w, word := range records[i*step:][:len(to)] {
 			to[w] = word
 		}
 	}
+	asm.Prefetch(s.ahead[:min(len(s.hashes), len(s.ahead))])
 	s.count += len(s.hashes)
 	return nil
 }
