@@ -3,16 +3,14 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
 
 	"github.com/tsdb/tsdb/exec"
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/sql/ast"
-	"github.com/tsdb/tsdb/sql/bind"
 	"github.com/tsdb/tsdb/sql/parse"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/sql/rules"
+	"github.com/tsdb/tsdb/table"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -22,6 +20,9 @@ type Request struct {
 	Named      map[string]vec.Value
 	// Progress, if set, follows the statement as it runs.
 	Progress *exec.Progress
+	// Tx, if set, is the transaction in which the statement reads and writes. It
+	// commits nothing then, and if it fails leaves the transaction as it was.
+	Tx *table.Tx
 }
 
 // Parse returns the statements in text. They never change, so they may be run
@@ -38,7 +39,7 @@ func (e *Engine) Parse(ctx context.Context, text string) (script []ast.Statement
 }
 
 // Exec runs each statement to its end, discarding its rows, and stops at the
-// first error. It returns the number of rows committed until then.
+// first error. It returns the number of rows written until then.
 func (e *Engine) Exec(ctx context.Context, script []ast.Statement, r Request) (written int64, err error) {
 	for _, s := range script {
 		c, err := e.Run(ctx, s, r)
@@ -68,22 +69,13 @@ func (e *Engine) Query(ctx context.Context, script []ast.Statement, r Request) (
 // Run starts a query, or carries out any other statement. The caller reads the
 // cursor to its end, or closes it.
 func (e *Engine) Run(ctx context.Context, s ast.Statement, r Request) (*Cursor, error) {
-	t, err := e.begin(ctx)
+	t, err := e.newTask(ctx)
 	if err != nil {
 		return nil, err
 	}
 	t.env.Progress = r.Progress
 	c := &Cursor{task: t}
-	err = t.do(func() error {
-		bound, err := bind.Bind(bind.Context{
-			Snapshot: t.env.Snapshot, Positional: r.Positional, Named: r.Named, Now: time.Now(),
-		}, s)
-		if err != nil {
-			return err
-		}
-		return t.start(bound, c)
-	})
-	if err != nil {
+	if err := t.do(func() error { return t.run(s, r, c) }); err != nil {
 		t.end()
 		return nil, err
 	}
@@ -100,12 +92,15 @@ func (t *task) start(s plan.Statement, c *Cursor) (err error) {
 		return t.showPlan(s, c)
 	case *plan.CreateTable:
 		c.written, err = t.createTable(s)
-	case *plan.DropTable:
-		err = t.dropTable(s)
+	case *plan.AddColumns:
+		err = t.addColumns(s)
 	case *plan.Insert:
 		c.written, err = t.insert(s)
+	case *plan.Change:
+		c.written, err = t.change(s)
+	case *plan.Nothing:
 	default:
-		err = fmt.Errorf("internal error: cannot run a %T", s)
+		err = t.alter(s)
 	}
 	return err
 }

@@ -14,6 +14,8 @@ import (
 type task struct {
 	engine *Engine
 	env    exec.Env
+	tx     *table.Tx // nil outside a transaction
+	ownsTx bool      // tx is the statement's own, and not the caller's
 
 	// ctx ends with the caller's context, or when the engine closes.
 	ctx    context.Context
@@ -21,20 +23,45 @@ type task struct {
 	detach func() bool // stops the engine's closing from cancelling ctx
 }
 
-// begin starts a task, which the caller must end exactly once.
+// begin starts a task on the latest snapshot. The caller must end it exactly once.
 func (e *Engine) begin(ctx context.Context) (*task, error) {
+	t, err := e.newTask(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.takeSnapshot(); err != nil {
+		t.end()
+		return nil, err
+	}
+	return t, nil
+}
+
+// newTask is [Engine.begin] without the snapshot.
+func (e *Engine) newTask(ctx context.Context) (*task, error) {
 	if err := e.join(ctx); err != nil {
 		return nil, err
 	}
-	snapshot, err := e.store.Snapshot()
-	if err != nil {
-		e.running.Done()
-		return nil, err
-	}
-	t := &task{engine: e, env: exec.Env{Scheduler: e.scheduler, Memory: e.memory.NewAccount(), Snapshot: snapshot}}
+	t := &task{engine: e, env: exec.Env{Scheduler: e.scheduler, Memory: e.memory.NewAccount()}}
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	t.detach = context.AfterFunc(e.open, t.cancel)
 	return t, nil
+}
+
+// takeSnapshot moves the task to what its transaction, or else the store, holds now.
+func (t *task) takeSnapshot() (err error) {
+	t.releaseSnapshot()
+	if t.tx != nil {
+		t.env.Snapshot, err = t.tx.Snapshot()
+	} else {
+		t.env.Snapshot, err = t.engine.store.Snapshot()
+	}
+	return err
+}
+
+func (t *task) releaseSnapshot() {
+	if t.env.Snapshot != nil {
+		t.env.Snapshot.Release()
+	}
 }
 
 func (e *Engine) join(ctx context.Context) error {
@@ -51,7 +78,7 @@ func (t *task) end() {
 	t.detach()
 	t.cancel()
 	t.env.Memory.Close()
-	t.env.Snapshot.Release()
+	t.releaseSnapshot()
 	t.engine.running.Done()
 }
 
@@ -71,7 +98,7 @@ func (t *task) explain(err error) error {
 		return table.ErrClosed
 	case ended != nil && errors.Is(err, context.Cause(t.ctx)) && !errors.Is(err, ended):
 		return fmt.Errorf("%w: %w", ended, err)
-	case errors.Is(err, guard.ErrFault) && !errors.Is(err, table.ErrCorrupt):
+	case errors.Is(err, guard.ErrFault) && !errors.Is(err, table.ErrCorrupt) && t.env.Snapshot != nil:
 		return t.env.Snapshot.ExplainFault(err)
 	}
 	return err

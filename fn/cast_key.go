@@ -2,11 +2,15 @@ package fn
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/tsdb/tsdb/internal/divide"
 	"github.com/tsdb/tsdb/vec"
 )
+
+// ErrRoundedKey is the refusal of [AssignKey] and [KeyParser].
+var ErrRoundedKey = errors.New("a DEDUP key is never rounded")
 
 // AssignKey is [Assign] for a DEDUP key. It refuses to round a timestamp, since
 // rows that differ would then replace one another.
@@ -52,9 +56,9 @@ func HoldsFraction(t vec.Type, text []byte) bool {
 
 func errRoundedKey(t vec.Type, text []byte) error {
 	if t == vec.TimestampNS {
-		return fmt.Errorf("'%.80s' is finer than even TIMESTAMP_NS, and a DEDUP key is never rounded", text)
+		return fmt.Errorf("'%.80s' is finer than even TIMESTAMP_NS, and %w", text, ErrRoundedKey)
 	}
-	return fmt.Errorf("'%.80s' is finer than a microsecond, and a DEDUP key is never rounded: make the column TIMESTAMP_NS", text)
+	return fmt.Errorf("'%.80s' is finer than a microsecond, and %w: make the column TIMESTAMP_NS", text, ErrRoundedKey)
 }
 
 func roundedKey(_ *call, args []*vec.Vector, row int) error {

@@ -143,7 +143,7 @@ func holdsTime(t vec.Type, text []byte) bool {
 func (p *parser) explain(text []byte, err error) error {
 	text = trim(text)
 	switch {
-	case errors.Is(err, input.ErrNull):
+	case errors.Is(err, input.ErrNull), errors.Is(err, fn.ErrRoundedKey):
 		return err
 	case p.inferred:
 		return fmt.Errorf("does not fit %s, the type inferred from the first rows: say sample_size=-1 or all_varchar=true", p.typ)

@@ -66,6 +66,12 @@ func Bind(c Context, s ast.Statement) (plan.Statement, error) {
 		return b.insert(s)
 	case *ast.Copy:
 		return b.copyFrom(s)
+	case *ast.Delete:
+		return b.change(s.Table, nil, s.Where)
+	case *ast.Update:
+		return b.change(s.Table, s.Set, s.Where)
+	case *ast.Alter:
+		return b.alter(s)
 	}
 	return nil, src.Unsupported(s, "this statement")
 }

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tsdb/tsdb/partition"
@@ -30,7 +29,16 @@ func (b *binder) createTable(s *ast.CreateTable) (plan.Statement, error) {
 	if err := b.chooseTime(&create.Schema, s.Timestamp); err != nil {
 		return nil, err
 	}
-	return create, b.choosePeriod(&create.Schema, s.PartitionBy)
+	if err := b.choosePeriod(&create.Schema, s.PartitionBy); err != nil {
+		return nil, err
+	}
+	if s.TTL != nil {
+		if create.Schema.TTL, err = b.ttl(&create.Schema, *s.TTL); err != nil {
+			return nil, err
+		}
+	}
+	create.Schema.DedupKeys, err = b.dedupKeys(&create.Schema, s.DedupKeys)
+	return create, err
 }
 
 func (b *binder) declareColumns(schema *table.Schema, columns []ast.ColumnDef) error {
@@ -90,7 +98,7 @@ func (b *binder) choosePeriod(schema *table.Schema, unit ast.Name) error {
 
 // columnIndex finds a column in a schema.
 func (b *binder) columnIndex(schema *table.Schema, name ast.Name) (int, error) {
-	if i := slices.IndexFunc(schema.Columns, func(c table.Column) bool { return strings.EqualFold(c.Name, name.Text) }); i >= 0 {
+	if i := findColumn(schema, name.Text); i >= 0 {
 		return i, nil
 	}
 	known := make([]string, len(schema.Columns))

@@ -51,6 +51,8 @@ func (b *binder) from(t ast.Table) (*relation, error) {
 	case *ast.TableFunc:
 		label, name = t.Label, t.Name.Text
 		rel, err = b.tableFunction(t)
+	case *ast.Show:
+		rel, err = b.show(t)
 	case *ast.Subquery:
 		label = t.Label
 		rel, err = b.query(t.Select)
@@ -72,7 +74,7 @@ func (b *binder) from(t ast.Table) (*relation, error) {
 	return rel, b.designate(rel, label.Timestamp)
 }
 
-// named reads a WITH query or a stored table.
+// named reads a WITH query, a stored table, or tables() without its parentheses.
 func (b *binder) named(name ast.Name) (*relation, error) {
 	var queries []string
 	for c := b.ctes; c != nil; c = c.outer {
@@ -80,6 +82,9 @@ func (b *binder) named(name ast.Name) (*relation, error) {
 			return b.expand(c)
 		}
 		queries = append(queries, c.Name.Text)
+	}
+	if _, stored := b.Snapshot.Table(name.Text); !stored && strings.EqualFold(name.Text, "tables") {
+		return b.listTables()
 	}
 	t, err := b.storedTable(name, queries...)
 	if err != nil {

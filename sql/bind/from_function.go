@@ -9,15 +9,25 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var tableFunctions = []string{"long_sequence", "read_csv", "read_csv_auto", "read_parquet"}
+var tableFunctions = []string{"long_sequence", "read_csv", "read_csv_auto", "read_parquet", "tables", "table_columns", "table_partitions"}
 
 func (b *binder) tableFunction(call *ast.TableFunc) (*relation, error) {
 	name := call.Name.Text
 	if !slices.Contains(tableFunctions, name) {
 		return nil, b.src.Errorf(call.Name, "unknown table function %q%s", name, hint(name, tableFunctions))
 	}
-	if name == "long_sequence" {
+	switch name {
+	case "long_sequence":
 		return b.sequence(call)
+	case "table_columns":
+		return b.describe(call, ast.ShowColumns)
+	case "table_partitions":
+		return b.describe(call, ast.ShowPartitions)
+	case "tables":
+		if len(call.Args)+len(call.Options) > 0 {
+			return nil, b.src.Errorf(call, "tables takes no arguments")
+		}
+		return b.listTables()
 	}
 	if len(call.Args) != 1 {
 		return nil, b.src.Errorf(call, "%s takes a path or a list of paths, and then options as name = value", name)

@@ -39,19 +39,21 @@ func (b *binder) destination(name ast.Name, listed []ast.Name) (*destination, er
 	for i, c := range t.Columns {
 		if listed == nil {
 			d.add(i)
-		} else if d.required(i) && !slices.Contains(d.indexes, i) {
+		} else if targetOf(t, i).NotNull && !slices.Contains(d.indexes, i) {
 			return nil, b.src.Errorf(listed[0], "column %q cannot be NULL, so it must be listed", c.Name)
 		}
 	}
 	return d, nil
 }
 
-func (d *destination) required(index int) bool { return d.Columns[index].NotNull || index == d.Time }
+func targetOf(t *table.Table, index int) format.Target {
+	c := t.Columns[index]
+	return format.Target{Name: c.Name, Type: c.Type, NotNull: c.NotNull || index == t.Time, Key: slices.Contains(t.DedupKeys, index)}
+}
 
 func (d *destination) add(index int) {
-	c := d.Columns[index]
 	d.indexes = append(d.indexes, index)
-	d.targets = append(d.targets, format.Target{Name: c.Name, Type: c.Type, NotNull: d.required(index)})
+	d.targets = append(d.targets, targetOf(d.Table, index))
 }
 
 // load returns the statement that inserts a row of values, of the targets'
@@ -72,6 +74,26 @@ func (d *destination) load(input plan.Node, values []plan.Binding) *plan.Insert 
 	return &plan.Insert{Table: d.Table, Rows: input}
 }
 
+// widen gives rows of the targets all the table's columns, the others NULL. They
+// stay plain values, which a small INSERT adds without running a plan.
+func (d *destination) widen(rows *plan.Values) *plan.Values {
+	n := len(d.Columns)
+	if len(d.indexes) == n && slices.IsSorted(d.indexes) {
+		return rows
+	}
+	wide := &plan.Values{Output: make([]*plan.Column, n), Rows: &vec.Batch{Cols: make([]*vec.Vector, n), Rows: rows.Rows.Rows}}
+	for i, index := range d.indexes {
+		wide.Output[index], wide.Rows.Cols[index] = rows.Output[i], rows.Rows.Cols[i]
+	}
+	for i, c := range d.Columns {
+		if wide.Output[i] == nil {
+			wide.Output[i], wide.Rows.Cols[i] = &plan.Column{Name: c.Name, Type: c.Type}, new(vec.Vector)
+			wide.Rows.Cols[i].Fill(vec.Value{Type: c.Type}, wide.Rows.Rows)
+		}
+	}
+	return wide
+}
+
 func (b *binder) insert(s *ast.Insert) (plan.Statement, error) {
 	d, err := b.destination(s.Table, s.Columns)
 	if err != nil {
@@ -85,7 +107,10 @@ func (b *binder) insert(s *ast.Insert) (plan.Statement, error) {
 		if err != nil {
 			return nil, err
 		}
-		return d.load(node, plan.Pass(node.Columns())), nil
+		if len(rows) > vec.BatchRows {
+			return d.load(node, plan.Pass(node.Columns())), nil
+		}
+		return &plan.Insert{Table: d.Table, Rows: d.widen(node)}, nil
 	}
 
 	rel, err := b.query(s.Select)
@@ -97,9 +122,11 @@ func (b *binder) insert(s *ast.Insert) (plan.Statement, error) {
 	}
 	values := make([]plan.Binding, len(d.targets))
 	for i, target := range d.targets {
-		if values[i], err = assignColumn(rel.fields[i].column, target.Name, target.Type); err != nil {
+		value, err := stored(rel.fields[i].column, target)
+		if err != nil {
 			return nil, b.src.Errorf(itemAt(s.Select, i, len(values)), "column %q: %w", target.Name, err)
 		}
+		values[i] = plan.Define(value)
 	}
 	return d.load(rel.node, values), nil
 }
@@ -119,33 +146,41 @@ func itemAt(s *ast.Select, i, n int) ast.Node {
 	return s
 }
 
-// assignColumn converts a column as a load does.
-func assignColumn(source *plan.Column, name string, t vec.Type) (plan.Binding, error) {
-	if source.Type == t {
-		return plan.Define(source), nil
+// stored converts a value for a column, as a load does. A constant that the
+// column would refuse is an error at once.
+func stored(e plan.Expr, target format.Target) (plan.Expr, error) {
+	c, constant := e.(*plan.Const)
+	switch from := e.ResultType(); {
+	case constant && !c.Value.Valid && target.NotNull:
+		return nil, errNull
+	case from == target.Type:
+		return e, nil
+	case from == vec.Null:
+		return plan.Null(target.Type), nil
 	}
-	binding := plan.Binding{Column: &plan.Column{Name: name, Type: t}, Expr: plan.Null(t)}
-	if source.Type == vec.Null {
-		return binding, nil
-	}
-	cast, err := fn.Assign(source.Type, t)
+	cast, err := target.Cast(e.ResultType())
 	if err != nil {
-		return binding, err
+		return nil, err
 	}
-	// Under its own name, it cannot be taken for the laxer CAST of the same column.
+	if constant {
+		v, err := cast.Eval(c.Value)
+		return &plan.Const{Value: v}, err
+	}
+	// Under its own name, it cannot be taken for a laxer conversion of the same value.
 	strict := *cast
-	strict.Name = "assign"
+	if strict.Name = "assign"; target.Key {
+		strict.Name = "assign_key"
+	}
 	strict.New = func() fn.Body {
 		body := cast.New()
 		return func(out *vec.Vector, args []*vec.Vector, n int) error {
 			if err := body(out, args, n); err != nil {
-				return fmt.Errorf("column %q: %w", name, err)
+				return fmt.Errorf("column %q: %w", target.Name, err)
 			}
 			return nil
 		}
 	}
-	binding.Expr = &plan.Call{Func: &strict, Args: []plan.Expr{source}}
-	return binding, nil
+	return &plan.Call{Func: &strict, Args: []plan.Expr{e}}, nil
 }
 
 func (b *binder) copyFrom(s *ast.Copy) (plan.Statement, error) {
@@ -162,5 +197,7 @@ func (b *binder) copyFrom(s *ast.Copy) (plan.Statement, error) {
 		return nil, b.place(s.Path, err)
 	}
 	files := readFiles(source)
-	return d.load(files, plan.Pass(files.Columns())), nil
+	load := d.load(files, plan.Pass(files.Columns()))
+	load.RefuseExpired = true
+	return load, nil
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
+var errNull = errors.New("NULL is not allowed")
+
 // values binds VALUES as a query. Each column takes its rows' common type.
 func (b *binder) values(rows [][]ast.Expr) (*relation, error) {
 	node := &plan.Values{Rows: &vec.Batch{Rows: len(rows)}}
@@ -36,7 +38,7 @@ func (b *binder) values(rows [][]ast.Expr) (*relation, error) {
 }
 
 // typedValues binds the VALUES of an INSERT straight into the targets' types.
-func (b *binder) typedValues(rows [][]ast.Expr, targets []format.Target) (plan.Node, error) {
+func (b *binder) typedValues(rows [][]ast.Expr, targets []format.Target) (*plan.Values, error) {
 	node := &plan.Values{Rows: &vec.Batch{Rows: len(rows)}}
 	loaders := make([]loader, len(targets))
 	for i, target := range targets {
@@ -79,7 +81,7 @@ type loader struct {
 func (l *loader) add(v vec.Value) error {
 	switch {
 	case !v.Valid && l.NotNull:
-		return errors.New("NULL is not allowed")
+		return errNull
 	case !v.Valid:
 		l.column.AppendNull()
 	case v.Type == l.Type:
@@ -95,7 +97,7 @@ func (l *loader) addConverted(v vec.Value) error {
 		l.casts, l.args[0] = map[vec.Type]fn.Body{}, &l.in
 	}
 	if l.casts[v.Type] == nil {
-		cast, err := fn.Assign(v.Type, l.Type)
+		cast, err := l.Cast(v.Type)
 		if err != nil {
 			return err
 		}

@@ -2,8 +2,8 @@ package plan
 
 import "github.com/tsdb/tsdb/table"
 
-// Statement is a bound statement: a [*Query], [*Explain], [*CreateTable],
-// [*DropTable] or [*Insert].
+// Statement is a bound statement: a [*Query], an [*Explain], or one of the
+// types that write.
 type Statement interface {
 	statement()
 }
@@ -40,6 +40,8 @@ type Insert struct {
 	Table *table.Table
 	// Rows yields the schema's columns, in its order and types.
 	Rows Node
+	// RefuseExpired makes it an error to add a row that the TTL drops at once.
+	RefuseExpired bool
 }
 
 func (*Query) statement()       {}

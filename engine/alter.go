@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// alter carries out a statement that is a commit by itself.
+func (t *task) alter(s plan.Statement) error {
+	store := t.engine.store
+	switch s := s.(type) {
+	case *plan.DropTable:
+		return t.dropTable(s)
+	case *plan.RenameTable:
+		return store.Rename(s.From, s.To)
+	case *plan.Truncate:
+		return store.Truncate(t.ctx, s.Table)
+	case *plan.Vacuum:
+		return store.Vacuum(t.ctx, s.Table)
+	case *plan.DropColumns:
+		return t.dropColumns(s)
+	case *plan.RenameColumn:
+		return store.RenameColumn(s.Table, s.From, s.To)
+	case *plan.Retype:
+		return t.retype(s)
+	case *plan.DropPartitions:
+		return store.DropPartitions(t.ctx, s.Table, s.Starts)
+	case *plan.SetTTL:
+		return store.SetTTL(t.ctx, s.Table, s.TTL)
+	case *plan.SetDedup:
+		return store.SetDedup(t.ctx, s.Table, s.Keys)
+	}
+	return fmt.Errorf("internal error: cannot run a %T", s)
+}
+
+func (t *task) dropTable(s *plan.DropTable) error {
+	err := t.engine.store.Drop(s.Name)
+	if s.IfExists && errors.Is(err, table.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+func (t *task) dropColumns(s *plan.DropColumns) error {
+	for _, column := range s.Columns {
+		if err := t.engine.store.DropColumn(s.Table, column); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *task) retype(s *plan.Retype) error {
+	cast := func(out, in *vec.Vector) error {
+		if in.Type != s.Cast.Params[0] { // another statement has retyped it since the snapshot
+			return table.ErrConflict
+		}
+		if err := s.Cast.New()(out, []*vec.Vector{in.Flat(new(vec.Vector))}, in.Len()); err != nil {
+			return fmt.Errorf("column %q: %w", s.Column, err)
+		}
+		return nil
+	}
+	return t.engine.store.Retype(t.ctx, s.Table, s.Column, s.Cast.Result, cast, t.env.Memory)
+}

@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"github.com/tsdb/tsdb/exec"
+	"github.com/tsdb/tsdb/partition"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// change deletes or updates rows, and returns their number. It gathers them all
+// first, so that a failure leaves the transaction untouched.
+func (t *task) change(s *plan.Change) (changed int64, err error) {
+	var found []table.Rows
+	err = exec.Locate(t.ctx, t.env, t.optimize(s.Rows), func(segment *partition.Segment, rows []uint32, values *vec.Batch) error {
+		if len(found) == 0 || found[len(found)-1].Segment != segment {
+			found = append(found, table.Rows{Segment: segment, Values: values.Like()})
+		}
+		last := &found[len(found)-1]
+		before := sizeOf(last)
+		last.Rows = append(last.Rows, rows...)
+		last.Values.Append(values, 0, values.Rows)
+		changed += int64(len(rows))
+		return t.env.Memory.Reserve(sizeOf(last) - before)
+	})
+	switch {
+	case err != nil:
+		return 0, err
+	case s.Columns == nil:
+		return changed, t.tx.Delete(s.Table, found)
+	}
+	return changed, t.tx.Update(t.ctx, s.Table, s.Columns, found)
+}
+
+func sizeOf(r *table.Rows) int { return 4*cap(r.Rows) + r.Values.Size() }

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/bind"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
+)
+
+// nature says how a statement relates to transactions.
+type nature uint8
+
+const (
+	reads       nature = iota
+	transacts          // writes through a transaction
+	standsAlone        // is a commit by itself
+)
+
+func natureOf(s ast.Statement) nature {
+	switch s := s.(type) {
+	case *ast.Query, *ast.Explain:
+		return reads
+	case *ast.DropTable:
+		return standsAlone
+	case *ast.Alter:
+		if _, adds := s.Action.(*ast.AddColumns); !adds {
+			return standsAlone
+		}
+	}
+	return transacts
+}
+
+// run puts the outcome of a statement in c.
+func (t *task) run(s ast.Statement, r Request, c *Cursor) error {
+	switch n := natureOf(s); {
+	case n == standsAlone && r.Tx != nil:
+		return s.Src().Errorf(s, "this statement cannot run in a transaction, whose only changes to definitions are CREATE TABLE and ADD COLUMN")
+	case n == transacts && r.Tx == nil:
+		return t.runAndCommit(s, r, c)
+	}
+	t.tx = r.Tx
+	for {
+		bound, err := t.bind(s, r)
+		if err != nil {
+			return err
+		}
+		if err = t.start(bound, c); t.tx != nil || !errors.Is(err, table.ErrConflict) || t.ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// bind binds a statement to a new snapshot, which becomes the task's.
+func (t *task) bind(s ast.Statement, r Request) (plan.Statement, error) {
+	if err := t.takeSnapshot(); err != nil {
+		return nil, err
+	}
+	return bind.Bind(bind.Context{Snapshot: t.env.Snapshot, Positional: r.Positional, Named: r.Named, Now: time.Now()}, s)
+}
+
+// runAndCommit runs a statement in a transaction of its own, as often as it
+// conflicts. After a conflict over rows it reserves their table: or else steady
+// upserts would get ahead of a long UPDATE every time.
+func (t *task) runAndCommit(s ast.Statement, r Request, c *Cursor) error {
+	reserved := false
+	for t.ctx.Err() == nil {
+		bound, err := t.attempt(s, r, c, reserved)
+		if !errors.Is(err, table.ErrConflict) {
+			return err
+		}
+		t.env.Memory.Close()
+		t.env.Memory = t.engine.memory.NewAccount()
+		if change, ok := bound.(*plan.Change); ok && !reserved {
+			release, err := t.engine.reservations.reserve(t.ctx, change.Table.Name)
+			if err != nil {
+				return err
+			}
+			defer release()
+			reserved = true
+		}
+	}
+	return t.ctx.Err()
+}
+
+// attempt runs a statement in a new transaction, and commits that.
+func (t *task) attempt(s ast.Statement, r Request, c *Cursor, reserved bool) (bound plan.Statement, err error) {
+	if t.tx, err = t.engine.store.Begin(t.env.Memory); err != nil {
+		return nil, err
+	}
+	defer t.tx.Rollback()
+	t.ownsTx = true
+	if bound, err = t.bind(s, r); err == nil {
+		err = t.start(bound, c)
+	}
+	if name := rowsTarget(bound); err == nil && name != "" && !reserved {
+		err = t.engine.reservations.await(t.ctx, name)
+	}
+	if err != nil {
+		return bound, err
+	}
+	if err = t.tx.Commit(t.ctx); errors.Is(err, table.ErrExists) {
+		err = table.ErrConflict // the name was taken meanwhile, which IF NOT EXISTS may allow
+	}
+	return bound, err
+}
+
+// rowsTarget names the table whose rows a statement may replace, if there is one.
+func rowsTarget(s plan.Statement) string {
+	switch s := s.(type) {
+	case *plan.Insert:
+		return s.Table.Name
+	case *plan.Change:
+		return s.Table.Name
+	}
+	return ""
+}

@@ -1,0 +1,91 @@
+package bind
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tsdb/tsdb/internal/calendar"
+	"github.com/tsdb/tsdb/partition"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec"
+)
+
+func allPartitions(t *table.Table) []*partition.Partition {
+	return t.Partitions(math.MinInt64, math.MaxInt64)
+}
+
+var partitionLayouts = map[partition.Period]string{
+	partition.Hour: "2006-01-02T15", partition.Day: "2006-01-02", partition.Month: "2006-01", partition.Year: "2006",
+}
+
+// partitionName returns QuestDB's name for a partition.
+func partitionName(t *table.Table, p *partition.Partition) string {
+	if t.PartitionBy == partition.None {
+		return "default"
+	}
+	start := calendar.ToTime(p.Start, t.Columns[t.Time].Type.TickNanos())
+	if t.PartitionBy == partition.Week {
+		year, week := start.ISOWeek()
+		return fmt.Sprintf("%04d-W%02d", year, week)
+	}
+	return start.Format(partitionLayouts[t.PartitionBy])
+}
+
+// choosePartitions returns the starts of the partitions to drop, in order.
+func (b *binder) choosePartitions(t *table.Table, name ast.Name, a *ast.DropPartitions) ([]int64, error) {
+	switch {
+	case t.PartitionBy == partition.None:
+		return nil, b.src.Errorf(name, "table %q is not partitioned: use DELETE or TRUNCATE", t.Name)
+	case a.Where != nil:
+		return b.partitionsWhere(t, a.Where)
+	}
+	known := map[string]int64{}
+	example := ""
+	for _, p := range allPartitions(t) {
+		example = partitionName(t, p)
+		known[example] = p.Start
+	}
+	starts, err := each(a.List, func(e ast.Expr) (int64, error) {
+		name, err := b.text(e, "a partition's name")
+		if start, ok := known[name]; ok || err != nil {
+			return start, err
+		}
+		if example == "" {
+			return 0, b.src.Errorf(e, "partition '%s' %w: table %q has none", name, table.ErrNotFound, t.Name)
+		}
+		return 0, b.src.Errorf(e, "partition '%s' %w; SHOW PARTITIONS lists the names, such as '%s'", name, table.ErrNotFound, example)
+	})
+	slices.Sort(starts)
+	return slices.Compact(starts), err
+}
+
+// partitionsWhere tests a condition on the start of each partition.
+func (b *binder) partitionsWhere(t *table.Table, where ast.Expr) (starts []int64, err error) {
+	rel, _ := locatingScan(t, t.Name)
+	time := rel.fields[t.Time].column
+	cond, err := b.scope(rel, "DROP PARTITION").condition(where)
+	if err != nil {
+		return nil, err
+	}
+	if stray := strayColumn(cond, func(c *plan.Column) bool { return c == time }); stray != nil {
+		return nil, b.src.Errorf(where, "DROP PARTITION WHERE can read only the designated timestamp %q, not %q: use DELETE", time.Name, stray.Name)
+	}
+	for _, p := range allPartitions(t) {
+		chosen, err := evaluate(plan.Substitute(cond, func(e plan.Expr) plan.Expr {
+			if e != plan.Expr(time) {
+				return nil
+			}
+			return &plan.Const{Value: vec.IntValue(time.Type, p.Start)}
+		}))
+		if err != nil {
+			return nil, b.place(where, err)
+		}
+		if chosen == vec.BoolValue(true) {
+			starts = append(starts, p.Start)
+		}
+	}
+	return starts, nil
+}

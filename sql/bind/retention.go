@@ -1,0 +1,55 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tsdb/tsdb/internal/calendar"
+	"github.com/tsdb/tsdb/partition"
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/table"
+)
+
+// ttlUnits names the units of a TTL.
+var ttlUnits = map[calendar.Unit]string{
+	calendar.Hour: "HOUR", calendar.Day: "DAY", calendar.Week: "WEEK", calendar.Month: "MONTH", calendar.Year: "YEAR",
+}
+
+// maxTTL bounds a TTL's number, so that even in years it is a span of time
+// that a timestamp can hold.
+const maxTTL = 250_000
+
+// ttl checks a table's TTL. One of zero, in any unit, is none.
+func (b *binder) ttl(schema *table.Schema, written ast.Stride) (calendar.Stride, error) {
+	if slices.Contains([]string{"0", "0h", "0d", "0w", "0M", "0y"}, written.Text) {
+		return calendar.Stride{}, nil
+	}
+	ttl, err := calendar.ParseStride(written.Text)
+	switch {
+	case err != nil || ttlUnits[ttl.Unit] == "" || strings.IndexAny(written.Text, "0123456789") != 0:
+		return ttl, b.src.Errorf(written, "TTL takes a whole number of HOURS, DAYS, WEEKS, MONTHS or YEARS, not %s", b.src.TextOf(written))
+	case ttl.N > maxTTL:
+		return ttl, b.src.Errorf(written, "TTL takes a number up to %d", maxTTL)
+	case schema.PartitionBy == partition.None:
+		return ttl, b.src.Errorf(written, "TTL drops whole partitions, so the table needs TIMESTAMP(column) and PARTITION BY")
+	}
+	return ttl, nil
+}
+
+// dedupKeys returns the indexes of a table's UPSERT KEYS.
+func (b *binder) dedupKeys(schema *table.Schema, names []ast.Name) ([]int, error) {
+	if names == nil {
+		return nil, nil
+	}
+	if schema.Time < 0 {
+		return nil, b.src.Errorf(names[0], "DEDUP needs a table with a designated timestamp")
+	}
+	keys, err := each(names, func(name ast.Name) (int, error) { return b.columnIndex(schema, name) })
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(keys, schema.Time) {
+		return nil, b.src.Errorf(names[0], "UPSERT KEYS must include the designated timestamp %q", schema.Columns[schema.Time].Name)
+	}
+	return keys, b.refuseRepeats(names)
+}
