@@ -2,72 +2,140 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/tsdb/tsdb/engine/govalue"
 	"github.com/tsdb/tsdb/internal/suggest"
 	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec"
 )
 
 // Insert adds Go structs to a table in one commit.
 func (e *Engine) Insert(ctx context.Context, name string, rows govalue.Slice) error {
-	t, err := e.begin(ctx)
-	if err != nil {
-		return err
+	for {
+		var repaired int
+		err := e.commit(ctx, name, func(ctx context.Context, tx *table.Tx) (err error) {
+			repaired, err = e.insertStructs(ctx, tx, name, rows)
+			return err
+		})
+		if err == nil {
+			e.CountRepaired(repaired)
+		}
+		if !errors.Is(err, table.ErrConflict) { // or else the columns changed meanwhile
+			return err
+		}
 	}
-	defer t.end()
-	return t.do(func() error {
-		into, err := findTable(t.env.Snapshot, name)
+}
+
+// commitBatch adds rows in the columns of a version of a table, in one commit.
+func (e *Engine) commitBatch(ctx context.Context, into *table.Table, b *vec.Batch) error {
+	return e.commit(ctx, into.Name, func(_ context.Context, tx *table.Tx) error { return tx.Insert(into, b) })
+}
+
+// commit commits what fill writes to one table.
+func (e *Engine) commit(ctx context.Context, name string, fill func(context.Context, *table.Tx) error) error {
+	return e.run(ctx, func(t *task) error {
+		tx, err := e.store.Begin(t.env.Memory)
 		if err != nil {
 			return err
 		}
-		return t.insertStructs(into, rows)
+		defer tx.Rollback()
+		if err := fill(t.ctx, tx); err != nil {
+			return err
+		}
+		if err := e.reservations.await(t.ctx, name); err != nil {
+			return err
+		}
+		return tx.Commit(t.ctx)
 	})
 }
 
-func (t *task) insertStructs(into *table.Table, rows govalue.Slice) error {
-	mapping, err := rows.MapTo(&into.Schema)
-	if err != nil {
-		return err
+// insertStructs adds all the rows to tx or none, and returns the number of
+// values in them that were not valid UTF-8.
+func (e *Engine) insertStructs(ctx context.Context, tx *table.Tx, name string, rows govalue.Slice) (repaired int, err error) {
+	into, ok := tx.Table(name)
+	if !ok {
+		return 0, missingTable(tx.Snapshot, name)
 	}
-	load, err := t.engine.store.NewLoad(into, t.env.Memory)
+	mapping, err := rows.MapTo(&into.Schema)
+	switch {
+	case err != nil || rows.Batches() == 0:
+		return 0, err
+	case rows.Batches() > 1:
+		return e.loadStructs(ctx, tx, into, mapping, rows)
+	}
+	encoder := govalue.NewEncoder(&into.Schema)
+	batch := encoder.NewBatch()
+	if err := encoder.Structs(batch, mapping, rows, 0); err != nil {
+		return 0, err
+	}
+	return encoder.Repaired, tx.Insert(into, batch)
+}
+
+// loadStructs converts many rows in parallel, and in bounded memory.
+func (e *Engine) loadStructs(ctx context.Context, tx *table.Tx, into *table.Table, mapping *govalue.Mapping, rows govalue.Slice) (repaired int, err error) {
+	load, err := tx.NewLoad(into, table.LoadOptions{})
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer load.Abort()
 
 	type worker struct {
-		encoder *govalue.Encoder
-		writer  *table.Writer
+		govalue.Encoder
+		batch  *vec.Batch
+		writer *table.Writer
 	}
-	workers := make([]worker, t.env.Scheduler.Threads())
-	err = t.env.Scheduler.Each(t.ctx, rows.Batches(), func(id, i int) error {
+	workers := make([]worker, e.scheduler.Threads())
+	err = e.scheduler.Each(ctx, rows.Batches(), func(id, i int) error {
 		w := &workers[id]
 		if w.writer == nil {
-			w.encoder, w.writer = mapping.NewEncoder(), load.NewWriter()
+			w.Encoder = *govalue.NewEncoder(&into.Schema)
+			w.batch, w.writer = w.NewBatch(), load.NewWriter()
 		}
-		batch, err := w.encoder.Encode(rows, i)
-		if err != nil {
+		w.batch.Reset()
+		w.batch.Pos = int64(i) * vec.BatchRows
+		if err := w.Structs(w.batch, mapping, rows, i); err != nil {
 			return err
 		}
-		return w.writer.Write(batch)
+		return w.writer.Write(w.batch)
 	})
-	if err == nil {
-		_, err = load.Commit(t.ctx)
+	if err != nil {
+		return 0, err
 	}
-	return err
+	for i := range workers {
+		repaired += workers[i].Repaired
+	}
+	_, err = load.Finish(ctx)
+	return repaired, err
 }
 
-func findTable(snapshot *table.Snapshot, name string) (*table.Table, error) {
+// currentTable returns the latest version of a table, for its schema alone.
+func (e *Engine) currentTable(name string) (*table.Table, error) {
+	snapshot, err := e.store.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	defer snapshot.Release()
 	if found, ok := snapshot.Table(name); ok {
 		return found, nil
 	}
+	return nil, missingTable(e.store.Snapshot, name)
+}
+
+// missingTable returns an [table.ErrNotFound] that suggests a table.
+func missingTable(take func() (*table.Snapshot, error), name string) error {
+	snapshot, err := take()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Release()
 	var names []string
 	for _, t := range snapshot.Tables() {
 		names = append(names, t.Name)
 	}
 	if closest, ok := suggest.Closest(name, names); ok {
-		return nil, fmt.Errorf("table %q %w; did you mean %q?", name, table.ErrNotFound, closest)
+		return fmt.Errorf("table %q %w; did you mean %q?", name, table.ErrNotFound, closest)
 	}
-	return nil, fmt.Errorf("table %q %w", name, table.ErrNotFound)
+	return fmt.Errorf("table %q %w", name, table.ErrNotFound)
 }

@@ -119,6 +119,9 @@ func (d *Directory) path(id FileID, suffix string) string {
 // LastFile returns the highest ID used so far.
 func (d *Directory) LastFile() FileID { return FileID(d.lastFile.Load()) }
 
+// Mappings returns the number of mapped files.
+func (d *Directory) Mappings() int { return d.mappings.Len() }
+
 // Strays returns the paths of this database's files that are not live, and
 // keeps their IDs from being used. Call it before the first load.
 func (d *Directory) Strays(live map[FileID]bool) ([]string, error) {

@@ -33,6 +33,13 @@ func partitionBounds(s Shape) (func(time int64) (start, end int64), error) {
 	return grid.Bucket, err
 }
 
+// PartitionOf returns the Start of the partition that a time falls in.
+func (s Shape) PartitionOf(time int64) int64 {
+	bounds, _ := partitionBounds(s) // every period is a whole number of ticks
+	start, _ := bounds(time)
+	return start
+}
+
 func unpartitioned(int64) (start, end int64) { return math.MinInt64, math.MaxInt64 }
 
 // past reports whether a time is beyond a partition. An end that is the

@@ -3,130 +3,116 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tsdb/tsdb/partition"
 )
 
-// catalog is the state of a database. Once published it never changes.
+// catalog is the state of a database. It never changes; a [draft] makes the next.
 type catalog struct {
 	counters
-	tables []*Table // ascending by id
-	// ids finds a table by its key. Catalogs share it until the set of tables
-	// changes, so that a load's commit does not copy it.
-	ids       map[string]uint64
-	sharedIDs bool
+	tables    []*Table          // ascending by id
+	ids       map[string]uint64 // of the tables, by key
+	positions map[string]int64  // by source
+	logs      []logFile         // those that replay needs, oldest first
+	tailBytes int64             // of all tables
 }
 
 // counters hold the highest number of each kind that has been used.
 type counters struct {
-	lastCommit uint64
-	lastTable  uint64
-	lastFile   partition.FileID
+	lastCommit  uint64
+	lastTable   uint64
+	lastSegment uint64
+	lastFile    partition.FileID
+	lastLog     uint64
 }
 
-func newCatalog() *catalog { return &catalog{ids: map[string]uint64{}} }
-
-// clone returns a catalog that edits can be applied to.
-func (c *catalog) clone() *catalog {
-	return &catalog{counters: c.counters, tables: slices.Clone(c.tables), ids: c.ids, sharedIDs: true}
+// place names a partition.
+type place struct {
+	table uint64
+	start int64
 }
 
-func (c *catalog) ownIDs() map[string]uint64 {
-	if c.sharedIDs {
-		c.ids, c.sharedIDs = maps.Clone(c.ids), false
-	}
-	return c.ids
+func (p place) compare(q place) int {
+	return cmp.Or(cmp.Compare(p.table, q.table), cmp.Compare(p.start, q.start))
 }
 
 func (c *catalog) index(id uint64) (int, bool) {
 	return slices.BinarySearchFunc(c.tables, id, func(t *Table, id uint64) int { return cmp.Compare(t.id, id) })
 }
 
+// byID returns a table, or nil.
+func (c *catalog) byID(id uint64) *Table {
+	if i, ok := c.index(id); ok {
+		return c.tables[i]
+	}
+	return nil
+}
+
 func (c *catalog) table(name string) (*Table, bool) {
-	i, ok := c.index(c.ids[fold(name)]) // no table has id zero
-	if !ok {
-		return nil, false
-	}
-	return c.tables[i], true
+	t := c.byID(c.ids[fold(name)]) // no table has id zero
+	return t, t != nil
 }
 
-// creation returns the changes that add an empty table, and gives it its id.
-func (c *catalog) creation(t *Table) ([]change, error) {
-	if _, taken := c.ids[t.key]; taken {
-		return nil, tableError(t.Name, ErrExists)
+// named is table for callers that need one.
+func (c *catalog) named(name string) (*Table, error) {
+	if t, ok := c.table(name); ok {
+		return t, nil
 	}
-	t.id = c.lastTable + 1
-	return []change{createTable{t}}, nil
+	return nil, tableError(name, ErrNotFound)
 }
 
-// apply changes c, and returns the files that it no longer uses.
-func (c *catalog) apply(e *edit) (obsolete []partition.FileID, err error) {
-	c.counters = e.counters
-	for _, ch := range e.changes {
-		files, err := ch.apply(c)
-		if err != nil {
-			return nil, err
+// latest returns the catalog's version of a table, which must still have some
+// columns of an older one.
+func (c *catalog) latest(old *Table, columns []Column) (*Table, error) {
+	t := c.byID(old.id)
+	if t == nil {
+		return nil, fmt.Errorf("%w: it was dropped during the write", tableError(old.Name, ErrNotFound))
+	}
+	for _, column := range columns {
+		if i, ok := t.index(column.ID); !ok || t.Columns[i].Type != column.Type {
+			return nil, fmt.Errorf("%w: column %q of table %q has been dropped or given another type", ErrConflict, column.Name, t.Name)
 		}
-		obsolete = append(obsolete, files...)
 	}
-	return obsolete, nil
+	return t, nil
 }
 
-// asEdit returns the edit that makes c from nothing.
-func (c *catalog) asEdit() *edit {
-	e := &edit{counters: c.counters}
-	for _, t := range c.tables {
-		e.changes = append(e.changes, createTable{t}, addSegments{t.id, slices.Collect(t.partitions.Segments())})
+// segments returns those of a partition, if there is one.
+func (c *catalog) segments(p place) []*partition.Segment {
+	if t := c.byID(p.table); t != nil {
+		return t.segments(p.start)
 	}
-	return e
+	return nil
 }
 
-func (ch createTable) apply(c *catalog) ([]partition.FileID, error) {
-	t := *ch.table
-	t.partitions = partition.List{}
-	i, exists := c.index(t.id)
-	if _, taken := c.ids[t.key]; taken || exists {
-		return nil, tableError(t.Name, ErrExists)
+// onDisk returns a partition's segments without its tail.
+func onDisk(segments []*partition.Segment) []*partition.Segment {
+	n := len(segments)
+	for n > 0 && segments[n-1].InMemory() {
+		n--
 	}
-	c.tables = slices.Insert(c.tables, i, &t)
-	c.ownIDs()[t.key] = t.id
-	c.lastTable = max(c.lastTable, t.id)
-	return nil, nil
+	return segments[:n]
 }
 
-func (ch dropTable) apply(c *catalog) ([]partition.FileID, error) {
-	i, ok := c.index(ch.table)
-	if !ok {
-		return nil, fmt.Errorf("there is no table %d to drop", ch.table)
-	}
-	t := c.tables[i]
-	c.tables = slices.Delete(c.tables, i, i+1)
-	delete(c.ownIDs(), t.key)
-	return slices.Collect(maps.Keys(dataFiles(t))), nil
+// position returns the index of the segment with an ID, or -1.
+func position(segments []*partition.Segment, id uint64) int {
+	return slices.IndexFunc(segments, func(s *partition.Segment) bool { return s.ID == id })
 }
 
-func (ch addSegments) apply(c *catalog) ([]partition.FileID, error) {
-	i, ok := c.index(ch.table)
-	if !ok {
-		return nil, fmt.Errorf("there is no table %d to add to", ch.table)
+// sharedPrefix returns how many segments two lists begin with alike.
+func sharedPrefix(a, b []*partition.Segment) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
 	}
-	t := *c.tables[i]
-	t.partitions = t.partitions.With(ch.segments)
-	c.tables[i] = &t
-	return nil, nil
+	return n
 }
 
-// dataFiles returns the files that hold tables' rows. No file serves two tables.
-func dataFiles(tables ...*Table) map[partition.FileID]bool {
-	files := map[partition.FileID]bool{}
+// placesOf returns the partitions of some tables.
+func placesOf(tables ...*Table) (places []place) {
 	for _, t := range tables {
-		for s := range t.partitions.Segments() {
-			for i := range s.Columns {
-				files[s.Columns[i].File] = true
-			}
+		for _, p := range t.allPartitions() {
+			places = append(places, place{t.id, p.Start})
 		}
 	}
-	return files
+	return places
 }

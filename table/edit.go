@@ -1,211 +1,171 @@
 package table
 
 import (
-	"encoding/binary"
-	"errors"
-	"fmt"
-	"math"
+	"bytes"
+	"slices"
 
 	"github.com/tsdb/tsdb/partition"
 	"github.com/tsdb/tsdb/vec"
 )
 
-// edit is what one commit does to the catalog. It is stored as varints, with
-// names behind their lengths:
+// An edit is the difference between the durable parts of two catalogs: all but
+// their memory segments. It is stored as varints, with text behind its length:
 //
-//	edit     lastCommit lastTable lastFile change...
-//	change   1 table name time period lastColumnID count column...
-//	         2 table
-//	         3 table count segment...
+//	edit     lastCommit lastTable lastSegment lastFile lastLog count log... change...
+//	log      number end lastCommit
+//	change   1 table                               drop a table
+//	         2 table name time period ttlN ttlUnit lastColumnID count column... count key...
+//	         3 table commit                        it is flushed up to a commit
+//	         4 table start at removed count entry... replace segments of a partition
+//	         5 source position
+//	         6 file bytes                          what a data file held at first
 //	column   id name type notNull
-//	segment  partition minTime maxTime rows firstCommit lastCommit count extent...
+//	entry    id segment? deaths                    the segment unless it is among those removed
+//	segment  minTime maxTime rows firstCommit lastCommit count extent...
 //	extent   columnID file offset length
+//	deaths   the pages of the bitmap that have changed, as text
 type edit struct {
-	counters
-	changes []change
-}
-
-// change is one step of an edit.
-type change interface {
-	encode(*encoder)
-	// apply changes a catalog, and returns the files that it no longer uses.
-	apply(*catalog) ([]partition.FileID, error)
+	encoder
+	// changed says that the edit has more to record than counters.
+	changed        bool
+	added, removed []placed
 }
 
 // The tags of the changes.
 const (
-	tagCreateTable = 1 + iota
-	tagDropTable
-	tagAddSegments
+	tagDropTable = 1 + iota
+	tagPutTable
+	tagFlushed
+	tagSegments
+	tagPosition
+	tagFile
 )
 
-type createTable struct{ table *Table }
-
-type dropTable struct{ table uint64 }
-
-type addSegments struct {
-	table    uint64
-	segments []*partition.Segment
+// placed is a segment and its table.
+type placed struct {
+	table   uint64
+	segment *partition.Segment
 }
 
-func (e *edit) encode(w *encoder) {
-	w.uints(e.lastCommit, e.lastTable, uint64(e.lastFile))
-	for _, ch := range e.changes {
-		ch.encode(w)
+// newEdit returns the edit from one catalog to another, whose partitions differ
+// only in some places. Sizes covers the files that are new.
+func newEdit(from, to *catalog, places []place, sizes fileSizes) *edit {
+	e := &edit{}
+	e.uints(to.lastCommit, to.lastTable, to.lastSegment, uint64(to.lastFile), to.lastLog, uint64(len(to.logs)))
+	for _, l := range to.logs {
+		e.uints(l.number, uint64(l.end), l.lastCommit)
 	}
-}
-
-func decodeEdit(data []byte) (*edit, error) {
-	r := &decoder{rest: data}
-	e := &edit{counters: counters{lastCommit: r.uint(), lastTable: r.uint(), lastFile: partition.FileID(r.uint())}}
-	for len(r.rest) > 0 {
-		switch tag := r.uint(); tag {
-		case tagCreateTable:
-			e.changes = append(e.changes, createTable{r.table()})
-		case tagDropTable:
-			e.changes = append(e.changes, dropTable{r.uint()})
-		case tagAddSegments:
-			e.changes = append(e.changes, addSegments{r.uint(), r.segments()})
-		default:
-			r.fail(fmt.Errorf("unknown change %d", tag))
+	head := len(e.bytes)
+	e.tables(from, to)
+	for _, p := range places {
+		if to.byID(p.table) != nil {
+			e.partition(p, onDisk(from.segments(p)), onDisk(to.segments(p)))
 		}
 	}
-	return e, r.err
+	for _, source := range sortedKeys(to.positions) {
+		if old, ok := from.positions[source]; !ok || old != to.positions[source] {
+			e.uints(tagPosition)
+			e.text(source)
+			e.ints(to.positions[source])
+		}
+	}
+	for _, id := range sortedKeys(sizes) {
+		e.uints(tagFile, uint64(id), uint64(sizes[id]))
+	}
+	e.changed = len(e.bytes) > head || !slices.Equal(from.logs, to.logs)
+	return e
 }
 
-func (ch createTable) encode(w *encoder) {
-	t := ch.table
-	w.uints(tagCreateTable, t.id)
-	w.name(t.Name)
+// wholeEdit returns the edit that makes c from nothing.
+func wholeEdit(c *catalog, sizes fileSizes) *edit {
+	return newEdit(&catalog{}, c, placesOf(c.tables...), sizes)
+}
+
+func (e *edit) tables(from, to *catalog) {
+	kept := to.tables
+	for _, t := range from.tables {
+		for len(kept) > 0 && kept[0].id < t.id {
+			kept = kept[1:]
+		}
+		if len(kept) == 0 || kept[0].id != t.id {
+			e.uints(tagDropTable, t.id)
+			for s := range t.partitions.Segments() {
+				if !s.InMemory() {
+					e.removed = append(e.removed, placed{t.id, s})
+				}
+			}
+		}
+	}
+	for i, t := range to.tables {
+		if i < len(from.tables) && from.tables[i] == t {
+			continue
+		}
+		old := from.byID(t.id)
+		if old == t {
+			continue
+		}
+		if definition := t.definition(); old == nil || !bytes.Equal(definition, old.definition()) {
+			e.bytes = append(e.bytes, definition...)
+		}
+		if t.flushed != 0 && (old == nil || old.flushed != t.flushed) {
+			e.uints(tagFlushed, t.id, t.flushed)
+		}
+	}
+}
+
+func (t *Table) definition() []byte {
+	var w encoder
+	w.uints(tagPutTable, t.id)
+	w.text(t.Name)
 	w.ints(int64(t.Time))
-	w.uints(uint64(t.PartitionBy), uint64(t.lastColumnID), uint64(len(t.Columns)))
+	w.uints(uint64(t.PartitionBy), uint64(t.TTL.N), uint64(t.TTL.Unit), uint64(t.lastColumnID), uint64(len(t.Columns)))
 	for _, c := range t.Columns {
 		w.uints(uint64(c.ID))
-		w.name(c.Name)
+		w.text(c.Name)
 		w.uints(uint64(c.Type), uint64(vec.BoolValue(c.NotNull).Int))
 	}
-}
-
-func (r *decoder) table() *Table {
-	t := &Table{id: r.uint()}
-	t.Name, t.Time, t.PartitionBy = r.name(), int(r.int()), partition.Period(r.uint())
-	t.key, t.lastColumnID = fold(t.Name), uint32(r.uint())
-	t.Columns = make([]Column, r.count())
-	for i := range t.Columns {
-		t.Columns[i] = Column{ID: uint32(r.uint()), Name: r.name(), Type: vec.Type(r.uint()), NotNull: r.uint() != 0}
+	w.uints(uint64(len(t.DedupKeys)))
+	for _, key := range t.DedupKeys {
+		w.uints(uint64(key))
 	}
-	if err := t.validate(); err != nil {
-		r.fail(err)
+	return w.bytes
+}
+
+func (e *edit) partition(p place, old, now []*partition.Segment) {
+	at := sharedPrefix(old, now)
+	old, now = old[at:], now[at:]
+	for len(old) > 0 && len(now) > 0 && old[len(old)-1] == now[len(now)-1] {
+		old, now = old[:len(old)-1], now[:len(now)-1]
 	}
-	return t
-}
-
-func (ch dropTable) encode(w *encoder) { w.uints(tagDropTable, ch.table) }
-
-func (ch addSegments) encode(w *encoder) {
-	w.uints(tagAddSegments, ch.table, uint64(len(ch.segments)))
-	for _, s := range ch.segments {
-		w.ints(s.Partition, s.MinTime, s.MaxTime)
-		w.uints(uint64(s.Rows), s.FirstCommit, s.LastCommit, uint64(len(s.Columns)))
-		for i := range s.Columns {
-			c := &s.Columns[i]
-			w.uints(uint64(c.ID), uint64(c.File), uint64(c.Offset), uint64(c.Length))
-		}
-	}
-}
-
-func (r *decoder) segments() []*partition.Segment {
-	segments := make([]*partition.Segment, r.count())
-	for i := range segments {
-		s := &partition.Segment{Partition: r.int(), MinTime: r.int(), MaxTime: r.int()}
-		s.Rows, s.FirstCommit, s.LastCommit = int(r.size()), r.uint(), r.uint()
-		s.Columns = make([]partition.Column, r.count())
-		for j := range s.Columns {
-			c := &s.Columns[j]
-			c.ID, c.File, c.Offset, c.Length = uint32(r.uint()), partition.FileID(r.uint()), r.size(), r.size()
-		}
-		segments[i] = s
-	}
-	return segments
-}
-
-type encoder struct{ bytes []byte }
-
-func (w *encoder) uints(values ...uint64) {
-	for _, x := range values {
-		w.bytes = binary.AppendUvarint(w.bytes, x)
-	}
-}
-
-func (w *encoder) ints(values ...int64) {
-	for _, x := range values {
-		w.bytes = binary.AppendVarint(w.bytes, x)
-	}
-}
-
-func (w *encoder) name(s string) {
-	w.uints(uint64(len(s)))
-	w.bytes = append(w.bytes, s...)
-}
-
-// decoder remembers its first error, and yields zeros after it.
-type decoder struct {
-	rest []byte
-	err  error
-}
-
-var errBadNumber = errors.New("a number is cut short or out of range")
-
-func (r *decoder) fail(err error) {
-	if r.err == nil {
-		r.rest, r.err = nil, err
-	}
-}
-
-// skip passes a varint, given the length that package binary reported.
-func (r *decoder) skip(n int) {
-	if n <= 0 {
-		r.fail(errBadNumber)
+	if len(old)+len(now) == 0 {
 		return
 	}
-	r.rest = r.rest[n:]
-}
-
-func (r *decoder) uint() uint64 {
-	x, n := binary.Uvarint(r.rest)
-	r.skip(n)
-	return x
-}
-
-func (r *decoder) int() int64 {
-	x, n := binary.Varint(r.rest)
-	r.skip(n)
-	return x
-}
-
-// size reads a number that can be added to another without overflow.
-func (r *decoder) size() int64 {
-	x := r.uint()
-	if x > math.MaxInt64/2 {
-		r.fail(errBadNumber)
-		return 0
+	e.uints(tagSegments, p.table)
+	e.ints(p.start)
+	e.uints(uint64(at), uint64(len(old)), uint64(len(now)))
+	for _, s := range now {
+		e.uints(s.ID)
+		var known partition.Dead
+		if i := position(old, s.ID); i >= 0 {
+			known = old[i].Dead
+		} else {
+			e.segment(s)
+			e.added = append(e.added, placed{p.table, s})
+		}
+		e.text(string(s.Dead.AppendSince(nil, known)))
 	}
-	return int64(x)
-}
-
-// count reads the number of things that follow, each of at least a byte.
-func (r *decoder) count() int {
-	n := r.uint()
-	if n > uint64(len(r.rest)) {
-		r.fail(errBadNumber)
-		return 0
+	for _, s := range old {
+		if position(now, s.ID) < 0 {
+			e.removed = append(e.removed, placed{p.table, s})
+		}
 	}
-	return int(n)
 }
 
-func (r *decoder) name() string {
-	n := r.count()
-	s := string(r.rest[:n])
-	r.rest = r.rest[n:]
-	return s
+func (e *edit) segment(s *partition.Segment) {
+	e.ints(s.MinTime, s.MaxTime)
+	e.uints(uint64(s.Rows), s.FirstCommit, s.LastCommit, uint64(len(s.Columns)))
+	for i := range s.Columns {
+		c := &s.Columns[i]
+		e.uints(uint64(c.ID), uint64(c.File), uint64(c.Offset), uint64(c.Length))
+	}
 }

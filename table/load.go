@@ -1,13 +1,12 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"sync"
-	"sync/atomic"
 
-	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/partition"
@@ -16,105 +15,139 @@ import (
 
 var errLoadEnded = errors.New("the load has already ended")
 
-// Load adds rows to one table in one commit. It is safe for concurrent use, and
-// must end with Commit or Abort.
+// LoadOptions adjust [Tx.NewLoad].
+type LoadOptions struct {
+	// RefuseExpired fails a load with rows that the TTL would drop at once.
+	RefuseExpired bool
+}
+
+// Load adds a stream of rows to one table in a transaction. It keeps few rows
+// in memory, for the log, and writes many to files. Its writers are safe for
+// concurrent use, and it must end with Finish or Abort.
 type Load struct {
-	store   *Store
+	tx      *Tx
 	table   *Table
-	creates bool
-	loader  *partition.Loader
-	// failure is the first error of a Write, after which nothing is committed.
-	failure atomic.Pointer[error]
+	options LoadOptions
 
 	ending sync.RWMutex // held for reading by each Write
 	ended  bool
+
+	mu sync.Mutex
+	// failure is the first error of a Write, after which no row is added.
+	failure   error
+	kept      []*vec.Batch
+	keptBytes int
+	memory    memory.Gauge
+	loader    *partition.Loader // nil while the rows are kept
+	lastFile  partition.FileID  // from before the loader's files
 }
 
-// NewLoad starts a load into t, whose memory counts against mem.
-func (s *Store) NewLoad(t *Table, mem *memory.Account) (*Load, error) {
-	return s.newLoad(t, false, mem)
+// NewLoad starts a load into t.
+func (tx *Tx) NewLoad(t *Table, o LoadOptions) (*Load, error) {
+	if err := tx.checkTarget(t); err != nil {
+		return nil, err
+	}
+	return &Load{tx: tx, table: t, options: o, memory: tx.mem.NewGauge()}, nil
 }
 
-// NewTableLoad starts a load into a table that appears with the commit.
-func (s *Store) NewTableLoad(schema Schema, mem *memory.Account) (*Load, error) {
-	t, err := newTable(schema)
+// stage inserts a large batch by way of files.
+func (tx *Tx) stage(t *Table, b *vec.Batch) error {
+	l, err := tx.NewLoad(t, LoadOptions{})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return s.newLoad(t, true, mem)
+	defer l.Abort()
+	l.startLoader()
+	w, part := l.NewWriter(), b.Like()
+	for lo := 0; lo < b.Rows && err == nil; lo += vec.BatchRows {
+		part.Reset()
+		part.Append(b, lo, min(lo+vec.BatchRows, b.Rows))
+		part.Pos = int64(lo)
+		err = w.Write(part)
+	}
+	_, err = l.Finish(context.Background()) // which reports a failed Write
+	return err
 }
 
-func (s *Store) newLoad(t *Table, creates bool, mem *memory.Account) (*Load, error) {
-	c, err := s.writable()
-	if err != nil {
-		return nil, err
-	}
-	l := &Load{store: s, table: t, creates: creates}
-	if _, err := l.changes(c, nil); err != nil { // fail before the work, not after it
-		return nil, err
-	}
-	shape := partition.Shape{Fields: make([]partition.Field, len(t.Columns)), Time: t.Time, Period: t.PartitionBy}
-	for i, c := range t.Columns {
-		shape.Fields[i] = partition.Field{ID: c.ID, Type: c.Type}
-	}
-	l.loader = s.data.NewLoader(shape, s.options.Scheduler, mem)
-	return l, nil
+func (l *Load) startLoader() {
+	s := l.tx.store
+	l.lastFile, l.loader = s.data.LastFile(), s.data.NewLoader(l.table.shape(), s.options.Scheduler, l.tx.mem)
 }
 
-// changes returns what committing segments would do to c.
-func (l *Load) changes(c *catalog, segments []*partition.Segment) (changes []change, err error) {
-	if l.creates {
-		if changes, err = c.creation(l.table); err != nil {
-			return nil, err
-		}
-	} else if _, ok := c.index(l.table.id); !ok {
-		return nil, fmt.Errorf("%w: it was dropped during the load", tableError(l.table.Name, ErrNotFound))
-	}
-	if len(segments) == 0 {
-		return changes, nil
-	}
-	for _, s := range segments {
-		s.FirstCommit, s.LastCommit = c.lastCommit+1, c.lastCommit+1
-	}
-	return append(changes, addSegments{l.table.id, segments}), nil
-}
-
-// Commit ends the load and returns the number of its rows, which by then are
-// durable and visible. After any error but [ErrCommitUnknown] none of them is.
-func (l *Load) Commit(ctx context.Context) (rows int64, err error) {
+// Finish ends the load, adds its rows to the transaction and counts them.
+func (l *Load) Finish(ctx context.Context) (rows int64, err error) {
 	if !l.end() {
 		return 0, errLoadEnded
 	}
-	segments, err := l.finish(ctx)
-	if err == nil {
-		err = l.store.commit(func(c *catalog) ([]change, error) { return l.changes(c, segments) })
-	}
+	err = guard.Run(func() error {
+		rows, err = l.finish(ctx)
+		return err
+	})
 	if err != nil {
-		if !errors.Is(err, ErrCommitUnknown) { // or else the manifest may name the files
-			l.loader.Discard()
-		}
+		l.discard()
+	}
+	return rows, err
+}
+
+func (l *Load) finish(ctx context.Context) (rows int64, err error) {
+	tx, w := l.tx, &insertion{table: l.table}
+	if err := cmp.Or(l.failure, tx.checkTarget(l.table), ctx.Err()); err != nil {
 		return 0, err
 	}
-	for _, s := range segments {
-		rows += int64(s.Rows)
+	if l.loader != nil {
+		if w.segments, err = l.loader.Finish(ctx); err != nil {
+			return 0, err
+		}
+		tx.store.identify(w.segments...)
+		for _, s := range w.segments {
+			rows += int64(s.Rows)
+		}
+	} else if len(l.kept) > 0 {
+		w.batch = l.joinKept()
+		rows = int64(w.batch.Rows)
+	}
+	if rows == 0 {
+		return 0, nil
+	}
+	if l.options.RefuseExpired && l.table.TTL.N != 0 {
+		if err := tx.refuseExpired(w); err != nil {
+			return 0, err
+		}
+	}
+	if w.batch == nil {
+		tx.staged = tx.staged.with(w.segments, l.lastFile)
+		tx.writes, tx.direct = append(tx.writes, w), true
+	} else if err := tx.hold(w); err != nil {
+		return 0, err
 	}
 	return rows, nil
 }
 
-func (l *Load) finish(ctx context.Context) ([]*partition.Segment, error) {
-	if failure := l.failure.Load(); failure != nil {
-		return nil, *failure
+// joinKept returns the kept rows in the order of their positions.
+func (l *Load) joinKept() *vec.Batch {
+	slices.SortStableFunc(l.kept, func(a, b *vec.Batch) int { return cmp.Compare(a.Pos, b.Pos) })
+	all := l.kept[0]
+	for _, b := range l.kept[1:] {
+		all.Append(b, 0, b.Rows)
 	}
-	segments, err := l.loader.Finish(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return segments, ctx.Err()
+	l.dropKept()
+	return all
 }
 
-// Abort ends the load and removes what it wrote. After Commit it does nothing.
+func (l *Load) dropKept() {
+	l.kept = nil
+	l.memory.Release()
+}
+
+// Abort ends the load and removes what it wrote. After Finish it does nothing.
 func (l *Load) Abort() {
 	if l.end() {
+		l.discard()
+	}
+}
+
+func (l *Load) discard() {
+	if l.dropKept(); l.loader != nil {
 		l.loader.Discard()
 	}
 }
@@ -131,11 +164,11 @@ func (l *Load) end() bool {
 // Writer feeds a load from one goroutine.
 type Writer struct {
 	load  *Load
-	stage *partition.Stage
+	stage *partition.Stage // nil while the load keeps its rows
 }
 
 // NewWriter returns a writer that works in parallel with the load's others.
-func (l *Load) NewWriter() *Writer { return &Writer{load: l, stage: l.loader.Stage()} }
+func (l *Load) NewWriter() *Writer { return &Writer{load: l} }
 
 // Write copies a batch that has the table's columns, in their order and types.
 // Rows may come in any order of time; those that tie are ordered by their
@@ -147,33 +180,60 @@ func (w *Writer) Write(b *vec.Batch) error {
 	if l.ended {
 		return errLoadEnded
 	}
-	err := l.table.check(b)
+	err := l.table.check(l.table.Columns, b)
 	if err == nil && b.Rows > 0 {
 		// A batch may point into a mapping, and a fault would leave half of it.
-		err = guard.Run(func() error { return w.stage.Write(b) })
+		err = guard.Run(func() error { return w.write(b) })
 	}
 	if err != nil {
-		l.failure.CompareAndSwap(nil, new(err))
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.failure = cmp.Or(l.failure, err)
 	}
 	return err
 }
 
-// check returns an error unless a batch's rows can be stored in the table.
-func (s *Schema) check(b *vec.Batch) error {
-	if len(b.Cols) != len(s.Columns) {
-		return fmt.Errorf("table %q has %d columns, but the rows have %d", s.Name, len(s.Columns), len(b.Cols))
-	}
-	for i, v := range b.Cols {
-		c := s.Columns[i]
-		switch {
-		case v.Type.Layout() != c.Type.Layout() || v.Len() != b.Rows:
-			return fmt.Errorf("column %q needs %d values of type %s, but got %d of type %s", c.Name, b.Rows, c.Type, v.Len(), v.Type)
-		case !v.MayHaveNulls() || asm.Count(v.Valid) == b.Rows:
-		case i == s.Time:
-			return fmt.Errorf("column %q is the designated timestamp of table %q and cannot be NULL", c.Name, s.Name)
-		case c.NotNull:
-			return fmt.Errorf("column %q of table %q is NOT NULL, but a row has NULL in it", c.Name, s.Name)
+func (w *Writer) write(b *vec.Batch) error {
+	if w.stage == nil {
+		if kept, err := w.keep(b); kept || err != nil {
+			return err
 		}
 	}
-	return nil
+	return w.stage.Write(b)
+}
+
+// keep copies b if the load is still small. Otherwise it gives the writer a
+// stage, which takes the rows kept so far.
+func (w *Writer) keep(b *vec.Batch) (bool, error) {
+	l := w.load
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.loader == nil {
+		b = ownCopy(b)
+		l.keptBytes += batchBytes(b)
+		if int64(l.tx.held+l.keptBytes) <= l.tx.store.options.Limits.BulkBytes && l.memory.Set(l.keptBytes) == nil {
+			l.kept = append(l.kept, b)
+			return true, nil
+		}
+		l.startLoader()
+	}
+	w.stage = l.loader.Stage()
+	kept := l.kept
+	l.dropKept()
+	for _, b := range kept {
+		if err := w.stage.Write(b); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// ownCopy returns a copy of b that borrows nothing, not even a dictionary.
+func ownCopy(b *vec.Batch) *vec.Batch {
+	own := b.Like()
+	for i, v := range b.Cols {
+		own.Cols[i].Append(v.Flat(&vec.Vector{}), 0, b.Rows)
+	}
+	own.Rows, own.Pos = b.Rows, b.Pos
+	return own
 }

@@ -22,44 +22,80 @@ type Snapshot struct {
 // Those may go once its snapshots, and all earlier ones, are released.
 type epoch struct {
 	snapshots int
-	obsolete  []partition.FileID
+	obsolete  obsolete
 }
 
 // Snapshot returns a snapshot that holds every commit that has returned.
 func (s *Store) Snapshot() (*Snapshot, error) {
+	c, e, err := s.hold()
+	if err != nil {
+		return nil, err
+	}
+	return s.newSnapshot(c, e), nil
+}
+
+// newSnapshot takes over a hold on an epoch.
+func (s *Store) newSnapshot(c *catalog, e *epoch) *Snapshot {
+	return &Snapshot{store: s, catalog: c, epoch: e, lease: s.data.NewLease()}
+}
+
+// hold returns the latest catalog, and keeps its files until unhold.
+func (s *Store) hold() (*catalog, *epoch, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
-		return nil, ErrClosed
+		return nil, nil, ErrClosed
 	}
 	e := s.epochs[len(s.epochs)-1]
 	e.snapshots++
-	return &Snapshot{store: s, catalog: s.catalog, epoch: e, lease: s.data.NewLease()}, nil
+	return s.catalog, e, nil
 }
 
-// publish makes c the catalog of later snapshots.
-func (s *Store) publish(c *catalog, obsolete []partition.FileID) {
+func (s *Store) unhold(e *epoch) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.catalog = c
-	if len(obsolete) > 0 {
-		s.epochs[len(s.epochs)-1].obsolete = obsolete
+	e.snapshots--
+	frees := len(s.epochs) > 1 && s.epochs[0].snapshots == 0
+	s.mu.Unlock()
+	if frees {
+		s.collect()
+	}
+}
+
+// endEpoch has files removed after the snapshots so far. The caller holds mu.
+func (s *Store) endEpoch(files obsolete) {
+	if !files.empty() {
+		s.epochs[len(s.epochs)-1].obsolete = files
 		s.epochs = append(s.epochs, &epoch{})
 	}
 }
 
-// collect removes the files that no snapshot can read.
+// collect removes the files that no snapshot can read, and tries again those
+// that would not go before.
 func (s *Store) collect() {
-	var unused []partition.FileID
 	s.mu.Lock()
+	unused := s.unremoved
+	s.unremoved = obsolete{}
 	for len(s.epochs) > 1 && s.epochs[0].snapshots == 0 {
-		unused = append(unused, s.epochs[0].obsolete...)
+		unused.add(s.epochs[0].obsolete)
 		s.epochs = s.epochs[1:]
 	}
 	s.mu.Unlock()
-	for _, id := range unused {
-		s.noteRemoval(s.data.Remove(id))
+	if unused.empty() {
+		return
 	}
+	left := s.remove(unused)
+	s.mu.Lock()
+	s.unremoved.add(left)
+	s.mu.Unlock()
+}
+
+// Commit returns the number of the last commit that the snapshot holds.
+func (s *Snapshot) Commit() uint64 { return s.catalog.lastCommit }
+
+// Position returns the last position that was committed for a source.
+func (s *Snapshot) Position(source string) (int64, bool) {
+	position, ok := s.catalog.positions[source]
+	return position, ok
 }
 
 // Table finds a table by its name, in any letter case.
@@ -91,8 +127,5 @@ func (s *Snapshot) Release() {
 		return
 	}
 	s.lease.Release()
-	s.store.mu.Lock()
-	s.epoch.snapshots--
-	s.store.mu.Unlock()
-	s.store.collect()
+	s.store.unhold(s.epoch)
 }

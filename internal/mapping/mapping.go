@@ -58,6 +58,13 @@ func NewPool(fs vfs.FS, limit int) *Pool {
 	return &Pool{fs: fs, limit: limit, views: map[string]*View{}}
 }
 
+// Len returns the number of mapped files.
+func (p *Pool) Len() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.views)
+}
+
 // Evict unmaps a file unless it is held.
 func (p *Pool) Evict(path string) {
 	p.mu.Lock()

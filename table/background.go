@@ -1,0 +1,236 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/internal/memory"
+)
+
+const (
+	// roundInterval is how often background work looks for what time has made due.
+	roundInterval = time.Second
+	// After a failure it waits for minBackOff, and twice as long after each more.
+	minBackOff = 20 * time.Millisecond
+	maxBackOff = 10 * time.Second
+	// expiryInterval is how often tables without commits are checked against their
+	// TTL, as their rows from the future become present.
+	expiryInterval = time.Minute
+)
+
+// background is the two goroutines that flush and compact, and what writers know
+// of them. Its zero value has no goroutines.
+type background struct {
+	cancel            context.CancelFunc
+	running           sync.WaitGroup
+	flush, compaction chan struct{} // wake the goroutines
+
+	// behind says that inserts must wait.
+	behind atomic.Bool
+	// failure is an error that no caller has been given yet.
+	failure atomic.Pointer[error]
+
+	mu      sync.Mutex
+	changed chan struct{} // closed when writers that wait should look again
+	failing [2]error      // of each goroutine's last round
+}
+
+func signal(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Store) startBackground() {
+	if s.options.Manual {
+		return
+	}
+	b := &s.background
+	ctx, cancel := context.WithCancel(context.Background())
+	b.cancel, b.flush, b.compaction = cancel, make(chan struct{}, 1), make(chan struct{}, 1)
+	swept := s.options.Now()
+	flushDue := func(ctx context.Context) error {
+		return s.flushAndExpire(ctx, func(c *catalog) []uint64 {
+			if now := s.options.Now(); now.Sub(swept) >= expiryInterval {
+				s.chores.noteTTL(c.tables...)
+				swept = now
+			}
+			return s.dueTails(c)
+		})
+	}
+	b.running.Go(func() { s.repeat(ctx, b.flush, &b.failing[0], flushDue) })
+	b.running.Go(func() { s.repeat(ctx, b.compaction, &b.failing[1], s.compact) })
+}
+
+func (b *background) stop() {
+	if b.cancel != nil {
+		b.cancel()
+		b.running.Wait()
+	}
+}
+
+// repeat runs rounds of work until ctx ends.
+func (s *Store) repeat(ctx context.Context, wake chan struct{}, failing *error, round func(context.Context) error) {
+	for backOff := time.Duration(0); ; {
+		wait, early := roundInterval, wake
+		if backOff > 0 {
+			wait, early = backOff, nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-early:
+		case <-time.After(wait):
+		}
+		err := ctx.Err()
+		if err == nil {
+			err = guard.Run(func() error { return round(ctx) })
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if err == nil {
+			backOff = 0
+		} else {
+			// A retry that fails is no news, nor is memory that queries hold.
+			if s.noteFailure(err); backOff == 0 && !errors.Is(err, memory.ErrLimit) {
+				s.background.failure.Store(&err)
+			}
+			backOff = min(max(2*backOff, minBackOff), maxBackOff)
+		}
+		s.background.mu.Lock()
+		*failing = err
+		s.background.mu.Unlock()
+		s.background.progress()
+	}
+}
+
+func (s *Store) noteFailure(err error) {
+	s.options.Logger.Error("background work failed, and will be tried again", "error", err)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stats.BackgroundError = err
+}
+
+// takeFailure returns the failure, if any, that nobody has been given yet.
+func (b *background) takeFailure() error {
+	if b.failure.Load() != nil {
+		if err := b.failure.Swap(nil); err != nil {
+			return fmt.Errorf("background work failed: %w", *err)
+		}
+	}
+	return nil
+}
+
+// progress has the writers that wait look again.
+func (b *background) progress() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.changed != nil {
+		close(b.changed)
+		b.changed = nil
+	}
+}
+
+// watch returns a channel that the next progress closes, and why there may be none.
+func (b *background) watch() (<-chan struct{}, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.changed == nil {
+		b.changed = make(chan struct{})
+	}
+	return b.changed, errors.Join(b.failing[:]...)
+}
+
+// review wakes the flusher if the catalog calls for it, and says whether inserts
+// must wait. The caller holds the commit lock, and has just written some places.
+func (s *Store) review(written map[place]bool) {
+	b, c, limits := &s.background, s.catalog, s.options.Limits
+	logBytes := s.logBytes(c)
+	due := c.tailBytes >= limits.TailBytes/2 || logBytes > limits.LogBytes
+	for p := range written {
+		t := c.byID(p.table)
+		due = due || t != nil && t.tail.full(limits)
+	}
+	if due {
+		signal(b.flush)
+	}
+	behind := c.tailBytes >= limits.TailBytes || logBytes > 2*limits.LogBytes && len(c.logs) > 1 || len(s.chores.crowded) > 0
+	if b.behind.Swap(behind) && !behind {
+		b.progress()
+	}
+}
+
+// admit lets a write through once no failure is left to report and, if it
+// inserts, once background work has caught up.
+func (s *Store) admit(ctx context.Context, inserts bool) error {
+	err := s.background.takeFailure()
+	if err == nil && inserts && s.background.behind.Load() {
+		err = s.stall(ctx)
+	}
+	return err
+}
+
+func (s *Store) stall(ctx context.Context) error {
+	b := &s.background
+	s.mu.Lock()
+	s.stats.Stalls++
+	s.mu.Unlock()
+	if s.options.Manual {
+		return s.Maintain(ctx)
+	}
+	for {
+		changed, failing := b.watch()
+		s.mu.Lock()
+		err := s.writable()
+		s.mu.Unlock()
+		if err != nil || !b.behind.Load() {
+			return err
+		}
+		if failing != nil {
+			b.failure.Store(nil)
+			return fmt.Errorf("writes must wait for background work, which failed: %w", failing)
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// flushAndExpire is one round of the flusher's work.
+func (s *Store) flushAndExpire(ctx context.Context, choose func(*catalog) []uint64) error {
+	defer s.collect()
+	err := func() error {
+		s.flushing.Lock()
+		defer s.flushing.Unlock()
+		return s.flushTables(ctx, choose)
+	}()
+	// On a full disk, it is expiry that makes room.
+	return errors.Join(err, s.expire(ctx))
+}
+
+// Maintain flushes every tail, and does the expiry and compaction that are due.
+func (s *Store) Maintain(ctx context.Context) error {
+	err := guard.Run(func() error {
+		err := s.flushAndExpire(ctx, func(c *catalog) []uint64 {
+			s.chores.noteTTL(c.tables...)
+			s.dueTails(c) // which also ends a log file that is old
+			return everyTail(c)
+		})
+		if err != nil {
+			return err
+		}
+		return s.compact(ctx)
+	})
+	if err != nil {
+		s.noteFailure(err)
+	}
+	return err
+}

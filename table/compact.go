@@ -1,0 +1,213 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/partition"
+)
+
+// vacuumPasses bounds the rounds in which rewriting some files leaves garbage
+// in others. Deleted rows are gone after the second.
+const vacuumPasses = 4
+
+// agenda is what one pass of compaction looks at.
+type agenda struct {
+	places map[place]policy
+	doomed map[partition.FileID]bool // files to be emptied
+}
+
+// plan returns the jobs for a partition. Only the eager policy leaves a few dead
+// rows, or dropped columns, where they are.
+func (a *agenda) plan(t *Table, p place, by policy, maxRows int) (jobs []*job) {
+	for segments := onDisk(t.segments(p.start)); len(segments) > 0; {
+		s, n := segments[0], by.longestRun(segments, maxRows)
+		if n == 0 && (2*s.Dead.Count() >= s.Rows || a.dooms(s) || by != eagerly && t.hasGarbage(s)) {
+			n = 1
+		}
+		if n > 0 {
+			jobs = append(jobs, &job{place: p, inputs: segments[:n]})
+		}
+		segments = segments[max(n, 1):]
+	}
+	return jobs
+}
+
+func (a *agenda) dooms(s *partition.Segment) bool {
+	for i := range s.Columns {
+		if a.doomed[s.Columns[i].File] {
+			return true
+		}
+	}
+	return false
+}
+
+// hasGarbage reports whether a segment holds dead rows or dropped columns.
+func (t *Table) hasGarbage(s *partition.Segment) bool {
+	for i := range s.Columns {
+		if _, ok := t.index(s.Columns[i].ID); !ok {
+			return true
+		}
+	}
+	return s.Dead.Count() > 0
+}
+
+// compact makes passes over what has changed until nothing is left to do. A
+// partition that cannot be compacted holds up no other.
+func (s *Store) compact(ctx context.Context) error {
+	var failures []error
+	for {
+		worked, stuck, err := s.compactPass(ctx, false)
+		if failures = append(failures, stuck...); !worked || err != nil {
+			return errors.Join(append(failures, err)...)
+		}
+	}
+}
+
+// compactPass runs the jobs of one agenda, to which a vacuum adds all garbage
+// and every partition of some tables. Stuck has the partitions' own failures.
+func (s *Store) compactPass(ctx context.Context, vacuum bool, tables ...uint64) (worked bool, stuck []error, err error) {
+	s.compacting.Lock()
+	defer s.compacting.Unlock()
+	jobs, err := s.planPass(vacuum, tables)
+	worked = len(jobs) > 0
+	for len(jobs) > 0 && err == nil {
+		n, rows := 1, jobs[0].rows()
+		for ; n < len(jobs) && rows+jobs[n].rows() <= s.options.Limits.SegmentRows; n++ {
+			rows += jobs[n].rows()
+		}
+		err = s.compactBatch(ctx, jobs[:n])
+		if failed, ok := errors.AsType[*jobError](err); ok && isLocal(err) {
+			if first := s.postpone(failed.place); first || vacuum {
+				stuck = append(stuck, err)
+			}
+			jobs, err = slices.DeleteFunc(jobs, func(j *job) bool { return j.place == failed.place }), nil
+		} else if err == nil {
+			jobs = jobs[n:]
+		}
+	}
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	for _, j := range jobs {
+		put(&s.chores.changed, j.place, true)
+	}
+	return worked, stuck, err
+}
+
+// isLocal reports whether a job failed because of its own inputs.
+func isLocal(err error) bool {
+	return errors.Is(err, ErrCorrupt) || errors.Is(err, guard.ErrFault) || errors.Is(err, memory.ErrLimit)
+}
+
+// planPass takes the chores that are due, and notes those that will be.
+func (s *Store) planPass(vacuum bool, tables []uint64) (jobs []*job, err error) {
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	if err := s.writable(); err != nil {
+		return nil, err
+	}
+	limits, now := s.options.Limits, s.options.Now()
+	a := s.chores.agenda(&s.ledger, now, limits, vacuum)
+	for _, id := range tables {
+		if t := s.catalog.byID(id); t != nil {
+			for _, p := range placesOf(t) {
+				a.places[p] = wholly
+			}
+		}
+	}
+	for _, p := range slices.SortedFunc(maps.Keys(a.places), place.compare) {
+		var planned []*job
+		untidy := false
+		if t := s.catalog.byID(p.table); t != nil {
+			planned = a.plan(t, p, a.places[p], limits.SegmentRows)
+			untidy = len(planned) > 0 || len(a.plan(t, p, whenDue, limits.SegmentRows)) > 0
+		}
+		s.chores.schedule(p, untidy, now.Add(limits.GarbageAge))
+		if jobs = append(jobs, planned...); len(planned) == 0 {
+			delete(s.chores.crowded, p)
+			delete(s.chores.stuck, p)
+		}
+	}
+	s.review(nil)
+	return jobs, nil
+}
+
+// compactBatch runs the jobs whose inputs are still there, as one edit.
+func (s *Store) compactBatch(ctx context.Context, planned []*job) error {
+	var jobs []*job
+	var work Stats
+	staged := fileSizes{}
+	defer func() {
+		s.discard(staged)
+		s.collect()
+	}()
+	err := s.onSnapshot(func(d *draft) (err error) {
+		for _, j := range planned {
+			if inputs, _ := d.inputsOf(j); inputs != nil {
+				jobs = append(jobs, &job{place: j.place, shape: d.byID(j.place.table).shape(), inputs: inputs})
+			}
+		}
+		d.staged, d.mem = staged, s.options.Memory.NewAccount()
+		defer d.mem.Close()
+		if work.CompactionBytes, err = d.runJobs(ctx, jobs); err != nil {
+			return fmt.Errorf("compaction failed: %w", err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.amend(func(d *draft) (Stats, error) {
+		d.staged = staged
+		for _, j := range jobs {
+			if d.install(j) {
+				work.Compactions++
+			}
+		}
+		return work, nil
+	})
+}
+
+// postpone leaves a partition alone for a while, and reports whether this is its
+// first failure.
+func (s *Store) postpone(p place) (first bool) {
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	last, again := s.chores.stuck[p]
+	delay := min(max(2*last.delay, maxBackOff), s.options.Limits.GarbageAge)
+	put(&s.chores.stuck, p, retry{s.options.Now().Add(delay), delay})
+	delete(s.chores.crowded, p)
+	s.review(nil)
+	return !again
+}
+
+// Vacuum flushes every tail, retires the log, drops the table's expired
+// partitions, merges its segments, and rewrites the files that hold garbage. What
+// was deleted before then leaves the disk with the last snapshot that has it.
+func (s *Store) Vacuum(ctx context.Context, table string) error {
+	t, err := s.target(ctx, table)
+	if err != nil {
+		return err
+	}
+	return guard.Run(func() error {
+		err := s.flushAndExpire(ctx, func(c *catalog) []uint64 {
+			s.closeLog()
+			s.chores.noteTTL(t)
+			return everyTail(c)
+		})
+		tables, worked, stuck := []uint64{t.id}, true, []error(nil)
+		for pass := 0; pass < vacuumPasses && worked && err == nil; pass++ {
+			var more []error
+			worked, more, err = s.compactPass(ctx, true, tables...)
+			if tables = nil; len(stuck) == 0 {
+				stuck = more
+			}
+		}
+		return errors.Join(append(stuck, err)...)
+	})
+}

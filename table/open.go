@@ -1,0 +1,191 @@
+package table
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/tsdb/tsdb/internal/vfs"
+	"github.com/tsdb/tsdb/partition"
+	"github.com/tsdb/tsdb/wal"
+)
+
+// Open opens the database in dir, creating it unless o.ReadOnly.
+func Open(dir string, o Options) (*Store, error) {
+	dir, err := filepath.Abs(dir) // the host may change its working directory
+	if err != nil {
+		return nil, err
+	}
+	o = o.withDefaults()
+	s := &Store{options: o, dir: dir, memory: unlimited(), manifest: &manifest{fs: o.FS, dir: dir}, epochs: []*epoch{{}}}
+	if o.ReadOnly {
+		err = s.openReadOnly()
+	} else {
+		err = s.openWritable()
+	}
+	if err != nil {
+		if s.data != nil {
+			s.data.Close()
+		}
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) openReadOnly() error {
+	err := s.readManifest()
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no database in %s: %w", s.dir, fs.ErrNotExist)
+	}
+	if err != nil {
+		return err
+	}
+	return s.replayLogs()
+}
+
+func (s *Store) openWritable() (err error) {
+	if err := vfs.MkdirAll(s.options.FS, s.dir); err != nil {
+		return err
+	}
+	if s.lock, err = s.options.FS.Lock(filepath.Join(s.dir, lockName)); err != nil {
+		return err
+	}
+	if err := s.recover(); err != nil {
+		s.manifest.close()
+		s.lock.Close()
+		return err
+	}
+	s.startBackground()
+	return nil
+}
+
+// recover arrives at the catalog of the last commit. It writes nothing until it
+// has read everything, and opens a database on a full disk too.
+func (s *Store) recover() error {
+	err := s.readManifest()
+	isNew := errors.Is(err, fs.ErrNotExist)
+	if isNew {
+		err = s.initialize()
+	} else if err == nil {
+		err = s.replayLogs()
+	}
+	if err != nil {
+		return err
+	}
+	// This also syncs the manifest's name, which a killed rewrite may not have.
+	if err := vfs.MkdirAll(s.options.FS, filepath.Join(s.dir, dataName)); err != nil {
+		return err
+	}
+	if s.limbo, err = s.strays(); err != nil {
+		return err
+	}
+	// No file may go on the word of a manifest that power loss could change.
+	if s.manifest.trusted = !isNew && s.manifest.resume() == nil; s.manifest.trusted {
+		s.unremoved, s.limbo = s.remove(s.limbo), obsolete{}
+	}
+	if err := s.checkpoint(); err != nil {
+		if isNew {
+			return err
+		}
+		s.noteFailure(fmt.Errorf("the log could not be flushed: %w", err))
+	}
+	s.collect()
+	return nil
+}
+
+// readManifest makes the manifest's catalog the store's.
+func (s *Store) readManifest() error {
+	d := s.newDraft(&catalog{})
+	if err := s.manifest.read(d, wal.Range{}); err != nil {
+		return err
+	}
+	s.adopt(d.build(), d.staged)
+	return nil
+}
+
+// initialize starts a new database, unless the directory holds one that has
+// lost its manifest.
+func (s *Store) initialize() error {
+	orphans, err := partition.HasData(s.options.FS, filepath.Join(s.dir, dataName))
+	if err != nil {
+		return err
+	}
+	names, err := s.options.FS.List(s.dir)
+	if err != nil {
+		return err
+	}
+	if orphans || slices.ContainsFunc(names, func(name string) bool { return logNumber(name) != 0 }) {
+		return fmt.Errorf("%w: %s is missing, but there are data files", ErrCorrupt, s.manifest.path())
+	}
+	rand.Read(s.manifest.identity[:])
+	s.adopt(&catalog{}, nil)
+	return nil
+}
+
+func (s *Store) adopt(c *catalog, sizes fileSizes) {
+	s.catalog, s.durable, s.lastLog = c, c, c.lastLog
+	s.lastTable.Store(c.lastTable)
+	s.lastSegment.Store(c.lastSegment)
+	s.data = partition.NewDirectory(partition.DirectoryOptions{
+		FS:          s.options.FS,
+		Path:        filepath.Join(s.dir, dataName),
+		Identity:    s.manifest.identity,
+		LastFile:    c.lastFile,
+		ReadOnly:    s.options.ReadOnly,
+		MaxMappings: s.options.maxMappings,
+	})
+	all := &edit{}
+	for _, t := range c.tables {
+		for segment := range t.partitions.Segments() {
+			all.added = append(all.added, placed{t.id, segment})
+		}
+	}
+	s.ledger.record(all, sizes, s.options.Now())
+	s.chores.noteTables(c.tables...)
+}
+
+// replayLogs adds the logged commits to the catalog, and ends the last file.
+func (s *Store) replayLogs() error {
+	d := s.newDraft(s.catalog)
+	defer d.release()
+	d.logs = slices.Clone(d.logs)
+	for i, l := range d.logs {
+		c, err := d.replayLog(l.number, wal.Range{To: l.end})
+		if err != nil {
+			return err
+		}
+		if l.end == 0 {
+			d.logs[i].end, d.logs[i].lastCommit = c.End, d.lastCommit
+			if c.End > c.Synced {
+				s.unsureLog = l.number
+			}
+		}
+	}
+	s.publish(d, d.build(), Stats{})
+	s.stats.Commits, s.stats.RowsWritten = 0, 0
+	return nil
+}
+
+// strays returns what unfinished work has left behind.
+func (s *Store) strays() (found obsolete, err error) {
+	live := map[partition.FileID]bool{}
+	for id := range s.ledger.files {
+		live[id] = true
+	}
+	if found.paths, err = s.data.Strays(live); err != nil {
+		return found, err
+	}
+	names, err := s.options.FS.List(s.dir)
+	for _, name := range names {
+		number := logNumber(name)
+		listed := slices.ContainsFunc(s.catalog.logs, func(l logFile) bool { return l.number == number })
+		if number != 0 && !listed || name == newManifestName {
+			found.paths, s.lastLog = append(found.paths, filepath.Join(s.dir, name)), max(s.lastLog, number)
+		}
+	}
+	slices.Sort(found.paths)
+	return found, err
+}

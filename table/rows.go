@@ -1,0 +1,170 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tsdb/tsdb/partition"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// Rows names some rows of one segment of a snapshot.
+type Rows struct {
+	Segment *partition.Segment
+	Rows    []uint32 // ascending
+	// Values holds, for an update, one row of new values for each of Rows.
+	Values *vec.Batch
+}
+
+// add puts new segments, written by a range of commits, after a table's others.
+// Every row enters a table here, so this is where DEDUP is resolved.
+func (d *draft) add(t *Table, segments []*partition.Segment, first, last uint64) error {
+	for _, s := range segments {
+		p := place{t.id, s.Partition}
+		s = s.WithDead(s.Dead) // a copy, since other drafts may add it too
+		s.FirstCommit, s.LastCommit = first, last
+		if len(t.DedupKeys) > 0 {
+			own, err := d.supersede(t, p, s)
+			if err != nil {
+				return err
+			}
+			if len(own) > 0 {
+				s = s.WithDead(s.Dead.With(own))
+			}
+		}
+		d.splice(p, len(d.segments(p)), 0, s)
+		d.rowsWritten += int64(s.Rows)
+	}
+	if t.TTL.N != 0 {
+		put(&d.arrivals, t.id, append(d.arrivals[t.id], segments...))
+	}
+	return nil
+}
+
+// supersede kills the older rows that a new segment replaces, and returns those
+// of its own that it does.
+func (d *draft) supersede(t *Table, p place, added *partition.Segment) (own []uint32, err error) {
+	keys := make([]partition.Field, 0, len(t.DedupKeys))
+	for _, i := range t.DedupKeys {
+		if i != t.Time {
+			keys = append(keys, t.Columns[i].field())
+		}
+	}
+	older := d.segments(p)
+	deaths, own, err := d.reader().Supersede(t.shape(), keys, older, added)
+	if err != nil {
+		return nil, err
+	}
+	for i, rows := range deaths {
+		if s := older[i]; len(rows) > 0 {
+			d.splice(p, i, 1, s.WithDead(s.Dead.With(rows)))
+		}
+	}
+	return own, nil
+}
+
+// replace puts what DELETE or UPDATE has made of a segment in its place, unless
+// no row of it lives.
+func (d *draft) replace(t *Table, old, now *partition.Segment) {
+	p := place{t.id, old.Partition}
+	if i := position(d.segments(p), old.ID); now.Live() > 0 {
+		d.splice(p, i, 1, now)
+	} else {
+		d.splice(p, i, 1)
+	}
+	if old.InMemory() {
+		put(&d.unlogged, t.id, true)
+	}
+}
+
+// derive adds to results, by the IDs of the segments that lack one, what rewrite
+// makes of each: the same rows with other values. Memory segments stay in memory.
+func (d *draft) derive(results map[uint64]*partition.Segment, segments []*partition.Segment, rewrite func(i int, to *partition.Rewrite) (*partition.Segment, error)) error {
+	var from []uint64
+	made, err := d.writeFiles(func(files *partition.Rewrite) (made []*partition.Segment, err error) {
+		for i, s := range segments {
+			if results[s.ID] != nil {
+				continue
+			}
+			to := files
+			if s.InMemory() {
+				to = d.store.data.NewMemoryRewrite(d.reader())
+			}
+			result, err := rewrite(i, to)
+			if err != nil {
+				return nil, err
+			}
+			from, made = append(from, s.ID), append(made, result)
+		}
+		return made, nil
+	})
+	d.store.identify(made...)
+	for i, result := range made {
+		results[from[i]] = result
+	}
+	return err
+}
+
+// succeed replaces a segment by what was derived from some version of it.
+// Transactions that name the changed rows will conflict.
+func (d *draft) succeed(t *Table, s, derived *partition.Segment, changed []uint32) {
+	result := derived.WithDead(s.Dead)
+	result.FirstCommit, result.LastCommit = s.FirstCommit, s.LastCommit
+	d.replace(t, s, result)
+	d.forwards = append(d.forwards, func() { s.ForwardTo(result, changed) })
+}
+
+// dropPartition removes a partition's rows.
+func (d *draft) dropPartition(p place) {
+	segments := d.segments(p)
+	if hasTail(segments) {
+		put(&d.unlogged, p.table, true)
+	}
+	if len(segments) > 0 {
+		d.splice(p, 0, len(segments))
+	}
+}
+
+// locate returns where rows of an older snapshot are now.
+func (d *draft) locate(t *Table, r Rows) (Rows, error) {
+	now := d.current(t, r.Segment)
+	if now == nil {
+		if moved, at, ok := partition.Locate(r.Segment, r.Rows); ok {
+			now, r.Rows = d.current(t, moved), at
+		}
+	}
+	if now == nil || slices.ContainsFunc(r.Rows, func(row uint32) bool { return now.Dead.Has(int(row)) }) {
+		return r, fmt.Errorf("%w: a row of table %q has been changed or deleted since it began", ErrConflict, t.Name)
+	}
+	r.Segment = now
+	return r, nil
+}
+
+// current returns the draft's version of a segment, or nil.
+func (d *draft) current(t *Table, s *partition.Segment) *partition.Segment {
+	id := s.ID
+	for d.patched[id] != 0 {
+		id = d.patched[id]
+	}
+	segments := d.segments(place{t.id, s.Partition})
+	if i := position(segments, id); i >= 0 {
+		return segments[i]
+	}
+	return nil
+}
+
+// locateAll locates rows, and groups them by the segments that hold them now.
+func (d *draft) locateAll(t *Table, rows []Rows) (groups [][]Rows, err error) {
+	numbers := map[uint64]int{}
+	for _, r := range rows {
+		if r, err = d.locate(t, r); err != nil {
+			return nil, err
+		}
+		n, seen := numbers[r.Segment.ID]
+		if !seen {
+			n, numbers[r.Segment.ID], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[n] = append(groups[n], r)
+	}
+	return groups, nil
+}
