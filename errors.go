@@ -3,7 +3,9 @@ package tsdb
 import (
 	"database/sql"
 	"errors"
+	"fmt"
 
+	"github.com/tsdb/tsdb/engine"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/table"
@@ -15,7 +17,7 @@ var (
 	ErrLocked = table.ErrLocked
 	// ErrReadOnly says that a write met a database opened with [ReadOnly].
 	ErrReadOnly = table.ErrReadOnly
-	// ErrClosed says that the database is closed.
+	// ErrClosed says that the database, or the [Appender], is closed.
 	ErrClosed = table.ErrClosed
 	// ErrExists says that a table of that name already exists.
 	ErrExists = table.ErrExists
@@ -25,6 +27,14 @@ var (
 	ErrNoRows = sql.ErrNoRows
 	// ErrMemoryLimit says that a statement needed more than [WithMemoryLimit] allows.
 	ErrMemoryLimit = memory.ErrLimit
+	// ErrConflict says that another commit changed what a write depended on.
+	ErrConflict = table.ErrConflict
+	// ErrTxDone says that the [Tx] has been committed or rolled back.
+	ErrTxDone = table.ErrTxDone
+	// ErrStalePosition says that a commit's position was not above the stored one.
+	ErrStalePosition = table.ErrStalePosition
+	// ErrFull says that [Appender.TryAppend] would have had to wait.
+	ErrFull = engine.ErrFull
 	// ErrCorrupt says that a file of the database is damaged or unreadable.
 	ErrCorrupt = table.ErrCorrupt
 	// ErrVersion says that a file was written by a newer release.
@@ -33,6 +43,8 @@ var (
 	// have been committed. After any other error, it was not.
 	ErrCommitUnknown = table.ErrCommitUnknown
 )
+
+var errNeverOpened = fmt.Errorf("%w: it was never opened", ErrClosed)
 
 // SQLError is a mistake at a place in the SQL text. Find it with [errors.As].
 type SQLError struct {

@@ -23,6 +23,7 @@ type Rows struct {
 	cursor *engine.Cursor
 	batch  *govalue.Batch
 	lo, hi int // the current rows, within batch
+	tx     *Tx // if any: it is not forgotten while its rows are read
 }
 
 var errNoCurrentRow = errors.New("no row to scan: Next or NextBatch must first return true")

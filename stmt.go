@@ -13,8 +13,15 @@ import (
 // Stmt is SQL that has been parsed once, to be run many times.
 type Stmt struct {
 	engine *engine.Engine
+	runner runner
 	script []ast.Statement
 	closed atomic.Bool
+}
+
+// runner is the engine, or one of its transactions.
+type runner interface {
+	Exec(context.Context, []ast.Statement, engine.Request) (int64, error)
+	Query(context.Context, []ast.Statement, engine.Request) (*engine.Cursor, error)
 }
 
 // Prepare parses query. Names are resolved on each run, so a Stmt always sees
@@ -27,7 +34,7 @@ func (db *DB) Prepare(ctx context.Context, query string) (*Stmt, error) {
 	if err != nil {
 		return nil, publicError(err)
 	}
-	return &Stmt{engine: db.engine, script: script}, nil
+	return &Stmt{engine: db.engine, runner: db.engine, script: script}, nil
 }
 
 // Exec is like [DB.Exec].
@@ -36,7 +43,7 @@ func (s *Stmt) Exec(ctx context.Context, args ...any) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	written, err := s.engine.Exec(ctx, s.script, request)
+	written, err := s.runner.Exec(ctx, s.script, request)
 	return Result{RowsAffected: written}, publicError(err)
 }
 
@@ -46,7 +53,7 @@ func (s *Stmt) Query(ctx context.Context, args ...any) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	cursor, err := s.engine.Query(ctx, s.script, request)
+	cursor, err := s.runner.Query(ctx, s.script, request)
 	if err != nil {
 		return nil, publicError(err)
 	}
@@ -70,6 +77,8 @@ func (s *Stmt) request(args []any) (r engine.Request, err error) {
 	if s == nil || s.engine == nil || s.closed.Load() {
 		return r, errors.New("the prepared statement is closed")
 	}
-	r.Positional, r.Named, err = govalue.Params(args)
+	var tally govalue.Tally
+	r.Positional, r.Named, err = govalue.Params(args, &tally)
+	s.engine.CountRepaired(tally.Repaired)
 	return r, err
 }

@@ -1,8 +1,9 @@
 // Package tsdb is a time-series database that runs inside your program. It
 // keeps time-partitioned column files in a directory and answers SQL over them.
 //
-// [Open] a directory, define tables with [DB.Exec], add structs with [Insert],
-// and read results with [Select], or with [DB.Query] as in database/sql.
+// [Open] a directory, define tables with [DB.Exec], add structs with [Insert]
+// or a stream of rows with an [Appender], and read results with [Select], or
+// with [DB.Query] as in database/sql. [DB.Begin] makes several writes one commit.
 //
 // # Parameters
 //
@@ -21,9 +22,9 @@
 //
 // # Concurrency
 //
-// A [DB] and a [Stmt] are safe for concurrent use. Each statement reads one
-// snapshot, and each write is one durable commit: one that returns an error
-// committed nothing, unless the error is [ErrCommitUnknown].
+// Everything but [Rows] is safe for concurrent use. Each statement reads one
+// snapshot, and outside a [Tx] each write is one durable commit: one that
+// returns an error committed nothing, unless the error is [ErrCommitUnknown].
 package tsdb
 
 import (
@@ -50,6 +51,15 @@ type Option func(*settings)
 
 type settings struct{ engine.Options }
 
+func settingsOf[S any, O ~func(*S)](options []O) (s S) {
+	for _, apply := range options {
+		if apply != nil {
+			apply(&s)
+		}
+	}
+	return s
+}
+
 // WithMemoryLimit bounds the bytes that all running statements hold together;
 // a statement that needs more fails with [ErrMemoryLimit]. The default, which
 // zero selects, is half the memory of the machine or container.
@@ -70,13 +80,7 @@ func ReadOnly() Option { return func(s *settings) { s.ReadOnly = true } }
 // Open opens the database in dir, creating it if need be. It fails at once
 // with [ErrLocked] if the database is already open for writing.
 func Open(dir string, options ...Option) (*DB, error) {
-	var s settings
-	for _, apply := range options {
-		if apply != nil {
-			apply(&s)
-		}
-	}
-	e, err := engine.Open(dir, s.Options)
+	e, err := engine.Open(dir, settingsOf(options).Options)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +106,8 @@ func OpenContext(ctx context.Context, dir string, options ...Option) (*DB, error
 	}
 }
 
-// Close cancels running statements, waits for them, and releases the
+// Close closes each [Appender], which commits its rows, rolls back open
+// transactions, cancels running statements, waits for them, and releases the
 // directory. Open [Rows] and later calls fail with [ErrClosed]. Closing again
 // does nothing.
 func (db *DB) Close() error {
@@ -115,7 +120,7 @@ func (db *DB) Close() error {
 // check refuses a DB that did not come from a successful [Open].
 func (db *DB) check() error {
 	if db == nil || db.engine == nil {
-		return fmt.Errorf("%w: it was never opened", ErrClosed)
+		return errNeverOpened
 	}
 	return nil
 }

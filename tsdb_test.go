@@ -41,7 +41,7 @@ func exec(t testing.TB, db *tsdb.DB, query string) int64 {
 	return result.RowsAffected
 }
 
-func collect[T any](ctx context.Context, db *tsdb.DB, query string, args ...any) (rows []T, err error) {
+func collect[T any](ctx context.Context, db tsdb.Handle, query string, args ...any) (rows []T, err error) {
 	for row, err := range tsdb.Select[T](ctx, db, query, args...) {
 		if err != nil {
 			return rows, err
@@ -51,14 +51,14 @@ func collect[T any](ctx context.Context, db *tsdb.DB, query string, args ...any)
 	return rows, nil
 }
 
-func all[T any](t testing.TB, db *tsdb.DB, query string, args ...any) []T {
+func all[T any](t testing.TB, db tsdb.Handle, query string, args ...any) []T {
 	t.Helper()
 	rows, err := collect[T](t.Context(), db, query, args...)
 	require.NoError(t, err)
 	return rows
 }
 
-func one[T any](t testing.TB, db *tsdb.DB, query string, args ...any) T {
+func one[T any](t testing.TB, db tsdb.Handle, query string, args ...any) T {
 	t.Helper()
 	rows := all[T](t, db, query, args...)
 	require.Len(t, rows, 1)

@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/memory"
@@ -45,7 +46,13 @@ type Engine struct {
 	store         *table.Store
 	scheduler     *sched.Scheduler
 	memory        *memory.Pool
+	logger        *slog.Logger
+	readOnly      bool
 	skipOptimizer bool
+
+	appenders    appenders
+	repaired     atomic.Int64 // values that were not valid UTF-8
+	reservations reservations
 
 	// open ends when Close begins. Tasks join running under mu, so that none
 	// can join after Close has started to wait.
@@ -70,6 +77,8 @@ func Open(dir string, o Options) (*Engine, error) {
 	}
 	e := &Engine{
 		scheduler:     sched.New(cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
+		logger:        cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		readOnly:      o.ReadOnly,
 		skipOptimizer: o.SkipOptimizer,
 	}
 	err := guard.Run(func() (err error) {
@@ -84,17 +93,18 @@ func Open(dir string, o Options) (*Engine, error) {
 	return e, nil
 }
 
-// Close cancels running statements and open cursors, which fail with
-// [table.ErrClosed], waits for them, and closes the store. Later calls wait for
-// the first and return nil.
+// Close commits what appenders hold. It then cancels transactions, running
+// statements and open cursors, which fail with [table.ErrClosed], waits for
+// them, and closes the store. Later calls wait for the first and return nil.
 func (e *Engine) Close() (err error) {
 	e.closeOnce.Do(func() {
+		err = e.appenders.close()
 		e.mu.Lock()
 		e.stop()
 		e.mu.Unlock()
 		e.running.Wait()
+		err = errors.Join(err, e.store.Close())
 		e.memory.Close()
-		err = e.store.Close()
 	})
 	return err
 }

@@ -1,6 +1,6 @@
 // Tsdb runs SQL on a tsdb database. Run "tsdb help" for its commands.
 //
-// It exits with status 0 on success, 1 when a statement fails, 2 when the
+// It exits with status 0 on success, 1 when the work fails, 2 when the
 // command line is wrong, and 130 when it is interrupted.
 package main
 
@@ -24,6 +24,10 @@ const usage = `tsdb is an embeddable time-series database.
 Usage:
   tsdb demo             make a few million ticks and query them, showing results and times
   tsdb sql DIR [SQL]    run SQL; without it, a script on standard input, or a shell on a terminal
+  tsdb check DIR        verify every checksum and invariant
+  tsdb backup DIR DEST  copy a database, or bring an earlier copy up to date
+
+check, backup and sql --read-only work while another process is writing.
 
 Flags of sql, before or after the arguments:
   --format FORMAT       table (the default), csv, json or jsonl
@@ -65,12 +69,16 @@ func run(args []string, c console) int {
 	switch name := args[0]; name {
 	case "sql":
 		return c.report(runSQL(args[1:], c))
+	case "check":
+		return c.report(runCheck(args[1:], c))
+	case "backup":
+		return c.report(runBackup(args[1:]))
 	case "demo":
 		return c.report(runDemo(args[1:], c))
 	case "help", "-h", "-help", "--help":
 		return c.report(flag.ErrHelp)
 	default:
-		return c.report(unknown("command", name, []string{"sql", "demo", "help"}))
+		return c.report(unknown("command", name, []string{"sql", "check", "backup", "demo", "help"}))
 	}
 }
 

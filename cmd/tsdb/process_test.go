@@ -39,7 +39,8 @@ func newProcess(t *testing.T, args ...string) *exec.Cmd {
 // script is a real process that has the database open and awaits SQL.
 type script struct {
 	*exec.Cmd
-	stdin io.WriteCloser
+	stdin  io.WriteCloser
+	stdout *bufio.Reader
 }
 
 func startScript(t *testing.T, dir string) script {
@@ -50,13 +51,20 @@ func startScript(t *testing.T, dir string) script {
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
 
-	// The answer comes though the input stays open, with nothing after the ";".
-	s := script{cmd, stdin}
-	s.send(t, "SELECT 1 AS ready;")
-	line, err := bufio.NewReader(stdout).ReadString('\n')
-	require.NoError(t, err)
-	require.Equal(t, "ready\n", line)
+	s := script{cmd, stdin, bufio.NewReader(stdout)}
+	s.run(t, "")
 	return s
+}
+
+// run waits for statements that print nothing.
+func (s script) run(t *testing.T, sql string) {
+	// The answer comes though the input stays open, with nothing after the ";".
+	s.send(t, sql+"SELECT 1 AS ready;")
+	for _, want := range []string{"ready\n", "1\n"} {
+		line, err := s.stdout.ReadString('\n')
+		require.NoError(t, err)
+		require.Equal(t, want, line)
+	}
 }
 
 func (s script) send(t *testing.T, sql string) {

@@ -73,7 +73,7 @@ func (s *session) flags(options *engine.Options) *flag.FlagSet {
 	return flags
 }
 
-var statementStart = regexp.MustCompile(`(?i)^\s*(select|with|values|explain|insert|copy|create|drop)\s`)
+var statementStart = regexp.MustCompile(`(?i)^\s*(select|with|values|explain|insert|copy|create|drop|alter|update|delete|truncate|rename|vacuum|show)\s`)
 
 // looksLikeSQL keeps a forgotten DIR from creating a directory named after the
 // statement.

@@ -4,16 +4,37 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/internal/calendar"
+	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/table"
 	"github.com/tsdb/tsdb/vec"
 )
 
 // load appends the variable at src to a vector.
-type load func(dst *vec.Vector, src unsafe.Pointer) error
+type load func(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error
+
+// Tally counts the text that has been converted.
+type Tally struct {
+	TextBytes int // of at least the values too long for a header
+	Repaired  int // values that were not valid UTF-8
+}
+
+// text counts s, and returns it as valid UTF-8.
+func (t *Tally) text(s string) string {
+	t.TextBytes += len(s)
+	if utf8.ValidString(s) {
+		return s
+	}
+	t.Repaired++
+	return strings.ToValidUTF8(s, string(utf8.RuneError))
+}
 
 // loader reads one Go type, as the SQL type nearest to it. The cast from there
 // to the column's type is SQL's own, a batch at a time.
@@ -26,9 +47,19 @@ type loader struct {
 type destination struct {
 	typ        vec.Type
 	designated bool
+	required   bool
+	key        bool // of DEDUP
 }
 
-var errZeroTime = errors.New("the designated timestamp is the zero time.Time")
+func destinationOf(schema *table.Schema, column int) destination {
+	c, designated := schema.Columns[column], column == schema.Time
+	return destination{c.Type, designated, designated || c.NotNull, slices.Contains(schema.DedupKeys, column)}
+}
+
+var (
+	errZeroTime = errors.New("the designated timestamp is the zero time.Time")
+	errNull     = errors.New("the column cannot be NULL")
+)
 
 func newLoader(t reflect.Type, to destination) (loader, error) {
 	plain, isPlain := plainLoaders[t.Kind()]
@@ -36,7 +67,7 @@ func newLoader(t reflect.Type, to destination) (loader, error) {
 	case isSQLNull(t):
 		return sqlNullLoader(t, to)
 	case isValuer(t):
-		return dynamicLoader(to, func(src unsafe.Pointer) any { return reflect.NewAt(t, src).Interface() }), nil
+		return dynamicLoader(to, func(src unsafe.Pointer) any { return heapCopy(t, src) }), nil
 	case isAny(t):
 		return dynamicLoader(to, func(src unsafe.Pointer) any { return *(*any)(src) }), nil
 	case isOptional(t):
@@ -68,7 +99,7 @@ var plainLoaders = map[reflect.Kind]loader{
 	reflect.String:  {vec.Varchar, loadString},
 }
 
-func loadInteger[T integer](dst *vec.Vector, src unsafe.Pointer) error {
+func loadInteger[T integer](dst *vec.Vector, src unsafe.Pointer, _ *Tally) error {
 	x := *(*T)(src)
 	dst.AppendInt(int64(x))
 	if x > 0 {
@@ -77,19 +108,19 @@ func loadInteger[T integer](dst *vec.Vector, src unsafe.Pointer) error {
 	return nil
 }
 
-func loadFloat[T float32 | float64](dst *vec.Vector, src unsafe.Pointer) error {
+func loadFloat[T float32 | float64](dst *vec.Vector, src unsafe.Pointer, _ *Tally) error {
 	dst.AppendFloat(float64(*(*T)(src)))
 	return nil
 }
 
-func loadString(dst *vec.Vector, src unsafe.Pointer) error {
-	dst.AppendText(vec.StringBytes(validText(*(*string)(src))))
+func loadString(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
+	dst.AppendText(vec.StringBytes(tally.text(*(*string)(src))))
 	return nil
 }
 
-func loadBytes(dst *vec.Vector, src unsafe.Pointer) error {
+func loadBytes(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
 	if text := *(*[]byte)(src); text != nil {
-		dst.AppendText(vec.StringBytes(validText(vec.BytesString(text))))
+		dst.AppendText(vec.StringBytes(tally.text(vec.BytesString(text))))
 	} else {
 		dst.AppendNull()
 	}
@@ -101,22 +132,31 @@ func timeLoader(to destination) loader {
 	if to.typ == vec.TimestampNS {
 		as = vec.TimestampNS
 	}
-	return loader{as, func(dst *vec.Vector, src unsafe.Pointer) error {
+	tick, exact := as.TickNanos(), to.key && to.typ == vec.Timestamp
+	return loader{as, func(dst *vec.Vector, src unsafe.Pointer, _ *Tally) error {
 		t := *(*time.Time)(src)
 		if to.designated && t.IsZero() {
 			return errZeroTime
 		}
-		ticks, err := calendar.FromTime(t, as.TickNanos())
+		if exact && t.Nanosecond()%int(time.Microsecond) != 0 {
+			return refuseRounding(t)
+		}
+		ticks, err := calendar.FromTime(t, tick)
 		dst.AppendInt(ticks)
 		return err
 	}}
 }
 
+// refuseRounding gives a time the refusal that its text would meet in a DEDUP key.
+func refuseRounding(t time.Time) error {
+	return fn.KeyParser(vec.Timestamp)(vec.New(vec.Timestamp), t.UTC().AppendFormat(nil, time.RFC3339Nano))
+}
+
 func pointerLoader(element reflect.Type, to destination) (loader, error) {
 	inner, err := newLoader(element, to)
-	return loader{inner.as, func(dst *vec.Vector, src unsafe.Pointer) error {
+	return loader{inner.as, func(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
 		if value := *(*unsafe.Pointer)(src); value != nil {
-			return inner.load(dst, value)
+			return inner.load(dst, value, tally)
 		}
 		dst.AppendNull()
 		return nil
@@ -126,9 +166,9 @@ func pointerLoader(element reflect.Type, to destination) (loader, error) {
 func sqlNullLoader(t reflect.Type, to destination) (loader, error) {
 	inner, err := newLoader(t.Field(0).Type, to)
 	valid := t.Field(1).Offset
-	return loader{inner.as, func(dst *vec.Vector, src unsafe.Pointer) error {
+	return loader{inner.as, func(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
 		if *(*bool)(unsafe.Add(src, valid)) {
-			return inner.load(dst, src)
+			return inner.load(dst, src, tally)
 		}
 		dst.AppendNull()
 		return nil
@@ -138,15 +178,20 @@ func sqlNullLoader(t reflect.Type, to destination) (loader, error) {
 // dynamicLoader is the slow path, for values whose type may differ by row.
 func dynamicLoader(to destination, get func(src unsafe.Pointer) any) loader {
 	zeroTime, _ := timeValue(time.Time{})
-	return loader{to.typ, func(dst *vec.Vector, src unsafe.Pointer) error {
-		value, err := valueOf(get(src))
+	return loader{to.typ, func(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
+		var value vec.Value
+		x := get(src)
+		err := guard.Run(func() (err error) { // a driver.Valuer is the user's code
+			value, err = valueOf(x, tally)
+			return err
+		})
 		if err != nil {
 			return err
 		}
 		if to.designated && value == zeroTime {
 			return errZeroTime
 		}
-		cast, err := castFor(value.Type, to.typ)
+		cast, err := castFor(value.Type, to)
 		if cast != nil {
 			value, err = cast.Eval(value)
 		}
@@ -158,15 +203,16 @@ func dynamicLoader(to destination, get func(src unsafe.Pointer) any) loader {
 // castFor returns the cast from a field to its column, or nil if none is
 // needed. It is stricter than INSERT: a field's type is a choice that holds for
 // every row, so one that rounds or prints its values is taken for a mistake.
-func castFor(from, to vec.Type) (*fn.Scalar, error) {
-	switch {
-	case from == to, from == vec.Null, from.IsText() && to.IsText():
+func castFor(from vec.Type, column destination) (*fn.Scalar, error) {
+	to := column.typ
+	switch widens := from.IsInteger() && to.IsInteger() && from < to; {
+	case from == to, from == vec.Null, from.IsText() && to.IsText(), widens:
 		return nil, nil
 	case from.IsFloat() && to.IsInteger(), to.IsText():
 		return nil, fmt.Errorf("cannot write %s into %s", from, to)
 	}
-	if err := fn.Assignable(from, to); err != nil {
-		return nil, err
+	if column.key {
+		return fn.AssignKey(from, to)
 	}
 	return fn.Assign(from, to)
 }

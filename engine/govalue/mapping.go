@@ -1,7 +1,6 @@
 package govalue
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -45,8 +44,7 @@ func (s Slice) appendRecords(records []unsafe.Pointer, lo, hi int) ([]unsafe.Poi
 
 // Mapping says how a struct type fills a table's columns.
 type Mapping struct {
-	columns []table.Column
-	time    int
+	schema  table.Schema
 	sources []source // by column
 }
 
@@ -54,8 +52,21 @@ type Mapping struct {
 type source struct {
 	field
 	loader
-	cast     *fn.Scalar
-	required bool
+	destination
+	cast *fn.Scalar
+
+	boxed           boxedType // if it is for values in interfaces
+	shortcut        shortcut
+	least, greatest int64 // of an integer column
+}
+
+func newSource(f field, to destination) (s source, err error) {
+	s = source{field: f, destination: to, shortcut: shortcutFor(f.typ, to.typ)}
+	s.least, s.greatest = to.typ.Range()
+	if s.loader, err = newLoader(f.typ, to); err == nil {
+		s.cast, err = castFor(s.as, to)
+	}
+	return s, err
 }
 
 // mappings holds the latest Mapping of each type and table name.
@@ -69,10 +80,8 @@ type mappingKey struct {
 // MapTo matches the fields of s's structs with a table's columns.
 func (s Slice) MapTo(schema *table.Schema) (*Mapping, error) {
 	key := mappingKey{s.element, schema.Name}
-	if cached, ok := mappings.Load(key); ok {
-		if m := cached.(*Mapping); m.time == schema.Time && slices.Equal(m.columns, schema.Columns) {
-			return m, nil
-		}
+	if cached, ok := mappings.Load(key); ok && SameRules(&cached.(*Mapping).schema, schema) {
+		return cached.(*Mapping), nil
 	}
 	record := s.element
 	if isOptional(record) {
@@ -88,6 +97,11 @@ func (s Slice) MapTo(schema *table.Schema) (*Mapping, error) {
 	return m, err
 }
 
+// SameRules reports whether Go values convert alike for two schemas.
+func SameRules(a, b *table.Schema) bool {
+	return a.Time == b.Time && slices.Equal(a.Columns, b.Columns) && slices.Equal(a.DedupKeys, b.DedupKeys)
+}
+
 func newMapping(record reflect.Type, schema *table.Schema) (*Mapping, error) {
 	names := make([]string, len(schema.Columns))
 	for i, c := range schema.Columns {
@@ -97,99 +111,17 @@ func newMapping(record reflect.Type, schema *table.Schema) (*Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Mapping{columns: schema.Columns, time: schema.Time, sources: make([]source, len(names))}
-	for i, c := range m.columns {
-		s := &m.sources[i]
-		s.required = c.NotNull || i == m.time
+	m := &Mapping{schema: *schema, sources: make([]source, len(names))}
+	for i, name := range names {
+		to := destinationOf(schema, i)
 		if f := slices.Index(at, i); f >= 0 {
-			err = s.use(fields[f], destination{c.Type, i == m.time})
-		} else if s.required {
+			m.sources[i], err = newSource(fields[f], to)
+		} else if to.required {
 			err = fmt.Errorf("it cannot be NULL, but %s has no field for it", record)
 		}
 		if err != nil {
-			return nil, placeError(err, s.name, c.Name)
+			return nil, placeError(err, m.sources[i].name, name)
 		}
 	}
 	return m, nil
-}
-
-func (s *source) use(f field, to destination) (err error) {
-	s.field = f
-	if s.loader, err = newLoader(f.typ, to); err == nil {
-		s.cast, err = castFor(s.as, to.typ)
-	}
-	return err
-}
-
-// Encoder turns structs into batches of a table's columns.
-type Encoder struct {
-	*Mapping
-	casts   []fn.Body // by column
-	records []unsafe.Pointer
-	uncast  vec.Vector
-	batch   *vec.Batch
-}
-
-// NewEncoder returns an encoder for one goroutine to use.
-func (m *Mapping) NewEncoder() *Encoder {
-	e := &Encoder{Mapping: m, casts: make([]fn.Body, len(m.columns))}
-	types := make([]vec.Type, len(m.columns))
-	for i, s := range m.sources {
-		types[i] = m.columns[i].Type
-		if s.cast != nil {
-			e.casts[i] = s.cast.New()
-		}
-	}
-	e.batch = vec.NewBatch(types...)
-	return e
-}
-
-// Encode returns one of the batches of the slice that was mapped, valid until
-// the next call.
-func (e *Encoder) Encode(rows Slice, batch int) (_ *vec.Batch, err error) {
-	lo := batch * vec.BatchRows
-	hi := min(lo+vec.BatchRows, rows.len)
-	if e.records, err = rows.appendRecords(slices.Grow(e.records[:0], hi-lo), lo, hi); err != nil {
-		return nil, err
-	}
-	for i, c := range e.columns {
-		err := e.encodeColumn(i)
-		if failed, ok := errors.AsType[*fn.RowError](err); ok {
-			return nil, fmt.Errorf("rows[%d], %w", lo+failed.Row, placeError(failed.Err, e.sources[i].name, c.Name))
-		} else if err != nil {
-			return nil, placeError(err, e.sources[i].name, c.Name)
-		}
-	}
-	e.batch.Rows, e.batch.Pos = hi-lo, int64(lo)
-	return e.batch, nil
-}
-
-func (e *Encoder) encodeColumn(i int) error {
-	s, out, typ := &e.sources[i], e.batch.Cols[i], e.columns[i].Type
-	switch {
-	case s.load == nil:
-		out.Fill(vec.Value{Type: typ}, len(e.records))
-		return nil
-	case s.cast == nil:
-		return s.loadAll(out, typ, e.records)
-	}
-	if err := s.loadAll(&e.uncast, s.as, e.records); err != nil {
-		return err
-	}
-	return e.casts[i](out, []*vec.Vector{&e.uncast}, len(e.records))
-}
-
-func (s *source) loadAll(dst *vec.Vector, typ vec.Type, records []unsafe.Pointer) error {
-	dst.Resize(typ, len(records)) // so that appending never has to grow it
-	dst.Reset(typ)
-	for row, record := range records {
-		err := s.load(dst, unsafe.Add(record, s.offset))
-		if err == nil && s.required && dst.IsNull(row) {
-			err = errors.New("the column cannot be NULL")
-		}
-		if err != nil {
-			return &fn.RowError{Row: row, Err: err}
-		}
-	}
-	return nil
 }

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/vec"
@@ -16,13 +14,13 @@ import (
 
 // Params converts a statement's arguments. Those made by [sql.Named] go by
 // name, and the others by their order.
-func Params(args []any) (positional []vec.Value, named map[string]vec.Value, err error) {
+func Params(args []any, tally *Tally) (positional []vec.Value, named map[string]vec.Value, err error) {
 	for i, arg := range args {
 		name := ""
 		if n, ok := arg.(sql.NamedArg); ok {
 			name, arg = n.Name, n.Value
 		}
-		value, err := valueOf(arg)
+		value, err := valueOf(arg, tally)
 		_, repeated := named[name]
 		switch {
 		case err != nil:
@@ -41,7 +39,7 @@ func Params(args []any) (positional []vec.Value, named map[string]vec.Value, err
 }
 
 // valueOf converts a Go value whose type is known only now.
-func valueOf(x any) (vec.Value, error) {
+func valueOf(x any, tally *Tally) (vec.Value, error) {
 	v := reflect.ValueOf(x)
 	if v.Kind() == reflect.Pointer && v.IsNil() {
 		return vec.Value{}, nil
@@ -53,10 +51,10 @@ func valueOf(x any) (vec.Value, error) {
 		}
 		v = reflect.ValueOf(plain)
 	}
-	return plainValue(reflect.Indirect(v))
+	return plainValue(reflect.Indirect(v), tally)
 }
 
-func plainValue(v reflect.Value) (vec.Value, error) {
+func plainValue(v reflect.Value, tally *Tally) (vec.Value, error) {
 	switch {
 	case !v.IsValid(), isBytes(v.Type()) && v.IsNil():
 		return vec.Value{}, nil
@@ -71,9 +69,9 @@ func plainValue(v reflect.Value) (vec.Value, error) {
 	case v.Kind() == reflect.Float64:
 		return vec.FloatValue(vec.Double, v.Float()), nil
 	case v.Kind() == reflect.String:
-		return vec.TextValue(validText(v.String())), nil
+		return vec.TextValue(tally.text(v.String())), nil
 	case isBytes(v.Type()):
-		return vec.TextValue(validText(string(v.Bytes()))), nil
+		return vec.TextValue(tally.text(string(v.Bytes()))), nil
 	case isTime(v.Type()):
 		return timeValue(v.Convert(timeType).Interface().(time.Time))
 	}
@@ -96,11 +94,4 @@ func checkUnsigned(x uint64) error {
 		return fmt.Errorf("%d is out of range for LONG", x)
 	}
 	return nil
-}
-
-func validText(s string) string {
-	if utf8.ValidString(s) {
-		return s
-	}
-	return strings.ToValidUTF8(s, string(utf8.RuneError))
 }

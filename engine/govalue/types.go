@@ -1,5 +1,6 @@
 // Package govalue converts between Go values and vectors: parameters, the
-// destinations of Scan, and structs in both directions. It is not public API.
+// destinations of Scan, structs in both directions, and the rows and columns
+// that are appended. It is not public API.
 //
 // Reflection runs once for a pair of Go type and column, and yields a closure
 // that reads or writes a value of that type through an [unsafe.Pointer]. Every
