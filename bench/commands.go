@@ -10,24 +10,51 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tsdb/tsdb/bench/engine"
 	"github.com/tsdb/tsdb/bench/hits"
 	"github.com/tsdb/tsdb/bench/race"
+	"github.com/tsdb/tsdb/bench/soak"
 	"github.com/tsdb/tsdb/bench/ticks"
+	"github.com/tsdb/tsdb/bench/writes"
 )
 
 const (
 	defaultHits   = 10_000_000
 	defaultQuotes = 20_000_000
+	defaultWrites = 200_000_000
+
+	defaultCommitTime = 5 * time.Second
+	defaultSoakTime   = 20 * time.Minute
 )
 
 var commands = map[string]func(*config, context.Context) error{
-	"hits":  (*config).raceHits,
-	"ticks": (*config).raceTicks,
-	"check": (*config).checkHits,
+	"hits":   (*config).raceHits,
+	"ticks":  (*config).raceTicks,
+	"check":  (*config).checkHits,
+	"writes": (*config).raceWrites,
+	"soak":   (*config).soak,
+}
+
+func (c *config) raceWrites(ctx context.Context) error {
+	cases, err := writes.ChooseCases(c.cases)
+	if err != nil {
+		return err
+	}
+	return writes.Race{
+		Race: c.Race, Cases: cases, Rows: cmp.Or(c.rows, defaultWrites), FlushRows: c.flushRows,
+		Duration: cmp.Or(c.duration, defaultCommitTime), Seed: c.seed,
+	}.Run(ctx)
+}
+
+func (c *config) soak(ctx context.Context) error {
+	return soak.Soak{
+		Dir: filepath.Join(c.Dir, "soak"), Threads: c.Threads,
+		Duration: cmp.Or(c.duration, defaultSoakTime), Rate: c.rate, Out: c.Out,
+	}.Run(ctx)
 }
 
 func (c *config) raceHits(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/tsdb/tsdb/bench/engine"
 	"github.com/tsdb/tsdb/bench/race"
@@ -19,6 +20,8 @@ const usage = `Usage: go run . [COMMAND...] [flags]
   hits    ClickBench's workload, on generated rows or on -files
   ticks   candles, filled series, ASOF joins and more, on generated quotes and trades
   check   no times: compare answers to the hits queries and to variants of them
+  writes  durable appends and single-row commits from Go, and late and repeated rows
+  soak    tsdb alone: ingest with a TTL beside checked queries, until all has levelled off
 
 With no command, hits and ticks both run. The status is 1 if any answer differs.
 
@@ -32,6 +35,10 @@ type config struct {
 	clickbench string
 	files      []string
 	queries    []string
+	cases      []string
+	flushRows  int
+	rate       int
+	duration   time.Duration
 }
 
 func parseArguments(args []string, out io.Writer) (*config, error) {
@@ -53,8 +60,8 @@ func parseArguments(args []string, out io.Writer) (*config, error) {
 		c.commands = []string{"hits", "ticks"}
 	}
 	switch {
-	case c.rows < 0 || c.Threads < 1:
-		return nil, errors.New("-rows and -threads must be positive")
+	case c.rows < 0 || c.Threads < 1 || c.flushRows < 0 || c.duration < 0 || c.rate < 1:
+		return nil, errors.New("-rows, -threads, -flush, -duration and -rate must be positive")
 	case len(c.commands) > 1 && (c.Profile != "" || c.queries != nil):
 		return nil, errors.New("-cpuprofile and -queries go with one command")
 	}
@@ -67,7 +74,7 @@ func (c *config) flags() *flag.FlagSet {
 		fmt.Fprint(f.Output(), usage)
 		f.PrintDefaults()
 	}
-	f.IntVar(&c.rows, "rows", 0, "rows to generate (default 10 million hits; 20 million quotes, and a quarter as many trades)")
+	f.IntVar(&c.rows, "rows", 0, "rows to generate (default 10 million hits; 20 million quotes, and a quarter as many trades; 200 million writes)")
 	f.Uint64Var(&c.seed, "seed", 1, "seed of the data and the queries' parameters")
 	f.StringVar(&c.Dir, "dir", filepath.Join(os.TempDir(), "tsdb-bench"), "work `directory`, where generated files and databases stay")
 	f.IntVar(&c.Threads, "threads", runtime.GOMAXPROCS(0), "threads for each engine")
@@ -78,7 +85,11 @@ func (c *config) flags() *flag.FlagSet {
 	f.Func("reuse", "`engines` that keep a database loaded earlier", kinds(&c.Reuse))
 	f.BoolVar(&c.Cold, "cold", true, "also time each query in a new process")
 	f.BoolVar(&c.Explain, "explain", false, "print tsdb's EXPLAIN ANALYZE of each query")
-	f.StringVar(&c.Profile, "cpuprofile", "", "write a CPU profile of tsdb's queries to `file`, labelled by query")
+	f.StringVar(&c.Profile, "cpuprofile", "", "write a CPU profile of tsdb's queries, or of the writes, to `file`, labelled by query or case")
+	f.Func("cases", "writes: run only these `names` of append, single, late, dedup and dedup-tied", list(&c.cases))
+	f.IntVar(&c.flushRows, "flush", 10_000, "writes: wait for a durable flush every so many `rows`; 0 leaves commits to each engine")
+	f.DurationVar(&c.duration, "duration", 0, "how long to commit single rows (default 5s), or to soak (default 20m)")
+	f.IntVar(&c.rate, "rate", 200_000, "soak: `rows` a second")
 	return f
 }
 

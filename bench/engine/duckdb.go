@@ -13,7 +13,8 @@ import (
 
 type duckDriver struct{ db *sql.DB }
 
-func openDuckDB(dir string, threads int) (Driver, error) {
+// DuckDBSource returns the data source name of the DuckDB database in dir.
+func DuckDBSource(dir string, threads int) string {
 	settings := url.Values{
 		"threads": {strconv.Itoa(threads)},
 		// Its newest compression, as in DuckDB's own ClickBench entry.
@@ -21,7 +22,11 @@ func openDuckDB(dir string, threads int) (Driver, error) {
 		"autoinstall_known_extensions":  {"false"},
 		"autoload_known_extensions":     {"false"},
 	}
-	db, err := sql.Open("duckdb", filepath.Join(dir, "bench.duckdb")+"?"+settings.Encode())
+	return filepath.Join(dir, "bench.duckdb") + "?" + settings.Encode()
+}
+
+func openDuckDB(dir string, threads int) (Driver, error) {
+	db, err := sql.Open("duckdb", DuckDBSource(dir, threads))
 	if err != nil {
 		return nil, err
 	}

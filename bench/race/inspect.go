@@ -50,16 +50,27 @@ func (r Race) explain(ctx context.Context, db *engine.DB, q Query) error {
 	return err
 }
 
-func (r Race) profile(ctx context.Context, db *engine.DB, results []*result) (err error) {
-	f, err := os.Create(r.Profile)
+// StartProfile writes a CPU profile to a file, until stop is called.
+func StartProfile(path string) (stop func(), err error) {
+	f, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := pprof.StartCPUProfile(f); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		f.Close()
+	}, nil
+}
+
+func (r Race) profile(ctx context.Context, db *engine.DB, results []*result) error {
+	stop, err := StartProfile(r.Profile)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, f.Close()) }()
-	if err := pprof.StartCPUProfile(f); err != nil {
-		return err
-	}
-	defer pprof.StopCPUProfile()
+	defer stop()
 	for _, res := range results {
 		pprof.Do(ctx, pprof.Labels("query", res.Name), func(ctx context.Context) {
 			for i, start := 0, time.Now(); err == nil && time.Since(start) < profileTime; i++ {

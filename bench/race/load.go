@@ -55,13 +55,18 @@ func (r Race) prepare(ctx context.Context, w Workload, k engine.Kind) error {
 			return err
 		}
 	}
-	var bytes int64
-	err := eachFile(dir, func(_ string, size int64) error {
-		bytes += size
+	_, bytes := Usage(dir)
+	fmt.Fprintf(r.Out, "%-8s load %7.2f s %10.1f MB on disk%s\n", k, loaded.Time.Seconds(), float64(bytes)/1e6, note)
+	return nil
+}
+
+// Usage counts the files under dir and their bytes. They may come and go meanwhile.
+func Usage(dir string) (files int, bytes int64) {
+	_ = eachFile(dir, func(_ string, size int64) error {
+		files, bytes = files+1, bytes+size
 		return nil
 	})
-	fmt.Fprintf(r.Out, "%-8s load %7.2f s %10.1f MB on disk%s\n", k, loaded.Time.Seconds(), float64(bytes)/1e6, note)
-	return err
+	return files, bytes
 }
 
 func receiptPath(dir string) string { return dir + ".json" }
@@ -108,6 +113,9 @@ func eachFile(dir string, visit func(path string, size int64) error) error {
 			return err
 		}
 		info, err := entry.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
 		if err != nil {
 			return err
 		}

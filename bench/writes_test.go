@@ -1,0 +1,20 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestWrites(t *testing.T) {
+	out := bench(t, "writes", "-rows", "150000", "-duration", "100ms")
+	assert.Regexp(t, `(?s)holds its rows.*append: .*DuckDB.*single: .*late: .*own.*dedup: .*dedup-tied: `, out)
+}
+
+func TestSoakChecksItsAnswers(t *testing.T) {
+	var out strings.Builder
+	// So short a run need not level off.
+	_ = run(t.Context(), []string{"soak", "-duration", "3s", "-rate", "50000", "-dir", t.TempDir()}, &out)
+	assert.Contains(t, out.String(), "Every answer was right")
+}
