@@ -59,8 +59,6 @@ type DirectoryOptions struct {
 	Identity Identity
 	// LastFile is the highest ID used so far.
 	LastFile FileID
-	// ReadOnly says that another process may be removing files.
-	ReadOnly bool
 	// MaxMappings, if not zero, replaces the default bound on mapped files.
 	MaxMappings int
 }
@@ -149,6 +147,16 @@ func (d *Directory) Remove(id FileID) error {
 	}
 	return nil
 }
+
+// Evict unmaps files that no lease will read again.
+func (d *Directory) Evict(ids ...FileID) {
+	for _, id := range ids {
+		d.mappings.Evict(d.path(id, dataSuffix))
+	}
+}
+
+// EvictIdle unmaps every file that no lease holds.
+func (d *Directory) EvictIdle() { d.mappings.EvictIdle() }
 
 // Close stops the loads. Leases stay valid until they are released.
 func (d *Directory) Close() {

@@ -123,8 +123,6 @@ func (l *Lease) copyOf(c *Column) *column.Reader {
 // explain words a failure to open a column in terms of its file.
 func (l *Lease) explain(id FileID, err error) error {
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && l.dir.options.ReadOnly:
-		return fmt.Errorf("the writing process has removed data since this read-only database was opened; open it again: %w", err)
 	case errors.Is(err, fs.ErrNotExist):
 		return l.dir.corrupt(id, "the file is missing")
 	case errors.Is(err, io.EOF), errors.Is(err, guard.ErrFault):

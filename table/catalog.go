@@ -85,6 +85,16 @@ func (c *catalog) segments(p place) []*partition.Segment {
 	return nil
 }
 
+// placed returns every segment.
+func (c *catalog) placed() (all []placed) {
+	for _, t := range c.tables {
+		for segment := range t.partitions.Segments() {
+			all = append(all, placed{t.id, segment})
+		}
+	}
+	return all
+}
+
 // onDisk returns a partition's segments without its tail.
 func onDisk(segments []*partition.Segment) []*partition.Segment {
 	n := len(segments)

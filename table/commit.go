@@ -191,8 +191,7 @@ func (s *Store) publishSaved(d *draft, next *catalog, work Stats, unused obsolet
 	s.catalog = next
 	s.endEpoch(unused)
 	s.stats.add(work)
-	s.stats.LogBytes, s.stats.Files = s.logBytes(next), len(s.ledger.files)
-	s.stats.DataBytes, s.stats.Segments = s.ledger.bytes, s.ledger.segments
+	s.countFiles(s.logBytes(next))
 	s.mu.Unlock()
 	s.review(d.touched)
 }

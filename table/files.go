@@ -87,6 +87,11 @@ func (l *ledger) record(e *edit, sizes fileSizes, now time.Time) (unused []parti
 	return unused
 }
 
+// recordAll counts a whole durable catalog.
+func (l *ledger) recordAll(c *catalog, sizes fileSizes, now time.Time) {
+	l.record(&edit{added: c.placed()}, sizes, now)
+}
+
 func (l *ledger) use(id partition.FileID, sizes fileSizes) *fileUse {
 	if l.files[id] == nil {
 		put(&l.files, id, &fileUse{size: sizes[id]})

@@ -19,8 +19,7 @@ func Open(dir string, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	o = o.withDefaults()
-	s := &Store{options: o, dir: dir, memory: unlimited(), manifest: &manifest{fs: o.FS, dir: dir}, epochs: []*epoch{{}}}
+	s := newStore(dir, o.withDefaults())
 	if o.ReadOnly {
 		err = s.openReadOnly()
 	} else {
@@ -35,15 +34,8 @@ func Open(dir string, o Options) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) openReadOnly() error {
-	err := s.readManifest()
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no database in %s: %w", s.dir, fs.ErrNotExist)
-	}
-	if err != nil {
-		return err
-	}
-	return s.replayLogs()
+func newStore(dir string, o Options) *Store {
+	return &Store{options: o, dir: dir, memory: unlimited(), manifest: &manifest{fs: o.FS, dir: dir}, epochs: []*epoch{{}}}
 }
 
 func (s *Store) openWritable() (err error) {
@@ -53,7 +45,11 @@ func (s *Store) openWritable() (err error) {
 	if s.lock, err = s.options.FS.Lock(filepath.Join(s.dir, lockName)); err != nil {
 		return err
 	}
-	if err := s.recover(); err != nil {
+	// Until the writer is announced, readers see what recovery is about to keep.
+	if err = s.recover(); err == nil {
+		s.live, err = announceWriter(s.options.FS, s.dir)
+	}
+	if err != nil {
 		s.manifest.close()
 		s.lock.Close()
 		return err
@@ -75,6 +71,9 @@ func (s *Store) recover() error {
 	if err != nil {
 		return err
 	}
+	if s.sweeper, err = newSweeper(s.options.FS, s.dir); err != nil {
+		return err
+	}
 	// This also syncs the manifest's name, which a killed rewrite may not have.
 	if err := vfs.MkdirAll(s.options.FS, filepath.Join(s.dir, dataName)); err != nil {
 		return err
@@ -84,7 +83,8 @@ func (s *Store) recover() error {
 	}
 	// No file may go on the word of a manifest that power loss could change.
 	if s.manifest.trusted = !isNew && s.manifest.resume() == nil; s.manifest.trusted {
-		s.unremoved, s.limbo = s.remove(s.limbo), obsolete{}
+		s.unremoved, s.limbo = s.remove(s.sweeper.due(s.limbo)), obsolete{}
+		_ = s.options.FS.Remove(filepath.Join(s.dir, newManifestName)) // or else the next rewrite does
 	}
 	if err := s.checkpoint(); err != nil {
 		if isNew {
@@ -134,16 +134,9 @@ func (s *Store) adopt(c *catalog, sizes fileSizes) {
 		Path:        filepath.Join(s.dir, dataName),
 		Identity:    s.manifest.identity,
 		LastFile:    c.lastFile,
-		ReadOnly:    s.options.ReadOnly,
 		MaxMappings: s.options.maxMappings,
 	})
-	all := &edit{}
-	for _, t := range c.tables {
-		for segment := range t.partitions.Segments() {
-			all.added = append(all.added, placed{t.id, segment})
-		}
-	}
-	s.ledger.record(all, sizes, s.options.Now())
+	s.ledger.recordAll(c, sizes, s.options.Now())
 	s.chores.noteTables(c.tables...)
 }
 
@@ -182,7 +175,7 @@ func (s *Store) strays() (found obsolete, err error) {
 	for _, name := range names {
 		number := logNumber(name)
 		listed := slices.ContainsFunc(s.catalog.logs, func(l logFile) bool { return l.number == number })
-		if number != 0 && !listed || name == newManifestName {
+		if number != 0 && !listed {
 			found.paths, s.lastLog = append(found.paths, filepath.Join(s.dir, name)), max(s.lastLog, number)
 		}
 	}

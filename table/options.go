@@ -15,6 +15,7 @@ import (
 // Options adjust [Open]. The zero value of each is its default.
 type Options struct {
 	// ReadOnly opens an existing database beside any writer, and changes nothing.
+	// Each snapshot catches up with the writer.
 	ReadOnly  bool
 	Scheduler *sched.Scheduler
 	Logger    *slog.Logger

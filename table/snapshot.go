@@ -16,6 +16,7 @@ type Snapshot struct {
 	epoch    *epoch
 	lease    *partition.Lease
 	released atomic.Bool
+	unpin    func() // nil in the writer
 }
 
 // epoch is a stretch of commits of which only the last makes files obsolete.
@@ -27,6 +28,14 @@ type epoch struct {
 
 // Snapshot returns a snapshot that holds every commit that has returned.
 func (s *Store) Snapshot() (*Snapshot, error) {
+	if s.options.ReadOnly {
+		return s.follow()
+	}
+	return s.latestSnapshot()
+}
+
+// latestSnapshot returns a snapshot of the last catalog that was published.
+func (s *Store) latestSnapshot() (*Snapshot, error) {
 	c, e, err := s.hold()
 	if err != nil {
 		return nil, err
@@ -80,7 +89,11 @@ func (s *Store) collect() {
 		s.epochs = s.epochs[1:]
 	}
 	s.mu.Unlock()
-	if unused.empty() {
+	if s.options.ReadOnly {
+		s.data.Evict(unused.data...)
+		return
+	}
+	if unused = s.sweeper.due(unused); unused.empty() {
 		return
 	}
 	left := s.remove(unused)
@@ -128,4 +141,7 @@ func (s *Snapshot) Release() {
 	}
 	s.lease.Release()
 	s.store.unhold(s.epoch)
+	if s.unpin != nil {
+		s.unpin()
+	}
 }

@@ -36,6 +36,12 @@ func (s *Stats) add(work Stats) {
 	s.CompactionBytes += work.CompactionBytes
 }
 
+// countFiles updates the figures of the disk. The caller holds both locks.
+func (s *Store) countFiles(logBytes int64) {
+	s.stats.LogBytes, s.stats.Files = logBytes, len(s.ledger.files)
+	s.stats.DataBytes, s.stats.Segments = s.ledger.bytes, s.ledger.segments
+}
+
 // Stats returns the present figures, without waiting for any commit.
 func (s *Store) Stats() Stats {
 	s.mu.Lock()

@@ -48,6 +48,8 @@ type Store struct {
 	dir     string
 	data    *partition.Directory
 	lock    io.Closer
+	live    io.Closer // see [announceWriter]
+	sweeper *sweeper
 	// memory has no limit. It serves the work that commits depend on, whose size
 	// the limits bound, and which must not fail because queries hold the pool.
 	memory *memory.Account
@@ -72,8 +74,9 @@ type Store struct {
 	lastLog    uint64
 	unsureLog  uint64 // see [Store.secureLog]
 	// frozen holds, for each table, the commit up to which it is being flushed.
-	frozen map[uint64]uint64
-	chores chores
+	frozen   map[uint64]uint64
+	chores   chores
+	follower follower
 
 	removing sync.Mutex
 	unlocked bool
@@ -111,7 +114,7 @@ func (s *Store) Close() error {
 	s.mu.Unlock()
 	defer s.memory.Close()
 	if s.options.ReadOnly {
-		s.data.Close()
+		s.stopFollowing()
 		return nil
 	}
 	s.background.progress()
@@ -125,7 +128,7 @@ func (s *Store) Close() error {
 	s.removing.Lock()
 	defer s.removing.Unlock()
 	s.unlocked = true
-	return errors.Join(s.background.takeFailure(), err, s.manifest.close(), s.lock.Close())
+	return errors.Join(s.background.takeFailure(), err, s.manifest.close(), s.live.Close(), s.lock.Close())
 }
 
 // checkpoint flushes every tail. Failing that, it still tries to leave the

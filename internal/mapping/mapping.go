@@ -74,6 +74,14 @@ func (p *Pool) Evict(path string) {
 	}
 }
 
+// EvictIdle unmaps every file that is not held.
+func (p *Pool) EvictIdle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.unmapOldest() {
+	}
+}
+
 // Close unmaps the idle views, and from now on each view as it becomes idle.
 // Holders carry on undisturbed.
 func (p *Pool) Close() {
