@@ -23,20 +23,7 @@ type task struct {
 	detach func() bool // stops the engine's closing from cancelling ctx
 }
 
-// begin starts a task on the latest snapshot. The caller must end it exactly once.
-func (e *Engine) begin(ctx context.Context) (*task, error) {
-	t, err := e.newTask(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := t.takeSnapshot(); err != nil {
-		t.end()
-		return nil, err
-	}
-	return t, nil
-}
-
-// newTask is [Engine.begin] without the snapshot.
+// newTask starts a task, which has no snapshot yet and must end exactly once.
 func (e *Engine) newTask(ctx context.Context) (*task, error) {
 	if err := e.join(ctx); err != nil {
 		return nil, err

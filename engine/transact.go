@@ -53,12 +53,20 @@ func (t *task) run(s ast.Statement, r Request, c *Cursor) error {
 	}
 }
 
-// bind binds a statement to a new snapshot, which becomes the task's.
+// bind binds a statement to a new snapshot, which becomes the task's, if it needs one.
 func (t *task) bind(s ast.Statement, r Request) (plan.Statement, error) {
-	if err := t.takeSnapshot(); err != nil {
-		return nil, err
+	c := bind.Context{Positional: r.Positional, Named: r.Named, Now: time.Now()}
+	// VALUES reads no table, so it spares the transaction building a view of its writes.
+	if insert, ok := s.(*ast.Insert); ok && insert.Select.Values != nil && t.tx != nil {
+		c.Into, _ = t.tx.Table(insert.Table.Text)
 	}
-	return bind.Bind(bind.Context{Snapshot: t.env.Snapshot, Positional: r.Positional, Named: r.Named, Now: time.Now()}, s)
+	if c.Into == nil {
+		if err := t.takeSnapshot(); err != nil {
+			return nil, err
+		}
+		c.Snapshot = t.env.Snapshot
+	}
+	return bind.Bind(c, s)
 }
 
 // runAndCommit runs a statement in a transaction of its own, as often as it

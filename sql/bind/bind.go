@@ -25,6 +25,8 @@ import (
 // Context is what a statement's meaning depends on, apart from its text.
 type Context struct {
 	Snapshot *table.Snapshot
+	// Into, if set, is the table of an INSERT, in place of the snapshot's.
+	Into *table.Table
 	// Positional holds the values of $n and ?, and Named those of :name.
 	Positional []vec.Value
 	Named      map[string]vec.Value

@@ -20,10 +20,12 @@ type destination struct {
 	targets []format.Target
 }
 
-func (b *binder) destination(name ast.Name, listed []ast.Name) (*destination, error) {
-	t, err := b.storedTable(name)
-	if err != nil {
-		return nil, err
+func (b *binder) destination(name ast.Name, listed []ast.Name) (_ *destination, err error) {
+	t := b.Into
+	if t == nil {
+		if t, err = b.storedTable(name); err != nil {
+			return nil, err
+		}
 	}
 	if err := b.refuseRepeats(listed); err != nil {
 		return nil, err
