@@ -41,8 +41,8 @@ func (o *Op) Measure(src *Source) *Source {
 	return &measured
 }
 
-// Charge, under [Query.Analyze], counts w's time as o's until done is called,
-// and adds rows that o yielded other than through a cursor.
+// Charge counts w's time as o's, under [Query.Analyze], until done is called
+// with the rows that o yielded other than through a cursor.
 func (o *Op) Charge(w *Worker) (done func(rows int)) {
 	if !o.Analyze {
 		return func(int) {}

@@ -29,7 +29,7 @@ const mainFeed = 0
 // each key and argument.
 type measures struct {
 	input     *flow.Source
-	keys      []int // places in the input
+	keyPlaces []int // in the input
 	state     agg.State
 	finishers []agg.Finisher
 	counts    map[int]int // by measure, the state's word, for those that are counts
@@ -48,7 +48,7 @@ func newMeasures(op *flow.Op, node *plan.Aggregate, input *flow.Source) *measure
 		}
 	}
 	input, places := eval.Extend(op, input, exprs)
-	m := &measures{input: input, keys: places[:len(node.Keys)], counts: map[int]int{}}
+	m := &measures{input: input, keyPlaces: places[:len(node.Keys)], counts: map[int]int{}}
 	places = places[len(node.Keys):]
 	for i, measure := range node.Measures {
 		place := agg.NoColumn
@@ -108,7 +108,7 @@ func Open(op *flow.Op, node *plan.Aggregate, input *flow.Source, need flow.Need)
 		return openSample(op, node, input)
 	}
 	m := newMeasures(op, node, input)
-	main := newGrouping(op, newLayout(m.input, m.keys), &m.state)
+	main := newGrouping(op, newLayout(m.input, m.keyPlaces), &m.state)
 	var sets []*grouping
 	for _, place := range m.distinct {
 		sets = append(sets, newGrouping(op, main.layout.with(m.input, place), new(agg.State)))
@@ -156,7 +156,7 @@ func (m *measures) consume(op *flow.Op, main *grouping, sets []*grouping) error 
 
 // summaryNeeds reports whether the input's summaries can stand for its rows.
 func (m *measures) summaryNeeds() (map[int]agg.Needs, bool) {
-	if m.input.NewSummarizer == nil || len(m.keys) > 0 || len(m.distinct) > 0 {
+	if m.input.NewSummarizer == nil || len(m.keyPlaces) > 0 || len(m.distinct) > 0 {
 		return nil, false
 	}
 	all := map[int]agg.Needs{}

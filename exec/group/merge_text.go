@@ -66,9 +66,7 @@ func (m *merger) findByHash(found []uint32, records []uint64) {
 	for row, at := range found {
 		have, want := keys[at:][:width], records[row*m.stride+1:][:width]
 		if at == fresh {
-			for w, word := range want {
-				have[w] = word
-			}
+			copy(have, want)
 			fresh += uint32(m.stride)
 			continue
 		}

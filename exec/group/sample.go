@@ -137,7 +137,7 @@ func (s *slicer) restart() {
 
 // take returns the groups so far, valid until a restart.
 func (s *slicer) take() *slice {
-	s.slice.keys.Gather(s.index.Keys, s.numbers)
+	s.keys.Gather(s.index.Keys, s.numbers)
 	return &s.slice
 }
 
@@ -218,7 +218,7 @@ func (s *sampler) Next() (*slice, error) {
 
 func (s *sampler) add(b *vec.Batch) {
 	s.findRuns(b.Cols[s.time].Ints)
-	s.keyVectors, s.offsets = flow.Pick(s.keyVectors, b, s.measures.keys), vec.Sized(s.offsets, b.Rows)
+	s.keyVectors, s.offsets = flow.Pick(s.keyVectors, b, s.keyPlaces), vec.Sized(s.offsets, b.Rows)
 	numbers, from := s.number(s.keyVectors, b.Rows), 0
 	if len(s.keyVectors) == 0 && len(s.runs)*longRun <= b.Rows {
 		for _, r := range s.runs {
