@@ -20,6 +20,7 @@ import (
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
+	"github.com/tsdb/tsdb/internal/vfs"
 	"github.com/tsdb/tsdb/table"
 )
 
@@ -39,6 +40,8 @@ type Options struct {
 	// SkipOptimizer runs plans as they are bound, so that tests can show that
 	// the optimizer changes no answer.
 	SkipOptimizer bool
+	// FS replaces the system's files, so that tests can make them fail.
+	FS vfs.FS
 }
 
 // Engine is an open database.
@@ -82,7 +85,7 @@ func Open(dir string, o Options) (*Engine, error) {
 		skipOptimizer: o.SkipOptimizer,
 	}
 	err := guard.Run(func() (err error) {
-		e.store, err = table.Open(dir, table.Options{ReadOnly: o.ReadOnly, Scheduler: e.scheduler, Logger: o.Logger})
+		e.store, err = table.Open(dir, table.Options{ReadOnly: o.ReadOnly, Scheduler: e.scheduler, Logger: o.Logger, FS: o.FS})
 		return err
 	})
 	if err != nil {

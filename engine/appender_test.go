@@ -1,0 +1,54 @@
+package engine_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb/engine"
+	"github.com/tsdb/tsdb/internal/vfs/memfs"
+	"github.com/tsdb/tsdb/vec"
+)
+
+func TestAppenderCommitsHeldRowsOnceAfterAFault(t *testing.T) {
+	errDisk := errors.New("the disk failed")
+	for _, failing := range []string{"write", "sync"} {
+		fs, ctx := memfs.New(), t.Context()
+		e, err := engine.Open("/db", engine.Options{FS: fs})
+		require.NoError(t, err)
+		integersOf(t, e, "CREATE TABLE t (v LONG)")
+		a, err := e.NewAppender(ctx, "t", engine.AppenderOptions{MaxDelay: time.Hour})
+		require.NoError(t, err)
+		add := func(v int) error { return a.Append(ctx, true, []any{v}) }
+		require.NoError(t, errors.Join(add(1), a.Flush(ctx), add(2)))
+
+		fs.SetFault(func(op, _ string) error { return map[string]error{failing: errDisk}[op] })
+		require.ErrorIs(t, a.Flush(ctx), errDisk)
+		require.ErrorIs(t, add(-1), errDisk)
+		assert.Equal(t, []int64{1}, integersOf(t, e, "SELECT v FROM t"))
+
+		fs.SetFault(func(string, string) error { return nil })
+		require.Eventually(t, func() bool { return add(3) == nil }, 10*time.Second, time.Millisecond)
+		require.NoError(t, a.Flush(ctx))
+		recovered, err := engine.Open("/db", engine.Options{FS: fs.Kill(true)})
+		require.NoError(t, err)
+		assert.Equal(t, []int64{1, 2, 3}, integersOf(t, recovered, "SELECT v FROM t"))
+		require.NoError(t, errors.Join(recovered.Close(), e.Close()))
+	}
+}
+
+// integersOf runs SQL, and returns the first column of its rows.
+func integersOf(t *testing.T, e *engine.Engine, sql string) (values []int64) {
+	script, err := e.Parse(t.Context(), sql)
+	require.NoError(t, err)
+	cursor, err := e.Query(t.Context(), script, engine.Request{})
+	require.NoError(t, err)
+	require.NoError(t, cursor.Each(func(b *vec.Batch) error {
+		values = append(values, b.Cols[0].Ints...)
+		return nil
+	}))
+	return values
+}
