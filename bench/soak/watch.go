@@ -27,7 +27,7 @@ var gauges = [...]gauge{
 	{"descriptors", 1.2, 4},
 	{"mappings", 1.2, 16},
 	{"files", 1.2, 8},
-	{"disk MB", 1.2, 4},
+	{"disk MB", 1.2, 48}, // the log grows by some 64 MB between flushes
 	{"query ms", 1.3, 1},
 }
 
