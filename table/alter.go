@@ -102,29 +102,38 @@ func (s *Store) RenameColumn(table, from, to string) error {
 	})
 }
 
-// DropColumn removes a column. Its values stay on the disk until compaction or
+// DropColumn removes columns. Their values stay on the disk until compaction or
 // [Store.Vacuum] rewrites their segments.
-func (s *Store) DropColumn(table, column string) error {
+func (s *Store) DropColumn(table string, columns ...string) error {
 	return s.alter(context.Background(), table, func(_ *draft, t *Table) error {
-		i, err := t.find(column)
-		if err == nil {
-			err = t.refuseKey(i, "dropped")
-		}
-		if err != nil {
-			return err
-		}
-		t.Columns = slices.Delete(t.Columns, i, i+1)
-		if t.Time > i {
-			t.Time--
-		}
-		for k, key := range t.DedupKeys {
-			if key > i {
-				t.DedupKeys[k]--
+		for _, column := range columns {
+			if err := t.dropColumn(column); err != nil {
+				return err
 			}
 		}
 		s.chores.noteTables(t)
 		return nil
 	})
+}
+
+func (t *Table) dropColumn(name string) error {
+	i, err := t.find(name)
+	if err == nil {
+		err = t.refuseKey(i, "dropped")
+	}
+	if err != nil {
+		return err
+	}
+	t.Columns = slices.Delete(t.Columns, i, i+1)
+	if t.Time > i {
+		t.Time--
+	}
+	for k, key := range t.DedupKeys {
+		if key > i {
+			t.DedupKeys[k]--
+		}
+	}
+	return nil
 }
 
 // SetTTL sets how long a table keeps partitions, and drops those that are older.

@@ -17,7 +17,7 @@ const (
 	roundInterval = time.Second
 	// After a failure it waits for minBackOff, and twice as long after each more.
 	minBackOff = 20 * time.Millisecond
-	maxBackOff = 10 * time.Second
+	maxBackOff = 2 * time.Second
 	// expiryInterval is how often tables without commits are checked against their
 	// TTL, as their rows from the future become present.
 	expiryInterval = time.Minute
@@ -77,36 +77,50 @@ func (b *background) stop() {
 
 // repeat runs rounds of work until ctx ends.
 func (s *Store) repeat(ctx context.Context, wake chan struct{}, failing *error, round func(context.Context) error) {
-	for backOff := time.Duration(0); ; {
-		wait, early := roundInterval, wake
-		if backOff > 0 {
-			wait, early = backOff, nil
-		}
-		select {
-		case <-ctx.Done():
-		case <-early:
-		case <-time.After(wait):
-		}
-		err := ctx.Err()
-		if err == nil {
-			err = guard.Run(func() error { return round(ctx) })
-		}
+	b, backOff, lastDamage := &s.background, time.Duration(0), ""
+	for pause(ctx, wake, backOff) {
+		err := guard.Run(func() error { return round(ctx) })
 		if ctx.Err() != nil {
 			return
 		}
-		if err == nil {
+		switch {
+		case err == nil:
 			backOff = 0
-		} else {
-			// A retry that fails is no news, nor is memory that queries hold.
-			if s.noteFailure(err); backOff == 0 && !errors.Is(err, memory.ErrLimit) {
-				s.background.failure.Store(&err)
+		case isLocal(err): // which must not slow the work on other partitions
+			if err.Error() != lastDamage {
+				// Memory that queries hold is no reason to fail a write.
+				s.report(err, !errors.Is(err, memory.ErrLimit))
 			}
+			backOff, lastDamage, err = 0, err.Error(), nil
+		default:
+			s.report(err, backOff == 0) // a retry that fails is no news
 			backOff = min(max(2*backOff, minBackOff), maxBackOff)
 		}
-		s.background.mu.Lock()
+		b.mu.Lock()
 		*failing = err
-		s.background.mu.Unlock()
-		s.background.progress()
+		b.mu.Unlock()
+		b.progress()
+	}
+}
+
+// pause waits for the next round, and reports whether there is one.
+func pause(ctx context.Context, wake chan struct{}, backOff time.Duration) bool {
+	wait := roundInterval
+	if backOff > 0 {
+		wait, wake = backOff, nil
+	}
+	select {
+	case <-ctx.Done():
+	case <-wake:
+	case <-time.After(wait):
+	}
+	return ctx.Err() == nil
+}
+
+// report logs a failure, and may keep it for the next writer.
+func (s *Store) report(err error, toWriter bool) {
+	if s.noteFailure(err); toWriter {
+		s.background.failure.Store(&err)
 	}
 }
 

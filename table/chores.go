@@ -91,6 +91,9 @@ func (c *chores) agenda(l *ledger, now time.Time, limits Limits, vacuum bool) *a
 	for p := range c.changed {
 		a.places[p] = eagerly
 	}
+	for p := range c.crowded {
+		a.places[p] = eagerly
+	}
 	c.changed = nil
 	for id, since := range l.garbage {
 		if f := l.files[id]; vacuum || 2*f.live < f.size || now.Sub(since) >= limits.GarbageAge {

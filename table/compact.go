@@ -6,15 +6,21 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/partition"
 )
 
-// vacuumPasses bounds the rounds in which rewriting some files leaves garbage
-// in others. Deleted rows are gone after the second.
-const vacuumPasses = 4
+const (
+	// vacuumPasses bounds the rounds in which rewriting some files leaves garbage
+	// in others. Deleted rows are gone after the second.
+	vacuumPasses = 4
+	// minPostponement is how long a partition that cannot be compacted is left
+	// alone at first.
+	minPostponement = 10 * time.Second
+)
 
 // agenda is what one pass of compaction looks at.
 type agenda struct {
@@ -99,7 +105,7 @@ func (s *Store) compactPass(ctx context.Context, vacuum bool, tables ...uint64) 
 	return worked, stuck, err
 }
 
-// isLocal reports whether a job failed because of its own inputs.
+// isLocal reports whether work failed because of its own inputs, not the disk.
 func isLocal(err error) bool {
 	return errors.Is(err, ErrCorrupt) || errors.Is(err, guard.ErrFault) || errors.Is(err, memory.ErrLimit)
 }
@@ -179,7 +185,7 @@ func (s *Store) postpone(p place) (first bool) {
 	s.committing.Lock()
 	defer s.committing.Unlock()
 	last, again := s.chores.stuck[p]
-	delay := min(max(2*last.delay, maxBackOff), s.options.Limits.GarbageAge)
+	delay := min(max(2*last.delay, minPostponement), s.options.Limits.GarbageAge)
 	put(&s.chores.stuck, p, retry{s.options.Now().Add(delay), delay})
 	delete(s.chores.crowded, p)
 	s.review(nil)

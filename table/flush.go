@@ -82,6 +82,7 @@ func (d *draft) installTails(f flush) Stats {
 
 // flush moves the tails of some tables to disk, as part of a built draft.
 func (d *draft) flush(ctx context.Context, tables []uint64) (Stats, error) {
+	d.mem = d.store.memory
 	f, err := d.writeTails(ctx, tables)
 	if err != nil {
 		return Stats{}, err
@@ -129,7 +130,7 @@ func (s *Store) freeze(choose func(*catalog) []uint64) (_ *draft, _ *epoch, tabl
 		return nil, nil, nil, err
 	}
 	tables = choose(s.catalog)
-	if logs := s.catalog.logs; len(tables) == 0 && (len(logs) == 0 || logs[0].end == 0 || len(s.catalog.pinning(logs[0].lastCommit)) > 0) {
+	if len(tables) == 0 && !s.catalog.canRetireLog() {
 		return nil, nil, nil, nil
 	}
 	c, e, err := s.hold()

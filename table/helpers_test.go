@@ -3,9 +3,12 @@ package table
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,6 +16,7 @@ import (
 	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/vfs"
+	"github.com/tsdb/tsdb/internal/vfs/memfs"
 	"github.com/tsdb/tsdb/partition"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -24,6 +28,8 @@ const (
 	tight = 2 << 20
 	ample = 1 << 30
 )
+
+var errInjected = errors.New("injected fault")
 
 // memDir is where the databases in memory live.
 var memDir, _ = filepath.Abs("/db")
@@ -80,24 +86,90 @@ func current(s *Store, name string) *Table {
 
 func account(limit int64) *memory.Account { return memory.NewPool(limit).NewAccount() }
 
-func commitRows(l *Load, rows []row) error {
-	defer l.Abort()
-	w := l.NewWriter()
-	for lo := 0; lo < len(rows); lo += vec.BatchRows {
-		if err := w.Write(batchOf(lo, rows[lo:min(lo+vec.BatchRows, len(rows))]...)); err != nil {
-			return err
+// direct are limits under which every insert is written to files.
+var direct = Limits{BulkBytes: 1}
+
+// manual opens a database in memory that has no background work, and a table t.
+func manual(t testing.TB, o Options, change ...func(*Schema)) (*Store, *memfs.FS) {
+	fsys := memfs.New()
+	o.FS, o.Manual = fsys, true
+	s, table := open(t, memDir, o), schema("t", partition.Day)
+	for _, c := range change {
+		c(&table)
+	}
+	require.NoError(t, s.Create(table))
+	return s, fsys
+}
+
+func dedup(s *Schema) { s.DedupKeys = []int{0, 1} }
+
+// crash opens what losing power would leave.
+func crash(t testing.TB, fsys *memfs.FS) *Store {
+	return open(t, memDir, Options{FS: fsys.Crash(rand.New(rand.NewPCG(1, 1)), 0), Manual: true})
+}
+
+func begin(t testing.TB, s *Store) *Tx {
+	tx, err := s.Begin(s.memory)
+	require.NoError(t, err)
+	t.Cleanup(tx.Rollback)
+	return tx
+}
+
+// startLoad begins a transaction and a load, and creates its table if need be.
+func startLoad(s *Store, table Schema, mem *memory.Account) (*Load, error) {
+	tx, err := s.Begin(mem)
+	if err != nil {
+		return nil, err
+	}
+	if _, exists := tx.Table(table.Name); !exists {
+		if err := tx.Create(table); err != nil {
+			return nil, err
 		}
 	}
-	_, err := l.Commit(context.Background())
-	return err
+	into, _ := tx.Table(table.Name)
+	return tx.NewLoad(into, LoadOptions{})
+}
+
+func commitLoad(ctx context.Context, l *Load) (int64, error) {
+	defer l.tx.Rollback()
+	rows, err := l.Finish(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return rows, l.tx.Commit(ctx)
 }
 
 func insert(s *Store, name string, rows ...row) error {
-	l, err := s.NewLoad(current(s, name), account(ample))
+	tx, err := s.Begin(s.memory)
 	if err != nil {
 		return err
 	}
-	return commitRows(l, rows)
+	defer tx.Rollback()
+	into, _ := tx.Table(name)
+	if err := tx.Insert(into, batchOf(0, rows...)); err != nil {
+		return err
+	}
+	return tx.Commit(context.Background())
+}
+
+// failOn makes an operation fail on the files whose names hold some text.
+func failOn(fsys *memfs.FS, failing, name string) {
+	fsys.SetFault(func(op, path string) error {
+		if op == failing && strings.Contains(path, name) {
+			return errInjected
+		}
+		return nil
+	})
+}
+
+// record collects the file system's operations from now on.
+func record(fsys *memfs.FS) *[]string {
+	var calls []string
+	fsys.SetFault(func(op, _ string) error {
+		calls = append(calls, op)
+		return nil
+	})
+	return &calls
 }
 
 // byTime returns rows in time order, with ties as they were.
@@ -112,28 +184,37 @@ func segmentsOf(t *Table) (segments []*partition.Segment) {
 	return segments
 }
 
-// scan returns a table's rows as stored: by partition, segment and position.
-func scan(snap *Snapshot, name string) (rows []row, err error) {
+// visit passes a table's live rows as stored: by partition, segment and position.
+func visit(snap *Snapshot, name string, each func(seg *partition.Segment, at uint32, r row)) error {
 	t, ok := snap.Table(name)
 	if !ok {
-		return nil, ErrNotFound
+		return ErrNotFound
 	}
 	b, scratch := batchOf(0), &column.Scratch{}
 	for _, seg := range segmentsOf(t) {
 		for block := 0; block*vec.BatchRows < seg.Rows; block++ {
-			for i, c := range t.Columns {
+			for i, c := range t.Columns[:len(b.Cols)] {
 				r, err := snap.Column(seg, c)
 				if err == nil {
 					err = r.Read(b.Cols[i], block, nil, scratch)
 				}
 				if err != nil {
-					return nil, err
+					return err
 				}
 			}
-			rows = appendRows(rows, b)
+			for i, r := range appendRows(nil, b) {
+				if at := block*vec.BatchRows + i; !seg.Dead.Has(at) {
+					each(seg, uint32(at), r)
+				}
+			}
 		}
 	}
-	return rows, nil
+	return nil
+}
+
+func scan(snap *Snapshot, name string) (rows []row, err error) {
+	err = visit(snap, name, func(_ *partition.Segment, _ uint32, r row) { rows = append(rows, r) })
+	return rows, err
 }
 
 func appendRows(rows []row, b *vec.Batch) []row {

@@ -77,16 +77,16 @@ func TestLoadSortsByTimeThenPosition(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			fsys, pool, rows := memfs.New(), memory.NewPool(c.limit), randomRows(40_000, c.times, c.step)
-			s := open(t, memDir, Options{FS: fsys, Scheduler: sched.New(4)})
+			s := open(t, memDir, Options{FS: fsys, Scheduler: sched.New(4), Limits: Limits{BulkBytes: 100_000}, Manual: true})
 			spilled := false
 			fsys.SetFault(func(_, path string) error {
 				spilled = spilled || strings.HasSuffix(path, ".tmp")
 				return nil
 			})
-			l, err := s.NewTableLoad(schema("t", c.period), pool.NewAccount())
+			l, err := startLoad(s, schema("t", c.period), pool.NewAccount())
 			require.NoError(t, err)
 			writeShuffled(t, l, rows)
-			n, err := l.Commit(t.Context())
+			n, err := commitLoad(t.Context(), l)
 			require.NoError(t, err)
 			require.EqualValues(t, len(rows), n)
 			require.Zero(t, pool.Used())
@@ -107,10 +107,10 @@ func TestLoadSortsByTimeThenPosition(t *testing.T) {
 func TestTableWithoutTimeKeepsPositions(t *testing.T) {
 	s, rows, untimed := open(t, memDir, Options{FS: memfs.New()}), randomRows(30_000, 1000, hour), schema("t", partition.None)
 	untimed.Time = -1
-	l, err := s.NewTableLoad(untimed, account(tight))
+	l, err := startLoad(s, untimed, account(tight))
 	require.NoError(t, err)
 	writeShuffled(t, l, rows)
-	_, err = l.Commit(t.Context())
+	_, err = commitLoad(t.Context(), l)
 	require.NoError(t, err)
 	require.NoError(t, insert(s, "t", rows[:3]...))
 	requireRows(t, append(rows, rows[:3]...), stored(t, s, "t"))
@@ -158,24 +158,24 @@ func TestLargeColumnHasItsOwnFile(t *testing.T) {
 	for i := range rows {
 		rows[i].text = fmt.Sprint(i, strings.Repeat("x", 100_000))
 	}
-	s := open(t, dir, Options{})
+	s := open(t, dir, Options{Limits: direct})
 	require.NoError(t, s.Create(schema("t", partition.Day)))
 	require.NoError(t, insert(s, "t", rows...))
 	require.Len(t, dataNames(t, vfs.OS{}, dir), 2)
 	require.True(t, slices.Equal(rows, stored(t, s, "t")))
 }
 
-func TestOneRowCostsThreeSyncs(t *testing.T) {
-	fsys := memfs.New()
-	s := open(t, memDir, Options{FS: fsys})
-	require.NoError(t, s.Create(schema("t", partition.Day)))
-	var calls []string
-	fsys.SetFault(func(op, _ string) error {
-		calls = append(calls, op)
-		return nil
-	})
-	require.NoError(t, insert(s, "t", row{}))
-	require.Equal(t, []string{"create", "write", "sync", "close", "syncdir", "write", "sync", "write"}, slices.Compact(calls))
+func TestSmallLoadIsLoggedInOrder(t *testing.T) {
+	s, fsys := manual(t, Options{})
+	rows := randomRows(9000, 50, hour)
+	l, err := startLoad(s, schema("t", partition.Day), account(ample))
+	require.NoError(t, err)
+	writeShuffled(t, l, rows)
+	_, err = commitLoad(t.Context(), l)
+	require.NoError(t, err)
+	require.Empty(t, dataNames(t, fsys, memDir))
+	requireRows(t, byTime(rows), stored(t, s, "t"))
+	requireRows(t, byTime(rows), stored(t, crash(t, fsys), "t"))
 }
 
 func TestFailedLoadLeavesNothing(t *testing.T) {
@@ -203,13 +203,13 @@ func TestFailedLoadLeavesNothing(t *testing.T) {
 		{"context canceled", func(*Store, *Load) { cancel() }},
 	} {
 		fsys, pool := memfs.New(), memory.NewPool(tight)
-		s := open(t, memDir, Options{FS: fsys})
+		s := open(t, memDir, Options{FS: fsys, Limits: direct, Manual: true})
 		require.NoError(t, s.Create(schema("t", partition.Day)))
-		l, err := s.NewLoad(current(s, "t"), pool.NewAccount())
+		l, err := startLoad(s, schema("t", partition.Day), pool.NewAccount())
 		require.NoError(t, err)
 		writeShuffled(t, l, randomRows(15_000, 100, hour))
 		c.spoil(s, l)
-		_, err = l.Commit(ctx)
+		_, err = commitLoad(ctx, l)
 		require.ErrorContains(t, err, c.message)
 		require.Empty(t, stored(t, s, "t"))
 		require.Empty(t, dataNames(t, fsys, memDir))
@@ -218,7 +218,7 @@ func TestFailedLoadLeavesNothing(t *testing.T) {
 }
 
 func TestConcurrentLoadsAndReads(t *testing.T) {
-	s := open(t, memDir, Options{FS: memfs.New(), maxMappings: 5})
+	s := open(t, memDir, Options{FS: memfs.New(), maxMappings: 5, Limits: Limits{TailBytes: 4000, LogBytes: 1000}})
 	names := []string{"a", "b"}
 	for _, name := range names {
 		require.NoError(t, s.Create(schema(name, partition.Day)))

@@ -114,9 +114,14 @@ func (c *catalog) pinning(commit uint64) (ids []uint64) {
 	return ids
 }
 
+// canRetireLog reports whether the oldest file has ended, and no table needs it.
+func (c *catalog) canRetireLog() bool {
+	return len(c.logs) > 0 && c.logs[0].end != 0 && len(c.pinning(c.logs[0].lastCommit)) == 0
+}
+
 // retireLogs drops the files that no table needs, and returns their paths.
 func (d *draft) retireLogs() (paths []string) {
-	for len(d.logs) > 0 && d.logs[0].end != 0 && len(d.pinning(d.logs[0].lastCommit)) == 0 {
+	for d.canRetireLog() {
 		paths, d.logs = append(paths, logPath(d.store.dir, d.logs[0].number)), d.logs[1:]
 	}
 	return paths

@@ -20,6 +20,7 @@ var someRows = byTime(randomRows(100, 72, hour))
 
 // filled opens a new database whose table t holds someRows.
 func filled(t *testing.T, dir string, o Options) *Store {
+	o.Limits, o.Manual = direct, true
 	s := open(t, dir, o)
 	require.NoError(t, s.Create(schema("t", partition.Day)))
 	require.NoError(t, insert(s, "t", someRows...))
@@ -52,14 +53,17 @@ func TestReopen(t *testing.T) {
 func TestCreateValidates(t *testing.T) {
 	s := open(t, memDir, Options{FS: memfs.New()})
 	for message, spoil := range map[string]func(*Schema){
-		"needs a name":              func(s *Schema) { s.Name = "" },
-		"at least one column":       func(s *Schema) { s.Columns = nil },
-		`two columns named "ID"`:    func(s *Schema) { s.Columns[2].Name = "ID" },
-		"cannot have type NULL":     func(s *Schema) { s.Columns[2].Type = vec.Null },
-		"DAY needs a designated":    func(s *Schema) { s.Time = -1 },
-		"TIMESTAMP_NS, not LONG":    func(s *Schema) { s.Time = 1 },
-		"is not one of its columns": func(s *Schema) { s.Time = 4 },
-		"unknown partition period":  func(s *Schema) { s.PartitionBy = 9 },
+		"needs a name":                func(s *Schema) { s.Name = "" },
+		"at least one column":         func(s *Schema) { s.Columns = nil },
+		`two columns named "ID"`:      func(s *Schema) { s.Columns[2].Name = "ID" },
+		"cannot have type NULL":       func(s *Schema) { s.Columns[2].Type = vec.Null },
+		"DAY needs a designated":      func(s *Schema) { s.Time = -1 },
+		"TIMESTAMP_NS, not LONG":      func(s *Schema) { s.Time = 1 },
+		"is not one of its columns":   func(s *Schema) { s.Time = 4 },
+		"must include its designated": func(s *Schema) { s.DedupKeys = []int{1} },
+		`list "ts" twice`:             func(s *Schema) { s.DedupKeys = []int{0, 0} },
+		"needs PARTITION BY":          func(s *Schema) { s.PartitionBy, s.TTL.N = partition.None, 1 },
+		"unknown partition period":    func(s *Schema) { s.PartitionBy = 9 },
 	} {
 		bad := schema("t", partition.Day)
 		spoil(&bad)
@@ -72,23 +76,19 @@ func TestReadOnly(t *testing.T) {
 	_, err := Open(memDir, Options{FS: fsys, ReadOnly: true})
 	require.ErrorIs(t, err, fs.ErrNotExist)
 
-	writer := filled(t, memDir, Options{FS: fsys})
+	filled(t, memDir, Options{FS: fsys})
 	fsys.SetFault(func(op, _ string) error {
-		if !slices.Contains([]string{"open", "read", "map", "close"}, op) {
+		if !slices.Contains([]string{"open", "read", "map", "lock", "close"}, op) {
 			t.Errorf("a read-only database called %s", op)
 		}
 		return nil
 	})
-	reader, late := open(t, memDir, Options{FS: fsys, ReadOnly: true}), open(t, memDir, Options{FS: fsys, ReadOnly: true})
+	reader := open(t, memDir, Options{FS: fsys, ReadOnly: true})
 	require.Equal(t, someRows, stored(t, reader, "t"))
 	require.ErrorIs(t, reader.Drop("t"), ErrReadOnly)
 	require.ErrorIs(t, insert(reader, "t", row{}), ErrReadOnly)
 	require.NoError(t, reader.Close())
-
 	fsys.SetFault(nil)
-	require.NoError(t, writer.Drop("t"))
-	_, err = scan(snapshot(t, late), "t")
-	require.ErrorContains(t, err, "the writing process has removed data")
 }
 
 func TestSnapshotOutlivesDropAndClose(t *testing.T) {
@@ -111,14 +111,14 @@ func TestSnapshotOutlivesDropAndClose(t *testing.T) {
 
 func TestMoreFilesThanMappings(t *testing.T) {
 	fsys := memfs.New()
-	s := open(t, memDir, Options{FS: fsys, maxMappings: 3})
+	s := open(t, memDir, Options{FS: fsys, maxMappings: 3, Limits: direct, Manual: true})
 	require.NoError(t, s.Create(schema("t", partition.Day)))
 	for _, r := range someRows[:10] {
 		require.NoError(t, insert(s, "t", r))
 	}
 	for range 2 {
 		require.Equal(t, someRows[:10], stored(t, s, "t"))
-		require.Equal(t, 2+3, fsys.Users(), "the lock, the manifest and the mappings")
+		require.Equal(t, 3+3, fsys.Users(), "the locks, the manifest and the mappings")
 	}
 	snap, table := snapshot(t, s), current(s, "t")
 	for _, seg := range slices.Backward(segmentsOf(table)) {
@@ -142,7 +142,7 @@ func TestOpenRemovesOnlyItsOwnStrays(t *testing.T) {
 	for _, name := range append([]string{ours + "00000007.col", ours + "00000008.tmp"}, foreign...) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, dataName, name), nil, 0o600))
 	}
-	s := open(t, dir, Options{})
+	s := open(t, dir, Options{Limits: direct})
 	require.NoError(t, insert(s, "t", row{}))
 	require.ElementsMatch(t, append(foreign, live, ours+"00000009.col"), dataNames(t, vfs.OS{}, dir))
 }

@@ -69,6 +69,21 @@ func (tx *Tx) Snapshot() (*Snapshot, error) {
 // Table finds a table to write to. To read its rows, use [Tx.Snapshot].
 func (tx *Tx) Table(name string) (*Table, bool) { return tx.schemas().table(name) }
 
+// Written returns the names of the tables whose rows the transaction changes.
+func (tx *Tx) Written() (names []string) {
+	for _, w := range tx.writes {
+		switch w := w.(type) {
+		case *insertion:
+			names = append(names, w.table.Name)
+		case deletion:
+			names = append(names, w.table.Name)
+		case *update:
+			names = append(names, w.table.Name)
+		}
+	}
+	return slices.Compact(names)
+}
+
 // schemas returns a catalog whose tables and columns are up to date.
 func (tx *Tx) schemas() *catalog {
 	if tx.view != nil {
@@ -187,7 +202,7 @@ func (tx *Tx) checkTarget(t *Table) error {
 
 // hold adds an insert whose rows are in memory.
 func (tx *Tx) hold(w *insertion) error {
-	if err := tx.reserve(batchBytes(w.batch)); err != nil {
+	if err := tx.Reserve(batchBytes(w.batch)); err != nil {
 		return err
 	}
 	for i, c := range w.table.Columns {
@@ -197,7 +212,8 @@ func (tx *Tx) hold(w *insertion) error {
 	return nil
 }
 
-func (tx *Tx) reserve(bytes int) error {
+// Reserve counts memory for rows that the transaction holds, until it ends.
+func (tx *Tx) Reserve(bytes int) error {
 	err := tx.mem.Reserve(bytes)
 	if err == nil {
 		tx.held += bytes

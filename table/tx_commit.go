@@ -47,6 +47,13 @@ func (tx *Tx) commitDirect(ctx context.Context) error {
 		}
 		return nil
 	}
+	for _, w := range tx.writes {
+		if w, ok := w.(*insertion); ok {
+			if err := w.build(tx.store); err != nil { // before other commits wait for it
+				return err
+			}
+		}
+	}
 	tables, changesRows, updates := tx.survey()
 	if !changesRows {
 		return tx.store.commit(ctx, applyAll)
