@@ -22,7 +22,7 @@ func (t *task) alter(s plan.Statement) error {
 	case *plan.Vacuum:
 		return store.Vacuum(t.ctx, s.Table)
 	case *plan.DropColumns:
-		return t.dropColumns(s)
+		return store.DropColumn(s.Table, s.Columns...)
 	case *plan.RenameColumn:
 		return store.RenameColumn(s.Table, s.From, s.To)
 	case *plan.Retype:
@@ -43,15 +43,6 @@ func (t *task) dropTable(s *plan.DropTable) error {
 		return nil
 	}
 	return err
-}
-
-func (t *task) dropColumns(s *plan.DropColumns) error {
-	for _, column := range s.Columns {
-		if err := t.engine.store.DropColumn(s.Table, column); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (t *task) retype(s *plan.Retype) error {

@@ -21,7 +21,7 @@ func (t *task) change(s *plan.Change) (changed int64, err error) {
 		last.Rows = append(last.Rows, rows...)
 		last.Values.Append(values, 0, values.Rows)
 		changed += int64(len(rows))
-		return t.env.Memory.Reserve(sizeOf(last) - before)
+		return t.tx.Reserve(sizeOf(last) - before)
 	})
 	switch {
 	case err != nil:

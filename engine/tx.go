@@ -112,7 +112,14 @@ func (x *Tx) Commit(ctx context.Context) error {
 	return x.call(ctx, func(ctx context.Context) error {
 		x.endQueries(table.ErrTxDone)
 		defer x.end(table.ErrTxDone)
-		return x.task.do(func() error { return x.tx.Commit(ctx) })
+		return x.task.do(func() error {
+			for _, name := range x.tx.Written() {
+				if err := x.task.engine.reservations.await(ctx, name); err != nil {
+					return err
+				}
+			}
+			return x.tx.Commit(ctx)
+		})
 	})
 }
 
