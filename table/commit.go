@@ -163,7 +163,7 @@ func (s *Store) secureLog(next *catalog) error {
 			if err != nil {
 				return err
 			}
-			w.Close()
+			w.Abandon()
 			s.unsureLog = 0
 		}
 	}

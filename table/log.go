@@ -70,7 +70,7 @@ func (s *Store) startLog() error {
 		err = s.save(d, Stats{})
 	}
 	if err != nil {
-		w.Close()
+		w.Abandon()
 		s.limbo.paths = append(s.limbo.paths, path)
 		return err
 	}
@@ -88,7 +88,7 @@ func (s *Store) closeLog() {
 	d.logs = slices.Clone(d.logs)
 	last := &d.logs[len(d.logs)-1]
 	last.end, last.lastCommit = s.log.Size(), d.lastCommit
-	s.log.Close() // every commit has been synced
+	s.log.Abandon()
 	s.log, s.logStarted = nil, time.Time{}
 	s.publish(d, d.build(), Stats{})
 }

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -106,10 +105,12 @@ func (m *manifest) rewrite(e *edit) error {
 		return err
 	}
 	// Windows cannot rename or replace an open file.
-	if err = cmp.Or(w.Close(), m.close()); err == nil {
-		err = m.fs.Rename(next, m.path())
+	w.Abandon()
+	if m.file != nil {
+		m.file.Abandon()
+		m.file = nil
 	}
-	if err != nil {
+	if err := m.fs.Rename(next, m.path()); err != nil {
 		_ = m.fs.Remove(next) // or else the next rewrite does
 		return err
 	}

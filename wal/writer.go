@@ -131,6 +131,13 @@ func (w *Writer) Size() int64 { return w.end }
 // Spent reports whether the writer takes no more frames.
 func (w *Writer) Spent() bool { return w.spent }
 
+// Abandon closes a file that is to be replaced, or whose end is recorded
+// elsewhere. Its frames are durable, so it has no error to report.
+func (w *Writer) Abandon() {
+	w.spent = true
+	w.file.Close()
+}
+
 // Close syncs the mark, after which no frame can pass for a torn write.
 func (w *Writer) Close() (err error) {
 	if w.marked && !w.spent {
