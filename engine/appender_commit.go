@@ -31,7 +31,11 @@ func (a *Appender) Close() error {
 
 		a.turn <- struct{}{}
 		defer func() { <-a.turn }()
-		if a.commitInTurn(context.Background(), a.taken()) != nil {
+		err := a.commitInTurn(context.Background(), a.taken())
+		if err != nil { // it may only have reported an earlier failure of background work
+			err = a.commitInTurn(context.Background(), a.taken())
+		}
+		if err != nil {
 			a.abandon()
 		}
 		a.timer.Stop()

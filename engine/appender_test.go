@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,6 +39,29 @@ func TestAppenderCommitsHeldRowsOnceAfterAFault(t *testing.T) {
 		assert.Equal(t, []int64{1, 2, 3}, integersOf(t, recovered, "SELECT v FROM t"))
 		require.NoError(t, errors.Join(recovered.Close(), e.Close()))
 	}
+}
+
+func TestAppenderCloseOutlivesAFailureOfBackgroundWork(t *testing.T) {
+	fs, ctx := memfs.New(), t.Context()
+	e, err := engine.Open("/db", engine.Options{FS: fs})
+	require.NoError(t, err)
+	defer e.Close()
+	integersOf(t, e, "CREATE TABLE t (v LONG); INSERT INTO t VALUES (1), (2); VACUUM TABLE t")
+	a, err := e.NewAppender(ctx, "t", engine.AppenderOptions{MaxDelay: time.Hour})
+	require.NoError(t, err)
+	require.NoError(t, a.Append(ctx, true, []any{3}))
+
+	// The log and the manifest still work, but the compaction after a delete fails.
+	fs.SetFault(func(op, path string) error {
+		if op == "write" && strings.Contains(path, "data") {
+			return errors.New("the disk failed")
+		}
+		return nil
+	})
+	integersOf(t, e, "DELETE FROM t WHERE v = 1")
+	require.Eventually(t, func() bool { return e.Stats().BackgroundError != nil }, 10*time.Second, time.Millisecond)
+	require.NoError(t, a.Close())
+	assert.Equal(t, []int64{2, 3}, integersOf(t, e, "SELECT v FROM t"))
 }
 
 // integersOf runs SQL, and returns the first column of its rows.
