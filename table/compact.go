@@ -26,6 +26,7 @@ const (
 type agenda struct {
 	places map[place]policy
 	doomed map[partition.FileID]bool // files to be emptied
+	outrun map[place]bool            // where a commit has replaced a job's inputs
 }
 
 // plan returns the jobs for a partition. Only the eager policy leaves a few dead
@@ -80,14 +81,43 @@ func (s *Store) compact(ctx context.Context) error {
 func (s *Store) compactPass(ctx context.Context, vacuum bool, tables ...uint64) (worked bool, stuck []error, err error) {
 	s.compacting.Lock()
 	defer s.compacting.Unlock()
-	jobs, err := s.planPass(vacuum, tables)
-	worked = len(jobs) > 0
+	a, jobs, err := s.planPass(vacuum, tables)
+	if worked = len(jobs) > 0; !worked {
+		return false, nil, err
+	}
+	stuck, err = s.compactJobs(ctx, a, jobs, vacuum)
+	for _, p := range slices.SortedFunc(maps.Keys(a.outrun), place.compare) {
+		if err == nil {
+			var more []error
+			more, err = s.compactAgain(ctx, a, p, vacuum)
+			stuck = append(stuck, more...)
+		}
+	}
+	return true, stuck, err
+}
+
+// compactAgain compacts a partition again while updates wait. Each update replaces
+// a segment, so a stream of them would otherwise get ahead every time.
+func (s *Store) compactAgain(ctx context.Context, a *agenda, p place, vacuum bool) (stuck []error, err error) {
+	s.updating.Lock()
+	defer s.updating.Unlock()
+	s.mu.Lock()
+	t := s.catalog.byID(p.table)
+	s.mu.Unlock()
+	if t == nil {
+		return nil, nil
+	}
+	return s.compactJobs(ctx, a, a.plan(t, p, a.places[p], s.options.Limits.SegmentRows), vacuum)
+}
+
+// compactJobs runs some of an agenda's jobs, in batches.
+func (s *Store) compactJobs(ctx context.Context, a *agenda, jobs []*job, vacuum bool) (stuck []error, err error) {
 	for len(jobs) > 0 && err == nil {
 		n, rows := 1, jobs[0].rows()
 		for ; n < len(jobs) && rows+jobs[n].rows() <= s.options.Limits.SegmentRows; n++ {
 			rows += jobs[n].rows()
 		}
-		err = s.compactBatch(ctx, jobs[:n])
+		err = s.compactBatch(ctx, a, jobs[:n])
 		if failed, ok := errors.AsType[*jobError](err); ok && isLocal(err) {
 			if first := s.postpone(failed.place); first || vacuum {
 				stuck = append(stuck, err)
@@ -102,7 +132,7 @@ func (s *Store) compactPass(ctx context.Context, vacuum bool, tables ...uint64) 
 	for _, j := range jobs {
 		put(&s.chores.changed, j.place, true)
 	}
-	return worked, stuck, err
+	return stuck, err
 }
 
 // isLocal reports whether work failed because of its own inputs, not the disk.
@@ -111,14 +141,14 @@ func isLocal(err error) bool {
 }
 
 // planPass takes the chores that are due, and notes those that will be.
-func (s *Store) planPass(vacuum bool, tables []uint64) (jobs []*job, err error) {
+func (s *Store) planPass(vacuum bool, tables []uint64) (a *agenda, jobs []*job, err error) {
 	s.committing.Lock()
 	defer s.committing.Unlock()
 	if err := s.writable(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	limits, now := s.options.Limits, s.options.Now()
-	a := s.chores.agenda(&s.ledger, now, limits, vacuum)
+	a = s.chores.agenda(&s.ledger, now, limits, vacuum)
 	for _, id := range tables {
 		if t := s.catalog.byID(id); t != nil {
 			for _, p := range placesOf(t) {
@@ -140,11 +170,11 @@ func (s *Store) planPass(vacuum bool, tables []uint64) (jobs []*job, err error) 
 		}
 	}
 	s.review(nil)
-	return jobs, nil
+	return a, jobs, nil
 }
 
 // compactBatch runs the jobs whose inputs are still there, as one edit.
-func (s *Store) compactBatch(ctx context.Context, planned []*job) error {
+func (s *Store) compactBatch(ctx context.Context, a *agenda, planned []*job) error {
 	var jobs []*job
 	var work Stats
 	staged := fileSizes{}
@@ -156,6 +186,8 @@ func (s *Store) compactBatch(ctx context.Context, planned []*job) error {
 		for _, j := range planned {
 			if inputs, _ := d.inputsOf(j); inputs != nil {
 				jobs = append(jobs, &job{place: j.place, shape: d.byID(j.place.table).shape(), inputs: inputs})
+			} else {
+				put(&a.outrun, j.place, true)
 			}
 		}
 		d.staged, d.mem = staged, s.options.Memory.NewAccount()
@@ -173,6 +205,8 @@ func (s *Store) compactBatch(ctx context.Context, planned []*job) error {
 		for _, j := range jobs {
 			if d.install(j) {
 				work.Compactions++
+			} else {
+				put(&a.outrun, j.place, true)
 			}
 		}
 		return work, nil

@@ -59,6 +59,8 @@ type Store struct {
 	background             background
 
 	compacting sync.Mutex
+	// updating is shared by commits that update rows. See [Store.compactAgain].
+	updating sync.RWMutex
 	// flushing keeps memory segments where they are while they are written out.
 	flushing sync.Mutex
 

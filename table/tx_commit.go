@@ -59,6 +59,8 @@ func (tx *Tx) commitDirect(ctx context.Context) error {
 		return tx.store.commit(ctx, applyAll)
 	}
 	if updates {
+		tx.store.updating.RLock()
+		defer tx.store.updating.RUnlock()
 		if err := tx.store.rehearse(ctx, tables, applyAll); err != nil {
 			return err
 		}
