@@ -12,8 +12,8 @@ import (
 const sectorBytes = 512
 
 // Crash returns what a loss of power would leave: all that was synced, and each
-// other change of names and sector of a write with a given chance. A sector may
-// be torn, and a file may have grown by zeros instead of what was written.
+// other change of names and sector of a write with a given chance. What is added
+// to a file may stop anywhere, or be zeros, but a sector is overwritten atomically.
 func (m *FS) Crash(random *rand.Rand, chance float64) *FS {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -42,7 +42,7 @@ func (n *node) remains(random *rand.Rand, kept func() bool) []byte {
 			size := min(len(w.data), sectorBytes-w.offset%sectorBytes)
 			sector := write{w.offset, w.data[:size]}
 			w = write{w.offset + size, w.data[size:]}
-			if !kept() {
+			if sector.offset+size > len(n.synced) && !kept() {
 				sector.data = sector.data[:random.IntN(size)]
 			}
 			if kept() {
