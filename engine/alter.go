@@ -22,11 +22,11 @@ func (t *task) alter(s plan.Statement) error {
 	case *plan.Vacuum:
 		return store.Vacuum(t.ctx, s.Table)
 	case *plan.DropColumns:
-		return store.DropColumn(s.Table, s.Columns...)
+		return t.withAppendersPaused(s.Table, func() error { return store.DropColumn(s.Table, s.Columns...) })
 	case *plan.RenameColumn:
 		return store.RenameColumn(s.Table, s.From, s.To)
 	case *plan.Retype:
-		return t.retype(s)
+		return t.withAppendersPaused(s.Table, func() error { return t.retype(s) })
 	case *plan.DropPartitions:
 		return store.DropPartitions(t.ctx, s.Table, s.Starts)
 	case *plan.SetTTL:
@@ -43,6 +43,16 @@ func (t *task) dropTable(s *plan.DropTable) error {
 		return nil
 	}
 	return err
+}
+
+// withAppendersPaused runs a change that ends a table's appenders, once the rows
+// that they have accepted are committed.
+func (t *task) withAppendersPaused(name string, change func() error) error {
+	current, err := t.engine.currentTable(name)
+	if err != nil {
+		return err
+	}
+	return t.engine.appenders.pause(t.ctx, current, change)
 }
 
 func (t *task) retype(s *plan.Retype) error {

@@ -69,6 +69,7 @@ type Appender struct {
 	failure   error         // of the last commit
 	progress  chan struct{} // closed, and replaced, when room may have been made
 	closed    bool
+	pauses    int // the changes of columns that are under way
 
 	closeOnce sync.Once
 	closeErr  error
@@ -162,7 +163,9 @@ func (a *Appender) afterRows() {
 	a.sealIfFull()
 }
 
-func (a *Appender) ready() bool { return !a.closed && a.failure == nil && !a.full() }
+func (a *Appender) ready() bool { return !a.closed && a.failure == nil && a.hasRoom() }
+
+func (a *Appender) hasRoom() bool { return a.pauses == 0 && !a.full() }
 
 func (a *Appender) full() bool {
 	return a.filling.Rows >= a.fullRows || a.encoder.TextBytes >= a.fullText
@@ -176,7 +179,7 @@ func (a *Appender) awaitRoom(ctx context.Context, wait bool) error {
 			return errAppenderClosed
 		case a.failure != nil:
 			return a.pendingError()
-		case !a.full():
+		case a.hasRoom():
 			return nil
 		case !wait:
 			return ErrFull

@@ -177,6 +177,42 @@ func (s *appenders) remove(a *Appender) {
 	delete(s.open, a)
 }
 
+// pause commits the rows that a table's appenders hold, and keeps them from
+// taking more while a change runs after which such rows would not fit.
+func (s *appenders) pause(ctx context.Context, t *table.Table, change func() error) error {
+	s.mu.Lock()
+	open := slices.Collect(maps.Keys(s.open))
+	s.mu.Unlock()
+	for _, a := range open {
+		if !a.pauseFor(t) {
+			continue
+		}
+		defer a.resume()
+		if err := a.Flush(ctx); err != nil {
+			return err
+		}
+	}
+	return change()
+}
+
+// pauseFor stops a from taking rows, if they would go to t.
+func (a *Appender) pauseFor(t *table.Table) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	feeds := t.Extends(a.filling.table)
+	if feeds {
+		a.pauses++
+	}
+	return feeds
+}
+
+func (a *Appender) resume() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.pauses--
+	a.announce()
+}
+
 // close closes them all at once, so that they share syncs.
 func (s *appenders) close() error {
 	s.mu.Lock()

@@ -64,6 +64,30 @@ func TestAppenderCloseOutlivesAFailureOfBackgroundWork(t *testing.T) {
 	assert.Equal(t, []int64{2, 3}, integersOf(t, e, "SELECT v FROM t"))
 }
 
+func TestChangingColumnsKeepsAcceptedRows(t *testing.T) {
+	for _, change := range []string{"DROP COLUMN w", "ALTER COLUMN w TYPE DOUBLE"} {
+		e, err := engine.Open("/db", engine.Options{FS: memfs.New()})
+		require.NoError(t, err)
+		integersOf(t, e, "CREATE TABLE t (v LONG, w LONG)")
+		a, err := e.NewAppender(t.Context(), "t", engine.AppenderOptions{MaxDelay: time.Hour})
+		require.NoError(t, err)
+		require.NoError(t, a.Append(t.Context(), true, []any{0, 0}))
+		accepted := make(chan int64)
+		go func() {
+			rows := int64(1)
+			for a.Append(t.Context(), true, []any{rows, rows}) == nil {
+				rows++
+			}
+			accepted <- rows
+		}()
+		integersOf(t, e, "ALTER TABLE t "+change)
+		rows := <-accepted
+		require.NoError(t, a.Close())
+		assert.Equal(t, []int64{rows}, integersOf(t, e, "SELECT count(*) FROM t"))
+		require.NoError(t, e.Close())
+	}
+}
+
 // integersOf runs SQL, and returns the first column of its rows.
 func integersOf(t *testing.T, e *engine.Engine, sql string) (values []int64) {
 	script, err := e.Parse(t.Context(), sql)
