@@ -82,7 +82,12 @@ func ReadFile(fsys FS, path string) ([]byte, error) {
 // MkdirAll makes dir and its missing parents, durably.
 func MkdirAll(fsys FS, dir string) error {
 	parent := filepath.Dir(dir)
-	err := fsys.Mkdir(dir)
+	_, err := fsys.List(dir)
+	if errors.Is(err, fs.ErrPermission) {
+		err = nil // whoever uses it will say what is refused
+	}
+	// The parent comes first even if it exists, so that a directory is proof
+	// that those above it are durable.
 	if errors.Is(err, fs.ErrNotExist) && parent != dir {
 		if err = MkdirAll(fsys, parent); err == nil {
 			err = fsys.Mkdir(dir)
