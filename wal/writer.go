@@ -24,7 +24,7 @@ type Writer struct {
 	end    int64
 	buffer []byte
 	spent  bool
-	// marked says that the mark has moved since the last sync.
+	// marked says that the mark may have moved since the last sync.
 	marked bool
 }
 
@@ -57,7 +57,8 @@ func Resume(fsys vfs.FS, path string, end int64) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{file: file, path: path, end: end}
+	// A writer that was killed may have left its last mark unsynced.
+	w := &Writer{file: file, path: path, end: end, marked: true}
 	if err := w.resume(); err != nil {
 		file.Close()
 		return nil, err
