@@ -62,7 +62,7 @@ func commitNumber(db *tsdb.DB, writer, seq int) error {
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback()
+	defer func() { _ = tx.Rollback() }()
 	if _, err := tx.Exec(ctx, script); err != nil {
 		return err
 	}

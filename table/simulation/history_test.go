@@ -60,7 +60,8 @@ type history struct {
 
 	acknowledged *database
 	possible     outcomes // what a crash may leave
-	backups      outcomes // what the backup may hold; empty until one succeeds
+	backups      outcomes // what the backup may hold
+	backedUp     bool     // whether one has succeeded
 	log          []string
 }
 
@@ -216,26 +217,24 @@ func (h *history) survive(crashes []crash, during outcomes) error {
 // and does not stand in the way of the next.
 func (h *history) backUp() error {
 	h.note("back up")
-	first := len(h.backups) == 0
+	first := !h.backedUp
 	during := append(slices.Clip(h.backups), h.acknowledged)
 	crashes, failure := h.watch(func() error { return h.store.Backup(ctx, backupDir) })
 	if failure != nil && !injected(failure) {
 		return failure
 	}
-	if failure == nil {
-		h.backups = outcomes{h.acknowledged}
-	} else if !first {
-		h.backups = during
+	if h.backups = during; failure == nil {
+		h.backups, h.backedUp = outcomes{h.acknowledged}, true
 	}
 	for _, c := range crashes {
-		if err := h.examineBackup(c, during); err != nil && !(first && errors.Is(err, fs.ErrNotExist)) {
+		if err := h.examineBackup(c, during); err != nil && (!first || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
 		if err := backUpAgain(c); err != nil {
 			return fmt.Errorf("backing up again after %s:\n%w", c.name, err)
 		}
 	}
-	if len(h.backups) == 0 {
+	if !h.backedUp {
 		return nil
 	}
 	return h.examineBackup(h.crash(h.disk, "afterwards"), h.backups)

@@ -122,14 +122,14 @@ func (d *database) clone() *database {
 
 func (d *database) names() []string { return slices.Sorted(maps.Keys(d.tables)) }
 
-// find returns the row with an id, and its table.
-func (d *database) find(id int64) (*relation, row) {
+// find returns the row with an id, in any table.
+func (d *database) find(id int64) row {
 	for _, r := range d.tables {
 		if i := slices.IndexFunc(r.rows, func(x row) bool { return x.id() == id }); i >= 0 {
-			return r, r.rows[i]
+			return r.rows[i]
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 func (d *database) admits(found *database) bool {

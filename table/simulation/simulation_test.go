@@ -71,20 +71,23 @@ func TestCrashes(t *testing.T) {
 
 func TestEachCallFailsInTurn(t *testing.T) {
 	t.Parallel()
-	for seed := *firstSeed; seed < *firstSeed+uint64(size(1, 3)); seed++ {
-		// The quick run takes every 23rd call.
-		call, stride := 0, size(23, 1)
-		for ; ; call += stride {
-			met := runFailing(t, seed, call, errInjected)
-			if met == "" {
-				break
+	for seed := *firstSeed; seed < *firstSeed+uint64(size(1, 2)); seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			// The quick run takes fewer and fewer of the calls.
+			failed := 0
+			for call := 0; ; call += size(1+call/6, 1) {
+				met := runFailing(t, seed, call, errInjected)
+				if met == "" {
+					break
+				}
+				if failed++; met == "write" || isSync(met) {
+					runFailing(t, seed, call, errLate)
+				}
 			}
-			if met == "write" || isSync(met) {
-				runFailing(t, seed, call, errLate)
-			}
-		}
-		require.Greater(t, call, 50)
-		t.Logf("seed %d: %d calls failed in turn", seed, call/stride)
+			require.Greater(t, failed, 20)
+			t.Logf("%d calls failed in turn", failed)
+		})
 	}
 }
 

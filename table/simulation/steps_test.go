@@ -139,13 +139,16 @@ func (h *history) overtaken(d *database) step {
 		s.refusal, s.optional = table.ErrConflict, true
 	}
 	for _, id := range chosen {
-		_, then := old.saw.find(id)
-		if _, now := d.find(id); now == nil || now[valueColumn] != then[valueColumn] {
+		then := old.saw.find(id)
+		if now := d.find(id); now == nil || now[valueColumn] != then[valueColumn] {
 			s.refusal, s.optional = table.ErrConflict, false
 			return s
 		}
 	}
 	for _, r := range d.tables {
+		if slices.ContainsFunc(r.rows, func(x row) bool { return chosen.has(x) && x.time() < r.floor }) {
+			s.refusal, s.optional = table.ErrConflict, true
+		}
 		r.change(chosen, value)
 	}
 	return s

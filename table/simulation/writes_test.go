@@ -130,10 +130,11 @@ type ids []int64
 
 func (chosen ids) has(x row) bool { return slices.Contains(chosen, x.id()) }
 
+// choose passes over rows that may expire meanwhile, which would be a conflict.
 func (a *author) choose(r *relation) (chosen ids) {
 	rarity := pick(a, 2, 5, 1+len(r.rows))
 	for _, x := range r.rows {
-		if a.oneIn(rarity) {
+		if a.oneIn(rarity) && x.time() >= r.floor {
 			chosen = append(chosen, x.id())
 		}
 	}

@@ -25,9 +25,9 @@ const Unlimited = math.MaxInt
 var (
 	// ErrFull is what a disk without room returns.
 	ErrFull = errors.New("no space left on device")
-	// ErrLate, from a fault, fails a write or a sync after it has had its effect.
+	// ErrLate is a fault that fails a write or a sync after it has had its effect.
 	ErrLate = errors.New("though the call took effect")
-	// ErrSkip, from a fault, makes a sync succeed without any effect.
+	// ErrSkip is a fault that makes a sync succeed without any effect.
 	ErrSkip = errors.New("the call is skipped")
 )
 
