@@ -163,6 +163,9 @@ func (s *Store) SetDedup(ctx context.Context, table string, keys []string) error
 		return err
 	}
 	return s.commitRows(ctx, []uint64{t.id}, alteration(func(d *draft, t *Table) error {
+		if len(t.doubts) > 0 { // which must be settled by the present keys
+			return t.Readable(t.doubts[0].start)
+		}
 		put(&d.unlogged, t.id, true) // replay would go by the new keys
 		t.DedupKeys = nil
 		for _, key := range keys {
@@ -196,12 +199,16 @@ func (s *Store) dropPartitions(ctx context.Context, name string, choose func(*Ta
 	if err != nil {
 		return err
 	}
-	return s.commitRows(ctx, nil, alteration(func(d *draft, t *Table) error {
-		for _, p := range choose(t) {
+	return s.commitRows(ctx, nil, func(d *draft) error {
+		latest, err := d.latest(t, nil)
+		if err != nil {
+			return err
+		}
+		for _, p := range choose(latest) {
 			d.dropPartition(p)
 		}
 		return nil
-	}).to(t))
+	})
 }
 
 // Retype gives a column another type, to which cast converts its values. If any

@@ -32,6 +32,9 @@ type agenda struct {
 // plan returns the jobs for a partition. Only the eager policy leaves a few dead
 // rows, or dropped columns, where they are.
 func (a *agenda) plan(t *Table, p place, by policy, maxRows int) (jobs []*job) {
+	if t.doubtOf(p.start) >= 0 {
+		return nil
+	}
 	for segments := onDisk(t.segments(p.start)); len(segments) > 0; {
 		s, n := segments[0], by.longestRun(segments, maxRows)
 		if n == 0 && (2*s.Dead.Count() >= s.Rows || a.dooms(s) || by != eagerly && t.hasGarbage(s)) {

@@ -39,6 +39,8 @@ type draft struct {
 	// arrivals holds the new segments of tables that have a TTL.
 	arrivals    map[uint64][]*partition.Segment
 	rowsWritten int64
+	// replaying says that its commits have been acknowledged, and cannot fail.
+	replaying bool
 }
 
 // newDraft starts from c. The draft must be released before files that it has

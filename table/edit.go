@@ -14,12 +14,13 @@ import (
 //	edit     lastCommit lastTable lastSegment lastFile lastLog count log... change...
 //	log      number end lastCommit
 //	change   1 table                               drop a table
-//	         2 table name time period ttlN ttlUnit lastColumnID count column... count key...
+//	         2 table name time period ttlN ttlUnit lastColumnID count column... count key... count doubt...
 //	         3 table commit                        it is flushed up to a commit
 //	         4 table start at removed count entry... replace segments of a partition
 //	         5 source position
 //	         6 file bytes                          what a data file held at first
 //	column   id name type notNull
+//	doubt    start since cause
 //	entry    id segment? deaths                    the segment unless it is among those removed
 //	segment  minTime maxTime rows firstCommit lastCommit count extent...
 //	extent   columnID file offset length
@@ -127,6 +128,12 @@ func (t *Table) definition() []byte {
 	w.uints(uint64(len(t.DedupKeys)))
 	for _, key := range t.DedupKeys {
 		w.uints(uint64(key))
+	}
+	w.uints(uint64(len(t.doubts)))
+	for _, d := range t.doubts {
+		w.ints(d.start)
+		w.uints(d.since)
+		w.text(d.cause)
 	}
 	return w.bytes
 }

@@ -66,6 +66,10 @@ func (d *draft) applyDefinition(r *decoder) error {
 	for range r.count() {
 		t.DedupKeys = append(t.DedupKeys, int(r.size()))
 	}
+	t.doubts = make([]doubt, r.count())
+	for i := range t.doubts {
+		t.doubts[i] = doubt{r.int(), r.uint(), r.text()}
+	}
 	if err := t.validate(); err != nil {
 		return err
 	}

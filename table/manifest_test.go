@@ -52,7 +52,7 @@ func TestEditFormat(t *testing.T) {
 	e := newEdit(&catalog{tables: []*Table{{id: 2}}}, to, placesOf(table), fileSizes{5: 128})
 	want := "03 02 07 05 04  01 04 00 00" + // counters, and one open log file
 		"01 02" + // drop table 2
-		"02 01 0174 00 02 00 00 01  01 01 027473 09 00  01 00" + // table 1, its column and its key
+		"02 01 0174 00 02 00 00 01  01 01 027473 09 00  01 00  00" + // table 1, its column, its key and no doubt
 		"03 01 03" + // flushed up to commit 3
 		"04 01 00 00 00 01  07 02 04 09 03 03  01 01 05 40 8001  00" + // add one segment
 		"05 016b 10" + // source k is at 8

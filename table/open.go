@@ -92,6 +92,7 @@ func (s *Store) recover() error {
 		}
 		s.noteFailure(fmt.Errorf("the log could not be flushed: %w", err))
 	}
+	s.settleDoubts()
 	s.collect()
 	return nil
 }

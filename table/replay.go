@@ -22,6 +22,7 @@ func (d *draft) replayLog(number uint64, r wal.Range) (c wal.Contents, err error
 	if c.Identity != s.manifest.identity || c.Number != number {
 		return c, fmt.Errorf("%w: %s is not this database's log file %d", ErrCorrupt, path, number)
 	}
+	d.replaying = true
 	err = guard.Run(func() error {
 		c, err = wal.Read(s.options.FS, path, logMagic, r, func(frame []byte) error {
 			record, err := wal.DecodeRecord(frame)

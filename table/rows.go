@@ -24,8 +24,8 @@ func (d *draft) add(t *Table, segments []*partition.Segment, first, last uint64)
 		s = s.WithDead(s.Dead) // a copy, since other drafts may add it too
 		s.FirstCommit, s.LastCommit = first, last
 		if len(t.DedupKeys) > 0 {
-			own, err := d.supersede(t, p, s)
-			if err != nil {
+			own, err := d.supersede(t, p, len(d.segments(p)), s)
+			if err := d.tolerate(err, p, first); err != nil {
 				return err
 			}
 			if len(own) > 0 {
@@ -41,16 +41,16 @@ func (d *draft) add(t *Table, segments []*partition.Segment, first, last uint64)
 	return nil
 }
 
-// supersede kills the older rows that a new segment replaces, and returns those
-// of its own that it does.
-func (d *draft) supersede(t *Table, p place, added *partition.Segment) (own []uint32, err error) {
+// supersede kills the rows that a newer segment replaces in a partition's first
+// n, and returns those of its own that it does.
+func (d *draft) supersede(t *Table, p place, n int, added *partition.Segment) (own []uint32, err error) {
 	keys := make([]partition.Field, 0, len(t.DedupKeys))
 	for _, i := range t.DedupKeys {
 		if i != t.Time {
 			keys = append(keys, t.Columns[i].field())
 		}
 	}
-	older := d.segments(p)
+	older := d.segments(p)[:n]
 	deaths, own, err := d.reader().Supersede(t.shape(), keys, older, added)
 	if err != nil {
 		return nil, err
@@ -116,6 +116,7 @@ func (d *draft) succeed(t *Table, s, derived *partition.Segment, changed []uint3
 
 // dropPartition removes a partition's rows.
 func (d *draft) dropPartition(p place) {
+	d.clearDoubt(p)
 	segments := d.segments(p)
 	if hasTail(segments) {
 		put(&d.unlogged, p.table, true)

@@ -46,6 +46,7 @@ type Table struct {
 	// flushed is the commit up to which the table needs nothing from the log.
 	flushed uint64
 	tail    tail
+	doubts  []doubt
 }
 
 // Partitions returns, in time order, the partitions that may hold rows from

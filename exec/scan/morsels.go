@@ -43,6 +43,9 @@ func (s *tableScan) planMorsels() error {
 		return nil
 	}
 	for _, p := range s.Table.Partitions(s.MinTime, s.MaxTime) {
+		if err := s.Table.Readable(p.Start); err != nil {
+			return err
+		}
 		first := len(s.segments)
 		for written, stored := range p.Segments {
 			if err := s.addSegment(stored, written); err != nil {

@@ -161,8 +161,7 @@ func (s *specimen) judge(dir, name string, option tsdb.Option) (result string, _
 		return errors.Is(err, tsdb.ErrCorrupt) && strings.Contains(err.Error(), filepath.Join(dir, name))
 	}
 	db, err := tsdb.Open(dir, option)
-	// Replaying an upsert reads the rows that it may replace.
-	if blames(err) && (!isData(name) || s.unclean && name == s.lastDataFile()) {
+	if blames(err) && !isData(name) {
 		return "refused to open", nil
 	}
 	if err != nil {
@@ -200,6 +199,52 @@ func TestMissingFile(t *testing.T) {
 			require.NoError(t, err, name)
 			require.NotEqual(t, "taken for a torn write", result, name)
 		}
+	})
+}
+
+func TestUpsertsWaitForAMissingFile(t *testing.T) {
+	t.Parallel()
+	forEachSpecimen(t, func(t *testing.T, s *specimen) {
+		if !s.unclean {
+			return
+		}
+		dir, name := filepath.Join(t.TempDir(), "db"), s.lastDataFile()
+		reopen := func(use func(*tsdb.DB)) {
+			db := open(t, dir)
+			use(db)
+			require.NoError(t, db.Close())
+		}
+		lose := func() {
+			s.files.restore(t, dir)
+			require.NoError(t, os.Remove(filepath.Join(dir, name)))
+		}
+		count := func(db *tsdb.DB) (n int, err error) {
+			return n, db.QueryRow(ctx, "SELECT count(*) FROM readings").Scan(&n)
+		}
+		lose()
+		for range 2 { // the second time, the log has gone
+			reopen(func(db *tsdb.DB) {
+				_, err := count(db) // which reads no file, and would count both versions
+				require.ErrorIs(t, err, tsdb.ErrCorrupt)
+				require.ErrorContains(t, err, name)
+			})
+		}
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), s.files[name], 0o600))
+		reopen(func(db *tsdb.DB) {
+			rows, err := readDay(db, days-1)
+			require.NoError(t, err)
+			require.True(t, sameReadings(s.want[days-1], rows))
+		})
+
+		lose()
+		reopen(func(db *tsdb.DB) {
+			_, err := db.Exec(ctx, "ALTER TABLE readings DROP PARTITION LIST '2024-03-04'")
+			require.NoError(t, err)
+			_, err = db.Exec(ctx, "INSERT INTO readings (ts) VALUES ('2024-03-04')")
+			require.NoError(t, err)
+			_, err = count(db)
+			require.NoError(t, err)
+		})
 	})
 }
 
