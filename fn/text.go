@@ -117,7 +117,8 @@ func replace(dst []byte, args []*vec.Vector, row int) []byte {
 
 // letterCase maps characters one to one.
 type letterCase struct {
-	ascii [utf8.RuneSelf]byte
+	// short covers the characters of one and two bytes, and so most alphabets.
+	short [1 << 11]rune
 	other func(rune) rune
 }
 
@@ -125,8 +126,8 @@ var lowerCase, upperCase = newLetterCase(unicode.ToLower), newLetterCase(unicode
 
 func newLetterCase(to func(rune) rune) *letterCase {
 	lc := &letterCase{other: to}
-	for c := range lc.ascii {
-		lc.ascii[c] = byte(to(rune(c)))
+	for r := range lc.short {
+		lc.short[r] = to(rune(r))
 	}
 	return lc
 }
@@ -140,11 +141,17 @@ func (lc *letterCase) appendRow(dst []byte, args []*vec.Vector, row int) []byte 
 		if c >= utf8.RuneSelf {
 			dst = dst[:start+i]
 			for _, r := range vec.BytesString(s[i:]) {
-				dst = utf8.AppendRune(dst, lc.other(r))
+				if int(r) >= len(lc.short) {
+					dst = utf8.AppendRune(dst, lc.other(r))
+				} else if r = lc.short[r]; r >= utf8.RuneSelf && int(r) < len(lc.short) {
+					dst = append(dst, 0xc0|byte(r>>6), 0x80|byte(r)&0x3f)
+				} else {
+					dst = utf8.AppendRune(dst, r)
+				}
 			}
 			break
 		}
-		mapped[i] = lc.ascii[c]
+		mapped[i] = byte(lc.short[c])
 	}
 	return dst
 }

@@ -2,6 +2,7 @@ package agg
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -117,6 +118,9 @@ func (e textExtreme) offerRows(to Groups, v *vec.Vector, lo, hi int) {
 	if v.Dict != nil && v.Dict.Sorted() {
 		base = to.Texts.Base(v.Dict)
 	}
+	// A best from another dictionary must be compared as text. What loses to it
+	// is remembered, as every worse code loses too.
+	var beaten [256]struct{ best, loser uint64 }
 	spans(v, lo, hi, func(lo, hi int) {
 		best := &to.Words[0]
 		for row := lo; row < hi; row++ {
@@ -129,7 +133,12 @@ func (e textExtreme) offerRows(to Groups, v *vec.Vector, lo, hi int) {
 					*best = to.Texts.Keep(v, row)
 				}
 			case *best>>32 != base>>32:
-				e.offer(to, best, base+uint64(v.Codes[row]))
+				ref, known := base+uint64(v.Codes[row]), &beaten[uint8(*best^*best>>32)]
+				if *best == 0 || known.best != *best || e.prefers(cmp.Compare(ref, known.loser)) {
+					if e.offer(to, best, ref); *best != ref {
+						known.best, known.loser = *best, ref
+					}
+				}
 			case e.direction == greatest:
 				*best = max(*best, base+uint64(v.Codes[row]))
 			default:
