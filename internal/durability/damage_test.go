@@ -218,13 +218,13 @@ func TestUpsertsWaitForAMissingFile(t *testing.T) {
 			s.files.restore(t, dir)
 			require.NoError(t, os.Remove(filepath.Join(dir, name)))
 		}
-		count := func(db *tsdb.DB) (n int, err error) {
-			return n, db.QueryRow(ctx, "SELECT count(*) FROM readings").Scan(&n)
+		count := func(db *tsdb.DB) error {
+			return db.QueryRow(ctx, "SELECT count(*) FROM readings").Scan(new(int))
 		}
 		lose()
 		for range 2 { // the second time, the log has gone
 			reopen(func(db *tsdb.DB) {
-				_, err := count(db) // which reads no file, and would count both versions
+				err := count(db) // which reads no file, and would count both versions
 				require.ErrorIs(t, err, tsdb.ErrCorrupt)
 				require.ErrorContains(t, err, name)
 			})
@@ -242,8 +242,7 @@ func TestUpsertsWaitForAMissingFile(t *testing.T) {
 			require.NoError(t, err)
 			_, err = db.Exec(ctx, "INSERT INTO readings (ts) VALUES ('2024-03-04')")
 			require.NoError(t, err)
-			_, err = count(db)
-			require.NoError(t, err)
+			require.NoError(t, count(db))
 		})
 	})
 }
