@@ -70,10 +70,8 @@ func Absent(t vec.Type, rows int) *Reader {
 	return r
 }
 
-func blockCount(rows int) int { return (rows + vec.BatchRows - 1) / vec.BatchRows }
-
 func (r *Reader) makeBlocks(rows int) {
-	r.blocks = make([]block, blockCount(rows))
+	r.blocks = make([]block, vec.BatchCount(rows))
 	r.verified = newFlags(len(r.blocks))
 	for i := range r.blocks {
 		r.blocks[i].rows = min(vec.BatchRows, rows-i*vec.BatchRows)
@@ -82,7 +80,7 @@ func (r *Reader) makeBlocks(rows int) {
 
 func (r *Reader) readDirectory(foot *footer) error {
 	s := foot.sections[tagDirectory]
-	if foot.rows < 0 || s.length != blockCount(foot.rows)*entryBytes {
+	if foot.rows < 0 || s.length != vec.BatchCount(foot.rows)*entryBytes {
 		return r.corrupt("the directory does not describe %d rows", foot.rows)
 	}
 	entries, err := r.fetchChecked("directory", s.offset, s.length, s.checksum)

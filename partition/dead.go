@@ -198,7 +198,7 @@ func (d Dead) Decode(data []byte, rows int) (Dead, error) {
 // decode reads one block's deaths into an empty page.
 func (p *deadPage) decode(data []byte, rows int) (block int, rest []byte, ok bool) {
 	number, n := binary.Uvarint(data)
-	if n <= 0 || number >= uint64(blockCount(max(rows, 0))) {
+	if n <= 0 || number >= uint64(vec.BatchCount(max(rows, 0))) {
 		return 0, nil, false
 	}
 	count, m := binary.Uvarint(data[n:])
@@ -219,5 +219,3 @@ func (p *deadPage) decode(data []byte, rows int) (block int, rest []byte, ok boo
 	beyond := mask.Next(min(rows-block*vec.BatchRows, vec.BatchRows), vec.BatchRows, true)
 	return block, data[size:], beyond == vec.BatchRows && uint64(asm.Count(mask)) == count
 }
-
-func blockCount(rows int) int { return (rows + vec.BatchRows - 1) / vec.BatchRows }

@@ -129,7 +129,7 @@ func (f *fixture) read(shape Shape, s *Segment) []row {
 		r, err := f.lease.Column(s, field.ID, field.Type)
 		require.NoError(f, err)
 		whole, v := vec.New(field.Type), new(vec.Vector)
-		for block := range blockCount(s.Rows) {
+		for block := range vec.BatchCount(s.Rows) {
 			require.NoError(f, r.Read(v, block, nil, new(column.Scratch)))
 			whole.Append(v, 0, v.Len())
 		}

@@ -125,7 +125,7 @@ func (r *Rewrite) Convert(ctx context.Context, s *Segment, from, to Field, cast 
 			return err
 		}
 		var out vec.Vector
-		for block := range blockCount(s.Rows) {
+		for block := range vec.BatchCount(s.Rows) {
 			lo := block * vec.BatchRows
 			n := min(vec.BatchRows, s.Rows-lo)
 			w.rows = s.Dead.appendLive(w.rows[:0], -lo, lo, lo+n)

@@ -112,7 +112,7 @@ func (d *dedup) run() error {
 // readWindow reads the times of the added rows from first on.
 func (d *dedup) readWindow(r *column.Reader) (err error) {
 	end := d.added.Rows
-	if block := (d.first + windowRows) / vec.BatchRows; block < blockCount(end)-1 {
+	if block := (d.first + windowRows) / vec.BatchRows; block < vec.BatchCount(end)-1 {
 		if last := r.BlockStats(block).Max.Int; last < d.added.MaxTime {
 			if end, err = r.Search(last + 1); err != nil {
 				return err

@@ -55,7 +55,7 @@ func (l *Lease) verifyTimes(s *Segment, shape Shape) error {
 	}
 	var times vec.Vector
 	var scratch column.Scratch
-	for block, last := 0, s.MinTime; block < blockCount(s.Rows); block++ {
+	for block, last := 0, s.MinTime; block < vec.BatchCount(s.Rows); block++ {
 		if err := r.Read(&times, block, nil, &scratch); err != nil {
 			return err
 		}

@@ -101,7 +101,7 @@ func (w *workbench) load(ctx context.Context, r *column.Reader) error {
 			return err
 		}
 	}
-	for block := range blockCount(r.Stats().Rows) {
+	for block := range vec.BatchCount(r.Stats().Rows) {
 		err := r.Read(&w.block, block, nil, &w.scratch)
 		switch {
 		case err != nil:

@@ -64,3 +64,6 @@ func (m Mask) Filled(n int) Mask {
 
 // Sized returns a slice of n unspecified elements, reusing s's memory.
 func Sized[S ~[]E, E any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
+
+// Extended returns s with zeros added up to length n, which is at least its own.
+func Extended[S ~[]E, E any](s S, n int) S { return append(s, make(S, n-len(s))...) }

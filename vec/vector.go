@@ -5,6 +5,9 @@ package vec
 // fixed cost of each batch show.
 const BatchRows = 4096
 
+// BatchCount returns how many batches, or stored blocks, hold these rows.
+func BatchCount(rows int) int { return (rows + BatchRows - 1) / BatchRows }
+
 // Vector is a run of values of one type, in the fields that the type's layout
 // names. Text is either flat (Texts and Heap) or coded (Codes and Dict).
 //

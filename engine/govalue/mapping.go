@@ -25,7 +25,7 @@ func SliceOf[T any](rows []T) Slice {
 }
 
 // Batches returns the number of batches that the rows make.
-func (s Slice) Batches() int { return (s.len + vec.BatchRows - 1) / vec.BatchRows }
+func (s Slice) Batches() int { return vec.BatchCount(s.len) }
 
 // appendRecords appends the addresses of structs lo to hi-1.
 func (s Slice) appendRecords(records []unsafe.Pointer, lo, hi int) ([]unsafe.Pointer, error) {

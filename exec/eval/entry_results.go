@@ -79,7 +79,7 @@ func newEntryResults(key entriesKey) *entryResults {
 	return r
 }
 
-func (r *entryResults) batches() int { return (r.dict.Len() + vec.BatchRows - 1) / vec.BatchRows }
+func (r *entryResults) batches() int { return vec.BatchCount(r.dict.Len()) }
 
 // compute returns when every entry is computed, or one has failed.
 func (r *entryResults) compute(op *flow.Op, eval func(*vec.Vector) (*vec.Vector, error)) {

@@ -144,7 +144,7 @@ func (s *slicer) take() *slice {
 // number returns the numbers of n keys.
 func (s *slicer) number(keys []*vec.Vector, n int) []uint32 {
 	numbers := s.index.Number(keys, n)
-	s.latest = append(s.latest, make([]int64, s.index.Len()-len(s.latest))...)
+	s.latest = vec.Extended(s.latest, s.index.Len())
 	return numbers
 }
 
@@ -165,7 +165,7 @@ func (s *slicer) find(offsets, numbers []uint32, bucket int64) {
 
 // groups returns the states at offsets, making room for those that are new.
 func (s *slicer) groups(offsets []uint32) agg.Groups {
-	s.states = append(s.states, make([]uint64, len(s.buckets)*s.stride-len(s.states))...)
+	s.states = vec.Extended(s.states, len(s.buckets)*s.stride)
 	return agg.Groups{Words: s.states, Offsets: offsets, Texts: s.texts}
 }
 

@@ -66,7 +66,7 @@ func (m *matcher) number(keys []*vec.Vector, n int) []uint32 {
 }
 
 func (m *matcher) fitKeys() {
-	m.last, m.earlier = extended(m.last, m.chunk.index.Len()), extended(m.earlier, m.chunk.index.Len())
+	m.last, m.earlier = vec.Extended(m.last, m.chunk.index.Len()), vec.Extended(m.earlier, m.chunk.index.Len())
 }
 
 // covers reports whether no later morsel has a row at or before t.

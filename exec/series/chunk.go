@@ -92,6 +92,3 @@ func (c *chunk) digest() *digest {
 	d.keys.AppendRows(c.index.Keys, c.last)
 	return d
 }
-
-// extended returns s with zeros added up to length n.
-func extended[T any](s []T, n int) []T { return append(s, make([]T, n-len(s))...) }

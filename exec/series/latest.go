@@ -71,7 +71,7 @@ func (l *latest) settledFrom(last int) (int, error) {
 
 func (l *latest) number(keys []*vec.Vector, n int) []uint32 {
 	numbers := l.index.Number(keys, n)
-	l.found = extended(l.found, l.index.Len())
+	l.found = vec.Extended(l.found, l.index.Len())
 	return numbers
 }
 

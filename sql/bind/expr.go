@@ -145,7 +145,7 @@ func (s scope) logic(op *ast.Operator) (plan.Expr, error) {
 // The standard selects nothing by them and QuestDB swaps them, so either
 // answer would mislead someone.
 func (s scope) checkTimeRange(at ast.Node, x, lo, hi plan.Expr) error {
-	if isVariable(lo) || isVariable(hi) {
+	if plan.IsVariable(lo) || plan.IsVariable(hi) {
 		return nil
 	}
 	// A range holds its own start unless it is backwards. Resolving it as x's
@@ -215,18 +215,11 @@ func (s scope) apply(at ast.Node, name string, args ...plan.Expr) (plan.Expr, er
 // now that its place is still known.
 func (s scope) checked(at ast.Node, e plan.Expr) (plan.Expr, error) {
 	call, ok := e.(*plan.Call)
-	if !ok || s.guarded || call.Func.Volatile || slices.ContainsFunc(call.Args, isVariable) {
+	if !ok || s.guarded || call.Func.Volatile || slices.ContainsFunc(call.Args, plan.IsVariable) {
 		return e, nil
 	}
 	_, err := evaluate(call)
 	return e, s.place(at, err)
 }
 
-func isConstant(e plan.Expr) bool {
-	_, ok := e.(*plan.Const)
-	return ok
-}
-
-func isVariable(e plan.Expr) bool { return !isConstant(e) }
-
-func isConstantText(e plan.Expr) bool { return isConstant(e) && e.ResultType().IsText() }
+func isConstantText(e plan.Expr) bool { return plan.IsConstant(e) && e.ResultType().IsText() }

@@ -32,7 +32,7 @@ func (q *selection) bindOrder() error {
 func (q *selection) sort() error {
 	var keys []plan.SortKey
 	for i, key := range q.OrderBy {
-		if isConstant(q.order[i].expr) {
+		if plan.IsConstant(q.order[i].expr) {
 			continue
 		}
 		column := q.rel.compute(q.order[i].expr)

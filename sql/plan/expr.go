@@ -65,3 +65,12 @@ func (*Logic) ResultType() vec.Type { return vec.Bool }
 
 // ResultType implements [Expr].
 func (c *Case) ResultType() vec.Type { return c.Else.ResultType() }
+
+// IsConstant reports whether e is a [*Const].
+func IsConstant(e Expr) bool {
+	_, ok := e.(*Const)
+	return ok
+}
+
+// IsVariable reports whether e is anything but a [*Const].
+func IsVariable(e Expr) bool { return !IsConstant(e) }

@@ -49,7 +49,7 @@ func shifted(m plan.Measure) (x *plan.Column, shift int64, ok bool) {
 		return nil, 0, false
 	}
 	left, right := call.Args[0], call.Args[1]
-	if call.Func.Name == "+" && isVariable(right) {
+	if call.Func.Name == "+" && plan.IsVariable(right) {
 		left, right = right, left
 	}
 	x, isColumn := left.(*plan.Column)

@@ -72,13 +72,13 @@ func simplifyExpr(e plan.Expr) plan.Expr {
 func simplifyCall(call *plan.Call) plan.Expr {
 	name := call.Func.Name
 	switch {
-	case !slices.ContainsFunc(call.Args, isVariable):
+	case !slices.ContainsFunc(call.Args, plan.IsVariable):
 		if folded, ok := plan.Fold(call.Func, call.Args...).(*plan.Const); ok {
 			return folded
 		}
 	case name == "not":
 		return negate(call.Args[0])
-	case mirrored[name] != "" && !isVariable(call.Args[0]):
+	case mirrored[name] != "" && !plan.IsVariable(call.Args[0]):
 		return simplifyExpr(plan.MustApply(mirrored[name], call.Args[1], call.Args[0]))
 	case mirrored[name] != "" || name == "between" || name == "in":
 		return adoptType(call)
@@ -104,9 +104,4 @@ func negate(e plan.Expr) plan.Expr {
 		}
 	}
 	return plan.MustApply("not", e)
-}
-
-func isVariable(e plan.Expr) bool {
-	_, constant := e.(*plan.Const)
-	return !constant
 }

@@ -69,7 +69,7 @@ func (k *Keeper) Hash(hashes, refs []uint64, step int, once bool) {
 	if once {
 		return
 	}
-	k.asked = append(k.asked, make([]int, len(sources)-len(k.asked))...)
+	k.asked = vec.Extended(k.asked, len(sources))
 	for _, ref := range k.refs {
 		s, asked := sources[ref>>32], &k.asked[ref>>32]
 		if *asked++; *asked == s.entries/scatteredCost+1 && !s.hashing.Swap(true) {
