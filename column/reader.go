@@ -46,7 +46,7 @@ func Open(src Source) (*Reader, error) {
 	}
 	r.whole = summarize(r.blocks)
 	r.stats = r.whole.stats(r.typ)
-	if r.typ.IsText() {
+	if r.typ.InBytes() {
 		if err := r.openText(foot); err != nil {
 			return nil, err
 		}
@@ -112,7 +112,7 @@ func summarize(blocks []block) block {
 }
 
 func (b *block) stats(t vec.Type) Stats {
-	if b.allNull() || t.IsText() {
+	if b.allNull() || t.InBytes() {
 		return Stats{b.rows, b.nulls, vec.Value{Type: t}, vec.Value{Type: t}}
 	}
 	return Stats{b.rows, b.nulls, keyValue(t, b.min), keyValue(t, b.max)}

@@ -35,7 +35,7 @@ func Open(ctx context.Context, env Env, n plan.Node) (*Stream, error) {
 func open(ctx context.Context, env Env, n plan.Node, need flow.Need) (*Stream, error) {
 	s := &Stream{query: flow.NewQuery(ctx, env)}
 	err := guard.Run(func() error {
-		src, err := opener{query: s.query}.open(n, need)
+		src, err := newOpener(s.query, nil).open(n, need)
 		if err == nil {
 			s.rows = s.query.NewOp().InOrder(new(flow.Worker), src, 0)
 		}
@@ -64,7 +64,7 @@ func (s *Stream) Close() { s.query.Close() }
 // Drain runs a plan in parallel, into a sink for each worker. The batches'
 // positions give their order.
 func Drain(ctx context.Context, env Env, n plan.Node, newSink func() func(*vec.Batch) error) error {
-	return opener{query: flow.NewQuery(ctx, env)}.drain(n, newSink)
+	return newOpener(flow.NewQuery(ctx, env), nil).drain(n, newSink)
 }
 
 func (o opener) drain(n plan.Node, newSink func() func(*vec.Batch) error) error {

@@ -14,7 +14,7 @@ import (
 // Explain describes a plan, a node to a line with its inputs indented below.
 // With analyze it first runs the plan, and adds what each node did.
 func Explain(ctx context.Context, env Env, n plan.Node, analyze bool) ([]string, error) {
-	o := opener{query: flow.NewQuery(ctx, env), ops: map[plan.Node]*flow.Op{}}
+	o := newOpener(flow.NewQuery(ctx, env), map[plan.Node]*flow.Op{})
 	defer o.query.Close()
 	if !analyze {
 		err := guard.Run(func() error { return o.openScans(n) })

@@ -2,14 +2,15 @@ package exec
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/exec/group"
+	"github.com/tsdb/tsdb/exec/join"
 	"github.com/tsdb/tsdb/exec/scan"
 	"github.com/tsdb/tsdb/exec/series"
 	"github.com/tsdb/tsdb/exec/sorting"
+	"github.com/tsdb/tsdb/exec/window"
 	"github.com/tsdb/tsdb/sql/plan"
 )
 
@@ -19,10 +20,31 @@ type opener struct {
 	ops   map[plan.Node]*flow.Op // kept only for EXPLAIN
 }
 
+func newOpener(query *flow.Query, ops map[plan.Node]*flow.Op) opener {
+	o := opener{query, ops}
+	query.Open = o.open
+	return o
+}
+
 func (o opener) open(n plan.Node, need flow.Need) (*flow.Source, error) {
 	op := o.query.NewOp()
 	if o.ops != nil {
 		o.ops[n] = op
+	}
+	src, err := openNode(op, n, need)
+	if err != nil {
+		return nil, err
+	}
+	return op.Measure(src), nil
+}
+
+// openNode opens a node and, unless its operator does that, its inputs.
+func openNode(op *flow.Op, n plan.Node, need flow.Need) (*flow.Source, error) {
+	switch n := n.(type) {
+	case *plan.Join:
+		return join.Open(op, n, need)
+	case *plan.Window:
+		return window.Open(op, n, need)
 	}
 	passed := passDown(n, need)
 	var inputs []*flow.Source
@@ -30,17 +52,13 @@ func (o opener) open(n plan.Node, need flow.Need) (*flow.Source, error) {
 		if i > 0 {
 			passed = flow.Need{}
 		}
-		src, err := o.open(*input, passed)
+		src, err := op.Open(*input, passed)
 		if err != nil {
 			return nil, err
 		}
 		inputs = append(inputs, src)
 	}
-	src, err := operator(op, n, inputs, need, passed)
-	if err != nil {
-		return nil, err
-	}
-	return op.Measure(src), nil
+	return operator(op, n, inputs, need, passed)
 }
 
 // operator opens one node, given what was asked of it and of its first input.
@@ -100,47 +118,4 @@ func openSort(op *flow.Op, n *plan.Sort, input *flow.Source, cutoff *flow.Cutoff
 		sorted = sorting.Limit(op, sorted, 0, n.Top)
 	}
 	return sorted, err
-}
-
-// passDown returns what a node, asked for need, asks of its first input.
-func passDown(n plan.Node, need flow.Need) flow.Need {
-	switch n := n.(type) {
-	case *plan.Filter:
-		if need.Only != nil {
-			need.Only = slices.Concat(need.Only, plan.ColumnsOf(n.Cond))
-		}
-		return need
-	case *plan.Project:
-		need.Only = usedBy(n.Bindings, nil)
-		if need.CutoffColumn = eval.Origin(n.Bindings, need.CutoffColumn); need.CutoffColumn == nil {
-			need.Cutoff = nil
-		}
-		return need
-	case *plan.Aggregate:
-		ordered := slices.ContainsFunc(n.Measures, func(m plan.Measure) bool { return m.Func.Ordered })
-		need = flow.Need{AnyOrder: !ordered && n.Bucket == nil, Only: usedBy(n.Keys, n.Measures)}
-		if n.Bucket != nil {
-			need.Only = append(need.Only, n.Bucket.Time)
-		}
-		return need
-	case *plan.Sort:
-		if n.Top > 0 && n.Top <= sorting.MaxTop && len(n.Keys) > 0 {
-			return flow.Need{Cutoff: sorting.NewCutoff(n.Keys), CutoffColumn: n.Keys[0].Column}
-		}
-	}
-	return flow.Need{}
-}
-
-// usedBy lists the columns that bindings and measures read. It is never nil.
-func usedBy(bindings []plan.Binding, measures []plan.Measure) []*plan.Column {
-	var exprs []plan.Expr
-	for _, b := range bindings {
-		exprs = append(exprs, b.Expr)
-	}
-	for _, m := range measures {
-		if m.Arg != nil {
-			exprs = append(exprs, m.Arg)
-		}
-	}
-	return append([]*plan.Column{}, plan.ColumnsOf(exprs...)...)
 }

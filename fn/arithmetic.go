@@ -8,27 +8,45 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var arithmetic = []form{
-	{"+", params{integer, integer}, monotonic(vec.Long, binary(addInts), overflow)},
-	{"+", params{double, double}, plain(vec.Double, binary(addFloats))},
-	{"+", params{counted, integer}, shift(0, addInts)},
-	{"+", params{integer, counted}, shift(1, addInts)},
-	{"-", params{integer, integer}, monotonic(vec.Long, binary(subtractInts), overflow)},
-	{"-", params{double, double}, plain(vec.Double, binary(subtractFloats))},
-	{"-", params{instant, instant}, bindTimeDifference},
-	{"-", params{counted, integer}, shift(0, subtractInts)},
-	{"*", params{integer, integer}, monotonic(vec.Long, binary(multiplyInts), overflow)},
-	{"*", params{double, double}, plain(vec.Double, binary(multiplyFloats))},
-	{"/", params{integer, integer}, byConstant(quotientsBy, dividing(vec.Long, binary(quotients)))},
-	{"/", params{double, double}, dividing(vec.Double, binary(divideFloats))},
-	{"%", params{integer, integer}, byConstant(remaindersBy, dividing(vec.Long, binary(remainders)))},
-	{"%", params{double, double}, dividing(vec.Double, eachPair(func(a, b float64) (float64, bool) { return math.Mod(a, b), b != 0 }))},
-	{"neg", params{integer}, monotonic(vec.Long, unary(negateInts), overflow)},
-	{"neg", params{double}, plain(vec.Double, each(func(x float64) float64 { return -x }))},
-	{"&", params{integer, integer}, plain(vec.Long, eachPair(func(a, b int64) (int64, bool) { return a & b, true }))},
-	{"|", params{integer, integer}, plain(vec.Long, eachPair(func(a, b int64) (int64, bool) { return a | b, true }))},
-	{"xor", params{integer, integer}, plain(vec.Long, eachPair(func(a, b int64) (int64, bool) { return a ^ b, true }))},
-}
+var arithmetic = family{"Arithmetic", []function{
+	{"+", "", example{}, []form{
+		{params{integer, integer}, monotonic(vec.Long, binary(addInts), overflow)},
+		{params{double, double}, plain(vec.Double, binary(addFloats))},
+		{params{counted, integer}, shift(0, addInts)},
+		{params{integer, counted}, shift(1, addInts)},
+	}},
+	{"-", "", example{}, []form{
+		{params{integer, integer}, monotonic(vec.Long, binary(subtractInts), overflow)},
+		{params{double, double}, plain(vec.Double, binary(subtractFloats))},
+		{params{instant, instant}, bindTimeDifference},
+		{params{counted, integer}, shift(0, subtractInts)},
+	}},
+	{"*", "", example{}, []form{
+		{params{integer, integer}, monotonic(vec.Long, binary(multiplyInts), overflow)},
+		{params{double, double}, plain(vec.Double, binary(multiplyFloats))},
+	}},
+	{"/", "", example{}, []form{
+		{params{integer, integer}, byConstant(quotientsBy, dividing(vec.Long, binary(quotients)))},
+		{params{double, double}, dividing(vec.Double, binary(divideFloats))},
+	}},
+	{"% mod", "", example{}, []form{
+		{params{integer, integer}, byConstant(remaindersBy, dividing(vec.Long, binary(remainders)))},
+		{params{double, double}, dividing(vec.Double, eachPair(func(a, b float64) (float64, bool) { return math.Mod(a, b), b != 0 }))},
+	}},
+	{"neg", "", example{}, []form{
+		{params{integer}, monotonic(vec.Long, unary(negateInts), overflow)},
+		{params{double}, plain(vec.Double, each(func(x float64) float64 { return -x }))},
+	}},
+	{"&", "", example{}, []form{
+		{params{integer, integer}, plain(vec.Long, eachPair(func(a, b int64) (int64, bool) { return a & b, true }))},
+	}},
+	{"|", "", example{}, []form{
+		{params{integer, integer}, plain(vec.Long, eachPair(func(a, b int64) (int64, bool) { return a | b, true }))},
+	}},
+	{"xor", "", example{}, []form{
+		{params{integer, integer}, plain(vec.Long, eachPair(func(a, b int64) (int64, bool) { return a ^ b, true }))},
+	}},
+}}
 
 func addInts(dst, a, b []int64) bool {
 	dst, b = dst[:len(a)], b[:len(a)]

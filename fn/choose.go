@@ -5,12 +5,20 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var choices = []form{
-	{"coalesce", params{repeated(anything)}, choosing(nil)},
-	{"greatest", params{repeated(anything)}, choosing(&greater)},
-	{"least", params{repeated(anything)}, choosing(&less)},
-	{"nullif", params{anything, anything}, bindNullIf},
-}
+var choices = family{"Conditional", []function{
+	{"coalesce ifnull", "", example{}, []form{
+		{params{repeated(anything)}, choosing(nil)},
+	}},
+	{"greatest", "", example{}, []form{
+		{params{repeated(anything)}, choosing(&greater)},
+	}},
+	{"least", "", example{}, []form{
+		{params{repeated(anything)}, choosing(&less)},
+	}},
+	{"nullif", "", example{}, []form{
+		{params{anything, anything}, bindNullIf},
+	}},
+}}
 
 // choosing implements a function that takes its first argument that is not
 // NULL, and then any later one that is better, if there is such a relation.

@@ -5,19 +5,44 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var comparisons = []form{
-	{"=", params{anything, anything}, comparing(equal)},
-	{"<>", params{anything, anything}, comparing(notEqual)},
-	{"<", params{anything, anything}, comparing(less)},
-	{"<=", params{anything, anything}, comparing(atMost)},
-	{">", params{anything, anything}, comparing(greater)},
-	{">=", params{anything, anything}, comparing(atLeast)},
-	{"not_distinct", params{anything, anything}, bindNotDistinct},
-	{"between", params{anything, anything, anything}, bindBetween},
-	{"in", params{anything, repeated(anything)}, bindIn},
-	{"is_null", params{anything}, bindIsNull},
-	{"not", params{boolean}, plain(vec.Bool, unary(not))},
-}
+// typeFamilies are the operators, and the functions that belong to one type.
+var typeFamilies = []family{comparisons, arithmetic}
+
+var comparisons = family{"Comparison", []function{
+	{"=", "", example{}, []form{
+		{params{anything, anything}, comparing(equal)},
+	}},
+	{"<>", "", example{}, []form{
+		{params{anything, anything}, comparing(notEqual)},
+	}},
+	{"<", "", example{}, []form{
+		{params{anything, anything}, comparing(less)},
+	}},
+	{"<=", "", example{}, []form{
+		{params{anything, anything}, comparing(atMost)},
+	}},
+	{">", "", example{}, []form{
+		{params{anything, anything}, comparing(greater)},
+	}},
+	{">=", "", example{}, []form{
+		{params{anything, anything}, comparing(atLeast)},
+	}},
+	{"not_distinct", "", example{}, []form{
+		{params{anything, anything}, bindNotDistinct},
+	}},
+	{"between", "", example{}, []form{
+		{params{anything, anything, anything}, bindBetween},
+	}},
+	{"in", "", example{}, []form{
+		{params{anything, repeated(anything)}, bindIn},
+	}},
+	{"is_null", "", example{}, []form{
+		{params{anything}, bindIsNull},
+	}},
+	{"not", "", example{}, []form{
+		{params{boolean}, plain(vec.Bool, unary(not))},
+	}},
+}}
 
 func comparing(r relation) binder {
 	return func(c *call) (*Scalar, error) {

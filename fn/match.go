@@ -10,16 +10,32 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var matchers = []form{
-	{"like", params{text, text, optional(text)}, patterned(vec.Bool, compileLike(false))},
-	{"ilike", params{text, text, optional(text)}, lowered(patterned(vec.Bool, compileLike(true)))},
-	{"contains", params{text, text}, affix(pattern.Containing, bytes.Contains)},
-	{"starts_with", params{text, text}, affix(pattern.StartingWith, bytes.HasPrefix)},
-	{"ends_with", params{text, text}, affix(pattern.EndingWith, bytes.HasSuffix)},
-	{"~", params{text, text}, patterned(vec.Bool, compileSearch)},
-	{"regexp_matches", params{text, text, optional(text)}, patterned(vec.Bool, compileSearch)},
-	{"regexp_replace", params{text, text, text, optional(text)}, patterned(vec.Varchar, compileReplace)},
-}
+var matchers = family{"Patterns", []function{
+	{"like", "", example{}, []form{
+		{params{text, text, optional(text)}, patterned(vec.Bool, compileLike(false))},
+	}},
+	{"ilike", "", example{}, []form{
+		{params{text, text, optional(text)}, lowered(patterned(vec.Bool, compileLike(true)))},
+	}},
+	{"contains", "", example{}, []form{
+		{params{text, text}, affix(pattern.Containing, bytes.Contains)},
+	}},
+	{"starts_with", "", example{}, []form{
+		{params{text, text}, affix(pattern.StartingWith, bytes.HasPrefix)},
+	}},
+	{"ends_with", "", example{}, []form{
+		{params{text, text}, affix(pattern.EndingWith, bytes.HasSuffix)},
+	}},
+	{"~", "", example{}, []form{
+		{params{text, text}, patterned(vec.Bool, compileSearch)},
+	}},
+	{"regexp_matches", "", example{}, []form{
+		{params{text, text, optional(text)}, patterned(vec.Bool, compileSearch)},
+	}},
+	{"regexp_replace", "", example{}, []form{
+		{params{text, text, text, optional(text)}, patterned(vec.Varchar, compileReplace)},
+	}},
+}}
 
 // applier computes rows lo to hi-1 of out from those of subject, in one goroutine.
 type applier func(out, subject *vec.Vector, lo, hi int)

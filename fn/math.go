@@ -8,29 +8,57 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var mathematics = []form{
-	{"abs", params{integer}, monotonic(vec.Long, unary(absInts), overflow)},
-	{"abs", params{double}, plain(vec.Double, each(math.Abs))},
-	{"sign", params{integer}, plain(vec.Long, each(sign[int64]))},
-	{"sign", params{double}, plain(vec.Double, each(sign[float64]))},
-	{"floor", params{integer}, plain(vec.Long, unary(identity[int64]))},
-	{"floor", params{double}, plain(vec.Double, each(math.Floor))},
-	{"ceil", params{integer}, plain(vec.Long, unary(identity[int64]))},
-	{"ceil", params{double}, plain(vec.Double, each(math.Ceil))},
-	{"round", params{integer}, plain(vec.Long, unary(identity[int64]))},
-	{"round", params{double}, plain(vec.Double, each(math.Round))},
-	{"round", params{integer, integer}, checked(vec.Long, eachPair(roundInt), overflow)},
-	{"round", params{double, integer}, plain(vec.Double, eachPair(roundFloat))},
-	{"sqrt", params{double}, above(-math.SmallestNonzeroFloat64, math.Sqrt)},
-	{"ln", params{double}, above(0, math.Log)},
-	{"log", params{double}, above(0, log10)},
-	{"exp", params{double}, plain(vec.Double, each(math.Exp))},
-	{"power", params{double, double}, checked(vec.Double, eachPair(power), undefined)},
-	{"sin", params{double}, plain(vec.Double, each(math.Sin))},
-	{"cos", params{double}, plain(vec.Double, each(math.Cos))},
-	{"pi", nil, generated(func() float64 { return math.Pi }, false)},
-	{"random", nil, generated(rand.Float64, true)},
-}
+var mathematics = family{"Numbers", []function{
+	{"abs", "", example{}, []form{
+		{params{integer}, monotonic(vec.Long, unary(absInts), overflow)},
+		{params{double}, plain(vec.Double, each(math.Abs))},
+	}},
+	{"sign", "", example{}, []form{
+		{params{integer}, plain(vec.Long, each(sign[int64]))},
+		{params{double}, plain(vec.Double, each(sign[float64]))},
+	}},
+	{"floor", "", example{}, []form{
+		{params{integer}, plain(vec.Long, unary(identity[int64]))},
+		{params{double}, plain(vec.Double, each(math.Floor))},
+	}},
+	{"ceil ceiling", "", example{}, []form{
+		{params{integer}, plain(vec.Long, unary(identity[int64]))},
+		{params{double}, plain(vec.Double, each(math.Ceil))},
+	}},
+	{"round", "", example{}, []form{
+		{params{integer}, plain(vec.Long, unary(identity[int64]))},
+		{params{double}, plain(vec.Double, each(math.Round))},
+		{params{integer, integer}, checked(vec.Long, eachPair(roundInt), overflow)},
+		{params{double, integer}, plain(vec.Double, eachPair(roundFloat))},
+	}},
+	{"sqrt", "", example{}, []form{
+		{params{double}, above(-math.SmallestNonzeroFloat64, math.Sqrt)},
+	}},
+	{"ln", "", example{}, []form{
+		{params{double}, above(0, math.Log)},
+	}},
+	{"log log10", "", example{}, []form{
+		{params{double}, above(0, log10)},
+	}},
+	{"exp", "", example{}, []form{
+		{params{double}, plain(vec.Double, each(math.Exp))},
+	}},
+	{"power pow", "", example{}, []form{
+		{params{double, double}, checked(vec.Double, eachPair(power), undefined)},
+	}},
+	{"sin", "", example{}, []form{
+		{params{double}, plain(vec.Double, each(math.Sin))},
+	}},
+	{"cos", "", example{}, []form{
+		{params{double}, plain(vec.Double, each(math.Cos))},
+	}},
+	{"pi", "", example{}, []form{
+		{nil, generated(func() float64 { return math.Pi }, false)},
+	}},
+	{"random rnd_double", "", example{}, []form{
+		{nil, generated(rand.Float64, true)},
+	}},
+}}
 
 func absInts(dst, src []int64) bool {
 	var wrapped int64

@@ -8,6 +8,7 @@
 package fn
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,36 +18,59 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
+// family is the functions of one section of the reference.
+type family struct {
+	title     string
+	functions []function
+}
+
+// function is an entry of the reference, with the forms that it describes.
+type function struct {
+	// names are the function's own name and then its aliases, between spaces.
+	names   string
+	about   string
+	example example
+	forms   []form
+}
+
+// example is an expression and its value as text. The tests run it.
+type example struct{ sql, gives string }
+
 // form is one signature of a function, with what implements it.
 type form struct {
-	name   string
 	params params
 	bind   binder
+}
+
+// overloads is every form of a name, in the order in which they are tried.
+type overloads struct {
+	name  string
+	forms []form
 }
 
 // binder implements a call that matches its form. It may refine the call's
 // Params; [Resolve] copies them, and the name, into the Scalar.
 type binder func(c *call) (*Scalar, error)
 
-// registry holds each function's forms, in the order in which they are tried.
-var registry = index(comparisons, choices, arithmetic, mathematics, textFunctions, matchers, timeFunctions, timeParts)
+// families is in the order of the reference. A name may be in several.
+var families = slices.Concat(typeFamilies, []family{choices, mathematics, textFunctions, matchers}, timeFamilies)
 
-var aliases = map[string]string{
-	"ceiling": "ceil", "char_length": "length", "extract": "date_part", "ifnull": "coalesce",
-	"length_bytes": "strlen", "log10": "log", "mod": "%", "pow": "power", "rnd_double": "random",
-	"substr": "substring",
-}
+var registry = index(families)
 
 // wordOperators are in the registry under names that users do not call.
 var wordOperators = []string{"between", "ilike", "in", "is_null", "like", "neg", "not", "not_distinct"}
 
-func index(tables ...[]form) map[string][]form {
-	byName := map[string][]form{}
-	for _, f := range slices.Concat(tables...) {
-		byName[f.name] = append(byName[f.name], f)
-	}
-	for alias, name := range aliases {
-		byName[alias] = byName[name]
+func index(families []family) map[string]*overloads {
+	byName := map[string]*overloads{}
+	for _, family := range families {
+		for _, f := range family.functions {
+			names := strings.Fields(f.names)
+			all := cmp.Or(byName[names[0]], &overloads{name: names[0]})
+			all.forms = append(all.forms, f.forms...)
+			for _, name := range names {
+				byName[name] = all
+			}
+		}
 	}
 	return byName
 }
@@ -66,8 +90,8 @@ func isSymbol(name string) bool { return name[0] < 'a' || name[0] > 'z' }
 // Resolve finds the form of a function or operator that suits args.
 func Resolve(name string, args []Arg) (*Scalar, error) {
 	name = strings.ToLower(name)
-	forms := registry[name]
-	if forms == nil {
+	all := registry[name]
+	if all == nil {
 		if meant, ok := suggest.Closest(name, Names()); ok {
 			return nil, fmt.Errorf("unknown function %s; did you mean %s?", name, meant)
 		}
@@ -75,13 +99,13 @@ func Resolve(name string, args []Arg) (*Scalar, error) {
 	}
 	// Constant text stands for another type only if no form takes it as text.
 	for _, readText := range []bool{false, true} {
-		for _, f := range forms {
+		for _, f := range all.forms {
 			if types, ok := f.params.match(args, readText); ok {
-				return (&call{f.name, args, types}).bind(f.bind)
+				return (&call{all.name, args, types}).bind(f.bind)
 			}
 		}
 	}
-	return nil, mismatch(name, forms, args)
+	return nil, mismatch(name, all.forms, args)
 }
 
 func mismatch(name string, forms []form, args []Arg) error {

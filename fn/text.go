@@ -10,25 +10,55 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var textFunctions = []form{
-	{"length", params{text}, plain(vec.Int, eachText(func(s []byte, _ []*vec.Vector, _ int) int64 { return countChars(s) }))},
-	{"strlen", params{text}, plain(vec.Int, byteLengths)},
-	{"strpos", params{text, text}, plain(vec.Int, eachText(strpos))},
-	{"lower", params{text}, building(vec.Varchar, lowerCase.appendRow)},
-	{"upper", params{text}, building(vec.Varchar, upperCase.appendRow)},
-	{"replace", params{text, text, text}, building(vec.Varchar, replace)},
-	{"||", params{text, printed}, building(vec.Varchar, concat)},
-	{"||", params{printed, text}, building(vec.Varchar, concat)},
-	{"concat", params{repeated(printed)}, bindConcat},
-	{"trim", params{text, optional(text)}, slicing(trim(true, true))},
-	{"ltrim", params{text, optional(text)}, slicing(trim(true, false))},
-	{"rtrim", params{text, optional(text)}, slicing(trim(false, true))},
-	{"left", params{text, integer}, slicing(left)},
-	{"right", params{text, integer}, slicing(right)},
-	{"substring", params{text, integer}, slicing(substring)},
-	{"substring", params{text, integer, integer}, requiring(2, func(n int64) bool { return n >= 0 }, "the length must not be negative", slicing(substring))},
-	{"split_part", params{text, text, integer}, requiring(2, func(n int64) bool { return n != 0 }, "parts count from 1, or from -1 at the end", slicing(splitPart))},
-}
+var textFunctions = family{"Text", []function{
+	{"length char_length", "", example{}, []form{
+		{params{text}, plain(vec.Int, eachText(func(s []byte, _ []*vec.Vector, _ int) int64 { return countChars(s) }))},
+	}},
+	{"strlen length_bytes", "", example{}, []form{
+		{params{text}, plain(vec.Int, byteLengths)},
+	}},
+	{"strpos", "", example{}, []form{
+		{params{text, text}, plain(vec.Int, eachText(strpos))},
+	}},
+	{"lower", "", example{}, []form{
+		{params{text}, building(vec.Varchar, lowerCase.appendRow)},
+	}},
+	{"upper", "", example{}, []form{
+		{params{text}, building(vec.Varchar, upperCase.appendRow)},
+	}},
+	{"replace", "", example{}, []form{
+		{params{text, text, text}, building(vec.Varchar, replace)},
+	}},
+	{"||", "", example{}, []form{
+		{params{text, printed}, building(vec.Varchar, concat)},
+		{params{printed, text}, building(vec.Varchar, concat)},
+	}},
+	{"concat", "", example{}, []form{
+		{params{repeated(printed)}, bindConcat},
+	}},
+	{"trim", "", example{}, []form{
+		{params{text, optional(text)}, slicing(trim(true, true))},
+	}},
+	{"ltrim", "", example{}, []form{
+		{params{text, optional(text)}, slicing(trim(true, false))},
+	}},
+	{"rtrim", "", example{}, []form{
+		{params{text, optional(text)}, slicing(trim(false, true))},
+	}},
+	{"left", "", example{}, []form{
+		{params{text, integer}, slicing(left)},
+	}},
+	{"right", "", example{}, []form{
+		{params{text, integer}, slicing(right)},
+	}},
+	{"substring substr", "", example{}, []form{
+		{params{text, integer}, slicing(substring)},
+		{params{text, integer, integer}, requiring(2, func(n int64) bool { return n >= 0 }, "the length must not be negative", slicing(substring))},
+	}},
+	{"split_part", "", example{}, []form{
+		{params{text, text, integer}, requiring(2, func(n int64) bool { return n != 0 }, "parts count from 1, or from -1 at the end", slicing(splitPart))},
+	}},
+}}
 
 // eachText makes a loop of a function of a row whose first argument is s.
 func eachText(f func(s []byte, args []*vec.Vector, row int) int64) loop {

@@ -12,21 +12,39 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var timeFunctions = []form{
-	{"date_trunc", params{constant(text), timestamp}, bindDateTrunc},
-	{"timestamp_floor", params{constant(text), timestamp, optional(constant(timestamp))}, bindTimestampFloor},
-	{"dateadd", params{constant(text), integer, timestamp}, bindDateAdd},
-	{"to_timestamp", params{integer}, fromEpoch(1e9, vec.Timestamp)},
-	{"to_timestamp", params{double}, checked(vec.Timestamp, unary(fromSeconds), overflow)},
-	{"epoch_ms", params{integer}, fromEpoch(1e6, vec.Timestamp)},
-	{"epoch_ms", params{instant}, toEpoch(1e6)},
-	{"epoch_us", params{integer}, fromEpoch(1e3, vec.Timestamp)},
-	{"epoch_us", params{instant}, toEpoch(1e3)},
-	{"epoch_ns", params{integer}, fromEpoch(1, vec.TimestampNS)},
-	{"epoch_ns", params{instant}, toEpoch(1)},
-	{"make_date", params{integer}, fromEpoch(vec.Date.TickNanos(), vec.Date)},
-	{"make_date", params{integer, integer, integer}, checked(vec.Date, within(vec.Date, makeDates), undefined)},
-}
+var timeFamilies = []family{timeFunctions, timeParts}
+
+var timeFunctions = family{"Dates and times", []function{
+	{"date_trunc", "", example{}, []form{
+		{params{constant(text), timestamp}, bindDateTrunc},
+	}},
+	{"timestamp_floor", "", example{}, []form{
+		{params{constant(text), timestamp, optional(constant(timestamp))}, bindTimestampFloor},
+	}},
+	{"dateadd", "", example{}, []form{
+		{params{constant(text), integer, timestamp}, bindDateAdd},
+	}},
+	{"to_timestamp", "", example{}, []form{
+		{params{integer}, fromEpoch(1e9, vec.Timestamp)},
+		{params{double}, checked(vec.Timestamp, unary(fromSeconds), overflow)},
+	}},
+	{"epoch_ms", "", example{}, []form{
+		{params{integer}, fromEpoch(1e6, vec.Timestamp)},
+		{params{instant}, toEpoch(1e6)},
+	}},
+	{"epoch_us", "", example{}, []form{
+		{params{integer}, fromEpoch(1e3, vec.Timestamp)},
+		{params{instant}, toEpoch(1e3)},
+	}},
+	{"epoch_ns", "", example{}, []form{
+		{params{integer}, fromEpoch(1, vec.TimestampNS)},
+		{params{instant}, toEpoch(1)},
+	}},
+	{"make_date", "", example{}, []form{
+		{params{integer}, fromEpoch(vec.Date.TickNanos(), vec.Date)},
+		{params{integer, integer, integer}, checked(vec.Date, within(vec.Date, makeDates), undefined)},
+	}},
+}}
 
 // spans are the units of date_trunc and dateadd.
 var spans = map[string]calendar.Stride{

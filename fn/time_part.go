@@ -8,17 +8,35 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var timeParts = []form{
-	{"date_part", params{constant(text), instant}, bindDatePart},
-	{"year", params{instant}, fields["year"]},
-	{"month", params{instant}, fields["month"]},
-	{"day", params{instant}, fields["day"]},
-	{"hour", params{instant}, fields["hour"]},
-	{"minute", params{instant}, fields["minute"]},
-	{"second", params{instant}, fields["second"]},
-	{"day_of_week", params{instant}, fields["isodow"]},
-	{"epoch", params{instant}, fields["epoch"]},
-}
+var timeParts = family{"Parts of a time", []function{
+	{"date_part extract", "", example{}, []form{
+		{params{constant(text), instant}, bindDatePart},
+	}},
+	{"year", "", example{}, []form{
+		{params{instant}, fields["year"]},
+	}},
+	{"month", "", example{}, []form{
+		{params{instant}, fields["month"]},
+	}},
+	{"day", "", example{}, []form{
+		{params{instant}, fields["day"]},
+	}},
+	{"hour", "", example{}, []form{
+		{params{instant}, fields["hour"]},
+	}},
+	{"minute", "", example{}, []form{
+		{params{instant}, fields["minute"]},
+	}},
+	{"second", "", example{}, []form{
+		{params{instant}, fields["second"]},
+	}},
+	{"day_of_week", "", example{}, []form{
+		{params{instant}, fields["isodow"]},
+	}},
+	{"epoch", "", example{}, []form{
+		{params{instant}, fields["epoch"]},
+	}},
+}}
 
 // fields extract a part of the time that is a call's last argument.
 var fields = map[string]binder{

@@ -58,7 +58,7 @@ func (b *builder) read(s *span, index int, t vec.Type) error {
 		if err == nil && c.nulls != (array{}) {
 			err = b.readNulls(c.nulls, p, start)
 		}
-		if err == nil && t.IsText() {
+		if err == nil && t.InBytes() {
 			err = b.locateEntries(c, values)
 		}
 		if err != nil {

@@ -73,7 +73,7 @@ func (r *Rewrite) copyColumn(ctx context.Context, w *workbench, c *Column, s *Se
 		return err
 	}
 	leavesMemory := r.output != nil && s.column(c.ID).data != nil
-	if !leavesMemory || !reader.Type().IsText() || reader.Dictionary() != nil {
+	if !leavesMemory || !reader.Type().InBytes() || reader.Dictionary() != nil {
 		return w.writer.copy(c, reader)
 	}
 	if err := r.loadColumn(ctx, w, Field{c.ID, reader.Type()}, s.Rows, s); err != nil {

@@ -52,7 +52,7 @@ func slowestFirst(fields []Field) []int {
 	indexes := make([]int, 0, len(fields))
 	for _, text := range []bool{true, false} {
 		for i, f := range fields {
-			if f.Type.IsText() == text {
+			if f.Type.InBytes() == text {
 				indexes = append(indexes, i)
 			}
 		}

@@ -137,7 +137,7 @@ func (w *workbench) recode(dict vec.Dictionary) error {
 
 // add copies the rows of v.
 func (w *workbench) add(v *vec.Vector) error {
-	if !w.whole.Type.IsText() {
+	if !w.whole.Type.InBytes() {
 		w.whole.Append(v, 0, v.Len())
 		return nil
 	}
@@ -163,7 +163,7 @@ func (w *workbench) addCodes(v *vec.Vector) []uint32 {
 
 // finish stores the chosen rows of the column, or all if rows is nil, as c.
 func (w *workbench) finish(c *Column, rows []uint32) error {
-	if w.whole.Type.IsText() {
+	if w.whole.Type.InBytes() {
 		w.whole.Dict = w.texts.Dictionary()
 	}
 	return w.write(c, &w.whole, rows)

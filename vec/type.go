@@ -119,6 +119,9 @@ func (t Type) IsTimestamp() bool { return t == Timestamp || t == TimestampNS }
 // IsText reports whether t is VARCHAR or SYMBOL.
 func (t Type) IsText() bool { return t == Varchar || t == Symbol }
 
+// InBytes reports whether t has [TextLayout].
+func (t Type) InBytes() bool { return t.Layout() == TextLayout }
+
 // Range returns the least and greatest value of a type with [IntLayout].
 func (t Type) Range() (lo, hi int64) {
 	switch t {

@@ -69,7 +69,7 @@ func newEntryResults(key entriesKey) *entryResults {
 	switch {
 	case t == vec.Bool:
 		r.values.Type, r.truth = t, r.truth.Cleared(n)
-	case t.IsText():
+	case t.InBytes():
 		r.values = vec.Vector{Type: t, Codes: make([]uint32, n)}
 		r.texts = make([]*vec.Vector, r.batches())
 	default:
@@ -112,7 +112,7 @@ func (r *entryResults) computeBatch(batch int, entries *vec.Vector, eval func(*v
 	switch t := r.values.Type; {
 	case t == vec.Bool:
 		equalTo(r.truth[lo/64:], v, 1)
-	case t.IsText():
+	case t.InBytes():
 		r.texts[batch] = dropRepeats(r.values.Codes[lo:], v)
 	case t.IsFloat():
 		copy(r.values.Floats[lo:], v.Floats)

@@ -15,7 +15,7 @@ const rowCost = 4
 
 // soleTextColumn returns the text column of which e is a fixed function, if any.
 func soleTextColumn(e plan.Expr) *plan.Column {
-	if columns := plan.ColumnsOf(e); len(columns) == 1 && columns[0].Type.IsText() && !plan.Volatile(e) {
+	if columns := plan.ColumnsOf(e); len(columns) == 1 && columns[0].Type.InBytes() && !plan.Volatile(e) {
 		return columns[0]
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/partition"
+	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/table"
 	"github.com/tsdb/tsdb/vec/hash"
 )
@@ -21,6 +22,8 @@ type Env struct {
 	Snapshot  *table.Snapshot
 	// Progress may be nil.
 	Progress *Progress
+	// ForceSpill has operators act as if nothing fitted in memory, for tests.
+	ForceSpill bool
 }
 
 // Query is what the operators of one statement share.
@@ -34,6 +37,8 @@ type Query struct {
 	// Segments lists those that row ids refer to. It grows only while
 	// operators are being opened.
 	Segments []*partition.Segment
+	// Open opens a node, for an operator that decides how its inputs are opened.
+	Open func(n plan.Node, need Need) (*Source, error)
 
 	cancel   context.CancelFunc
 	mu       sync.Mutex

@@ -100,6 +100,8 @@ type Need struct {
 	// Cutoff, if not nil, lets a source drop rows by their value of CutoffColumn.
 	Cutoff       *Cutoff
 	CutoffColumn *plan.Column
+	// Keys lets a source drop rows that a join above it would drop.
+	Keys []KeyFilter
 }
 
 // Uses reports whether the consumer reads c.

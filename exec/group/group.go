@@ -165,7 +165,7 @@ func (m *measures) summaryNeeds() (map[int]agg.Needs, bool) {
 			continue
 		}
 		needs, ok := m.state.Needs(place)
-		if !ok || m.input.Columns[place].Type.IsText() {
+		if !ok || m.input.Columns[place].Type.InBytes() {
 			return nil, false
 		}
 		all[place] = needs
@@ -183,7 +183,7 @@ func (g *grouping) feed(main *grouping, feed int) error {
 	return g.op.Parallel(sched.InOrder(g.shardCount()), func(w *flow.Worker) func(int) error {
 		merger, to, rows := g.newMerger(), main.partial(w), vec.NewBatch(value.typ)
 		// A count needs no text, only to know whether there is any.
-		textless := value.typ.IsText() && main.state.OnlyCounts(feed)
+		textless := value.typ.InBytes() && main.state.OnlyCounts(feed)
 		return func(shard int) error {
 			if err := merger.merge(shard); err != nil {
 				return err

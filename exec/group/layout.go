@@ -67,7 +67,7 @@ func (l *layout) add(input *flow.Source, place, firstWord int) {
 		f.least, f.spread = facts.Min, uint64(facts.Max-facts.Min)
 	}
 	f.value = l.take(uint(bits.Len64(f.spread|1)), firstWord)
-	if c.Type.IsText() {
+	if c.Type.InBytes() {
 		l.texts = append(l.texts, f.value.word)
 	} else if f.nullable {
 		f.null = l.take(1, firstWord)
@@ -126,7 +126,7 @@ func pack(words []uint64, step int, values []int64, least int64, s slot) {
 
 // decode makes out this key of the records at offsets.
 func (f *field) decode(out *vec.Vector, records []uint64, offsets []uint32, texts *hash.Texts) {
-	if f.typ.IsText() {
+	if f.typ.InBytes() {
 		out.Reset(f.typ)
 		for _, at := range offsets {
 			texts.Append(out, records[int(at)+f.value.word])

@@ -20,7 +20,7 @@ func buildEdge(e edge) builder {
 		word := s.place(e, arg)
 		return func(out *vec.Vector, from Groups) error {
 			ranks, values := from.at(word), from.at(word+1)
-			if out.Type.IsText() {
+			if out.Type.InBytes() {
 				readTexts(out, values)
 				return nil
 			}
@@ -54,7 +54,7 @@ func (e edge) rank(pos int64) uint64 {
 func (edge) words() int { return 2 }
 
 func (e edge) update(to Groups, v *vec.Vector, pos int64) {
-	if v.MayHaveNulls() || v.Type.IsText() {
+	if v.MayHaveNulls() || v.Type.InBytes() {
 		for i := range to.Offsets {
 			if e.last { // meet the winner first, so that losers' text is never copied
 				i = len(to.Offsets) - 1 - i
@@ -93,7 +93,7 @@ func (e edge) offer(to Groups, v *vec.Vector, pos int64, row int) {
 	case rank <= state[0] || null && e.skipNulls:
 	case null:
 		state[0], state[1] = rank, 0
-	case v.Type.IsText():
+	case v.Type.InBytes():
 		state[0], state[1] = rank|1, to.Texts.Keep(v, row)
 	default:
 		state[0], state[1] = rank|1, uint64(numberBits(v)[row])

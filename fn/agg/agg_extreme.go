@@ -19,7 +19,7 @@ const (
 
 func buildExtreme(d direction) builder {
 	return func(s *State, arg Arg) Finisher {
-		if arg.Type.IsText() {
+		if arg.Type.InBytes() {
 			best := s.place(textExtreme{d}, arg)
 			return func(out *vec.Vector, from Groups) error {
 				readTexts(out, from.at(best))

@@ -2,8 +2,8 @@ package ast
 
 import "github.com/tsdb/tsdb/vec"
 
-// Expr is a [*Literal], [*Param], [*Column], [*Star], [*List], [*Operator],
-// [*Call], [*Case] or [*Cast]. Parentheses leave no node.
+// Expr is a [*Literal], [*Param], [*Variable], [*Column], [*Star], [*List], [*Row],
+// [*Operator], [*Call], [*Case], [*Cast] or [*Nested]. Parentheses leave no node.
 type Expr interface {
 	Node
 	expr()
@@ -14,7 +14,46 @@ type Expr interface {
 type Literal struct {
 	Span
 	Value vec.Value
+	// Digits is a DOUBLE as written, with its sign and without any _.
+	Digits string
 }
+
+// Variable is a use of a name that DECLARE defines.
+type Variable struct {
+	Span
+	Name Name // without the @
+}
+
+// Row is (a, b), with two or more items. It may be compared, or be IN something.
+type Row struct {
+	Span
+	Items []Expr
+}
+
+// Nested is a query within an expression.
+//
+//	(q)               Scalar
+//	EXISTS (q)        Exists
+//	x < ANY (q)       Any, with Left and Op; x IN (q) is x = ANY (q)
+//	x < ALL (q)       All, with Left and Op
+type Nested struct {
+	Span
+	Kind   NestedKind
+	Left   Expr
+	Op     Op
+	Select *Select
+}
+
+// NestedKind says what is asked of a [Nested] query.
+type NestedKind uint8
+
+// The kinds of [Nested].
+const (
+	Scalar NestedKind = iota
+	Exists
+	Any
+	All
+)
 
 // Param is $1, ? or :name.
 type Param struct {
@@ -38,8 +77,7 @@ type Star struct {
 	Replace []Item // each has an Alias: the column that it replaces
 }
 
-// List is [a, b]. It appears only as a whole argument or option of a table
-// function or COPY.
+// List is [a, b] or ARRAY[a, b].
 type List struct {
 	Span
 	Items []Expr
@@ -65,6 +103,11 @@ const (
 	BitAnd      Op = "&"
 	BitOr       Op = "|"
 	Concat      Op = "||"
+	BitNot      Op = "bit_not" // x
+	ShiftLeft   Op = "<<"
+	ShiftRight  Op = ">>"
+	Within      Op = "<<="
+	Covers      Op = ">>="
 	Eq          Op = "="
 	Ne          Op = "<>"
 	Lt          Op = "<"
@@ -97,12 +140,21 @@ type Operator struct {
 //	substring(s FROM a FOR n)   substring(s, a, n)
 //	position(a IN s)            strpos(s, a)
 //	trim(LEADING c FROM s)      ltrim(s, c); likewise rtrim and trim
+//	x AT TIME ZONE z            to_timezone(x, z)
+//	a[i]                        array_extract(a, i)
+//	a[i:j]                      array_slice(a, i, j), without j if it is left out
+//	x = ANY (a)                 array_contains(a, x), where a is no query
 type Call struct {
 	Span
 	Name     Name // in lower case
 	Args     []Expr
 	Distinct bool
 	Filter   Expr // FILTER (WHERE ...); optional
+	// OrderBy is written after the arguments or, with WithinGroup, after the call.
+	OrderBy     []OrderKey
+	WithinGroup bool
+	IgnoreNulls bool
+	Over        *Window // optional
 }
 
 // Case is either form of CASE.
@@ -136,3 +188,6 @@ func (*Operator) expr() {}
 func (*Call) expr()     {}
 func (*Case) expr()     {}
 func (*Cast) expr()     {}
+func (*Variable) expr() {}
+func (*Row) expr()      {}
+func (*Nested) expr()   {}

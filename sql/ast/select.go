@@ -3,12 +3,16 @@ package ast
 // Select is a query. Clauses that were left out are nil.
 //
 // A bare `trades WHERE ...` arrives as SELECT * FROM trades WHERE .... VALUES
-// has Values instead of Items, and otherwise only With, OrderBy and Limit.
+// has Values instead of Items, and UNION and its like have SetOp. Those two have
+// otherwise only Declare, With, OrderBy and Limit.
 type Select struct {
 	Span
-	With       []CTE    // each sees those before it
-	Values     [][]Expr // at least one row, all of one length
+	Declare    []Declaration // each sees those before it
+	With       []CTE         // each sees those before it
+	Values     [][]Expr      // at least one row, all of one length
+	SetOp      *SetOp
 	Distinct   bool
+	DistinctOn []Expr
 	Items      []Item
 	From       Table
 	Where      Expr
@@ -16,10 +20,42 @@ type Select struct {
 	SampleBy   *SampleBy
 	GroupBy    []Expr // positions and aliases are left to the binder
 	GroupByAll bool
-	Having     Expr
-	OrderBy    []OrderKey
-	Limit      *Limit
+	// GroupingSets is ROLLUP, CUBE and GROUPING SETS written out: each set lists
+	// places in GroupBy, where a key may stand more than once.
+	GroupingSets [][]int
+	Having       Expr
+	Windows      []NamedWindow
+	Qualify      Expr
+	OrderBy      []OrderKey // the one key of ORDER BY ALL is a *Star
+	Limit        *Limit
 }
+
+// Declaration is one @name := value of DECLARE.
+type Declaration struct {
+	Span
+	Name  Name // without the @
+	Value Expr
+	// Overridable lets a query that reads a view declare another value.
+	Overridable bool
+}
+
+// SetOp is UNION, INTERSECT or EXCEPT. Its span is that of its keywords.
+type SetOp struct {
+	Span
+	Kind        SetKind
+	All, ByName bool
+	Left, Right *Select
+}
+
+// SetKind is a kind of [SetOp], as it is written.
+type SetKind string
+
+// The kinds of [SetOp].
+const (
+	Union     SetKind = "UNION"
+	Intersect SetKind = "INTERSECT"
+	Except    SetKind = "EXCEPT"
+)
 
 // CTE is one named query of a WITH clause.
 type CTE struct {
@@ -27,6 +63,8 @@ type CTE struct {
 	Name    Name
 	Columns []Name // optional
 	Select  *Select
+	// Recursive says that WITH RECURSIVE lets the query read itself.
+	Recursive bool
 }
 
 // Item is one entry of a select list. Its Expr may be a [*Star].
@@ -94,74 +132,3 @@ type Fill struct {
 	Column Name // of PREV(column); optional
 	Value  Expr // of FillConstant
 }
-
-// Table is what FROM reads: a [*TableName], [*TableFunc], [*File], [*Subquery],
-// [*Join] or [*Show].
-type Table interface {
-	Node
-	table()
-}
-
-// Label is what may follow any table but a join. Every part is optional.
-type Label struct {
-	Alias     Name
-	Columns   []Name // new names for the leading columns
-	Timestamp Name   // TIMESTAMP(column)
-}
-
-// TableName is a stored table or a CTE.
-type TableName struct {
-	Span
-	Label
-	Name Name
-}
-
-// TableFunc is a call such as read_csv('a.csv', header = true).
-type TableFunc struct {
-	Span
-	Label
-	Name    Name // in lower case
-	Args    []Expr
-	Options []Option
-}
-
-// File is FROM 'text': a path or, as in QuestDB, the name of a table.
-type File struct {
-	Span
-	Label
-	Path string
-}
-
-// Subquery is a query in parentheses.
-type Subquery struct {
-	Span
-	Label
-	Select *Select
-}
-
-// JoinKind is a kind of join.
-type JoinKind uint8
-
-// The kinds of join.
-const (
-	AsofJoin     JoinKind = iota // ASOF JOIN
-	AsofLeftJoin                 // ASOF LEFT JOIN, which differs only when On has an inequality
-	LtJoin                       // LT JOIN
-)
-
-// Join is a time-series join, with at most one of Using and On. A chain of
-// joins nests to the left. Its span starts at the join's keyword.
-type Join struct {
-	Span
-	Kind        JoinKind
-	Left, Right Table
-	Using       []Name // USING (k1, k2), ON (k1, k2) or ON k
-	On          Expr
-	Tolerance   *Stride
-}
-
-func (*TableName) table() {}
-func (*TableFunc) table() {}
-func (*File) table()      {}
-func (*Subquery) table()  {}
-func (*Join) table()      {}

@@ -16,6 +16,7 @@ const (
 	ShowColumns     Subject = "COLUMNS"
 	ShowPartitions  Subject = "PARTITIONS"
 	ShowCreateTable Subject = "CREATE TABLE"
+	ShowCreateView  Subject = "CREATE VIEW"
 )
 
 func (*Show) table() {}

@@ -3,7 +3,7 @@ package ast
 import "github.com/tsdb/tsdb/vec"
 
 // Statement is a [*Query], [*Explain], [*CreateTable], [*DropTable], [*Insert],
-// [*Copy], [*Delete], [*Update] or [*Alter].
+// [*Copy], [*Delete], [*Update], [*Alter], [*CreateView] or [*DropView].
 type Statement interface {
 	Node
 	Src() *Source
@@ -45,6 +45,24 @@ type ColumnDef struct {
 
 // DropTable is DROP TABLE.
 type DropTable struct {
+	*Source
+	Name     Name
+	IfExists bool
+}
+
+// CreateView is CREATE [OR REPLACE] VIEW, or ALTER VIEW ... AS.
+type CreateView struct {
+	*Source
+	Name    Name
+	Columns []Name // optional
+	Select  *Select
+	// Text is the query as written, which parses by itself.
+	Text                            string
+	IfNotExists, Replace, MustExist bool
+}
+
+// DropView is DROP VIEW.
+type DropView struct {
 	*Source
 	Name     Name
 	IfExists bool

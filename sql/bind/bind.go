@@ -32,6 +32,8 @@ type Context struct {
 	Named      map[string]vec.Value
 	// Now is the value of now().
 	Now time.Time
+	// Run returns the rows of a plan, for the few clauses whose shape depends on data.
+	Run func(plan.Node) (*vec.Batch, error)
 }
 
 // expansionBudget is how many expressions and columns a statement may gain by
@@ -42,9 +44,10 @@ const expansionBudget = 200_000
 // binder holds the state of binding one statement.
 type binder struct {
 	Context
-	src    *ast.Source
-	ctes   *cte // the innermost in reach
-	budget int
+	src       *ast.Source
+	ctes      *cte      // the innermost in reach
+	variables *variable // likewise
+	budget    int
 }
 
 // Bind returns the plan of a statement.
@@ -74,6 +77,10 @@ func Bind(c Context, s ast.Statement) (plan.Statement, error) {
 		return b.change(s.Table, s.Set, s.Where)
 	case *ast.Alter:
 		return b.alter(s)
+	case *ast.CreateView:
+		return b.createView(s)
+	case *ast.DropView:
+		return b.dropView(s)
 	}
 	return nil, src.Unsupported(s, "this statement")
 }

@@ -25,6 +25,8 @@ type scope struct {
 	computed bool
 	// measures collects aggregate calls, and is nil where none is allowed.
 	measures *measures
+	// windows collects window calls, and is nil where none is allowed.
+	windows *windows
 	// guarded says that perhaps no row reaches the expression.
 	guarded bool
 }
@@ -39,7 +41,11 @@ func (s scope) expr(e ast.Expr) (plan.Expr, error) {
 	}
 	switch e := e.(type) {
 	case *ast.Literal:
-		return &plan.Const{Value: e.Value}, nil
+		return literal(e), nil
+	case *ast.List:
+		return s.array(e)
+	case *ast.Variable:
+		return s.variable(e)
 	case *ast.Param:
 		return s.parameter(e)
 	case *ast.Column:
@@ -112,19 +118,12 @@ func (s scope) operator(op *ast.Operator) (plan.Expr, error) {
 	if op.Op == ast.And || op.Op == ast.Or {
 		return s.logic(op)
 	}
+	if op.Op == ast.In || op.Op == ast.Between {
+		return s.membership(op)
+	}
 	args, err := each(op.Args, s.expr)
 	if err != nil {
 		return nil, err
-	}
-	switch {
-	case !args[0].ResultType().IsTimestamp():
-	case op.Op == ast.Between:
-		if err := s.checkTimeRange(op, args[0], args[1], args[2]); err != nil {
-			return nil, err
-		}
-	case op.Op == ast.In && len(args) == 2 && isConstantText(args[1]):
-		// QuestDB would select a whole period, and the standard only its start.
-		return nil, s.src.Errorf(op.Args[1], "a period after IN is %w: write = for an instant, or >= and < for a range", ast.ErrUnsupported)
 	}
 	return s.apply(op, string(op.Op), args...)
 }
@@ -141,66 +140,28 @@ func (s scope) logic(op *ast.Operator) (plan.Expr, error) {
 	return plan.Connect(op.Op == ast.Or, terms...), nil
 }
 
-// checkTimeRange refuses constant bounds of a timestamp in the wrong order.
-// The standard selects nothing by them and QuestDB swaps them, so either
-// answer would mislead someone.
-func (s scope) checkTimeRange(at ast.Node, x, lo, hi plan.Expr) error {
-	if plan.IsVariable(lo) || plan.IsVariable(hi) {
-		return nil
-	}
-	// A range holds its own start unless it is backwards. Resolving it as x's
-	// range first gives text bounds the types that they will really have.
-	between, err := plan.Apply("between", &plan.Column{Type: x.ResultType()}, lo, hi)
-	if err != nil {
-		return s.place(at, err)
-	}
-	bounds := between.(*plan.Call).Args[1:]
-	backwards, err := plan.Apply(">", bounds...)
-	if err == nil && plan.Equal(backwards, plan.And()) {
-		return s.src.Errorf(at, "the bounds of BETWEEN are in the wrong order: %s is after %s", lo, hi)
-	}
-	return s.place(at, err)
-}
-
 func (s scope) call(call *ast.Call) (plan.Expr, error) {
 	name := call.Name.Text
 	switch {
-	case name == countDistinct || agg.Has(name):
+	case isWindowCall(call):
+		return s.windowCall(call)
+	case isAggregate(call):
 		return s.aggregate(call)
-	case name != "now" && !fn.Has(name):
+	case isTimeCall(call):
+		return s.timeCall(call)
+	case isChoice(call):
+		return s.choice(call)
+	case !fn.Has(name):
 		known := slices.Concat(fn.Names(), agg.Names(), []string{"now", countDistinct})
 		return nil, s.src.Errorf(call.Name, "unknown function %q%s", name, hint(name, known))
 	case call.Distinct || call.Filter != nil:
 		return nil, s.src.Errorf(call, "%s is not an aggregate, so it takes neither DISTINCT nor FILTER", name)
-	case name == "now":
-		return s.now(call)
-	case name == "coalesce" || name == "ifnull":
-		return s.coalesce(call)
 	}
 	args, err := each(call.Args, s.expr)
 	if err != nil {
 		return nil, err
 	}
 	return s.apply(call, name, args...)
-}
-
-func (s scope) now(call *ast.Call) (plan.Expr, error) {
-	if len(call.Args) > 0 {
-		return nil, s.src.Errorf(call, "now takes no arguments")
-	}
-	return &plan.Const{Value: vec.IntValue(vec.Timestamp, s.Now.UnixMicro())}, nil
-}
-
-func (s scope) cast(c *ast.Cast) (plan.Expr, error) {
-	arg, err := s.expr(c.Expr)
-	if err != nil || arg.ResultType() == c.Type {
-		return arg, err
-	}
-	cast, err := fn.Cast(arg.ResultType(), c.Type, c.Try)
-	if err != nil {
-		return nil, s.place(c, err)
-	}
-	return s.checked(c, plan.Fold(cast, arg))
 }
 
 func (s scope) apply(at ast.Node, name string, args ...plan.Expr) (plan.Expr, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/plan"
 )
@@ -99,4 +100,8 @@ func (s scope) filteredEnd(call *ast.Call, arg, cond plan.Expr) (plan.Expr, erro
 		return nil, s.place(call, err)
 	}
 	return only(ends[0], ends[1]), nil
+}
+
+func isAggregate(call *ast.Call) bool {
+	return call.Name.Text == countDistinct || agg.Has(call.Name.Text)
 }

@@ -117,3 +117,10 @@ func unify(alternatives []plan.Expr) ([]plan.Expr, error) {
 func only(cond, e plan.Expr) plan.Expr {
 	return plan.Choose([]plan.Branch{{When: cond, Then: e}}, plan.Null(e.ResultType()))
 }
+
+// isChoice reports whether a call computes only the arguments that it needs.
+func isChoice(call *ast.Call) bool {
+	return (call.Name.Text == "coalesce" || call.Name.Text == "ifnull") && !call.Distinct && call.Filter == nil
+}
+
+func (s scope) choice(call *ast.Call) (plan.Expr, error) { return s.coalesce(call) }

@@ -41,7 +41,7 @@ func (b *binder) from(t ast.Table) (*relation, error) {
 	case nil:
 		return newRelation(&plan.Values{Rows: &vec.Batch{Rows: 1}}), nil
 	case *ast.Join:
-		return b.join(t)
+		return b.seriesJoin(t)
 	case *ast.TableName:
 		label, name = t.Label, t.Name.Text
 		rel, err = b.named(t.Name)
@@ -56,6 +56,9 @@ func (b *binder) from(t ast.Table) (*relation, error) {
 	case *ast.Subquery:
 		label = t.Label
 		rel, err = b.query(t.Select)
+	case *ast.Pivot:
+		label = t.Label
+		rel, err = b.pivot(t)
 	default:
 		err = b.src.Unsupported(t, "this kind of table")
 	}
@@ -82,6 +85,9 @@ func (b *binder) named(name ast.Name) (*relation, error) {
 			return b.expand(c)
 		}
 		queries = append(queries, c.Name.Text)
+	}
+	if rel, err := b.view(name); rel != nil || err != nil {
+		return rel, err
 	}
 	if _, stored := b.Snapshot.Table(name.Text); !stored && strings.EqualFold(name.Text, "tables") {
 		return b.listTables()

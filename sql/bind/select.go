@@ -16,6 +16,7 @@ type selection struct {
 	rel      *relation
 	items    []*item
 	measures *measures
+	windows  *windows
 	groups   *grouping // nil unless the rows are grouped
 	having   clause    // its expr is nil if there is none
 	order    []clause  // one for each key of ORDER BY
@@ -29,17 +30,18 @@ type clause struct {
 
 func (b *binder) query(s *ast.Select) (*relation, error) {
 	defer func(reach *cte) { b.ctes = reach }(b.ctes)
-	if err := b.declare(s.With); err != nil {
+	defer func(reach *variable) { b.variables = reach }(b.variables)
+	if err := cmp.Or(b.declareVariables(s.Declare), b.declare(s.With)); err != nil {
 		return nil, err
 	}
-	q := &selection{binder: b, Select: s, measures: newMeasures()}
+	q := &selection{binder: b, Select: s, measures: newMeasures(), windows: newWindows(s.Windows)}
 	steps := []func() error{
 		// Bind expressions to the rows of FROM.
 		q.source, q.selectList, q.where, q.latest, q.groupBy, q.bindHaving, q.bindOrder,
 		// Group those rows, and rewrite the expressions to read the groups.
 		q.group,
 		// Compute the result.
-		q.project, q.sort, q.limit,
+		q.window, q.project, q.sort, q.limit,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -50,9 +52,12 @@ func (b *binder) query(s *ast.Select) (*relation, error) {
 }
 
 func (q *selection) source() (err error) {
-	if q.Values != nil {
+	switch {
+	case q.Values != nil:
 		q.rel, err = q.values(q.Values)
-	} else {
+	case q.SetOp != nil:
+		q.rel, err = q.setOperation(q.SetOp)
+	default:
 		q.rel, err = q.from(q.From)
 	}
 	return err
@@ -68,7 +73,7 @@ func (q *selection) rows(clause string) scope {
 // aggregates returns the scope of a clause that may aggregate rows.
 func (q *selection) aggregates(clause string) scope {
 	s := q.rows(clause)
-	s.measures, s.groups = q.measures, q.groups
+	s.measures, s.groups, s.windows = q.measures, q.groups, q.windows
 	return s
 }
 

@@ -55,7 +55,7 @@ func (q *selection) groupBy() (err error) {
 	}
 	if q.GroupBy == nil {
 		for _, it := range q.items {
-			if !it.aggregated && len(plan.ColumnsOf(it.expr)) > 0 {
+			if !it.aggregated && !q.windows.usedBy(it.expr) && len(plan.ColumnsOf(it.expr)) > 0 {
 				q.groups.add(it.expr)
 			}
 		}
@@ -139,6 +139,7 @@ func (q *selection) readGroups(outputs []plan.Binding) error {
 	for i := range q.order {
 		clauses = append(clauses, &q.order[i])
 	}
+	clauses = append(clauses, q.windows.clauses()...)
 	available := q.available()
 	for _, c := range clauses {
 		c.expr = plan.Reuse(c.expr, outputs)
@@ -163,7 +164,7 @@ func (q *selection) available() func(*plan.Column) bool {
 	for _, it := range q.items {
 		set[it.column] = true
 	}
-	return func(c *plan.Column) bool { return set[c] }
+	return func(c *plan.Column) bool { return set[c] || q.windows.defines(c) }
 }
 
 // nameOf returns the name by which the user knows a column of FROM.

@@ -35,7 +35,7 @@ func itemNames(items []*item) []string {
 
 func (q *selection) selectList() error {
 	written := q.Items
-	if q.Values != nil {
+	if q.Values != nil || q.SetOp != nil {
 		written = []ast.Item{{Span: q.Span, Expr: &ast.Star{Span: q.Span}}}
 	}
 	for _, w := range written {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tsdb/tsdb/fn"
-	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -136,30 +135,6 @@ func Choose(branches []Branch, otherwise Expr) Expr {
 	return &Case{Branches: kept, Else: otherwise}
 }
 
-// NewMeasure returns an aggregate call with a new column, named after it. The
-// argument is nil for count(*).
-func NewMeasure(name string, arg Expr, distinct bool) (Measure, error) {
-	var types []vec.Type
-	if arg != nil {
-		types = []vec.Type{arg.ResultType()}
-	}
-	f, err := agg.Resolve(name, types)
-	if err == nil && arg != nil {
-		arg, err = Convert(arg, f.Param)
-	}
-	if err != nil {
-		return Measure{}, err
-	}
-	m := Measure{Func: f, Arg: arg, Distinct: distinct && f.CountsRepeats}
-	m.Column = &Column{Name: m.call(), Type: f.Result}
-	return m, nil
-}
-
-// Equal reports whether two measures are the same computation.
-func (m Measure) Equal(other Measure) bool {
-	return m.Func.Name == other.Func.Name && m.Distinct == other.Distinct && Equal(m.Arg, other.Arg)
-}
-
 // Define binds e to a column: itself if it is one, or else a new one.
 func Define(e Expr) Binding {
 	c, ok := e.(*Column)
@@ -172,9 +147,6 @@ func Define(e Expr) Binding {
 // MustApply is [Apply] for a call that the planner makes up, and knows to suit
 // its arguments. An error is a bug.
 func MustApply(name string, args ...Expr) Expr { return must(Apply(name, args...)) }
-
-// MustMeasure is the same for [NewMeasure], without DISTINCT.
-func MustMeasure(name string, arg Expr) Measure { return must(NewMeasure(name, arg, false)) }
 
 func must[T any](v T, err error) T {
 	if err != nil {

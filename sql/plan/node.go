@@ -7,7 +7,6 @@
 package plan
 
 import (
-	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/format"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/table"
@@ -92,14 +91,6 @@ type Project struct {
 	Bindings []Binding
 }
 
-// Measure defines a column by an aggregate function.
-type Measure struct {
-	Column   *Column
-	Func     *agg.Func
-	Arg      Expr // nil for count(*)
-	Distinct bool
-}
-
 // Aggregate yields a row per group: the bucket if there is one, the keys, then
 // the measures. With neither bucket nor keys it yields exactly one row. With a
 // bucket the rows are in bucket order; otherwise they are in no order.
@@ -151,11 +142,6 @@ type Fill struct {
 	// From and To, of Time's type, extend the range unless they are NULL.
 	// To is exclusive.
 	From, To vec.Value
-}
-
-// JoinKey is an equality between the two sides, which have one layout and unit.
-type JoinKey struct {
-	Left, Right Expr
 }
 
 // AsofJoin pairs each left row, in order, with the last right row that has its

@@ -94,19 +94,6 @@ func (l *Limit) String() string {
 
 func (b Binding) String() string { return named(b.Expr.String(), b.Column) }
 
-func (m Measure) String() string { return named(m.call(), m.Column) }
-
-// call returns the measure's aggregate call as SQL.
-func (m Measure) call() string {
-	switch {
-	case m.Arg == nil:
-		return m.Func.Name + "(*)"
-	case m.Distinct:
-		return fmt.Sprintf("%s(DISTINCT %s)", m.Func.Name, m.Arg)
-	}
-	return fmt.Sprintf("%s(%s)", m.Func.Name, m.Arg)
-}
-
 func named(text string, c *Column) string {
 	if text == c.Name {
 		return text
@@ -123,8 +110,6 @@ func (f Filler) String() string {
 	}
 	return f.Column.Name + " = " + literal(f.Value)
 }
-
-func (k JoinKey) String() string { return operand(k.Left) + " = " + operand(k.Right) }
 
 func (k SortKey) String() string {
 	return string(line(k.Column.Name).when(k.Desc, "DESC").when(k.NullsFirst, "NULLS FIRST"))

@@ -24,6 +24,8 @@ func Order(n Node) []SortKey {
 		return n.Keys
 	case *Fetch, *Filter, *AsofJoin, *Latest, *Limit:
 		return Order(*n.Inputs()[0])
+	case Orderer:
+		return n.Order()
 	}
 	return nil
 }
@@ -76,6 +78,8 @@ func NeverNull(n Node, c *Column) bool {
 		return n.Time == c || NeverNull(n.Input, c)
 	case *Fetch, *Filter, *Sort, *Limit:
 		return NeverNull(*n.Inputs()[0], c)
+	case Carrier:
+		return slices.Contains(n.Carried(), c) && NeverNull(*n.Inputs()[0], c)
 	}
 	return false
 }

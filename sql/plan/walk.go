@@ -115,15 +115,13 @@ func Expressions(n Node) []*Expr {
 		for i := range n.Keys {
 			places = append(places, &n.Keys[i].Expr)
 		}
-		for i, m := range n.Measures {
-			if m.Arg != nil {
-				places = append(places, &n.Measures[i].Arg)
-			}
+		for i := range n.Measures {
+			places = append(places, n.Measures[i].Expressions()...)
 		}
 	case *AsofJoin:
-		for i := range n.Keys {
-			places = append(places, &n.Keys[i].Left, &n.Keys[i].Right)
-		}
+		return keyExpressions(n.Keys)
+	case Computer:
+		return n.Expressions()
 	}
 	return places
 }

@@ -20,7 +20,7 @@ func cheap(e plan.Expr) bool {
 		size++
 		call, ok := e.(*plan.Call)
 		return size > cheapSize ||
-			ok && (call.Func.Volatile || call.Func.Result.IsText() || slices.ContainsFunc(call.Func.Params, vec.Type.IsText))
+			ok && (call.Func.Volatile || call.Func.Result.InBytes() || slices.ContainsFunc(call.Func.Params, vec.Type.InBytes))
 	})
 }
 

@@ -83,6 +83,19 @@ func prune(n plan.Node, needed columnSet) plan.Node {
 		n.Input = prune(n.Input, needed)
 	case *plan.Limit:
 		n.Input = prune(n.Input, needed)
+	case *plan.With:
+		n.Body = prune(n.Body, needed)
+		recalled := columnSet{}
+		for _, r := range n.Recalls() {
+			recalled.add(r.Of...)
+		}
+		n.Shared = pruneFully(n.Shared, recalled)
+	case plan.Trimmer:
+		needed.add(n.Trim(func(c *plan.Column) bool { return needed[c] })...)
+		needed.addReadBy(n)
+		for _, input := range n.Inputs() {
+			*input = pruneFully(*input, needed)
+		}
 	}
 	return n
 }

@@ -29,7 +29,7 @@ func push(n plan.Node, conjuncts []plan.Expr) plan.Node {
 		n.Left, n.Right = push(n.Left, below), push(n.Right, forRightKeys(n, below))
 	default:
 		for _, input := range n.Inputs() {
-			*input = push(*input, below)
+			*input, below = push(*input, below), nil
 		}
 	}
 	return plan.Where(n, above...)
@@ -61,6 +61,8 @@ func gate(n plan.Node) crossing {
 		return through(interchangeable(plan.Pass(n.Keys)), true)
 	case *plan.AsofJoin:
 		return through(plan.Pass(n.Left.Columns()), n.Inner)
+	case plan.Sieve:
+		return through(interchangeable(plan.Pass(n.Sifted())), true)
 	}
 	return crossing{}
 }

@@ -43,7 +43,7 @@ func (x *Index) Number(cols []*vec.Vector, n int) []uint32 {
 	case len(cols) == 0:
 		clear(x.numbers)
 		x.Keys.Rows = 1
-	case len(cols) == 1 && cols[0].Type.IsText():
+	case len(cols) == 1 && cols[0].Type.InBytes():
 		x.fresh = x.texts[0].number(x.numbers, cols[0], x.fresh)
 	default:
 		x.numberTuples(cols)
@@ -69,7 +69,7 @@ func (x *Index) numberTuples(cols []*vec.Vector) {
 		for row, value := range v.Floats {
 			words[row*step] = uint64(vec.FloatKey(value))
 		}
-		if v.Type.IsText() {
+		if v.Type.InBytes() {
 			x.fresh = x.texts[c].number(x.numbers, v, x.fresh)[:0]
 			for row, number := range x.numbers {
 				words[row*step] = uint64(number)

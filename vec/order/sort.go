@@ -109,7 +109,7 @@ func (s *Sorter) splitNulls(rows []uint32, key Key) (values, nulls []uint32) {
 // in its first depth bytes.
 func (s *Sorter) byValues(rows []uint32, digits []uint64, keys []Key, depth int) {
 	key := keys[0]
-	byBytes := key.Vector.Type.IsText() && (key.Vector.Dict == nil || !key.Vector.Dict.Sorted())
+	byBytes := key.Vector.Type.InBytes() && (key.Vector.Dict == nil || !key.Vector.Dict.Sorted())
 	if len(rows) < 2 || byBytes && len(rows) <= fewRows {
 		slices.SortStableFunc(rows, func(a, b uint32) int { return Compare(keys, int(a), keys, int(b)) })
 		return

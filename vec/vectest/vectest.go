@@ -27,7 +27,7 @@ func Random(rng *rand.Rand, t vec.Type, n int) *vec.Vector {
 			v.AppendText([]byte(strings.Repeat("ab", rng.IntN(12)) + strings.Repeat("\x00", rng.IntN(2)) + "xyé"[:x&1]))
 		}
 	}
-	if t.IsText() && n > 0 && rng.IntN(2) == 0 {
+	if t.InBytes() && n > 0 && rng.IntN(2) == 0 {
 		dict := vec.NewDictionary(v, false)
 		v = &vec.Vector{Type: t, Dict: dict, Codes: vec.Sequence(nil, 0, n)}
 	}

@@ -33,7 +33,7 @@ type comparison struct {
 // mirrored gives the operator that holds when a comparison's sides are swapped.
 var mirrored = map[ast.Op]ast.Op{ast.Eq: ast.Eq, ast.Lt: ast.Gt, ast.Le: ast.Ge, ast.Gt: ast.Lt, ast.Ge: ast.Le}
 
-func (b *binder) join(written *ast.Join) (*relation, error) {
+func (b *binder) seriesJoin(written *ast.Join) (*relation, error) {
 	sides, err := each([]ast.Table{written.Left, written.Right}, b.from)
 	if err != nil {
 		return nil, err
