@@ -80,10 +80,10 @@ func Has(name string) bool { return registry[strings.ToLower(name)] != nil }
 
 // Names lists the functions and their aliases, but no operators, in order.
 func Names() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(registry)), func(name string) bool {
-		return isSymbol(name) || slices.Contains(wordOperators, name)
-	})
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(registry)), func(name string) bool { return !isCallable(name) })
 }
+
+func isCallable(name string) bool { return !isSymbol(name) && !slices.Contains(wordOperators, name) }
 
 func isSymbol(name string) bool { return name[0] < 'a' || name[0] > 'z' }
 
