@@ -24,12 +24,12 @@ type param struct {
 }
 
 var (
-	anything = param{name: "any", usual: vec.Null, takes: vec.Type.Known}
+	anything = param{name: "any", usual: vec.Null, takes: anyType}
 	boolean  = param{name: "BOOLEAN", usual: vec.Bool, takes: is(vec.Bool), reads: always(vec.Bool)}
 	integer  = param{name: "LONG", usual: vec.Long, takes: vec.Type.IsInteger, reads: readsInteger}
 	double   = param{name: "DOUBLE", usual: vec.Double, takes: vec.Type.IsFloat, converts: vec.Type.IsInteger, reads: always(vec.Double)}
 	text     = param{name: "VARCHAR", usual: vec.Varchar, takes: vec.Type.IsText}
-	printed  = param{name: "any", usual: vec.Varchar, takes: vec.Type.IsText, converts: vec.Type.Known}
+	printed  = param{name: "any", usual: vec.Varchar, takes: vec.Type.IsText, converts: anyType}
 	// timestamp makes a DATE a TIMESTAMP, and instant leaves it as it is.
 	timestamp = param{name: "TIMESTAMP", usual: vec.Timestamp, takes: vec.Type.IsTimestamp, converts: is(vec.Date), reads: readsTimestamp}
 	instant   = param{name: "TIMESTAMP", usual: vec.Timestamp, takes: isTime, reads: readsTimestamp}
@@ -42,6 +42,8 @@ func optional(p param) param { p.optional, p.name = true, "["+p.name+"]"; return
 func repeated(p param) param { p.repeats, p.name = true, p.name+", ..."; return p }
 
 func is(want vec.Type) func(vec.Type) bool { return func(t vec.Type) bool { return t == want } }
+
+func anyType(vec.Type) bool { return true }
 
 func isTime(t vec.Type) bool { return t == vec.Date || t.IsTimestamp() }
 

@@ -4,12 +4,15 @@
 // In memory every type has one of three layouts: 64-bit integers, 64-bit
 // floats, or text headers. Narrow widths exist only in storage, so each
 // operator and function is written once per layout rather than once per type.
+// A type that is held as text has one encoding for each value, and the order of
+// those bytes is its order, so it is sorted, hashed and stored as text is.
 //
 // Nothing here is synchronized. A vector has one writer, and any number of
 // goroutines may read it once that writer is done.
 package vec
 
 import (
+	"fmt"
 	"math"
 	"strings"
 )
@@ -33,7 +36,25 @@ const (
 	TimestampNS             // nanoseconds since 1970-01-01T00:00Z
 	Varchar                 // UTF-8
 	Symbol                  // VARCHAR that is expected to repeat
+	Interval                // months and microseconds: see [IntervalValue]
+	UUID                    // 16 bytes
+	Binary                  // any bytes
+	IPv4                    // 32 bits, unsigned
+
+	// These kinds are types only with their parameters.
+	narrowDecimal // precision<<8 | scale<<16, held as an integer
+	wideDecimal   // the same, held in bytes
+	array         // element<<8
 )
+
+// The types of a difference of timestamps. Each is a LONG in all but that it
+// knows its unit, and so converts to INTERVAL. They are never stored.
+const (
+	Micros = Long | Timestamp<<8
+	Nanos  = Long | TimestampNS<<8
+)
+
+const kindBits Type = 0xff
 
 // Layout says which field of a [Vector] or [Value] holds a type's values.
 type Layout uint8
@@ -60,11 +81,15 @@ var typeNames = [...][]string{
 	TimestampNS: {"TIMESTAMP_NS"},
 	Varchar:     {"VARCHAR", "STRING", "TEXT", "CHAR", "CHARACTER", "CHARACTER VARYING"},
 	Symbol:      {"SYMBOL"},
+	Interval:    {"INTERVAL"},
+	UUID:        {"UUID"},
+	Binary:      {"BINARY", "BLOB", "BYTEA", "VARBINARY"},
+	IPv4:        {"IPV4"},
 }
 
-// ParseType finds a column type by any of its names, in any letter case.
+// ParseType finds a type without parameters by any of its names, in any letter case.
 func ParseType(name string) (Type, bool) {
-	for t := Bool; t.Known(); t++ {
+	for t := Bool; t < narrowDecimal; t++ {
 		for _, known := range typeNames[t] {
 			if strings.EqualFold(name, known) {
 				return t, true
@@ -83,34 +108,56 @@ func TypeNames() []string {
 	return all
 }
 
-// Known reports whether t, which may come from a file, is a type of this release.
-func (t Type) Known() bool { return int(t) < len(typeNames) }
+// Known reports whether t, which may come from a file, is a type that this
+// release stores.
+func (t Type) Known() bool {
+	switch {
+	case t.IsDecimal():
+		precision, scale := t.Precision(), t.Scale()
+		return 1 <= precision && precision <= MaxDigits && scale <= precision && t == DecimalOf(precision, scale)
+	case t.IsArray():
+		return !t.Element().IsArray() && t.Element().Known() && t == ArrayOf(t.Element())
+	}
+	return t < narrowDecimal
+}
+
+// Plain returns LONG for [Micros] and [Nanos], and any other type as it is.
+func (t Type) Plain() Type {
+	if t&kindBits == Long {
+		return Long
+	}
+	return t
+}
 
 func (t Type) String() string {
-	if !t.Known() {
+	switch t = t.Plain(); {
+	case !t.Known():
 		return "UNKNOWN"
+	case t.IsDecimal():
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision(), t.Scale())
+	case t.IsArray():
+		return t.Element().String() + "[]"
 	}
 	return typeNames[t][0]
 }
 
-// Layout returns how values of t are held.
-func (t Type) Layout() Layout {
-	switch {
-	case t.IsFloat():
-		return FloatLayout
-	case t.IsText():
-		return TextLayout
-	}
-	return IntLayout
+var layouts = [kindBits + 1]Layout{
+	Float: FloatLayout, Double: FloatLayout,
+	Varchar: TextLayout, Symbol: TextLayout, Interval: TextLayout, UUID: TextLayout,
+	Binary: TextLayout, wideDecimal: TextLayout, array: TextLayout,
 }
 
+// Layout returns how values of t are held.
+func (t Type) Layout() Layout { return layouts[t&kindBits] }
+
 // IsInteger reports whether t is BYTE, SHORT, INT or LONG.
-func (t Type) IsInteger() bool { return t >= Byte && t <= Long }
+func (t Type) IsInteger() bool { return t&kindBits >= Byte && t&kindBits <= Long }
 
 // IsFloat reports whether t is FLOAT or DOUBLE.
 func (t Type) IsFloat() bool { return t == Float || t == Double }
 
-// IsNumber reports whether t is an integer or a float.
+// IsNumber reports whether t is an integer or a float. A DECIMAL is
+// neither: what it holds is not its value until it is scaled.
 func (t Type) IsNumber() bool { return t.IsInteger() || t.IsFloat() }
 
 // IsTimestamp reports whether t is a timestamp of either precision.
@@ -124,7 +171,7 @@ func (t Type) InBytes() bool { return t.Layout() == TextLayout }
 
 // Range returns the least and greatest value of a type with [IntLayout].
 func (t Type) Range() (lo, hi int64) {
-	switch t {
+	switch t & kindBits {
 	case Null, Bool:
 		return 0, 1
 	case Byte:
@@ -133,6 +180,11 @@ func (t Type) Range() (lo, hi int64) {
 		return math.MinInt16, math.MaxInt16
 	case Int, Date:
 		return math.MinInt32, math.MaxInt32
+	case IPv4:
+		return 0, math.MaxUint32
+	case narrowDecimal:
+		hi = Pow10(t.Precision()).Int64() - 1
+		return -hi, hi
 	}
 	return math.MinInt64, math.MaxInt64
 }

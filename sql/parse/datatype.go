@@ -2,6 +2,7 @@ package parse
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tsdb/tsdb/internal/suggest"
@@ -12,8 +13,16 @@ import (
 var longTypeNames = slices.DeleteFunc(vec.TypeNames(), func(name string) bool { return !strings.Contains(name, " ") })
 
 // missingTypes are types elsewhere, but not here.
-var missingTypes = strings.Fields(`DECIMAL NUMERIC INTERVAL TIME UUID IPV4 LONG128 LONG256 GEOHASH BINARY BLOB BYTEA
-	JSON JSONB HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT SERIAL BIGSERIAL ENUM ARRAY STRUCT MAP`)
+var missingTypes = strings.Fields(`TIME LONG128 LONG256 GEOHASH JSON JSONB HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT
+	SERIAL BIGSERIAL ENUM ARRAY STRUCT MAP`)
+
+var decimalNames = []string{"DECIMAL", "NUMERIC"}
+
+// isTypeName reports whether a word, in upper case, is the name of a type.
+func isTypeName(word string) bool {
+	_, ok := vec.ParseType(word)
+	return ok || slices.Contains(decimalNames, word)
+}
 
 // typeLength returns the number of tokens in the type name that comes next.
 func (c *cursor) typeLength() int {
@@ -27,11 +36,36 @@ func (c *cursor) typeLength() int {
 
 // dataType reads a type.
 func (c *cursor) dataType() vec.Type {
+	typ := c.scalarType()
+	if !c.acceptDimension() {
+		return typ
+	}
+	c.refuse("an array of more than one dimension", "[")
+	return vec.ArrayOf(typ)
+}
+
+// acceptDimension reads [] or [n]. The length changes nothing.
+func (c *cursor) acceptDimension() bool {
+	if !c.at("[") {
+		return false
+	}
+	c.next()
+	if !c.at("]") {
+		c.skipNumber()
+	}
+	c.expect("]")
+	return true
+}
+
+func (c *cursor) scalarType() vec.Type {
 	t := c.peek(0)
 	if t.kind != tokenWord {
 		c.unexpected("a type")
 	}
 	name := c.phrase(c.typeLength())
+	if slices.Contains(decimalNames, name) {
+		return c.decimalType()
+	}
 	typ, ok := vec.ParseType(name)
 	if !ok {
 		c.unknownType(t)
@@ -39,8 +73,31 @@ func (c *cursor) dataType() vec.Type {
 	if c.at("(") {
 		typ = c.typeParameter(typ)
 	}
-	c.refuse("an array type", "[")
 	return typ
+}
+
+// decimalType reads the precision and scale, if any, that follow DECIMAL.
+func (c *cursor) decimalType() vec.Type {
+	if !c.at("(") {
+		return vec.DecimalOf(18, 3)
+	}
+	c.next()
+	precision, scale := c.digitCount("precision", 1, vec.MaxDigits), 0
+	if c.at(",") {
+		c.next()
+		scale = c.digitCount("scale", 0, precision)
+	}
+	c.expect(")")
+	return vec.DecimalOf(precision, scale)
+}
+
+func (c *cursor) digitCount(what string, least, most int) int {
+	t := c.peek(0)
+	n, err := strconv.Atoi(c.skipNumber())
+	if err != nil || n < least || n > most {
+		c.failf(t, "the %s of this DECIMAL must be from %d to %d", what, least, most)
+	}
+	return n
 }
 
 // phrase consumes n words and returns them in upper case.
@@ -56,20 +113,20 @@ func (c *cursor) unknownType(t *token) {
 	if slices.Contains(missingTypes, t.key) {
 		c.unsupported(t, "the type "+t.key)
 	}
-	if name, ok := suggest.Closest(t.key, vec.TypeNames()); ok {
+	if name, ok := suggest.Closest(t.key, append(vec.TypeNames(), decimalNames...)); ok {
 		c.failf(t, "unknown type %s; did you mean %s?", c.describe(t), name)
 	}
 	c.failf(t, "unknown type %s", c.describe(t))
 }
 
-// typeParameter reads the length of text, which changes nothing, or the digits
-// of a timestamp.
+// typeParameter reads the length of text or bytes, which changes nothing, or
+// the digits of a timestamp.
 func (c *cursor) typeParameter(typ vec.Type) vec.Type {
 	open := c.next()
 	size := c.skipNumber()
 	c.expect(")")
 	switch {
-	case typ.IsText():
+	case typ.IsText(), typ == vec.Binary:
 	case typ == vec.Timestamp && (size == "6" || size == "9"):
 		c.accept("WITH TIME ZONE", "WITHOUT TIME ZONE")
 		if size == "9" {

@@ -1,0 +1,134 @@
+package vec
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// An array is held as its elements in turn, in a form whose bytes compare as
+// the elements do, NULLs last:
+//
+//	NULL            | 0x02 |
+//	integer, float  | 0x01 | 8B: the integer or FloatKey, big-endian, sign bit flipped |
+//	bytes           | 0x01 | the bytes, with 0xff after each 0x00 | 0x00 |
+const (
+	presentTag = 0x01
+	nullTag    = 0x02
+	zeroEscape = 0xff
+)
+
+// ArrayOf returns the type of one-dimensional arrays of a type other than an
+// array. SYMBOLs in an array are VARCHARs.
+func ArrayOf(element Type) Type {
+	if element == Symbol {
+		element = Varchar
+	}
+	return array | element.Plain()<<8
+}
+
+// IsArray reports whether t is an array type.
+func (t Type) IsArray() bool { return t&kindBits == array }
+
+// Element returns the type of an array's elements.
+func (t Type) Element() Type { return t >> 8 }
+
+// AppendArray adds a row that holds rows lo to hi-1 of elements.
+func (v *Vector) AppendArray(elements *Vector, lo, hi int) {
+	v.AppendText(nil)
+	v.SetArray(len(v.Texts)-1, elements, lo, hi)
+}
+
+// SetArray makes a row hold rows lo to hi-1 of elements.
+func (v *Vector) SetArray(row int, elements *Vector, lo, hi int) {
+	v.ownText()
+	start := len(v.Heap)
+	v.Heap = grown(v.Heap, 9*(hi-lo))
+	for i := lo; i < hi; i++ {
+		v.Heap = PackElement(v.Heap, elements, i)
+	}
+	if v.Texts[row].Set(v.Heap[start:], start); len(v.Heap)-start <= InlineBytes {
+		v.Heap = v.Heap[:start]
+	}
+}
+
+// PackElement appends a row of elements to the bytes of an array. Two arrays'
+// bytes, joined, are likewise those of one array.
+func PackElement(dst []byte, elements *Vector, row int) []byte {
+	if elements.IsNull(row) {
+		return append(dst, nullTag)
+	}
+	dst = append(dst, presentTag)
+	switch elements.Type.Layout() {
+	case IntLayout:
+		return binary.BigEndian.AppendUint64(dst, uint64(elements.Ints[row])^1<<63)
+	case FloatLayout:
+		return binary.BigEndian.AppendUint64(dst, uint64(FloatKey(elements.Floats[row]))^1<<63)
+	}
+	text := elements.Bytes(row)
+	for zero := bytes.IndexByte(text, 0); zero >= 0; zero = bytes.IndexByte(text, 0) {
+		dst, text = append(append(dst, text[:zero+1]...), zeroEscape), text[zero+1:]
+	}
+	return append(append(dst, text...), 0)
+}
+
+// Unpack makes elements the elements of all of v's arrays, of which a NULL has
+// none. It returns where each row's end, reusing ends.
+func (v *Vector) Unpack(elements *Vector, ends []uint32) []uint32 {
+	elements.Reset(v.Type.Element())
+	ends = Sized(ends, v.Len())
+	for row := range ends {
+		if !v.IsNull(row) {
+			elements.AppendElements(v.Bytes(row))
+		}
+		ends[row] = uint32(elements.Len())
+	}
+	return ends
+}
+
+// AppendElements adds the elements in the bytes of an array to a flat vector.
+func (v *Vector) AppendElements(packed []byte) {
+	for layout := v.Type.Layout(); len(packed) > 0; {
+		var element []byte
+		switch element, packed = CutElement(packed, layout); {
+		case element[0] != presentTag, layout != TextLayout && len(element) < 9:
+			v.AppendNull()
+		case layout == IntLayout:
+			v.AppendInt(int64(binary.BigEndian.Uint64(element[1:]) ^ 1<<63))
+		case layout == FloatLayout:
+			v.AppendFloat(KeyFloat(int64(binary.BigEndian.Uint64(element[1:]) ^ 1<<63)))
+		default:
+			v.appendEscaped(element[1:max(1, len(element)-1)])
+		}
+	}
+}
+
+// CutElement splits the bytes of an array that is not empty after its first
+// element, which has this layout.
+func CutElement(packed []byte, layout Layout) (first, rest []byte) {
+	end := 1
+	switch {
+	case packed[0] != presentTag:
+	case layout != TextLayout:
+		end = min(9, len(packed))
+	default:
+		for end < len(packed) && (packed[end-1] != 0 || packed[end] == zeroEscape) {
+			end++
+		}
+	}
+	return packed[:end], packed[end:]
+}
+
+func (v *Vector) appendEscaped(text []byte) {
+	if bytes.IndexByte(text, 0) < 0 {
+		v.AppendText(text)
+		return
+	}
+	var buf [64]byte
+	plain := buf[:0]
+	for i, c := range text {
+		if i == 0 || text[i-1] != 0 {
+			plain = append(plain, c)
+		}
+	}
+	v.AppendText(plain)
+}
