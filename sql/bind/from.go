@@ -41,7 +41,7 @@ func (b *binder) from(t ast.Table) (*relation, error) {
 	case nil:
 		return newRelation(&plan.Values{Rows: &vec.Batch{Rows: 1}}), nil
 	case *ast.Join:
-		return b.seriesJoin(t)
+		return b.join(t)
 	case *ast.TableName:
 		label, name = t.Label, t.Name.Text
 		rel, err = b.named(t.Name)

@@ -39,7 +39,7 @@ func (b *binder) seriesJoin(written *ast.Join) (*relation, error) {
 		return nil, err
 	}
 	j := &joining{binder: b, Join: written, left: sides[0], right: sides[1]}
-	if err := j.combineFields(); err != nil {
+	if j.both, err = b.combine(written, j.left, j.right); err != nil {
 		return nil, err
 	}
 	if err := j.bindUsing(); err != nil {
@@ -52,25 +52,6 @@ func (b *binder) seriesJoin(written *ast.Join) (*relation, error) {
 	}
 	j.both.node, err = j.build()
 	return j.both, err
-}
-
-func (j *joining) combineFields() error {
-	j.both = &relation{fields: slices.Concat(j.left.fields, j.right.fields), time: j.left.time, displaced: j.left.displaced}
-	name := j.right.fields[0].table
-	if slices.ContainsFunc(j.left.fields, func(f field) bool { return f.belongsTo(ast.Name{Text: name}) }) {
-		return j.src.Errorf(j.Right, "%q appears twice in FROM: give one of them an alias", name)
-	}
-	// EXPLAIN would otherwise show ts >= ts.
-	uses := make(map[string]int, len(j.both.fields))
-	for _, f := range j.both.fields {
-		uses[f.name]++
-	}
-	for _, f := range j.both.fields {
-		if uses[f.name] > 1 {
-			f.column.Name = f.qualifiedName()
-		}
-	}
-	return j.spend(j.Join, len(j.both.fields))
 }
 
 // bindUsing binds a list of shared columns. They are keys, as in QuestDB,
