@@ -2,19 +2,29 @@ package ast
 
 import "github.com/tsdb/tsdb/vec"
 
+// Scope is the optional DECLARE and WITH before a [Delete] or an [Update].
+type Scope struct {
+	Declare []Declaration
+	With    []CTE
+}
+
 // Delete is DELETE FROM.
 type Delete struct {
 	*Source
+	Scope
 	Table *TableName
-	Where Expr // optional
+	Using Table // optional
+	Where Expr  // optional
 }
 
 // Update is UPDATE.
 type Update struct {
 	*Source
+	Scope
 	Table *TableName
 	Set   []Assignment
-	Where Expr // optional
+	From  Table // optional
+	Where Expr  // optional
 }
 
 // Assignment is one column = value of an UPDATE.

@@ -9,8 +9,8 @@ type Expr interface {
 	expr()
 }
 
-// Literal is NULL, a BOOLEAN, LONG, DOUBLE or VARCHAR. A minus sign before a
-// number is part of it. TIMESTAMP '...' and its like are a [Cast] of text.
+// Literal is NULL, a BOOLEAN, LONG, DOUBLE, VARCHAR or BINARY. A minus sign before
+// a number is part of it. TIMESTAMP '...' and its like are a [Cast] of text.
 type Literal struct {
 	Span
 	Value vec.Value

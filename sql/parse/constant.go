@@ -33,13 +33,32 @@ func (c *cursor) constant() ast.Expr {
 	case t.kind == tokenString:
 		value = vec.TextValue(c.unquote(t))
 	case t.kind == tokenNumber:
-		value = c.number(t, false)
+		return c.numeral(t, t)
 	case t.kind == tokenSymbol:
-		value = c.number(c.next(), t.key == "-")
+		return c.numeral(t, c.next())
 	case t.key != "NULL":
 		value = vec.BoolValue(t.key == "TRUE")
 	}
-	return &ast.Literal{Span: c.since(t.Start), Value: value}
+	return &ast.Literal{Span: t.Span, Value: value}
+}
+
+// numeral makes the literal of the number t, whose sign, if any, is first.
+func (c *cursor) numeral(first, t *token) ast.Expr {
+	if digits, ok := cutDecimal(c.text(t)); ok {
+		return c.decimal(c.since(first.Start), signedDigits(digits, first.key == "-"))
+	}
+	literal := &ast.Literal{Span: c.since(first.Start), Value: c.number(t, first.key == "-")}
+	if literal.Value.Type == vec.Double {
+		literal.Digits = signedDigits(c.text(t), first.key == "-")
+	}
+	return literal
+}
+
+func signedDigits(text string, negative bool) string {
+	if text = strings.ReplaceAll(text, "_", ""); negative {
+		return "-" + text
+	}
+	return text
 }
 
 // wordAsText reads a word that stands for its own text, like csv in FORMAT csv.
@@ -52,8 +71,6 @@ func (c *cursor) number(t *token, negative bool) vec.Value {
 	value, err := parseNumber(c.text(t), negative)
 	switch {
 	case err == nil:
-	case strings.HasSuffix(c.text(t), "m"):
-		c.unsupported(t, "the DECIMAL literal "+c.describe(t))
 	case !errors.Is(err, strconv.ErrRange):
 		c.failf(t, "%s is not a number", c.describe(t))
 	case value.Type == vec.Long:
@@ -67,12 +84,10 @@ func (c *cursor) number(t *token, negative bool) vec.Value {
 // parseNumber reads a decimal number. It may have _ between digits and, if it
 // is whole, a final L. The value has its type even beside an error.
 func parseNumber(text string, negative bool) (vec.Value, error) {
-	whole, separated := true, false
+	whole := true
 	for i := range len(text) {
 		switch ch := text[i]; {
-		case isDigit(text, i):
-		case ch == '_' && isDigit(text, i-1) && isDigit(text, i+1):
-			separated = true
+		case isDigit(text, i), ch == '_' && isDigit(text, i-1) && isDigit(text, i+1):
 		case strings.IndexByte(".eE+-", ch) >= 0:
 			whole = false
 		case (ch == 'L' || ch == 'l') && whole && i == len(text)-1:
@@ -81,12 +96,7 @@ func parseNumber(text string, negative bool) (vec.Value, error) {
 			return vec.Value{}, strconv.ErrSyntax
 		}
 	}
-	if separated {
-		text = strings.ReplaceAll(text, "_", "")
-	}
-	if negative {
-		text = "-" + text
-	}
+	text = signedDigits(text, negative)
 	if whole {
 		n, err := strconv.ParseInt(text, 10, 64)
 		return vec.IntValue(vec.Long, n), err
@@ -133,4 +143,9 @@ func unescape(body string) (string, bool) {
 		body = rest
 	}
 	return string(text), utf8.Valid(text)
+}
+
+// one is the 1 that is meant where a number is left out before a token.
+func one(before *token) ast.Expr {
+	return &ast.Literal{Span: before.Span, Value: vec.IntValue(vec.Long, 1)}
 }

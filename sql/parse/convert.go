@@ -14,9 +14,11 @@ func (c *core) convertQuery(stmt *tidb.SelectStmt) *ast.Select {
 	var with []ast.CTE
 	if stmt.With != nil {
 		for _, cte := range stmt.With.CTEs {
-			named := c.marker(cte.Name).node.(ast.CTE)
-			named.Select = c.convertQuery(cte.Query.Query.(*tidb.SelectStmt))
-			with = append(with, named)
+			inner := c.convertQuery(cte.Query.Query.(*tidb.SelectStmt))
+			if named, ok := c.marker(cte.Name).node.(ast.CTE); ok { // else it is DECLARE
+				named.Select = inner
+				with = append(with, named)
+			}
 		}
 	}
 	fields := stmt.Fields.Fields
@@ -95,6 +97,9 @@ func (c *core) convertExpr(node tidb.ExprNode) operand {
 		right := c.convertExpr(node.R)
 		span := ast.Span{Start: left.outer.Start, End: right.outer.End}
 		return operand{op.apply(span, left.Expr, right.Expr), span}
+	case *tidb.SubqueryExpr:
+		c.convertQuery(node.Query.(*tidb.SelectStmt)) // its rule has put it in its place
+		return operand{}
 	case *tidb.UnaryOperationExpr:
 		op := c.nextOperator()
 		arg := c.convertExpr(node.V)

@@ -14,27 +14,15 @@ var errTooLong = fmt.Errorf("the statement is longer than %d MiB", maxBytes>>20)
 // missingFeatures names the SQL that users may know from elsewhere, by the
 // phrase at which the grammar stops.
 var missingFeatures = []struct{ phrase, feature string }{
-	{"UNION", "UNION"},
-	{"INTERSECT", "INTERSECT"},
-	{"EXCEPT", "EXCEPT"},
-	{"OVER", "a window function (OVER)"},
-	{"IGNORE NULLS", "IGNORE NULLS"},
-	{"RESPECT NULLS", "RESPECT NULLS"},
 	{"WITHIN", "WITHIN"},
-	{"WINDOW", "WINDOW"},
-	{"QUALIFY", "QUALIFY"},
-	{"FETCH FIRST", "FETCH FIRST (use LIMIT)"},
-	{"FETCH NEXT", "FETCH NEXT (use LIMIT)"},
 	{"FOR UPDATE", "FOR UPDATE"},
 	{"PIVOT (", "PIVOT"},
 	{"UNPIVOT (", "UNPIVOT"},
 	{"TABLESAMPLE", "TABLESAMPLE"},
 	{"USING SAMPLE", "USING SAMPLE"},
-	{"WITH ORDINALITY", "WITH ORDINALITY"},
 	{"WITH ROLLUP", "WITH ROLLUP"},
 	{"WITH TIES", "WITH TIES"},
 	{"LATEST BY", "LATEST BY (use LATEST ON ts PARTITION BY key)"},
-	{"AT TIME ZONE", "AT TIME ZONE"},
 	{"COLLATE", "COLLATE"},
 	{"SIMILAR TO", "SIMILAR TO"},
 	{"NOT SIMILAR TO", "SIMILAR TO"},
@@ -45,9 +33,7 @@ var missingFeatures = []struct{ phrase, feature string }{
 	{"FORMAT PARQUET", "FORMAT PARQUET"},
 	{"IN VOLUME", "IN VOLUME"},
 	{"OWNED BY", "OWNED BY"},
-	{"[", "an array"},
 	{"{", "a struct"},
-	{"@", "a variable"},
 	{"$", "$ before anything but a parameter's number"},
 	{"`", "a name in backquotes (use double quotes)"},
 	{"^", "the operator ^ (use power or xor)"},
@@ -55,7 +41,7 @@ var missingFeatures = []struct{ phrase, feature string }{
 }
 
 // missingOperators are operators elsewhere, but not here.
-var missingOperators = []string{"~*", "!~*", "~~", "<<", ">>", "<<=", ">>=", "<=>", "->", "->>", "//", "&&", "#"}
+var missingOperators = []string{"~*", "!~*", "~~", "<=>", "->", "->>", "//", "&&", "#"}
 
 // Keywords to offer in place of a word that is close to one: verbs where a query
 // or a statement starts, and the others anywhere else.
@@ -138,10 +124,13 @@ func (c *cursor) outOfPlace(order string) {
 
 // blameMisspelling fails at a word just behind if it resembles a keyword. In
 // `SELECT a FORM t` the grammar takes FORM for an alias, and stops only at t.
-func (c *cursor) blameMisspelling() {
+func (c *cursor) blameMisspelling() { c.blameMisspellingAt(c.pos) }
+
+// blameMisspellingAt is blameMisspelling for the words just before a position.
+func (c *cursor) blameMisspellingAt(pos int) {
 	const reach = 3 // `SELCT count(*)` stops three tokens on
 	for _, d := range c.doubts {
-		if c.err != nil || c.pos-d.pos > reach {
+		if c.err != nil || pos-d.pos > reach || d.pos > pos {
 			continue
 		}
 		t := &c.tokens[d.pos]

@@ -12,8 +12,9 @@ import (
 // opening bracket knows where its contents end.
 type token struct {
 	ast.Span
-	kind tokenKind
-	key  string // a symbol, or a word in upper case; otherwise empty
+	kind       tokenKind
+	holdsQuery bool   // it opens a parenthesis around what can only be a query
+	key        string // a symbol, or a word in upper case; otherwise empty
 	// index is that of an opening bracket's closing token, of a positional
 	// parameter, or of a tokenRow's values.
 	index int
@@ -37,6 +38,9 @@ func (l *lexer) statement() error {
 	l.tokens = make([]token, 0, min(len(l.src.Text)/3, 64)+1)
 	for {
 		kind, length := scan(l.src.Text[l.offset:])
+		if kind == tokenParam && l.src.Text[l.offset] == ':' && l.inSlice() {
+			kind, length = tokenSymbol, 1
+		}
 		t := token{Span: ast.Span{Start: l.offset, End: l.offset + length}, kind: kind}
 		l.offset = t.End
 		switch {
@@ -49,6 +53,16 @@ func (l *lexer) statement() error {
 			}
 		}
 	}
+}
+
+// inSlice reports whether a colon here parts the bounds of a[i:j], and so starts
+// no parameter.
+func (l *lexer) inSlice() bool {
+	if len(l.open) == 0 || l.tokens[l.open[len(l.open)-1]].key != "[" {
+		return false
+	}
+	last := &l.tokens[len(l.tokens)-1]
+	return last.key == ")" || last.key == "]" || last.kind != tokenSymbol && !reserved(last.key)
 }
 
 func (l *lexer) finish() error {
@@ -114,6 +128,8 @@ func (l *lexer) nest(t *token) error {
 		if last == 0 && t.key == ")" && l.startsRow(start) {
 			return l.foldRow(start)
 		}
+		c := cursor{tokens: l.tokens, pos: start}
+		l.tokens[start].holdsQuery = t.key == ")" && c.opensQuery()
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ func (p *parser) call() {
 	case "CAST", "TRY_CAST":
 		p.cast()
 		return
-	case "EXISTS", "ANY", "SOME", "ALL", "ROW", "ARRAY":
+	case "ANY", "SOME", "ALL", "ARRAY":
 		p.unsupported(t, t.key+" (...)")
 	}
 	call := &ast.Call{Name: p.lowerName("a function")}
@@ -22,17 +22,45 @@ func (p *parser) call() {
 	arguments := p.argumentRule(t.key)
 	p.expect("(")
 	arguments(p, m, call)
-	p.refuse("ORDER BY in a function's arguments", "ORDER BY")
+	p.nullTreatment(call)
+	if p.at("ORDER") {
+		p.orderArgs(m, &call.OrderBy)
+		p.nullTreatment(call)
+	}
 	if !p.accept(")") {
 		p.unexpected(`"," or ")"`)
 	}
-	if p.accept("FILTER (") {
-		p.expect("WHERE")
-		p.arg(m, into(&call.Filter))
-		p.expect(")")
-	}
+	p.callSuffixes(m, call)
 	call.Span = p.since(t.Start)
 	p.close(m, call)
+}
+
+// callSuffixes lowers what may follow the arguments.
+func (p *parser) callSuffixes(m *marker, call *ast.Call) {
+	if call.OrderBy == nil && p.accept("WITHIN GROUP") {
+		call.WithinGroup = true
+		p.expect("(")
+		p.orderArgs(m, &call.OrderBy)
+		p.expect(")")
+	}
+	p.nullTreatment(call)
+	if p.accept("FILTER (") {
+		p.accept("WHERE")
+		p.arg(m, into(&call.Filter))
+		p.expect(")")
+		p.nullTreatment(call)
+	}
+	if p.atOver() {
+		call.Over = p.over(m)
+	}
+}
+
+func (c *cursor) nullTreatment(call *ast.Call) {
+	if c.accept("IGNORE NULLS") {
+		call.IgnoreNulls = true
+	} else if !call.IgnoreNulls {
+		c.accept("RESPECT NULLS")
+	}
 }
 
 // argumentRule picks the rule for the parentheses that come next. The standard's
@@ -55,7 +83,7 @@ func (p *parser) plainArgs(m *marker, call *ast.Call) {
 	if call.Name.Text == "current_timestamp" {
 		call.Name.Text = "now"
 	}
-	if p.at(")") || call.Name.Text == "count" && p.accept("*") {
+	if p.at(")", "ORDER BY") || call.Name.Text == "count" && p.accept("*") {
 		return
 	}
 	if call.Distinct = p.accept("DISTINCT"); !call.Distinct {
@@ -109,7 +137,7 @@ func (p *parser) substringArgs(m *marker, call *ast.Call) {
 		p.arg(m, arg)
 	} else {
 		p.nextArg(m, arg)
-		p.mark(&ast.Literal{Span: p.peek(0).Span, Value: vec.IntValue(vec.Long, 1)})
+		p.mark(one(p.peek(0)))
 	}
 	if p.accept("FOR") {
 		p.arg(m, arg)

@@ -36,13 +36,7 @@ func (p *parser) filterAndGroup(query *ast.Select) {
 	}
 	if p.accept("GROUP") {
 		p.expect("BY")
-		if query.GroupByAll = p.accept("ALL"); !query.GroupByAll {
-			p.commas(func() {
-				p.refuse("GROUP BY with grouping sets, ROLLUP or CUBE", "GROUPING SETS", "ROLLUP (", "CUBE (", "( )")
-				keys.next()
-				p.expr()
-			})
-		}
+		p.groupBy(query, &keys)
 	}
 	if p.accept("HAVING") {
 		p.emit(" HAVING ")
@@ -50,39 +44,71 @@ func (p *parser) filterAndGroup(query *ast.Select) {
 	}
 }
 
+// windowAndQualify lowers WINDOW and QUALIFY, in either order. They travel as keys
+// of ORDER BY.
+func (p *parser) windowAndQualify(query *ast.Select, keys *keyList) {
+	windows := func() {
+		if query.Windows == nil && p.at("WINDOW") {
+			keys.next()
+			p.windowClause(query)
+		}
+	}
+	windows()
+	if p.accept("QUALIFY") {
+		keys.next()
+		m := p.open()
+		p.arg(m, into(&query.Qualify))
+		p.close(m, nil)
+	}
+	windows()
+}
+
 // orderAndLimit lowers the last clauses. LIMIT travels as a key of ORDER BY,
 // since MySQL's takes neither signs nor expressions.
-func (p *parser) orderAndLimit(query *ast.Select) {
-	keys := keyList{core: &p.core, opener: " ORDER BY "}
+func (p *parser) orderAndLimit(query *ast.Select, keys *keyList) {
 	if p.accept("ORDER") {
 		p.expect("BY")
-		p.refuse("ORDER BY ALL", "ALL")
-		p.commas(func() {
+		if p.at("ALL") {
 			keys.next()
-			query.OrderBy = append(query.OrderBy, p.orderKey())
-		})
+			star := &ast.Star{Span: p.next().Span}
+			p.mark(star)
+			query.OrderBy = []ast.OrderKey{p.direction(star.Start)}
+		} else {
+			p.commas(func() {
+				keys.next()
+				query.OrderBy = append(query.OrderBy, p.orderKey())
+			})
+		}
 	}
-	if p.at("LIMIT", "OFFSET") {
+	if p.at("LIMIT", "OFFSET", "FETCH") {
 		keys.next()
 		query.Limit = p.limit()
 	}
-	if p.at("WHERE", "LATEST ON", "SAMPLE BY", "GROUP BY", "HAVING", "ORDER BY", "LIMIT", "OFFSET") {
-		p.outOfPlace("WHERE, LATEST ON, SAMPLE BY, GROUP BY, HAVING, ORDER BY, then LIMIT n OFFSET m or LIMIT lo, hi")
+	if p.at(setOperators...) {
+		p.failf(p.peek(0), "a query with ORDER BY or LIMIT needs parentheses before %s", p.peek(0).key)
+	}
+	if p.at("WHERE", "LATEST ON", "SAMPLE BY", "GROUP BY", "HAVING", "QUALIFY", "ORDER BY", "LIMIT", "OFFSET") || p.atWindowClause() {
+		p.outOfPlace("WHERE, LATEST ON, SAMPLE BY, GROUP BY, HAVING, WINDOW, QUALIFY, ORDER BY, then LIMIT n OFFSET m or LIMIT lo, hi")
 	}
 }
 
-func (p *parser) orderKey() (key ast.OrderKey) {
+func (p *parser) orderKey() ast.OrderKey {
 	start := p.start()
 	p.expr()
-	if !p.accept("ASC") {
-		key.Desc = p.accept("DESC")
+	return p.direction(start)
+}
+
+// direction reads the rest of a key of ORDER BY, given where the key starts.
+func (c *cursor) direction(start int) (key ast.OrderKey) {
+	if !c.accept("ASC") {
+		key.Desc = c.accept("DESC")
 	}
-	if p.accept("NULLS") {
-		if key.NullsFirst = p.accept("FIRST"); !key.NullsFirst && !p.accept("LAST") {
-			p.unexpected("FIRST or LAST")
+	if c.accept("NULLS") {
+		if key.NullsFirst = c.accept("FIRST"); !key.NullsFirst && !c.accept("LAST") {
+			c.unexpected("FIRST or LAST")
 		}
 	}
-	key.Span = p.since(start)
+	key.Span = c.since(start)
 	return key
 }
 
@@ -94,6 +120,8 @@ func (p *parser) limit() *ast.Limit {
 	m := p.open()
 	hasOffset := p.offset(m, limit)
 	switch {
+	case p.at("FETCH"):
+		p.fetch(m, limit)
 	case p.accept("LIMIT ALL") || !p.accept("LIMIT"):
 	case hasOffset:
 		p.arg(m, into(&limit.Count))
@@ -114,6 +142,21 @@ func (p *parser) limit() *ast.Limit {
 	}
 	limit.Span = p.since(start)
 	return limit
+}
+
+// fetch lowers the standard's FETCH FIRST n ROWS ONLY, where n is 1 if left out.
+func (p *parser) fetch(m *marker, limit *ast.Limit) {
+	p.expect("FETCH")
+	p.oneOf("FIRST", "NEXT")
+	p.nextArg(m, into(&limit.Count))
+	if p.at("ROW", "ROWS") {
+		p.mark(one(p.peek(0)))
+	} else {
+		p.expr()
+	}
+	p.refuse("FETCH with PERCENT", "PERCENT")
+	p.oneOf("ROWS", "ROW")
+	p.expect("ONLY")
 }
 
 func (p *parser) offset(m *marker, limit *ast.Limit) bool {

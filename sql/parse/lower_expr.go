@@ -104,14 +104,18 @@ func (p *parser) connective(op operator) (nots int) {
 func (p *parser) infix(op operator) (open bool) {
 	p.accept("NOT")
 	t := p.next()
-	if op.level == levelIs {
+	switch {
+	case op.level == levelIs:
 		return p.is(op, t)
+	case op.op == ast.In:
+		p.in(op, t)
+		return false
+	case op.level == levelCompare && p.at("ANY (", "SOME (", "ALL ("):
+		p.quantified(op)
+		return false
 	}
 	p.emitOperator(op)
 	switch op.op {
-	case ast.In:
-		p.inList(t)
-		return false
 	case ast.Between:
 		p.refuse("BETWEEN SYMMETRIC", "SYMMETRIC")
 		p.exprFrom(levelOther)
@@ -160,29 +164,4 @@ func (p *parser) is(op operator, first *token) (open bool) {
 		p.unexpected("NULL, TRUE, FALSE or DISTINCT FROM")
 	}
 	return false
-}
-
-// inList lowers the values of IN.
-//
-//	x IN (a, b) => x & m(a, b)
-func (p *parser) inList(in *token) {
-	switch {
-	case p.peek(0).kind == tokenString:
-		p.unsupported(in, "IN with a period of time (compare with >= and <)")
-	case p.atConstant() || p.peek(0).isName() || p.at("["):
-		p.unsupported(in, "IN without a list in parentheses")
-	}
-	p.refuseSubquery("IN with a subquery")
-	list, start := new(ast.List), p.start()
-	m, item := p.open(), onto(&list.Items)
-	p.list(func() { p.arg(m, item) })
-	list.Span = p.since(start)
-	p.close(m, list)
-}
-
-// refuseSubquery fails if a query in parentheses comes next.
-func (c *cursor) refuseSubquery(feature string) {
-	if c.at("(") && (c.at("( SELECT", "( WITH", "( FROM", "( VALUES (") || c.peek(1).isName() && c.peek(2).key == "WHERE") {
-		c.unsupported(c.peek(0), feature)
-	}
 }

@@ -5,25 +5,46 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// operand lowers what stands between two operators: signs, a value and casts.
+// operand lowers what stands between two operators: signs, a value and its suffixes.
 //
-//	x::int => x ^ m
+//	x AT TIME ZONE z => x ^ m(z)
 func (p *parser) operand() {
-	if !p.atConstant() && p.at("-", "+") {
+	if !p.atConstant() && p.at("-", "+", "~") {
 		p.descend(p.signed)
 		return
 	}
 	siblings := p.height
 	p.height = 0
-	p.primary()
-	for ; p.accept("::"); p.height++ {
+	for p.suffixed(); p.at("AT TIME ZONE"); p.height++ {
+		call := &ast.Call{Name: ast.Name{Span: p.peek(0).Span, Text: "to_timezone"}}
+		p.expect("AT TIME ZONE")
+		p.emitOperator(operator{op: opCall, level: levelCast})
+		m := p.open()
+		p.nextArg(m, onto(&call.Args))
+		p.suffixed()
+		call.Span = p.since(call.Name.Start)
+		p.close(m, call)
+	}
+	p.height = max(p.height, siblings)
+}
+
+// suffixed lowers a value with any casts and subscripts.
+//
+//	x::int => x ^ m
+func (p *parser) suffixed() {
+	for p.primary(); p.at("::", "["); {
+		if !p.accept("::") {
+			count := p.subscripts()
+			p.height += count
+			continue
+		}
 		start := p.start()
 		cast := &ast.Cast{Type: p.dataType()}
 		cast.Span = p.since(start)
 		p.emitOperator(operator{op: opCast, level: levelCast})
 		p.mark(cast)
+		p.height++
 	}
-	p.height = max(p.height, siblings)
 }
 
 // signed lowers a sign as a call, since MySQL's would bind before a cast.
@@ -33,8 +54,11 @@ func (p *parser) signed() {
 	sign := p.next()
 	m := p.open()
 	p.nextArg(m, func(e ast.Expr) {
-		if m.node = e; sign.key == "-" {
+		switch m.node = e; sign.key {
+		case "-":
 			m.node = operation(m.Span, ast.Neg, e)
+		case "~":
+			m.node = operation(m.Span, ast.BitNot, e)
 		}
 	})
 	p.operand()
@@ -46,20 +70,26 @@ func (p *parser) primary() {
 	switch {
 	case p.atConstant():
 		p.mark(p.constant())
-	case t.key == "(":
+	case t.kind == tokenVariable:
+		p.mark(&ast.Variable{Span: t.Span, Name: p.variable()})
+	case t.holdsQuery:
+		p.nested(t.Start, &ast.Nested{Kind: ast.Scalar})
+	case p.at("EXISTS ("):
+		p.nested(p.next().Start, &ast.Nested{Kind: ast.Exists})
+	case p.at("[", "ARRAY ["):
+		p.array()
+	case t.key == "(" || p.at("ROW (") && p.accept("ROW"):
 		p.parenthesized()
 	case t.key == "CASE":
 		p.caseExpr()
 	case t.key == "NOT":
 		p.failf(t, "NOT and its operand need parentheses here")
-	case t.key == "~":
-		p.unsupported(t, "the bitwise operator ~")
 	case !t.isName():
 		p.unexpected("an expression")
 	case p.atInterval():
-		p.unsupported(t, "INTERVAL")
+		p.interval()
 	case p.atTypedLiteral():
-		p.typedLiteral()
+		p.mark(p.typedLiteral())
 	case p.peek(1).key == "(":
 		p.call()
 	case t.key == "CURRENT_TIMESTAMP" || t.key == "CURRENT_DATE":
@@ -69,17 +99,21 @@ func (p *parser) primary() {
 	}
 }
 
-// parenthesized lowers parentheses as a call, which keeps their span.
+// parenthesized lowers a row of values, or parentheses around one. Those too
+// become a call, which keeps their span.
+//
+//	(a, b) => m(a, b)
 func (p *parser) parenthesized() {
-	p.refuseSubquery("a subquery in an expression")
-	open := p.next()
+	row, start := new(ast.Row), p.start()
 	m := p.open()
-	p.arg(m, func(e ast.Expr) { m.node = e })
-	if p.at(",") {
-		p.unsupported(open, "a row of values in parentheses")
+	item := func(e ast.Expr) {
+		if row.Items = append(row.Items, e); len(m.slots) == 1 {
+			m.node = e
+		}
 	}
-	p.expect(")")
-	p.close(m, p.since(open.Start))
+	p.list(func() { p.arg(m, item) })
+	row.Span = p.since(start)
+	p.close(m, row)
 }
 
 // caseExpr lowers both forms of CASE.
@@ -105,32 +139,6 @@ func (p *parser) caseExpr() {
 	p.expect("END")
 	node.Span = p.since(start)
 	p.close(m, node)
-}
-
-// atInterval tells an INTERVAL literal from a column of that name.
-func (c *cursor) atInterval() bool {
-	if c.peek(0).key != "INTERVAL" {
-		return false
-	}
-	amount := c.peek(1)
-	if amount.key == "(" || amount.kind == tokenParam {
-		_, hasUnit := strideUnit(c.peek(c.past(1)))
-		return hasUnit
-	}
-	return amount.kind == tokenString || amount.kind == tokenNumber
-}
-
-func (c *cursor) atTypedLiteral() bool {
-	return c.peek(0).kind == tokenWord && c.peek(c.typeLength()).kind == tokenString
-}
-
-// typedLiteral lowers TIMESTAMP '2024-01-01' and its like.
-func (p *parser) typedLiteral() {
-	start := p.start()
-	cast := &ast.Cast{Type: p.dataType()}
-	cast.Expr = p.constant()
-	cast.Span = p.since(start)
-	p.mark(cast)
 }
 
 // currentTime lowers the standard's names for now().

@@ -3,7 +3,7 @@ package parse
 import "github.com/tsdb/tsdb/sql/ast"
 
 // query reads the statement's one query.
-func (p *parser) query() *ast.Select { return p.throughCore(p.lowerQuery) }
+func (p *parser) query() *ast.Select { return p.throughCore(func() { p.lowerQuery() }) }
 
 // throughCore lowers a query, has TiDB read the core, and converts the result.
 func (p *parser) throughCore(lower func()) *ast.Select {
@@ -22,31 +22,45 @@ func (p *parser) throughCore(lower func()) *ast.Select {
 	return p.convertQuery(tree)
 }
 
-// lowerQuery lowers SELECT, VALUES, or a table with clauses after it.
-func (p *parser) lowerQuery() {
+// lowerQuery lowers a whole query. Conversion fills in the node that it returns.
+func (p *parser) lowerQuery() (query *ast.Select) {
 	if p.at("(") && p.endsQuery(p.past(0)) {
-		p.nestedQuery()
-		return
+		return p.nestedQuery()
 	}
-	query, start := new(ast.Select), p.start()
-	p.with()
+	start, named := p.start(), keyList{core: &p.core, opener: "WITH "}
+	declarations := p.declare(&named)
+	p.with(&named)
 	p.emit("SELECT ")
+	order := keyList{core: &p.core, opener: " ORDER BY "}
+	if p.find(setOperators...) >= 0 {
+		query = p.setOperations()
+	} else {
+		query = p.queryBody(&order)
+	}
+	p.orderAndLimit(query, &order)
+	query.Span, query.Declare = p.since(start), declarations
+	return query
+}
+
+// queryBody lowers SELECT, VALUES, or a table with clauses after it, up to ORDER BY.
+func (p *parser) queryBody(order *keyList) *ast.Select {
+	query := new(ast.Select)
 	if p.accept("VALUES") {
 		p.values(query)
-	} else {
-		p.mark(query)
-		p.selectFrom(query)
-		p.filterAndGroup(query)
+		return query
 	}
-	p.orderAndLimit(query)
-	query.Span = p.since(start)
+	p.selectFrom(query)
+	p.filterAndGroup(query)
+	p.windowAndQualify(query, order)
+	return query
 }
 
 // nestedQuery lowers a query in parentheses, without them.
-func (p *parser) nestedQuery() {
+func (p *parser) nestedQuery() *ast.Select {
 	p.expect("(")
-	p.lowerQuery()
+	query := p.lowerQuery()
 	p.expect(")")
+	return query
 }
 
 // endsQuery reports whether the token n ahead is past the query being read.
@@ -55,18 +69,45 @@ func (p *parser) endsQuery(n int) bool {
 	return t.kind == tokenEnd || t.key == ")" || p.creating && p.atTableOptions(n)
 }
 
-func (p *parser) with() {
+func (c *cursor) atDeclare() bool {
+	return c.at("DECLARE OVERRIDABLE") || c.at("DECLARE") && c.peek(1).kind == tokenVariable
+}
+
+// declare lowers DECLARE, whose values travel as the first query of WITH.
+//
+//	DECLARE @a := x, @b := y => WITH m AS (SELECT m(x, y) FROM m)
+func (p *parser) declare(named *keyList) (all []ast.Declaration) {
+	if !p.atDeclare() {
+		return nil
+	}
+	p.next()
+	named.next()
+	p.newMarker()
+	p.emit(" AS (")
+	p.carrier(func(m *marker) {
+		p.commas(func() {
+			p.count(&p.declared, "variables")
+			i, start := len(all), p.start()
+			declaration := ast.Declaration{Overridable: p.accept("OVERRIDABLE"), Name: p.variable()}
+			p.expect(":=")
+			p.arg(m, func(e ast.Expr) { all[i].Value = e })
+			declaration.Span = p.since(start)
+			all = append(all, declaration)
+		})
+	})
+	p.emit(") ")
+	return all
+}
+
+func (p *parser) with(named *keyList) {
 	if !p.accept("WITH") {
 		return
 	}
-	p.refuse("WITH RECURSIVE", "RECURSIVE")
-	keys := keyList{core: &p.core, opener: "WITH "}
+	recursive := p.peek(1).isName() && p.accept("RECURSIVE")
 	p.commas(func() {
-		keys.next()
-		cte := ast.CTE{Name: p.name("a name for the query")}
-		if keys.count > maxChain {
-			p.failf(cte.Name, "WITH names more than %d queries", maxChain)
-		}
+		p.count(&p.named, "queries in WITH")
+		named.next()
+		cte := ast.CTE{Name: p.name("a name for the query"), Recursive: recursive}
 		if p.at("(") {
 			cte.Columns = p.columnNames()
 		}
@@ -114,35 +155,66 @@ func (p *parser) values(query *ast.Select) {
 // selectFrom lowers the select list and FROM. Without SELECT the list is *.
 func (p *parser) selectFrom(query *ast.Select) {
 	t := p.peek(0)
-	if !p.accept("SELECT") {
-		if !p.accept("FROM") && !t.isName() && t.kind != tokenString && t.key != "(" {
-			p.unexpected("a query")
-		}
-		p.doubtNext(verbs...)
-		star := &ast.Star{Span: ast.Span{Start: t.Start, End: t.Start}}
-		query.Items = []ast.Item{{Span: star.Span, Expr: star}}
-		if t.key == "SHOW" {
-			p.show()
-		} else {
+	if t.key == "SELECT" {
+		p.selectList(query)
+		if p.accept("FROM") {
 			p.from()
+		} else {
+			p.noTable()
 		}
-		p.refuse("SELECT after FROM", "SELECT")
 		return
 	}
-	p.refuse("DISTINCT ON", "DISTINCT ON")
-	if query.Distinct = p.accept("DISTINCT"); !query.Distinct {
+	if !p.accept("FROM") && !t.isName() && t.kind != tokenString && t.kind != tokenVariable && t.key != "(" {
+		p.unexpected("a query")
+	}
+	if t.key == "FROM" {
+		if n := p.find("SELECT", "UNION", "INTERSECT", "EXCEPT"); n >= 0 && p.peek(n).key == "SELECT" {
+			p.fromFirst(query, p.pos+n)
+			return
+		}
+	}
+	p.doubtNext(verbs...)
+	p.mark(query)
+	star := &ast.Star{Span: ast.Span{Start: t.Start, End: t.Start}}
+	query.Items = []ast.Item{{Span: star.Span, Expr: star}}
+	if t.key == "SHOW" {
+		p.show()
+	} else {
+		p.from()
+	}
+}
+
+// fromFirst lowers FROM t SELECT a in the order of the core, given where SELECT is.
+func (p *parser) fromFirst(query *ast.Select, list int) {
+	tables := p.pos
+	p.pos = list
+	p.selectList(query)
+	end := p.pos
+	p.pos = tables
+	p.from()
+	if p.pos != list {
+		p.unexpected("SELECT")
+	}
+	p.pos = end
+}
+
+// selectList lowers SELECT and its items.
+//
+//	SELECT DISTINCT ON (a) b => SELECT m(a), b AS m
+func (p *parser) selectList(query *ast.Select) {
+	p.expect("SELECT")
+	m := p.open()
+	if p.accept("DISTINCT ON") {
+		p.list(func() { p.arg(m, onto(&query.DistinctOn)) })
+	} else if query.Distinct = p.accept("DISTINCT"); !query.Distinct {
 		p.acceptAll()
 	}
+	p.close(m, query)
 	if p.at("TOP") && p.peek(1).kind == tokenNumber {
 		p.unsupported(p.peek(0), "TOP (use LIMIT)")
 	}
 	p.commas(p.item)
 	p.refuse("SELECT INTO (use CREATE TABLE AS)", "INTO")
-	if p.accept("FROM") {
-		p.from()
-	} else {
-		p.noTable()
-	}
 }
 
 // item lowers an entry of the select list.

@@ -20,7 +20,10 @@ func reserved(key string) bool {
 
 // clauseOpeners are the phrases that end an item or a table though their first
 // word is not reserved.
-var clauseOpeners = []string{"SAMPLE BY", "LATEST ON", "OFFSET", "TOLERANCE", "TIMESTAMP (", "PARTITION BY", "BYPASS WAL", "DEDUP UPSERT"}
+var clauseOpeners = []string{
+	"SAMPLE BY", "LATEST ON", "OFFSET", "TOLERANCE", "TIMESTAMP (", "PARTITION BY", "BYPASS WAL", "DEDUP UPSERT",
+	"QUALIFY", "FETCH FIRST", "FETCH NEXT", "RANGE BETWEEN", "LIST (", "PIVOT (",
+}
 
 // Quote returns a name as a definition must write it: in double quotes, unless
 // it is a plain word that cannot be taken for a keyword.
@@ -127,11 +130,21 @@ func (c *cursor) alias() ast.Name {
 		}
 		return c.anyName("an alias")
 	case !c.peek(0).isName():
+	case c.at("RANGE FROM") && c.peek(2).kind != tokenWord && c.find("STEP") > 0: // of HORIZON JOIN
 	case c.peek(1).key == "," || c.peek(1).key == "FROM": // no clause is that short
 		return c.nameOf(c.next())
-	case !c.at(clauseOpeners...) && c.joinLength() == 0 && c.missingFeature() == "":
+	case !c.at(clauseOpeners...) && !c.atWindowClause() && c.joinLength() == 0 && c.missingFeature() == "":
 		c.doubtNext(keywords...)
 		return c.nameOf(c.next())
 	}
 	return ast.Name{}
+}
+
+// variable reads @name, and returns the name.
+func (c *cursor) variable() ast.Name {
+	if c.peek(0).kind != tokenVariable {
+		c.unexpected("a variable such as @x")
+	}
+	t := c.next()
+	return ast.Name{Span: t.Span, Text: strings.TrimPrefix(c.text(t), "@")}
 }

@@ -12,7 +12,7 @@ const (
 	levelIs
 	levelCompare
 	levelPattern // BETWEEN, IN and LIKE
-	levelOther   // || ~ & |
+	levelOther   // || ~ & | << >>
 	levelAdd
 	levelMultiply
 	levelCast
@@ -37,8 +37,11 @@ var carriers = [levels]string{
 
 // Operators of the core that leave no [ast.Operator] of their own.
 const (
-	opCast  ast.Op = "::"    // its right side is a Cast that lacks its Expr
-	opThird ast.Op = "third" // ESCAPE, or BETWEEN's AND: adds an argument to its left side
+	opCast   ast.Op = "::"     // its right side is a Cast that lacks its Expr
+	opThird  ast.Op = "third"  // ESCAPE, or BETWEEN's AND: adds an argument to its left side
+	opCall   ast.Op = "call"   // its right side is a Call that lacks its first argument
+	opNested ast.Op = "nested" // its right side is a Nested that lacks its Left
+	opMember ast.Op = "member" // = ANY of an array
 )
 
 // operator is what a carrier stands for.
@@ -73,6 +76,10 @@ var infixOperators = map[string]operator{
 	"!~":      {op: ast.Match, level: levelOther, negated: true},
 	"&":       {op: ast.BitAnd, level: levelOther},
 	"|":       {op: ast.BitOr, level: levelOther},
+	"<<":      {op: ast.ShiftLeft, level: levelOther},
+	">>":      {op: ast.ShiftRight, level: levelOther},
+	"<<=":     {op: ast.Within, level: levelOther},
+	">>=":     {op: ast.Covers, level: levelOther},
 	"+":       {op: ast.Add, level: levelAdd},
 	"-":       {op: ast.Sub, level: levelAdd},
 	"*":       {op: ast.Mul, level: levelMultiply},
@@ -87,6 +94,19 @@ func (o operator) apply(span ast.Span, left, right ast.Expr) ast.Expr {
 		cast := right.(*ast.Cast)
 		cast.Span, cast.Expr = span, left
 		return cast
+	case opCall:
+		call := right.(*ast.Call)
+		call.Span, call.Args = span, append([]ast.Expr{left}, call.Args...)
+		return call
+	case opNested:
+		nested := right.(*ast.Nested)
+		nested.Span, nested.Left = span, left
+		return o.signed(nested)
+	case opMember:
+		if list, ok := right.(*ast.List); ok && len(list.Items) > 0 {
+			return operator{op: ast.In, negated: o.negated}.apply(span, left, list)
+		}
+		return o.signed(&ast.Call{Span: span, Name: ast.Name{Span: span, Text: "array_contains"}, Args: []ast.Expr{right, left}})
 	case opThird:
 		return extend(left.(*ast.Operator), span, right)
 	case ast.And, ast.Or:
@@ -108,10 +128,15 @@ func (o operator) apply(span ast.Span, left, right ast.Expr) ast.Expr {
 }
 
 func (o operator) node(span ast.Span, args ...ast.Expr) ast.Expr {
+	return o.signed(operation(span, o.op, args...))
+}
+
+// signed negates the operator's node, if it must be.
+func (o operator) signed(node ast.Expr) ast.Expr {
 	if o.negated {
-		return operation(span, ast.Not, operation(span, o.op, args...))
+		return operation(node.Pos(), ast.Not, node)
 	}
-	return operation(span, o.op, args...)
+	return node
 }
 
 func operation(span ast.Span, op ast.Op, args ...ast.Expr) *ast.Operator {

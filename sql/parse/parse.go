@@ -22,11 +22,12 @@ import "github.com/tsdb/tsdb/sql/ast"
 // Limits on one statement. They keep hostile text from exhausting the memory
 // or the stack, here and in each later pass over the tree.
 const (
-	maxBytes       = 64 << 20
-	maxTokens      = 1_000_000 // rows of constants in VALUES do not count
-	maxNesting     = 200       // of brackets, CASE and signs
-	maxChain       = 1000      // of operators, joins or WITH queries: each deepens the tree
-	maxConnectives = 20_000    // AND and OR, which deepen only TiDB's tree
+	maxBytes        = 64 << 20
+	maxTokens       = 1_000_000 // rows of constants in VALUES do not count
+	maxNesting      = 200       // of brackets, CASE and signs
+	maxChain        = 1000      // of operators in a row; of joins, set operations, WITH queries or variables in all
+	maxConnectives  = 20_000    // AND and OR, which deepen only TiDB's tree
+	maxGroupingSets = 4096      // of one GROUP BY, as in PostgreSQL
 )
 
 // Parse parses statements separated by semicolons, skipping empty ones. Its
@@ -62,4 +63,14 @@ type parser struct {
 	nesting     int  // expressions and signs now open
 	height      int  // of the tallest finished operand in the open expression
 	connectives int  // AND and OR so far
+	lateral     bool // the table last read may see those to its left
+
+	joined, combined, named, declared int // joins, set operations, WITH queries and variables so far
+}
+
+// count counts one more of something that deepens the tree without a bracket.
+func (p *parser) count(n *int, what string) {
+	if *n++; *n > maxChain {
+		p.failf(p.peek(0), "the statement has more than %d %s", maxChain, what)
+	}
 }

@@ -21,7 +21,7 @@ func show(x any) string {
 	case ast.FillKind:
 		return []string{"none", "null", "prev", "linear", "constant"}[x]
 	case ast.JoinKind:
-		return []string{"asof", "asof-left", "lt"}[x]
+		return []string{"asof", "asof-left", "lt", "splice", "window", "horizon", "inner", "left", "right", "full", "cross", "semi", "anti"}[x]
 	case *ast.Query:
 		return show(x.Select)
 	case *ast.Literal:

@@ -16,6 +16,7 @@ const (
 	tokenString                    // 'text' or E'text'
 	tokenNumber                    // with any letters after it, as in 15m
 	tokenParam                     // $1, ? or :name
+	tokenVariable                  // @name
 	tokenSymbol                    // an operator, punctuation or a stray character
 	tokenUnclosed                  // a quote or a comment that runs off the text
 	tokenRow                       // a whole row of constants in VALUES
@@ -49,6 +50,8 @@ func scan(s string) (tokenKind, int) {
 		return tokenParam, 1
 	case c == '$' && isDigit(s, 1), c == ':' && startsWord(s[1:]):
 		return tokenParam, wordEnd(s, 1)
+	case c == '@' && startsWord(s[1:]):
+		return tokenVariable, wordEnd(s, 1)
 	case (c == 'E' || c == 'e') && strings.HasPrefix(s[1:], "'"):
 		return scanEscaped(s)
 	case startsWord(s):

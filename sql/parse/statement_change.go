@@ -53,11 +53,14 @@ func (p *parser) rowFilter(m *marker, verb string, where *ast.Expr) {
 //
 //	SET a = x, b = y WHERE z => SELECT m(x, y, z) FROM m
 func (p *parser) expressions(lower func(m *marker)) {
-	p.throughCore(func() {
-		p.emit("SELECT ")
-		m := p.open()
-		lower(m)
-		p.close(m, new(ast.Select))
-		p.noTable()
-	})
+	p.throughCore(func() { p.carrier(lower) })
+}
+
+// carrier emits a query that is only there to hold the arguments of one call.
+func (p *parser) carrier(lower func(m *marker)) {
+	p.emit("SELECT ")
+	m := p.open()
+	lower(m)
+	p.close(m, new(ast.Select))
+	p.noTable()
 }
