@@ -11,96 +11,14 @@
 package group
 
 import (
-	"math"
 	"slices"
 
-	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
-
-// mainFeed is the feed of the input's own rows. Set i feeds i+1.
-const mainFeed = 0
-
-// measures is a node's aggregate functions over an input that has a column for
-// each key and argument.
-type measures struct {
-	input     *flow.Source
-	keyPlaces []int // in the input
-	state     agg.State
-	finishers []agg.Finisher
-	counts    map[int]int // by measure, the state's word, for those that are counts
-	plain     []int       // the places of the main feed's arguments, or NoColumn
-	distinct  []int       // the place of each set's argument
-}
-
-func newMeasures(op *flow.Op, node *plan.Aggregate, input *flow.Source) *measures {
-	var exprs []plan.Expr
-	for _, key := range node.Keys {
-		exprs = append(exprs, key.Expr)
-	}
-	for _, measure := range node.Measures {
-		if measure.Arg != nil {
-			exprs = append(exprs, measure.Arg)
-		}
-	}
-	input, places := eval.Extend(op, input, exprs)
-	m := &measures{input: input, keyPlaces: places[:len(node.Keys)], counts: map[int]int{}}
-	places = places[len(node.Keys):]
-	for i, measure := range node.Measures {
-		place := agg.NoColumn
-		if measure.Arg != nil {
-			place, places = places[0], places[1:]
-		}
-		arg := m.argument(place, needsSet(measure))
-		m.finishers = append(m.finishers, m.state.Add(measure.Func, arg))
-		if measure.Func.Name == "count" {
-			m.counts[i] = m.state.Count(arg)
-		}
-	}
-	return m
-}
-
-// needsSet reports whether repeated values must be kept from a measure.
-func needsSet(m plan.Measure) bool { return m.Distinct && m.Arg != nil && m.Func.CountsRepeats }
-
-func (m *measures) argument(place int, distinct bool) agg.Arg {
-	arg := agg.Arg{Feed: mainFeed, Column: place}
-	if place != agg.NoColumn {
-		c := m.input.Columns[place]
-		facts := m.input.Facts(c)
-		largest := max(-float64(facts.Min), float64(facts.Max))
-		arg.Type, arg.NotNull = c.Type, facts.NotNull
-		arg.SmallSum = facts.Rows > 0 && largest*float64(facts.Rows) < math.MaxInt64/2
-	}
-	if !distinct {
-		m.plain = append(m.plain, place)
-		return arg
-	}
-	if !slices.Contains(m.distinct, place) {
-		m.distinct = append(m.distinct, place)
-	}
-	arg.Feed, arg.Column = 1+slices.Index(m.distinct, place), 0
-	return arg
-}
-
-// finish makes each vector of out a measure's results for some groups.
-func (m *measures) finish(out []*vec.Vector, groups agg.Groups) error {
-	for i, v := range out {
-		if err := m.finishOne(i, v, groups); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *measures) finishOne(i int, out *vec.Vector, groups agg.Groups) error {
-	out.Resize(out.Type, len(groups.Offsets))
-	return m.finishers[i](out, groups)
-}
 
 // Open consumes input and returns its groups.
 func Open(op *flow.Op, node *plan.Aggregate, input *flow.Source, need flow.Need) (*flow.Source, error) {
@@ -110,8 +28,8 @@ func Open(op *flow.Op, node *plan.Aggregate, input *flow.Source, need flow.Need)
 	m := newMeasures(op, node, input)
 	main := newGrouping(op, newLayout(m.input, m.keyPlaces), &m.state)
 	var sets []*grouping
-	for _, place := range m.distinct {
-		sets = append(sets, newGrouping(op, main.layout.with(m.input, place), new(agg.State)))
+	for _, places := range m.distinct {
+		sets = append(sets, newGrouping(op, main.layout.with(m.input, places), new(agg.State)))
 	}
 	if err := m.consume(op, main, sets); err != nil {
 		return nil, err
@@ -173,27 +91,34 @@ func (m *measures) summaryNeeds() (map[int]agg.Needs, bool) {
 	return all, true
 }
 
-// feed merges a set, and adds its records to main as rows of their last field.
+// feed merges a set, and adds its records to main as rows of the fields that
+// follow main's keys.
 func (g *grouping) feed(main *grouping, feed int) error {
 	if err := g.seal(); err != nil {
 		return err
 	}
 	defer g.free()
-	value := g.layout.fields[len(g.layout.fields)-1]
+	values := g.layout.fields[len(main.layout.fields):]
+	types := make([]vec.Type, len(values))
+	for i, value := range values {
+		types[i] = value.typ
+	}
 	return g.op.Parallel(sched.InOrder(g.shardCount()), func(w *flow.Worker) func(int) error {
-		merger, to, rows := g.newMerger(), main.partial(w), vec.NewBatch(value.typ)
+		merger, to, rows := g.newMerger(), main.partial(w), vec.NewBatch(types...)
 		// A count needs no text, only to know whether there is any.
-		textless := value.typ.InBytes() && main.state.OnlyCounts(feed)
+		textless := main.state.OnlyCounts(feed)
 		return func(shard int) error {
 			if err := merger.merge(shard); err != nil {
 				return err
 			}
 			for offsets := merger.next(); len(offsets) > 0; offsets = merger.next() {
 				rows.Rows = len(offsets)
-				if textless {
-					value.decodeValidity(rows.Cols[0], merger.keys(), offsets)
-				} else {
-					value.decode(rows.Cols[0], merger.keys(), offsets, &g.op.Texts)
+				for i, value := range values {
+					if textless && value.typ.InBytes() {
+						value.decodeValidity(rows.Cols[i], merger.keys(), offsets)
+					} else {
+						value.decode(rows.Cols[i], merger.keys(), offsets, &g.op.Texts)
+					}
 				}
 				if err := to.addKeys(merger.keys()[offsets[0]:], merger.stride, feed, rows); err != nil {
 					return err

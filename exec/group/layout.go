@@ -47,11 +47,13 @@ func newLayout(input *flow.Source, places []int) *layout {
 	return l
 }
 
-// with returns l and one more key in words of its own, so that a key of the
+// with returns l and more keys in words of their own, so that a key of the
 // result starts with a key of l.
-func (l *layout) with(input *flow.Source, place int) *layout {
+func (l *layout) with(input *flow.Source, places []int) *layout {
 	longer := &layout{slices.Clone(l.fields), slices.Clone(l.used), slices.Clone(l.texts)}
-	longer.add(input, place, l.words())
+	for _, place := range places {
+		longer.add(input, place, l.words())
+	}
 	return longer
 }
 

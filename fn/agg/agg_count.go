@@ -2,8 +2,8 @@ package agg
 
 import "github.com/tsdb/tsdb/vec"
 
-func buildCount(s *State, arg Arg) Finisher {
-	count := s.Count(arg)
+func buildCount(s *State, args []Arg) Finisher {
+	count := s.Count(args[0])
 	return func(out *vec.Vector, from Groups) error {
 		readInts(out.Ints, from.at(count))
 		return nil
@@ -38,7 +38,8 @@ func nullIfZero(out *vec.Vector, counts Groups) {
 // counter is one word: the number of rows that are not NULL.
 type counter struct{ addsWords }
 
-func (counter) update(to Groups, v *vec.Vector, _ int64) {
+func (counter) update(to Groups, in input) {
+	v := in.args[0]
 	words := to.Words
 	if v == nil || !v.MayHaveNulls() {
 		for _, at := range to.Offsets {
@@ -51,7 +52,8 @@ func (counter) update(to Groups, v *vec.Vector, _ int64) {
 	}
 }
 
-func (counter) updateRun(to Groups, v *vec.Vector, _ int64, lo, hi int) {
+func (counter) updateRun(to Groups, in input, lo, hi int) {
+	v := in.args[0]
 	if v == nil {
 		to.Words[0] += uint64(hi - lo)
 		return

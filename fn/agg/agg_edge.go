@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
 )
 
 // edge is the first or last value of a group, in two words: the rank of its
@@ -15,23 +16,23 @@ type edge struct {
 	last, skipNulls bool
 }
 
-func buildEdge(e edge) builder {
-	return func(s *State, arg Arg) Finisher {
-		word := s.place(e, arg)
-		return func(out *vec.Vector, from Groups) error {
-			ranks, values := from.at(word), from.at(word+1)
-			if out.Type.InBytes() {
-				readTexts(out, values)
-				return nil
-			}
-			readInts(numberBits(out), values)
-			for i, at := range ranks.Offsets {
-				if ranks.Words[at]&1 == 0 {
-					out.SetNull(i)
-				}
-			}
+func (e edge) build(s *State, args []Arg) Finisher { return finishEdge(s.place(e, args[0])) }
+
+// finishEdge reads the rank and the value that start at a word.
+func finishEdge(word int) Finisher {
+	return func(out *vec.Vector, from Groups) error {
+		ranks, values := from.at(word), from.at(word+1)
+		if out.Type.InBytes() {
+			readTexts(out, values)
 			return nil
 		}
+		readInts(numberBits(out), values)
+		for i, at := range ranks.Offsets {
+			if ranks.Words[at]&1 == 0 {
+				out.SetNull(i)
+			}
+		}
+		return nil
 	}
 }
 
@@ -53,7 +54,8 @@ func (e edge) rank(pos int64) uint64 {
 
 func (edge) words() int { return 2 }
 
-func (e edge) update(to Groups, v *vec.Vector, pos int64) {
+func (e edge) update(to Groups, in input) {
+	v, pos := in.args[0], in.pos
 	if v.MayHaveNulls() || v.Type.InBytes() {
 		for i := range to.Offsets {
 			if e.last { // meet the winner first, so that losers' text is never copied
@@ -73,7 +75,8 @@ func (e edge) update(to Groups, v *vec.Vector, pos int64) {
 	}
 }
 
-func (e edge) updateRun(to Groups, v *vec.Vector, pos int64, lo, hi int) {
+func (e edge) updateRun(to Groups, in input, lo, hi int) {
+	v, pos := in.args[0], in.pos
 	for i := lo; i < hi; i++ {
 		row := i
 		if e.last {
@@ -88,16 +91,20 @@ func (e edge) updateRun(to Groups, v *vec.Vector, pos int64, lo, hi int) {
 
 // offer makes a row the edge of the state at to.Words[0] if it is nearer.
 func (e edge) offer(to Groups, v *vec.Vector, pos int64, row int) {
-	state, rank, null := to.Words, e.rank(pos+int64(row)), v.IsNull(row)
-	switch {
-	case rank <= state[0] || null && e.skipNulls:
-	case null:
-		state[0], state[1] = rank, 0
-	case v.Type.InBytes():
-		state[0], state[1] = rank|1, to.Texts.Keep(v, row)
-	default:
-		state[0], state[1] = rank|1, uint64(numberBits(v)[row])
+	if rank := e.rank(pos + int64(row)); rank > to.Words[0] && (!e.skipNulls || !v.IsNull(row)) {
+		to.Words[0], to.Words[1] = keep(to.Texts, rank, v, row)
 	}
+}
+
+// keep returns the two words of an edge that is a row of v.
+func keep(texts *hash.Keeper, nullRank uint64, v *vec.Vector, row int) (rank, value uint64) {
+	switch {
+	case v.IsNull(row):
+		return nullRank, 0
+	case v.Type.InBytes():
+		return nullRank | 1, texts.Keep(v, row)
+	}
+	return nullRank | 1, uint64(numberBits(v)[row])
 }
 
 func (edge) merge(to Groups, from []uint64, step int) {

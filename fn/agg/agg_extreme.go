@@ -17,8 +17,17 @@ const (
 	least    direction = 1<<63 - 1
 )
 
+// orient turns a comparison into one that is positive for the better value.
+func (d direction) orient(comparison int) int {
+	if d == least {
+		return -comparison
+	}
+	return comparison
+}
+
 func buildExtreme(d direction) builder {
-	return func(s *State, arg Arg) Finisher {
+	return func(s *State, args []Arg) Finisher {
+		arg := args[0]
 		if arg.Type.InBytes() {
 			best := s.place(textExtreme{d}, arg)
 			return func(out *vec.Vector, from Groups) error {
@@ -54,7 +63,8 @@ type numberExtreme struct{ direction }
 
 func (numberExtreme) words() int { return 1 }
 
-func (e numberExtreme) update(to Groups, v *vec.Vector, _ int64) {
+func (e numberExtreme) update(to Groups, in input) {
+	v := in.args[0]
 	spans(v, 0, len(to.Offsets), func(lo, hi int) {
 		words, offsets, flip := to.Words, to.Offsets[lo:hi], uint64(e.direction)
 		if v.Type.IsFloat() {
@@ -69,7 +79,8 @@ func (e numberExtreme) update(to Groups, v *vec.Vector, _ int64) {
 	})
 }
 
-func (e numberExtreme) updateRun(to Groups, v *vec.Vector, _ int64, lo, hi int) {
+func (e numberExtreme) updateRun(to Groups, in input, lo, hi int) {
+	v := in.args[0]
 	spans(v, lo, hi, func(lo, hi int) {
 		if v.Type.IsFloat() {
 			low, high := asm.MinMaxFloats(v.Floats[lo:hi], nil)
@@ -97,17 +108,17 @@ func (numberExtreme) merge(to Groups, from []uint64, step int) {
 type textExtreme struct{ direction }
 
 // prefers reports whether a value that compares so with the best replaces it.
-func (e textExtreme) prefers(comparison int) bool {
-	return comparison != 0 && comparison > 0 == (e.direction == greatest)
-}
+func (e textExtreme) prefers(comparison int) bool { return e.orient(comparison) > 0 }
 
 func (textExtreme) words() int { return 1 }
 
-func (e textExtreme) update(to Groups, v *vec.Vector, _ int64) {
+func (e textExtreme) update(to Groups, in input) {
+	v := in.args[0]
 	e.offerRows(to, v, 0, len(to.Offsets))
 }
 
-func (e textExtreme) updateRun(to Groups, v *vec.Vector, _ int64, lo, hi int) {
+func (e textExtreme) updateRun(to Groups, in input, lo, hi int) {
+	v := in.args[0]
 	to.Offsets = nil
 	e.offerRows(to, v, lo, hi)
 }

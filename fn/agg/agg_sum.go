@@ -11,7 +11,8 @@ import (
 
 var errSumOverflow = errors.New("integer overflow: the sum does not fit in a LONG; sum its argument cast to DOUBLE")
 
-func buildSum(s *State, arg Arg) Finisher {
+func buildSum(s *State, args []Arg) Finisher {
+	arg := args[0]
 	kind, sum, count := placeSum(s, arg)
 	return func(out *vec.Vector, from Groups) error {
 		sums := from.at(sum)
@@ -32,7 +33,8 @@ func buildSum(s *State, arg Arg) Finisher {
 	}
 }
 
-func buildAvg(s *State, arg Arg) Finisher {
+func buildAvg(s *State, args []Arg) Finisher {
+	arg := args[0]
 	kind, sum, count := placeSum(s, arg)
 	return func(out *vec.Vector, from Groups) error {
 		counts := from.at(count)
@@ -68,7 +70,8 @@ func placeSum(s *State, arg Arg) (kind summer, sum, count int) {
 // smallSum is one word: a sum of integers that is known not to overflow.
 type smallSum struct{ addsWords }
 
-func (smallSum) update(to Groups, v *vec.Vector, _ int64) {
+func (smallSum) update(to Groups, in input) {
+	v := in.args[0]
 	words, values := to.Words, v.Ints[:len(to.Offsets)]
 	if !v.MayHaveNulls() {
 		for i, at := range to.Offsets {
@@ -81,7 +84,8 @@ func (smallSum) update(to Groups, v *vec.Vector, _ int64) {
 	}
 }
 
-func (smallSum) updateRun(to Groups, v *vec.Vector, _ int64, lo, hi int) {
+func (smallSum) updateRun(to Groups, in input, lo, hi int) {
+	v := in.args[0]
 	spans(v, lo, hi, func(lo, hi int) {
 		_, sum := asm.SumInts(v.Ints[lo:hi], nil)
 		to.Words[0] += sum
@@ -105,7 +109,8 @@ func addWide(sum []uint64, hi int64, lo uint64) {
 
 func (wideSum) words() int { return 2 }
 
-func (wideSum) update(to Groups, v *vec.Vector, _ int64) {
+func (wideSum) update(to Groups, in input) {
+	v := in.args[0]
 	spans(v, 0, len(to.Offsets), func(lo, hi int) {
 		words, offsets := to.Words, to.Offsets[lo:hi]
 		for i, value := range v.Ints[lo:hi] {
@@ -115,7 +120,8 @@ func (wideSum) update(to Groups, v *vec.Vector, _ int64) {
 	})
 }
 
-func (wideSum) updateRun(to Groups, v *vec.Vector, _ int64, lo, hi int) {
+func (wideSum) updateRun(to Groups, in input, lo, hi int) {
+	v := in.args[0]
 	spans(v, lo, hi, func(lo, hi int) {
 		high, low := asm.SumInts(v.Ints[lo:hi], nil)
 		addWide(to.Words, high, low)
@@ -143,7 +149,8 @@ func addFloat(word *uint64, x float64) { *word = math.Float64bits(math.Float64fr
 
 func (floatSum) words() int { return 1 }
 
-func (floatSum) update(to Groups, v *vec.Vector, _ int64) {
+func (floatSum) update(to Groups, in input) {
+	v := in.args[0]
 	spans(v, 0, len(to.Offsets), func(lo, hi int) {
 		sums, offsets := vec.View[float64](to.Words), to.Offsets[lo:hi]
 		for i, value := range v.Floats[lo:hi] {
@@ -152,7 +159,8 @@ func (floatSum) update(to Groups, v *vec.Vector, _ int64) {
 	})
 }
 
-func (floatSum) updateRun(to Groups, v *vec.Vector, _ int64, lo, hi int) {
+func (floatSum) updateRun(to Groups, in input, lo, hi int) {
+	v := in.args[0]
 	spans(v, lo, hi, func(lo, hi int) { addFloat(&to.Words[0], asm.SumFloats(v.Floats[lo:hi], nil)) })
 }
 
@@ -167,3 +175,12 @@ func (floatSum) floats(dst []float64, from Groups) {
 		dst[i] = math.Float64frombits(from.Words[at])
 	}
 }
+
+func defineSum(f *Func) error {
+	if f.Params[0].IsFloat() {
+		return gives(vec.Double, buildSum)(f)
+	}
+	return gives(vec.Long, buildSum)(f)
+}
+
+func defineAvg(f *Func) error { return gives(vec.Double, buildAvg)(f) }

@@ -1,105 +1,139 @@
 // Package agg holds the aggregate functions. It is not public API.
 //
-// A function is a recipe: it names the accumulators that it needs and says how
-// to finish them into a result. A [State] lays out the accumulators of all of
-// a query's functions as plain words in each group's record, sharing those
+// Most functions are recipes: they name the accumulators that they need and say
+// how to finish them into a result. A [State] lays out the accumulators of all
+// of a query's functions as plain words in each group's record, sharing those
 // that are the same: avg(x) beside sum(x) and count(*) adds nothing.
 //
 // Words that are all zero are an empty state, and they hold no pointers, so
 // records can be cleared, copied between goroutines and kept outside the Go
-// heap. A State is immutable once built.
+// heap. A State's layout is immutable once built.
+//
+// The other functions are holistic: they need a group's rows side by side. A
+// [Computer] computes those, or any other, over ranges of rows.
 package agg
 
 import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/vec"
 )
 
-// Func is an aggregate function, resolved for its argument.
+// Func is an aggregate function, resolved for its arguments. It is immutable.
 type Func struct {
+	// Name is the canonical name, whichever alias was written.
 	Name string
-	// Param is the type to which the caller casts the argument.
-	Param  vec.Type
+	// Params are the types to which the caller casts the arguments. Settings,
+	// such as a percentile's fraction, are constants that follow these in a
+	// call. They are part of the function, and are not passed to it.
+	Params []vec.Type
 	Result vec.Type
 	// Ordered says that the result depends on the order of the rows.
 	Ordered bool
 	// CountsRepeats says that DISTINCT can change the result.
 	CountsRepeats bool
+	// KeepsNulls says that a row of NULLs can change the result.
+	KeepsNulls bool
+	// Holistic says that the function needs a [Computer]. A [State] can hold it
+	// only if it is Sketched or Sequential, and on their terms.
+	Holistic bool
+	// Sketched says that its state refers to [State.Sketches].
+	Sketched bool
+	// Sequential says that its state is right if rows are added, and states are
+	// merged, in the order of Order.
+	Sequential bool
+	// Order is the order in which a holistic function takes a group's rows.
+	Order []Key
 
-	build builder
+	values   int // how many of Params are the function's own, and not a clause's
+	settings []vec.Value
+	clauses  clauses
+
+	build  builder // nil if there is a reducer
+	reduce func(c *Computer) reducer
+	edge   *edge // of first, last and their like
 }
 
-// builder adds to s what a function of arg needs.
-type builder func(s *State, arg Arg) Finisher
+// builder adds to s what a function of args needs.
+type builder func(s *State, args []Arg) Finisher
 
 // Finisher makes out, which has the function's type and a row for each record,
 // the function's results.
 type Finisher func(out *vec.Vector, from Groups) error
 
-// definition describes the functions of one name.
-type definition struct {
-	// result returns the result's type, or false if the argument's is wrong.
-	result                 func(arg vec.Type) (vec.Type, bool)
-	ordered, countsRepeats bool
-	build                  builder
+// family is the functions of one section of the reference.
+type family struct {
+	title     string
+	functions []function
 }
 
-var definitions = map[string]definition{
-	"count":          {result: always(vec.Long), countsRepeats: true, build: buildCount},
-	"sum":            {result: ofNumber(vec.Long), countsRepeats: true, build: buildSum},
-	"avg":            {result: ofNumber(vec.Double), countsRepeats: true, build: buildAvg},
-	"min":            {result: same, build: buildExtreme(least)},
-	"max":            {result: same, build: buildExtreme(greatest)},
-	"first":          {result: same, ordered: true, build: buildEdge(edge{})},
-	"last":           {result: same, ordered: true, build: buildEdge(edge{last: true})},
-	"first_not_null": {result: same, ordered: true, build: buildEdge(edge{skipNulls: true})},
-	"last_not_null":  {result: same, ordered: true, build: buildEdge(edge{last: true, skipNulls: true})},
-	"any_value":      {result: same, build: buildEdge(edge{skipNulls: true})},
+// function is an entry of the reference, with what implements it.
+type function struct {
+	// names are the function's own name and then its aliases, between spaces.
+	names   string
+	params  []param
+	define  definer
+	about   string
+	example example
 }
 
-func same(arg vec.Type) (vec.Type, bool) { return arg, true }
+// definer completes a function whose name, parameters and settings are set.
+type definer func(f *Func) error
 
-func always(result vec.Type) func(vec.Type) (vec.Type, bool) {
-	return func(vec.Type) (vec.Type, bool) { return result, true }
-}
-
-// ofNumber gives DOUBLE for floats, and ofInteger for integers and booleans.
-func ofNumber(ofInteger vec.Type) func(vec.Type) (vec.Type, bool) {
-	return func(arg vec.Type) (vec.Type, bool) {
-		if arg.IsFloat() {
-			return vec.Double, true
-		}
-		return ofInteger, arg.IsInteger() || arg == vec.Bool || arg == vec.Null
+// gives defines a function by the type of its result and its accumulators.
+func gives(result vec.Type, build builder) definer {
+	return func(f *Func) error {
+		f.Result, f.build = result, build
+		return nil
 	}
 }
+
+// chooses defines a function that has its argument's type, and ignores repeats.
+func chooses(build builder) definer {
+	return func(f *Func) error {
+		f.Result, f.build, f.CountsRepeats = f.Params[0], build, false
+		return nil
+	}
+}
+
+// families is in the order of the reference.
+var families = []family{basics, positions}
+
+var registry = func() map[string]*function {
+	byName := map[string]*function{}
+	for _, family := range families {
+		for i, f := range family.functions {
+			for name := range strings.FieldsSeq(f.names) {
+				byName[name] = &family.functions[i]
+			}
+		}
+	}
+	return byName
+}()
 
 // Has reports whether name, in lower case, is an aggregate function.
-func Has(name string) bool {
-	_, ok := definitions[name]
-	return ok
-}
+func Has(name string) bool { return registry[name] != nil }
 
-// Names lists the aggregate functions.
-func Names() []string { return slices.Sorted(maps.Keys(definitions)) }
+// Names lists the aggregate functions and their aliases.
+func Names() []string { return slices.Sorted(maps.Keys(registry)) }
 
-// Resolve returns the function of this name for arguments of these types.
-func Resolve(name string, args []vec.Type) (*Func, error) {
-	def, ok := definitions[name]
-	if !ok {
+// Resolve returns the function of this name for these arguments.
+func Resolve(name string, args []fn.Arg) (*Func, error) {
+	def := registry[name]
+	if def == nil {
 		return nil, fmt.Errorf("unknown aggregate function %s", name)
 	}
-	f := &Func{Name: name, Ordered: def.ordered, CountsRepeats: def.countsRepeats, build: def.build}
-	switch {
-	case len(args) == 1:
-		f.Param = args[0]
-	case len(args) > 1 || name != "count":
-		return nil, fmt.Errorf("%s takes one argument, not %d", name, len(args))
+	f := &Func{Name: strings.Fields(def.names)[0], CountsRepeats: true}
+	if err := f.match(def.params, args); err != nil {
+		return nil, fmt.Errorf("%s takes %w", name, err)
 	}
-	if f.Result, ok = def.result(f.Param); !ok {
-		return nil, fmt.Errorf("%s takes a number, not %s", name, f.Param)
+	f.values = len(f.Params)
+	if err := def.define(f); err != nil {
+		return nil, fmt.Errorf("%s takes %w", name, err)
 	}
 	return f, nil
 }

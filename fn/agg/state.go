@@ -39,14 +39,23 @@ func (g Groups) at(word int) Groups {
 	return g
 }
 
-// accumulator is a few words of a state. Equal accumulators of one argument
-// are shared, so implementations are comparable.
+// maxArgs is the most arguments that an accumulator reads.
+const maxArgs = 3
+
+// input is the arguments of an accumulator. Row i has the position pos+i.
+type input struct {
+	args [maxArgs]*vec.Vector
+	pos  int64
+}
+
+// accumulator is a few words of a state. Equal accumulators of the same
+// arguments are shared, so implementations are comparable.
 type accumulator interface {
 	words() int
-	// update adds row i of v, whose position is pos+i, to group i.
-	update(to Groups, v *vec.Vector, pos int64)
-	// updateRun adds rows lo to hi-1 of v to the state at to.Words[0].
-	updateRun(to Groups, v *vec.Vector, pos int64, lo, hi int)
+	// update adds row i to group i.
+	update(to Groups, in input)
+	// updateRun adds rows lo to hi-1 to the state at to.Words[0].
+	updateRun(to Groups, in input, lo, hi int)
 	// merge adds the state at from[i*step] to group i.
 	merge(to Groups, from []uint64, step int)
 }
@@ -54,8 +63,17 @@ type accumulator interface {
 // part is an accumulator in its place.
 type part struct {
 	accumulator
-	feed, column int
-	word         int
+	feed    int
+	columns [maxArgs]int
+	word    int
+}
+
+func newPart(a accumulator, args ...Arg) part {
+	p := part{accumulator: a, feed: args[0].Feed, columns: [...]int{NoColumn, NoColumn, NoColumn}}
+	for i, arg := range args {
+		p.columns[i] = arg.Column
+	}
+	return p
 }
 
 // State lays out the accumulators of a group.
@@ -64,15 +82,20 @@ type State struct {
 	words int
 }
 
-// Add makes room for a function of arg.
-func (s *State) Add(f *Func, arg Arg) Finisher { return f.build(s, arg) }
+// Add makes room for a function of args, which share a feed.
+func (s *State) Add(f *Func, args ...Arg) Finisher {
+	if len(args) == 0 {
+		args = []Arg{{Column: NoColumn}}
+	}
+	return f.build(s, args)
+}
 
 // Words returns the length of a state.
 func (s *State) Words() int { return s.words }
 
 // RowCount returns the word that counts the rows of a feed, if one does.
 func (s *State) RowCount(feed int) (word int, ok bool) {
-	return s.find(part{accumulator: counter{}, feed: feed, column: NoColumn})
+	return s.find(newPart(counter{}, Arg{Feed: feed, Column: NoColumn}))
 }
 
 // OnlyCounts reports whether a feed's values matter only in being NULL or not.
@@ -89,9 +112,10 @@ func (s *State) find(wanted part) (word int, ok bool) {
 	return 0, false
 }
 
-// place returns the first word of an accumulator of arg, adding it if need be.
-func (s *State) place(a accumulator, arg Arg) int {
-	p := part{a, arg.Feed, arg.Column, s.words}
+// place returns the first word of an accumulator of args, adding it if need be.
+func (s *State) place(a accumulator, args ...Arg) int {
+	p := newPart(a, args...)
+	p.word = s.words
 	if word, ok := s.find(p); ok {
 		return word
 	}
@@ -99,18 +123,21 @@ func (s *State) place(a accumulator, arg Arg) int {
 	return p.word
 }
 
-func (p part) argument(b *vec.Batch) *vec.Vector {
-	if p.column == NoColumn {
-		return nil
+func (p *part) input(b *vec.Batch) input {
+	in := input{pos: b.Pos}
+	for i, column := range p.columns {
+		if column != NoColumn {
+			in.args[i] = b.Cols[column]
+		}
 	}
-	return b.Cols[p.column]
+	return in
 }
 
 // Update adds row i of a feed's batch to group i.
 func (s *State) Update(to Groups, feed int, b *vec.Batch) {
 	for _, p := range s.parts {
 		if p.feed == feed {
-			p.update(to.at(p.word), p.argument(b), b.Pos)
+			p.update(to.at(p.word), p.input(b))
 		}
 	}
 }
@@ -119,7 +146,7 @@ func (s *State) Update(to Groups, feed int, b *vec.Batch) {
 func (s *State) UpdateRun(to Groups, feed int, b *vec.Batch, lo, hi int) {
 	for _, p := range s.parts {
 		if p.feed == feed {
-			p.updateRun(to.at(p.word), p.argument(b), b.Pos, lo, hi)
+			p.updateRun(to.at(p.word), p.input(b), lo, hi)
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package agg
 
-import "github.com/tsdb/tsdb/vec"
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/vec"
+)
 
 // Summary describes many values of one argument at once, as storage can
 // without decoding them. Only the fields that [State.Needs] asks for are read.
@@ -21,7 +25,7 @@ type Needs struct {
 // function needs the rows themselves.
 func (s *State) Needs(column int) (needs Needs, ok bool) {
 	for _, p := range s.parts {
-		if p.column != column {
+		if !slices.Contains(p.columns[:], column) {
 			continue
 		}
 		switch p.accumulator.(type) {
@@ -41,7 +45,7 @@ func (s *State) Needs(column int) (needs Needs, ok bool) {
 // one state.
 func (s *State) Absorb(state []uint64, column int, of *Summary) {
 	for _, p := range s.parts {
-		if p.column != column || of.Count == 0 {
+		if p.columns[0] != column || of.Count == 0 {
 			continue
 		}
 		switch a := p.accumulator.(type) {

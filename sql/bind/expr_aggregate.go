@@ -1,9 +1,7 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/sql/ast"
@@ -25,20 +23,16 @@ func newMeasures() *measures {
 	return &measures{byName: map[string][]plan.Measure{}, byColumn: map[*plan.Column]bool{}}
 }
 
-// add returns the column of an aggregate call. The argument is nil for count(*).
-func (ms *measures) add(name string, arg plan.Expr, distinct bool) (*plan.Column, error) {
-	m, err := plan.NewMeasure(name, arg, distinct)
-	if err != nil {
-		return nil, err
-	}
+// add returns the column of a measure, or of an equal one.
+func (ms *measures) add(m plan.Measure) *plan.Column {
 	namesakes := ms.byName[m.Column.Name]
 	if i := slices.IndexFunc(namesakes, m.Equal); i >= 0 {
-		return namesakes[i].Column, nil
+		return namesakes[i].Column
 	}
 	ms.list = append(ms.list, m)
 	ms.byName[m.Column.Name] = append(namesakes, m)
 	ms.byColumn[m.Column] = true
-	return m.Column, nil
+	return m.Column
 }
 
 // usedBy reports whether e holds an aggregate call.
@@ -50,56 +44,58 @@ func (ms *measures) usedBy(e plan.Expr) bool {
 }
 
 func (s scope) aggregate(call *ast.Call) (plan.Expr, error) {
-	name, distinct := call.Name.Text, call.Distinct
-	if name == countDistinct {
-		name, distinct = "count", true
-	}
-	switch {
-	case s.measures == nil:
+	if s.measures == nil {
 		return nil, s.src.Errorf(call, "an aggregate is not allowed in %s", s.clause)
-	case len(call.Args) > 1 || len(call.Args) == 0 && (name != "count" || distinct):
-		return nil, s.src.Errorf(call, "%s takes one argument", call.Name.Text)
-	case distinct && (strings.HasPrefix(name, "first") || strings.HasPrefix(name, "last")):
-		return nil, s.src.Unsupported(call, "DISTINCT in "+name)
 	}
-
-	rows := s.scope(s.input, "another aggregate")
-	rows.aliases, rows.guarded = s.aliases, s.guarded || call.Filter != nil
-	var arg plan.Expr
-	var err error
-	if len(call.Args) == 1 {
-		if arg, err = rows.expr(call.Args[0]); err != nil {
-			return nil, err
-		}
-	}
-	if call.Filter != nil {
-		cond, err := rows.condition(call.Filter)
-		if err != nil {
-			return nil, err
-		}
-		if name == "first" || name == "last" {
-			return s.filteredEnd(call, arg, cond)
-		}
-		arg = only(cond, cmp.Or(arg, plan.And()))
-	}
-	column, err := s.measures.add(name, arg, distinct)
-	return column, s.place(call, err)
-}
-
-// filteredEnd binds first or last with FILTER. Those two do not skip NULLs, so
-// the rows filtered out cannot simply become NULL. Instead, one measure finds
-// whether the end row's value is NULL, and another the value if it is not.
-func (s scope) filteredEnd(call *ast.Call, arg, cond plan.Expr) (plan.Expr, error) {
-	if err := cmp.Or(s.repeat(call.Args[0], arg), s.repeat(call.Filter, cond)); err != nil {
+	rows := s
+	rows.clause, rows.measures, rows.windows, rows.groups, rows.computed = "another aggregate", nil, nil, nil, false
+	m, err := rows.measure(call)
+	if err != nil {
 		return nil, err
 	}
-	ends, err := each([]plan.Expr{isNotNull(arg), arg}, func(e plan.Expr) (*plan.Column, error) {
-		return s.measures.add(call.Name.Text+"_not_null", only(cond, e), false)
+	return s.measures.add(m), nil
+}
+
+// measure binds an aggregate call, but for its OVER, to the rows of s.
+func (s scope) measure(call *ast.Call) (plan.Measure, error) {
+	bound := plan.AggregateCall{Name: call.Name.Text, Distinct: call.Distinct}
+	if bound.Name == countDistinct {
+		bound.Name, bound.Distinct = "count", true
+	}
+	var err error
+	if call.Filter != nil {
+		if bound.Filter, err = s.condition(call.Filter); err != nil {
+			return plan.Measure{}, err
+		}
+		s.guarded = true
+	}
+	if bound.Args, err = s.aggregateArgs(call, bound); err != nil {
+		return plan.Measure{}, err
+	}
+	bound.OrderBy, err = each(call.OrderBy, func(key ast.OrderKey) (plan.OrderTerm, error) {
+		e, err := s.expr(key.Expr)
+		return plan.OrderTerm{Expr: e, Desc: key.Desc, NullsFirst: key.NullsFirst}, err
 	})
 	if err != nil {
-		return nil, s.place(call, err)
+		return plan.Measure{}, err
 	}
-	return only(ends[0], ends[1]), nil
+	m, err := plan.NewMeasure(bound)
+	if err == nil && call.Filter != nil && len(m.Args) > 1 {
+		return m, s.repeat(call.Filter, bound.Filter)
+	}
+	return m, s.place(call, err)
+}
+
+func (s scope) aggregateArgs(call *ast.Call, bound plan.AggregateCall) ([]plan.Expr, error) {
+	if bound.Name == "count" && (len(call.Args) > 1 || len(call.Args) == 0 && bound.Distinct) {
+		return nil, s.src.Errorf(call, "%s takes one argument", call.Name.Text)
+	}
+	args, err := each(call.Args, s.expr)
+	if err != nil || !agg.OmitsTime(bound.Name, len(args)) {
+		return args, err
+	}
+	time, err := s.timeOf(s.input, call, bound.Name+" without a time")
+	return append(args, time), err
 }
 
 func isAggregate(call *ast.Call) bool {

@@ -1,65 +1,121 @@
 package plan
 
 import (
-	"fmt"
+	"slices"
 
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/vec"
 )
 
-// Measure defines a column by an aggregate function.
+// Measure defines a column by an aggregate function. The call's FILTER and
+// ORDER BY are part of the function and its arguments.
 type Measure struct {
 	Column   *Column
 	Func     *agg.Func
-	Arg      Expr // nil for count(*)
+	Args     []Expr // of the types Func.Params; none for count(*)
 	Distinct bool
 }
 
-// NewMeasure returns an aggregate call with a new column, named after it. The
-// argument is nil for count(*).
-func NewMeasure(name string, arg Expr, distinct bool) (Measure, error) {
-	var types []vec.Type
-	if arg != nil {
-		types = []vec.Type{arg.ResultType()}
+// AggregateCall is a call of an aggregate function, as it is written.
+type AggregateCall struct {
+	Name     string
+	Args     []Expr
+	Distinct bool
+	Filter   Expr // optional
+	OrderBy  []OrderTerm
+}
+
+// OrderTerm is one key of the ORDER BY in an aggregate call.
+type OrderTerm struct {
+	Expr             Expr
+	Desc, NullsFirst bool
+}
+
+// NewMeasure returns an aggregate call with a new column, named after it.
+func NewMeasure(call AggregateCall) (Measure, error) {
+	if call.Name == "count" && len(call.Args) == 0 && call.Filter != nil {
+		call.Args = []Expr{And()}
 	}
-	f, err := agg.Resolve(name, types)
-	if err == nil && arg != nil {
-		arg, err = Convert(arg, f.Param)
-	}
+	f, args, err := resolveAggregate(call.Name, call.Args)
 	if err != nil {
 		return Measure{}, err
 	}
-	m := Measure{Func: f, Arg: arg, Distinct: distinct && f.CountsRepeats}
-	m.Column = &Column{Name: m.call(), Type: f.Result}
+	var keys []agg.Key
+	var types []vec.Type
+	for _, term := range call.OrderBy {
+		if f.TakesOrder() && IsVariable(term.Expr) {
+			keys = append(keys, agg.Key{Arg: len(args), Desc: term.Desc, NullsFirst: term.NullsFirst})
+			args, types = append(args, term.Expr), append(types, term.Expr.ResultType())
+		}
+	}
+	f = f.With(keys, types, call.Filter != nil && f.KeepsNulls)
+	if call.Filter != nil {
+		if f.KeepsNulls {
+			args = append(args, And())
+		}
+		for i, arg := range args {
+			args[i] = Choose([]Branch{{When: call.Filter, Then: arg}}, Null(arg.ResultType()))
+		}
+	}
+	m := Measure{Func: f, Args: args, Distinct: call.Distinct && f.CountsRepeats}
+	m.Column = &Column{Name: m.Call(), Type: f.Result}
 	return m, nil
+}
+
+// resolveAggregate returns a function, and the arguments that it is passed.
+func resolveAggregate(name string, written []Expr) (*agg.Func, []Expr, error) {
+	described := make([]fn.Arg, len(written))
+	for i, arg := range written {
+		described[i].Type = arg.ResultType()
+		if c, ok := arg.(*Const); ok {
+			described[i].Const = &c.Value
+		}
+	}
+	f, err := agg.Resolve(name, described)
+	if err != nil {
+		return nil, nil, err
+	}
+	args := make([]Expr, len(f.Params))
+	for i, t := range f.Params {
+		if args[i], err = Convert(written[i], t); err != nil {
+			return nil, nil, err
+		}
+	}
+	return f, args, nil
 }
 
 // Equal reports whether two measures are the same computation.
 func (m Measure) Equal(other Measure) bool {
-	return m.Func.Name == other.Func.Name && m.Distinct == other.Distinct && Equal(m.Arg, other.Arg)
+	return m.Func.Same(other.Func) && m.Distinct == other.Distinct && slices.EqualFunc(m.Args, other.Args, Equal)
 }
 
-// MustMeasure is [NewMeasure], without DISTINCT, for a call that the planner
-// makes up. An error is a bug.
-func MustMeasure(name string, arg Expr) Measure { return must(NewMeasure(name, arg, false)) }
-
-func (m Measure) String() string { return named(m.call(), m.Column) }
-
-// call returns the measure's aggregate call as SQL.
-func (m Measure) call() string {
-	switch {
-	case m.Arg == nil:
-		return m.Func.Name + "(*)"
-	case m.Distinct:
-		return fmt.Sprintf("%s(DISTINCT %s)", m.Func.Name, m.Arg)
+// MustMeasure is [NewMeasure] for a plain call that the planner makes up. The
+// argument is nil for count(*). An error is a bug.
+func MustMeasure(name string, arg Expr) Measure {
+	call := AggregateCall{Name: name}
+	if arg != nil {
+		call.Args = []Expr{arg}
 	}
-	return fmt.Sprintf("%s(%s)", m.Func.Name, m.Arg)
+	return must(NewMeasure(call))
 }
 
-// Expressions returns the places in m that hold expressions.
+func (m Measure) String() string { return named(m.Call(), m.Column) }
+
+// Call returns the measure's aggregate call as SQL.
+func (m Measure) Call() string {
+	args := make([]string, len(m.Args))
+	for i, arg := range m.Args {
+		args[i] = arg.String()
+	}
+	return m.Func.Spell(args, m.Distinct, literal)
+}
+
+// Expressions returns the places in m that hold expressions. A copy of m shares them.
 func (m *Measure) Expressions() []*Expr {
-	if m.Arg == nil {
-		return nil
+	places := make([]*Expr, len(m.Args))
+	for i := range m.Args {
+		places[i] = &m.Args[i]
 	}
-	return []*Expr{&m.Arg}
+	return places
 }

@@ -7,7 +7,7 @@ import "github.com/tsdb/tsdb/sql/plan"
 //	count(1), count(ts) => count(*), count(*)
 func countRows(a *plan.Aggregate) plan.Node {
 	for i, m := range a.Measures {
-		if m.Func.Name == "count" && !m.Distinct && neverNull(a.Input, m.Arg) {
+		if m.Func.Name == "count" && !m.Distinct && len(m.Args) == 1 && neverNull(a.Input, m.Args[0]) {
 			a.Measures[i] = plan.MustMeasure("count", nil)
 			a.Measures[i].Column = m.Column
 		}

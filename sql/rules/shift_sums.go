@@ -44,8 +44,11 @@ func shiftSums(a *plan.Aggregate) plan.Node {
 
 // shifted matches sum(x + c), sum(c + x) and sum(x - c).
 func shifted(m plan.Measure) (x *plan.Column, shift int64, ok bool) {
-	call, ok := m.Arg.(*plan.Call)
-	if !ok || m.Func.Name != "sum" || m.Distinct || call.Func.Name != "+" && call.Func.Name != "-" {
+	if m.Func.Name != "sum" || m.Distinct {
+		return nil, 0, false
+	}
+	call, ok := m.Args[0].(*plan.Call)
+	if !ok || call.Func.Name != "+" && call.Func.Name != "-" {
 		return nil, 0, false
 	}
 	left, right := call.Args[0], call.Args[1]

@@ -1,0 +1,127 @@
+package agg
+
+import (
+	"cmp"
+
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
+)
+
+// stepRows is how many rows are handled between two looks at whether to stop.
+const stepRows = 16 * vec.BatchRows
+
+// Range is rows Lo to Hi-1.
+type Range struct{ Lo, Hi int }
+
+// reducer appends to out the result for one range of rows.
+type reducer func(out *vec.Vector, args []*vec.Vector, r Range) error
+
+// Computer computes a function over ranges of rows, for one goroutine.
+type Computer struct {
+	f       *Func
+	reduce  reducer
+	account *memory.Account
+	stopped func() error
+	work    int // rows since stopped was last called
+
+	arranger
+	size memory.Gauge
+}
+
+// NewComputer returns a computer that counts its memory against account, and
+// gives up when stopped returns an error.
+func (f *Func) NewComputer(distinct bool, account *memory.Account, stopped func() error) *Computer {
+	c := &Computer{f: f, account: account, stopped: stopped, size: account.NewGauge()}
+	c.arranger = arranger{distinct: distinct && f.CountsRepeats, arranged: vec.NewBatch(f.Params...)}
+	if f.reduce != nil {
+		c.reduce = f.reduce(c)
+	} else {
+		c.reduce = c.accumulate()
+	}
+	return c
+}
+
+// Close releases the computer's memory.
+func (c *Computer) Close() { c.size.Release() }
+
+// Compute makes out the result for each range of the rows of args.
+func (c *Computer) Compute(out *vec.Vector, args []*vec.Vector, ranges []Range) error {
+	out.Reset(c.f.Result)
+	var previous vec.Vector
+	for i, r := range ranges {
+		if i > 0 && r == ranges[i-1] {
+			previous.Reset(out.Type)
+			previous.Append(out, i-1, i)
+			out.Append(&previous, 0, 1)
+		} else if err := c.computeOne(out, args, r); err != nil {
+			return err
+		}
+		if out.Type.InBytes() {
+			c.results = out.Size()
+			if err := c.count(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Computer) computeOne(out *vec.Vector, args []*vec.Vector, r Range) error {
+	args, r, err := c.arrange(args, r)
+	if err != nil {
+		return err
+	}
+	return c.reduce(out, args, r)
+}
+
+// steps calls each with consecutive parts of r, for as long as the query runs.
+func (c *Computer) steps(r Range, each func(lo, hi int) error) error {
+	for lo := r.Lo; lo < r.Hi; lo += vec.BatchRows {
+		hi := min(lo+vec.BatchRows, r.Hi)
+		if err := each(lo, hi); err != nil {
+			return err
+		}
+		if c.work += hi - lo; c.work >= stepRows {
+			c.work = 0
+			if err := c.stopped(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// accumulate returns the reducer of a function that has accumulators.
+func (c *Computer) accumulate() reducer {
+	state := new(State)
+	described := make([]Arg, len(c.f.Params))
+	for i, t := range c.f.Params {
+		described[i] = Arg{Column: i, Type: t}
+	}
+	finish := state.Add(c.f, described...)
+	group := Groups{Words: make([]uint64, state.Words()), Offsets: oneGroup[:1], Texts: new(hash.Texts).NewKeeper(c.account)}
+	var rows vec.Batch
+	var result vec.Vector
+	return func(out *vec.Vector, args []*vec.Vector, r Range) error {
+		clear(group.Words)
+		rows.Cols = args
+		err := c.steps(r, func(lo, hi int) error {
+			state.UpdateRun(group, 0, &rows, lo, hi)
+			return group.Texts.Err()
+		})
+		result.Resize(out.Type, 1)
+		err = cmp.Or(err, finish(&result, group))
+		out.Append(&result, 0, 1)
+		return err
+	}
+}
+
+// count charges the computer's memory to the query.
+func (c *Computer) count() error {
+	size := c.results + c.arranged.Size() + sortBytes*cap(c.rows) + 8*cap(c.seenIn)
+	if c.index != nil {
+		size += c.index.Size()
+	}
+	return c.size.Set(size)
+}

@@ -1,0 +1,114 @@
+package agg
+
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
+	"github.com/tsdb/tsdb/vec/order"
+)
+
+const (
+	// sortBytes is about what a row number takes, with the sorter's scratch.
+	sortBytes = 32
+
+	// indexedValues is how many distinct values are remembered from one range to
+	// the next. More would not stay in cache.
+	indexedValues = 16 << 10
+)
+
+// arranger applies FILTER, ORDER BY and DISTINCT to ranges of rows.
+type arranger struct {
+	distinct bool
+	rows     []uint32
+	arranged *vec.Batch
+	results  int // bytes of the vector being computed
+
+	sorter order.Sorter
+	keys   []order.Key
+
+	index  *hash.Index
+	seenIn []int // by a value's number, the last range that had it
+	ranges int
+	chosen *vec.Batch
+}
+
+// arrange returns the rows of a range as the function wants them.
+func (c *Computer) arrange(args []*vec.Vector, r Range) ([]*vec.Vector, Range, error) {
+	sorted, err := c.isSorted(args, r)
+	if err != nil || sorted && !c.distinct && !c.f.clauses.filtered {
+		return args, r, err
+	}
+	c.startRange()
+	err = c.steps(r, func(lo, hi int) error {
+		start := len(c.rows)
+		c.choose(args, lo, hi)
+		if sorted {
+			c.dropRepeats(args, start)
+		}
+		return c.count()
+	})
+	if err != nil {
+		return nil, r, err
+	}
+	if !sorted {
+		c.sorter.Sort(c.rows, c.keys...)
+		c.dropRepeats(args, 0)
+	}
+	c.arranged.Gather(&vec.Batch{Cols: args}, c.rows)
+	return c.arranged.Cols, Range{0, len(c.rows)}, c.count()
+}
+
+// isSorted sets c.keys, and reports whether a range is in their order.
+func (c *Computer) isSorted(args []*vec.Vector, r Range) (sorted bool, err error) {
+	if len(c.f.Order) == 0 {
+		return true, nil
+	}
+	c.keys, sorted = c.keys[:0], true
+	for _, key := range c.f.Order {
+		c.keys = append(c.keys, order.Key{Vector: args[key.Arg], Desc: key.Desc, NullsFirst: key.NullsFirst})
+	}
+	err = c.steps(Range{r.Lo + 1, r.Hi}, func(lo, hi int) error {
+		for row := lo; sorted && row < hi; row++ {
+			sorted = order.Compare(c.keys, row-1, c.keys, row) <= 0
+		}
+		return nil
+	})
+	return sorted, err
+}
+
+func (c *Computer) startRange() {
+	c.rows = c.rows[:0]
+	if c.ranges++; c.distinct && (c.index == nil || c.index.Len() > indexedValues) {
+		types := c.f.Params[:c.f.values]
+		c.index, c.seenIn, c.chosen = hash.NewIndex(types...), nil, vec.NewBatch(types...)
+	}
+}
+
+// choose adds to c.rows those of rows lo to hi-1 that pass the filter.
+func (c *Computer) choose(args []*vec.Vector, lo, hi int) {
+	for row := lo; row < hi; row++ {
+		if !c.f.clauses.filtered || !args[len(args)-1].IsNull(row) {
+			c.rows = append(c.rows, uint32(row))
+		}
+	}
+}
+
+// dropRepeats keeps, of c.rows from start on, those with values new to the range.
+func (c *Computer) dropRepeats(args []*vec.Vector, start int) {
+	if !c.distinct {
+		return
+	}
+	kept := c.rows[:start]
+	for rows := range slices.Chunk(c.rows[start:], vec.BatchRows) {
+		c.chosen.Gather(&vec.Batch{Cols: args}, rows)
+		numbers := c.index.Number(c.chosen.Cols, len(rows))
+		c.seenIn = vec.Extended(c.seenIn, c.index.Len())
+		for i, number := range numbers {
+			if c.seenIn[number] != c.ranges {
+				c.seenIn[number], kept = c.ranges, append(kept, rows[i])
+			}
+		}
+	}
+	c.rows = kept
+}

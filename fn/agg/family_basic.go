@@ -1,0 +1,84 @@
+package agg
+
+import "github.com/tsdb/tsdb/vec"
+
+var basics = family{"Aggregates", []function{
+	{
+		names: "count", params: []param{optional(repeated(anything))}, define: gives(vec.Long, buildCount),
+		about:   "The number of values that are not NULL or, as `count(*)` or `count()`, of rows. `count(DISTINCT (a, b))` counts combinations, those with NULLs included.",
+		example: ofValues("count(*), count(DISTINCT x)", "4,3"),
+	},
+	{
+		names: "sum", params: []param{addend}, define: defineSum,
+		about:   "The sum: a LONG of integers and booleans, a DECIMAL(38, s) of decimals, a DOUBLE of floats, an INTERVAL of intervals. All but the DOUBLE are exact, or an error if they do not fit.",
+		example: ofValues("sum(x)", "12"),
+	},
+	{
+		names: "avg mean", params: []param{addend}, define: defineAvg,
+		about:   "The arithmetic mean: a DOUBLE of numbers, an INTERVAL of intervals.",
+		example: ofValues("avg(x)", "3.0"),
+	},
+	{
+		names: "min", params: []param{anything}, define: chooses(buildExtreme(least)),
+		about: "The least value.", example: ofValues("min(x)", "1"),
+	},
+	{
+		names: "max", params: []param{anything}, define: chooses(buildExtreme(greatest)),
+		about: "The greatest value.", example: ofValues("max(x)", "7"),
+	},
+}}
+
+var positions = family{"Aggregates that choose a row", []function{
+	{
+		names: "first", params: []param{anything}, define: edge{}.define,
+		about:   "The value in the first row, NULL or not: by the call's ORDER BY, else in the order of the input.",
+		example: ofValues("first(x), first(x ORDER BY x DESC)", "1,7"),
+	},
+	{
+		names: "last", params: []param{anything}, define: edge{last: true}.define,
+		about:   "The value in the last row, NULL or not: by the call's ORDER BY, else in the order of the input.",
+		example: ofValues("last(x)", "7"),
+	},
+	{
+		names: "first_not_null", params: []param{anything}, define: edge{skipNulls: true}.define,
+		about: "The first value that is not NULL.", example: ofGaps("first_not_null(x)", "5"),
+	},
+	{
+		names: "last_not_null", params: []param{anything}, define: edge{last: true, skipNulls: true}.define,
+		about: "The last value that is not NULL.", example: ofGaps("last_not_null(x)", "3"),
+	},
+	{
+		names: "any_value arbitrary", params: []param{anything}, define: defineAny,
+		about:   "Some value that is not NULL. With ORDER BY in the call, the first.",
+		example: ofGaps("any_value(x ORDER BY x)", "3"),
+	},
+	{
+		names: "arg_min argmin min_by arg_min_null", params: []param{anything, anything}, define: defineBest(least),
+		about:   "The first argument, NULL or not, in the row where the second is least. The earliest such row wins, and rows whose second argument is NULL are skipped.",
+		example: ofPairs("arg_min(y, x)", "2"),
+	},
+	{
+		names: "arg_max argmax max_by arg_max_null", params: []param{anything, anything}, define: defineBest(greatest),
+		about:   "As `arg_min`, for the row where the second argument is greatest.",
+		example: ofPairs("arg_max(y, x)", "6"),
+	},
+}}
+
+func (e edge) define(f *Func) error {
+	f.Result, f.build, f.edge = f.Params[0], e.build, &e
+	f.Ordered, f.KeepsNulls, f.CountsRepeats = true, !e.skipNulls, e.last
+	return nil
+}
+
+func defineAny(f *Func) error {
+	err := edge{skipNulls: true}.define(f)
+	f.Ordered = false
+	return err
+}
+
+func defineBest(d direction) definer {
+	return func(f *Func) error {
+		f.Ordered = true
+		return chooses(pick{direction: d}.build)(f)
+	}
+}
