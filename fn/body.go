@@ -28,6 +28,25 @@ func stateless(result vec.Type, k kernel) *Scalar {
 	return strict(result, func() kernel { return k })
 }
 
+// lenient returns a function whose kernel starts with no NULLs, and sets its own.
+func lenient(result vec.Type, k kernel) *Scalar {
+	body := func(out *vec.Vector, args []*vec.Vector, n int) error {
+		out.Resize(result, n)
+		return k(out, args)
+	}
+	return &Scalar{Result: result, New: func() Body { return body }}
+}
+
+// fixed implements a function that has one value, whatever its arguments.
+func fixed(x vec.Value) binder {
+	return func(*call) (*Scalar, error) {
+		return lenient(x.Type, func(out *vec.Vector, _ []*vec.Vector) error {
+			out.Fill(x, out.Len())
+			return nil
+		}), nil
+	}
+}
+
 // loop computes rows lo to hi-1 of numbers, NULL or not, and reports whether
 // all went well. It does not stop to say which row did not: that is found
 // afterwards, by running it on one row at a time.
@@ -83,6 +102,19 @@ func eachPair[A, B, R number](f func(A, B) (R, bool)) loop {
 	})
 }
 
+// eachRow is [eachPair] for any number of arguments.
+func eachRow[R number](f func(args []*vec.Vector, row int) (R, bool)) loop {
+	return func(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+		dst, all := lane[R](out), true
+		for row := lo; row < hi; row++ {
+			var ok bool
+			dst[row], ok = f(args, row)
+			all = all && ok
+		}
+		return all
+	}
+}
+
 func identity[T number](dst, src []T) bool {
 	copy(dst, src)
 	return true
@@ -132,6 +164,15 @@ func checked(result vec.Type, l loop, explain fault) binder {
 	}
 }
 
+// orNull implements a function that is NULL where its loop fails.
+func orNull(result vec.Type, l loop) binder {
+	return func(c *call) (*Scalar, error) {
+		s, err := checked(result, l, func(*call, []*vec.Vector, int) error { return nil })(c)
+		s.CanFail, s.Total = false, false
+		return s, err
+	}
+}
+
 // monotonic is [checked] for a loop over one or two integers whose result is
 // extreme where they are. If it fits there, as INT + 1 does, it always will.
 func monotonic(result vec.Type, l loop, explain fault) binder {
@@ -172,6 +213,13 @@ func overflow(c *call, args []*vec.Vector, row int) error {
 
 func undefined(c *call, args []*vec.Vector, row int) error {
 	return fmt.Errorf("%s is undefined", c.spellRow(args, row))
+}
+
+// breaks blames a row for breaking a rule.
+func breaks(rule string) fault {
+	return func(c *call, args []*vec.Vector, row int) error {
+		return fmt.Errorf("%s: %s", c.spellRow(args, row), rule)
+	}
 }
 
 func (c *call) spellRow(args []*vec.Vector, row int) string {

@@ -6,16 +6,16 @@ import (
 )
 
 var choices = family{"Conditional", []function{
-	{"coalesce ifnull", "", example{}, []form{
+	{"coalesce ifnull nvl", "The first argument that is not NULL. Later ones raise no error for a row that it settles.", example{"coalesce(NULL, 2, 3)", "2"}, []form{
 		{params{repeated(anything)}, choosing(nil)},
 	}},
-	{"greatest", "", example{}, []form{
+	{"greatest", "The greatest argument, skipping NULLs.", example{"greatest(1, NULL, 3)", "3"}, []form{
 		{params{repeated(anything)}, choosing(&greater)},
 	}},
-	{"least", "", example{}, []form{
+	{"least", "The least argument, skipping NULLs.", example{"least('b', 'a')", "a"}, []form{
 		{params{repeated(anything)}, choosing(&less)},
 	}},
-	{"nullif", "", example{}, []form{
+	{"nullif", "NULL if the arguments are equal, and otherwise the first.", example{"nullif(0, 0)", "NULL"}, []form{
 		{params{anything, anything}, bindNullIf},
 	}},
 }}
@@ -28,6 +28,9 @@ func choosing(better *relation) binder {
 		return &Scalar{Result: result, Total: true, New: func() Body {
 			ch := chooser{better: better}
 			return func(out *vec.Vector, args []*vec.Vector, n int) error {
+				if err := checkCopies(args...); err != nil {
+					return err
+				}
 				out.Reset(result)
 				out.Append(args[0], 0, n)
 				for _, arg := range args[1:] {
@@ -37,6 +40,24 @@ func choosing(better *relation) binder {
 			}
 		}}, err
 	}
+}
+
+// checkCopies refuses flat vectors that would be too large once their rows,
+// which may all share one value, had a copy each.
+func checkCopies(vectors ...*vec.Vector) error {
+	total := 0
+	for _, v := range vectors {
+		total += CopiedBytes(v)
+	}
+	return checkBuilt(0, 0, total)
+}
+
+// CopiedBytes returns at least the heap that a copy of a flat vector takes.
+func CopiedBytes(v *vec.Vector) (total int) {
+	for i := range v.Texts {
+		total += int(v.Texts[i].Len)
+	}
+	return total
 }
 
 type chooser struct {

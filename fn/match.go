@@ -2,9 +2,7 @@ package fn
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tsdb/tsdb/fn/pattern"
 	"github.com/tsdb/tsdb/vec"
@@ -17,28 +15,55 @@ var matchers = family{"Patterns", []function{
 	{"ilike", "", example{}, []form{
 		{params{text, text, optional(text)}, lowered(patterned(vec.Bool, compileLike(true)))},
 	}},
-	{"contains", "", example{}, []form{
+	{"contains", "Whether the second text occurs in the first.", example{"contains('timeout', 'me')", "true"}, []form{
 		{params{text, text}, affix(pattern.Containing, bytes.Contains)},
 	}},
-	{"starts_with", "", example{}, []form{
+	{"starts_with prefix", "Whether the first text starts with the second.", example{"starts_with('timeout', 'time')", "true"}, []form{
 		{params{text, text}, affix(pattern.StartingWith, bytes.HasPrefix)},
 	}},
-	{"ends_with", "", example{}, []form{
+	{"ends_with suffix", "Whether the first text ends with the second.", example{"ends_with('timeout', 'time')", "false"}, []form{
 		{params{text, text}, affix(pattern.EndingWith, bytes.HasSuffix)},
 	}},
 	{"~", "", example{}, []form{
 		{params{text, text}, patterned(vec.Bool, compileSearch)},
 	}},
-	{"regexp_matches", "", example{}, []form{
+	{"regexp_matches regexp_like", "`regexp_matches(s, pattern, flags)` is whether a part of `s` matches, as `s ~ pattern` is.", example{"regexp_matches('Error 42', '^error', 'i')", "true"}, []form{
 		{params{text, text, optional(text)}, patterned(vec.Bool, compileSearch)},
 	}},
-	{"regexp_replace", "", example{}, []form{
+	{"regexp_replace", "`regexp_replace(s, pattern, replacement, flags)` replaces the first match, or with the flag `g` all. `\\1` and `$1` stand for a group, up to the ninth, and `\\0` for the match; `\\\\` and `\\$` are literal.", example{"regexp_replace('a1b22', '[0-9]+', '<$0>', 'g')", "a<1>b<22>"}, []form{
 		{params{text, text, text, optional(text)}, patterned(vec.Varchar, compileReplace)},
+	}},
+	{"regexp_full_match", "Whether all of the text matches.", example{"regexp_full_match('ab12', '[a-z]+')", "false"}, []form{
+		{params{text, text, optional(text)}, patterned(vec.Bool, compileFullMatch)},
+	}},
+	{"regexp_extract", "`regexp_extract(s, pattern, group, flags)` is the first match, or one group of it; empty if there is none.", example{"regexp_extract('took 35ms', '([0-9]+)ms', 1)", "35"}, []form{
+		{params{text, text, optional(groupNumber), optional(text)}, patterned(vec.Varchar, compileExtract)},
+	}},
+	{"regexp_count", "The number of matches, which do not overlap.", example{"regexp_count('a1b22', '[0-9]+')", "2"}, []form{
+		{params{text, text}, patterned(vec.Int, compileCount)},
 	}},
 }}
 
+// groupNumber is an integer that arrives as text, as all operands do.
+var groupNumber = param{name: "LONG", usual: vec.Varchar, takes: func(vec.Type) bool { return false }, converts: vec.Type.IsInteger}
+
 // applier computes rows lo to hi-1 of out from those of subject, in one goroutine.
-type applier func(out, subject *vec.Vector, lo, hi int)
+type applier func(out, subject *vec.Vector, lo, hi int) error
+
+// eachSubject makes an applier of a function that computes one row that is not NULL.
+func eachSubject(compute func(out *vec.Vector, row int, s []byte) error) applier {
+	return func(out, subject *vec.Vector, lo, hi int) error {
+		for row := lo; row < hi; row++ {
+			if out.IsNull(row) {
+				continue
+			}
+			if err := compute(out, row, subject.Bytes(row)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
 
 // compiler prepares for the values of all the arguments after the subject.
 type compiler func(operands []string) (newApplier func() applier, err error)
@@ -60,10 +85,7 @@ func patterned(result vec.Type, compile compiler) binder {
 		newApplier, err := compile(operands)
 		return strict(result, func() kernel {
 			apply := newApplier()
-			return func(out *vec.Vector, args []*vec.Vector) error {
-				apply(out, args[0], 0, out.Len())
-				return nil
-			}
+			return func(out *vec.Vector, args []*vec.Vector) error { return apply(out, args[0], 0, out.Len()) }
 		}), err
 	}
 }
@@ -83,7 +105,9 @@ func (r *recompiler) run(out *vec.Vector, args []*vec.Vector) error {
 		if err := r.prepare(args[1:], row); err != nil {
 			return &RowError{row, err}
 		}
-		r.apply(out, args[0], row, row+1)
+		if err := r.apply(out, args[0], row, row+1); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -113,8 +137,9 @@ func operand(operands []string, i int, otherwise string) string {
 
 // filtering adapts a pattern's Filter method.
 func filtering(filter func(dst []int64, texts []vec.Header, heap []byte)) applier {
-	return func(out, subject *vec.Vector, lo, hi int) {
+	return func(out, subject *vec.Vector, lo, hi int) error {
 		filter(out.Ints[lo:hi], subject.Texts[lo:hi], subject.Heap)
+		return nil
 	}
 }
 
@@ -159,52 +184,5 @@ func affix(compile func(string) *pattern.Like, test func(s, piece []byte) bool) 
 		return plain(vec.Bool, eachText(func(s []byte, args []*vec.Vector, row int) int64 {
 			return bit(test(s, args[1].Bytes(row)))
 		}))(c)
-	}
-}
-
-// compileRegexp reads the flags that shape a pattern, and skips 'g'.
-func compileRegexp(expr, flags string) (*pattern.Regexp, error) {
-	if strings.Trim(flags, "gims") != "" {
-		return nil, fmt.Errorf("invalid regular expression flags '%s': expected any of g, i, m and s", flags)
-	}
-	if modes := strings.ReplaceAll(flags, "g", ""); modes != "" {
-		expr = "(?" + modes + ")" + expr
-	}
-	return pattern.CompileRegexp(expr)
-}
-
-func compileSearch(operands []string) (func() applier, error) {
-	re, err := compileRegexp(operands[0], operand(operands, 1, ""))
-	return func() applier { return filtering(re.NewMatcher().Filter) }, err
-}
-
-func compileReplace(operands []string) (func() applier, error) {
-	flags := operand(operands, 2, "")
-	re, err := compileRegexp(operands[0], flags)
-	if err != nil {
-		return nil, err
-	}
-	replacement, err := re.CompileReplacement(operands[1], strings.Contains(flags, "g"))
-	return func() applier {
-		matcher := re.NewMatcher()
-		return func(out, subject *vec.Vector, lo, hi int) { replaceRows(out, subject, lo, hi, matcher, replacement) }
-	}, err
-}
-
-// replaceRows shares the subject's heap for as long as every result is a part
-// of its subject, as it is when a pattern only picks out a group.
-func replaceRows(out, subject *vec.Vector, lo, hi int, m *pattern.Matcher, r *pattern.Replacement) {
-	sharing := hi-lo == out.Len()
-	if sharing {
-		out.ShareHeap(subject.Heap)
-	}
-	for row := lo; row < hi; row++ {
-		h := &subject.Texts[row]
-		result, at := m.Replace(h.Bytes(subject.Heap), r)
-		if sharing = sharing && (at >= 0 || len(result) <= vec.InlineBytes); sharing {
-			out.Texts[row].Set(result, int(h.Rest)+at)
-		} else {
-			out.SetText(row, result)
-		}
 	}
 }

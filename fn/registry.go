@@ -53,22 +53,27 @@ type overloads struct {
 type binder func(c *call) (*Scalar, error)
 
 // families is in the order of the reference. A name may be in several.
-var families = slices.Concat(typeFamilies, []family{choices, mathematics, textFunctions, matchers}, timeFamilies)
+var families = slices.Concat(typeFamilies, []family{
+	choices, roundings, mathematics, trigonometry, finance, spatial, textFunctions, matchers, hashes, introspection,
+}, timeFamilies)
 
 var registry = index(families)
 
 // wordOperators are in the registry under names that users do not call.
 var wordOperators = []string{"between", "ilike", "in", "is_null", "like", "neg", "not", "not_distinct"}
 
-func index(families []family) map[string]*overloads {
-	byName := map[string]*overloads{}
+// index finds what each name stands for: an alias may serve several functions.
+func index(families []family) map[string][]*overloads {
+	byOwnName, byName := map[string]*overloads{}, map[string][]*overloads{}
 	for _, family := range families {
 		for _, f := range family.functions {
 			names := strings.Fields(f.names)
-			all := cmp.Or(byName[names[0]], &overloads{name: names[0]})
-			all.forms = append(all.forms, f.forms...)
+			all := cmp.Or(byOwnName[names[0]], &overloads{name: names[0]})
+			all.forms, byOwnName[all.name] = append(all.forms, f.forms...), all
 			for _, name := range names {
-				byName[name] = all
+				if !slices.Contains(byName[name], all) {
+					byName[name] = append(byName[name], all)
+				}
 			}
 		}
 	}
@@ -90,8 +95,8 @@ func isSymbol(name string) bool { return name[0] < 'a' || name[0] > 'z' }
 // Resolve finds the form of a function or operator that suits args.
 func Resolve(name string, args []Arg) (*Scalar, error) {
 	name = strings.ToLower(name)
-	all := registry[name]
-	if all == nil {
+	candidates := registry[name]
+	if candidates == nil {
 		if meant, ok := suggest.Closest(name, Names()); ok {
 			return nil, fmt.Errorf("unknown function %s; did you mean %s?", name, meant)
 		}
@@ -99,23 +104,29 @@ func Resolve(name string, args []Arg) (*Scalar, error) {
 	}
 	// Constant text stands for another type only if no form takes it as text.
 	for _, readText := range []bool{false, true} {
-		for _, f := range all.forms {
-			if types, ok := f.params.match(args, readText); ok {
-				return (&call{all.name, args, types}).bind(f.bind)
+		for _, all := range candidates {
+			for _, f := range all.forms {
+				if types, ok := f.params.match(args, readText); ok {
+					return (&call{all.name, args, types}).bind(f.bind)
+				}
 			}
 		}
 	}
-	return nil, mismatch(name, all.forms, args)
+	return nil, mismatch(name, candidates, args)
 }
 
-func mismatch(name string, forms []form, args []Arg) error {
+func mismatch(name string, candidates []*overloads, args []Arg) error {
 	given := make([]string, len(args))
 	for i, arg := range args {
 		given[i] = arg.Type.String()
 	}
-	accepted := make([]string, len(forms))
-	for i, f := range forms {
-		accepted[i] = spell(name, f.params.names())
+	var accepted []string
+	for _, all := range candidates {
+		for _, f := range all.forms {
+			if signature := spell(name, f.params.names()); !slices.Contains(accepted, signature) {
+				accepted = append(accepted, signature)
+			}
+		}
 	}
 	return fmt.Errorf("cannot compute %s: expected %s", spell(name, given), strings.Join(accepted, " or "))
 }

@@ -2,8 +2,12 @@ package fn
 
 import (
 	"bytes"
-	"errors"
-	"math"
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"hash"
 	"unicode"
 	"unicode/utf8"
 
@@ -11,53 +15,94 @@ import (
 )
 
 var textFunctions = family{"Text", []function{
-	{"length char_length", "", example{}, []form{
+	{"length char_length character_length len", "The number of characters.", example{"length('naïve')", "5"}, []form{
 		{params{text}, plain(vec.Int, eachText(func(s []byte, _ []*vec.Vector, _ int) int64 { return countChars(s) }))},
 	}},
-	{"strlen length_bytes", "", example{}, []form{
+	{"strlen length_bytes octet_length", "The number of bytes.", example{"strlen('naïve')", "6"}, []form{
 		{params{text}, plain(vec.Int, byteLengths)},
 	}},
-	{"strpos", "", example{}, []form{
+	{"strpos position instr", "Where the second text first occurs in the first, or 0. Positions count characters, from 1. `position(piece IN s)` is the same.", example{"strpos('banana', 'na')", "3"}, []form{
 		{params{text, text}, plain(vec.Int, eachText(strpos))},
 	}},
-	{"lower", "", example{}, []form{
+	{"lower to_lowercase lcase", "Lower case, by Unicode's one-to-one mapping.", example{"lower('ÉCOLE')", "école"}, []form{
 		{params{text}, building(vec.Varchar, lowerCase.appendRow)},
 	}},
-	{"upper", "", example{}, []form{
+	{"upper to_uppercase ucase", "Upper case, by Unicode's one-to-one mapping.", example{"upper('école')", "ÉCOLE"}, []form{
 		{params{text}, building(vec.Varchar, upperCase.appendRow)},
 	}},
-	{"replace", "", example{}, []form{
+	{"replace", "`replace(s, old, new)` replaces every occurrence.", example{"replace('a-b-c', '-', '+')", "a+b+c"}, []form{
 		{params{text, text, text}, building(vec.Varchar, replace)},
 	}},
 	{"||", "", example{}, []form{
 		{params{text, printed}, building(vec.Varchar, concat)},
 		{params{printed, text}, building(vec.Varchar, concat)},
 	}},
-	{"concat", "", example{}, []form{
+	{"concat", "Joins values of any type, skipping NULLs.", example{"concat('v', NULL, 2)", "v2"}, []form{
 		{params{repeated(printed)}, bindConcat},
 	}},
-	{"trim", "", example{}, []form{
+	{"trim btrim", "Without spaces, or the characters of the second argument, at either end.", example{"trim('--a-b-', '-')", "a-b"}, []form{
 		{params{text, optional(text)}, slicing(trim(true, true))},
 	}},
-	{"ltrim", "", example{}, []form{
+	{"ltrim", "As `trim`, at the start only.", example{"ltrim('00420', '0')", "420"}, []form{
 		{params{text, optional(text)}, slicing(trim(true, false))},
 	}},
-	{"rtrim", "", example{}, []form{
+	{"rtrim", "As `trim`, at the end only.", example{"rtrim('00420', '0')", "0042"}, []form{
 		{params{text, optional(text)}, slicing(trim(false, true))},
 	}},
-	{"left", "", example{}, []form{
+	{"left", "The first `n` characters, or all but the last `-n`.", example{"left('sensor', -2)", "sens"}, []form{
 		{params{text, integer}, slicing(left)},
 	}},
-	{"right", "", example{}, []form{
+	{"right", "The last `n` characters, or all but the first `-n`.", example{"right('sensor', 2)", "or"}, []form{
 		{params{text, integer}, slicing(right)},
 	}},
-	{"substring substr", "", example{}, []form{
+	{"substring substr", "`substring(s, start, length)`, to the end if there is no length. Positions before 1 use up length, and a negative length is an error.", example{"substring('sensor', 2, 3)", "ens"}, []form{
 		{params{text, integer}, slicing(substring)},
 		{params{text, integer, integer}, requiring(2, func(n int64) bool { return n >= 0 }, "the length must not be negative", slicing(substring))},
 	}},
-	{"split_part", "", example{}, []form{
+	{"split_part", "`split_part(s, separator, n)` is the `n`th part, from the end if `n` is negative; empty if there is none.", example{"split_part('eu.west.3', '.', -2)", "west"}, []form{
 		{params{text, text, integer}, requiring(2, func(n int64) bool { return n != 0 }, "parts count from 1, or from -1 at the end", slicing(splitPart))},
 	}},
+	{"concat_ws", "Joins the values after the first argument with that between them, skipping NULLs.", example{"concat_ws('/', 'a', NULL, 3)", "a/3"}, []form{
+		{params{text, repeated(printed)}, bindConcatSeparated},
+	}},
+	{"lpad", "`lpad(s, n, filler)` makes `s` `n` characters long, by filling at its start, with spaces by default, or by cutting its end.", example{"lpad('42', 5, '0')", "00042"}, []form{
+		{params{text, integer, optional(text)}, stretching(padText(true))},
+	}},
+	{"rpad", "As `lpad`, but fills at the end.", example{"rpad('ab', 5, '.:')", "ab.:."}, []form{
+		{params{text, integer, optional(text)}, stretching(padText(false))},
+	}},
+	{"repeat", "The text `n` times over; empty unless `n` is positive.", example{"repeat('ab', 3)", "ababab"}, []form{
+		{params{text, integer}, stretching(repeatText)},
+	}},
+	{"reverse", "The characters from last to first.", example{"reverse('año')", "oña"}, []form{
+		{params{text}, building(vec.Varchar, reverseText)},
+	}},
+	{"initcap", "Each run of letters and digits with its first in upper case and the rest in lower.", example{"initcap('new YORK-city')", "New York-City"}, []form{
+		{params{text}, building(vec.Varchar, capitalize)},
+	}},
+	{"translate", "`translate(s, from, to)` replaces each character of `from` with the one at its place in `to`, or drops it if there is none.", example{"translate('1.234,5', ',.', '.')", "1234.5"}, []form{
+		{params{text, text, text}, patterned(vec.Varchar, compileTranslation)},
+	}},
+	{"ascii unicode ord", "The code point of the first character, or 0 for empty text.", example{"ascii('€')", "8364"}, []form{
+		{params{text}, plain(vec.Int, eachText(firstCodePoint))},
+	}},
+	{"chr", "The character with a code point.", example{"chr(8364)", "€"}, []form{
+		{params{integer}, requiring(0, isCodePoint, "no character has that code point", building(vec.Varchar, character))},
+	}},
+	{"to_hex", "An integer in hexadecimal; a negative one as its 64-bit two's complement.", example{"to_hex(48879)", "beef"}, []form{
+		{params{integer}, building(vec.Varchar, hexadecimal)},
+	}},
+	{"quote_ident", "The text as a name: in double quotes unless it is one word. A keyword is a word too.", example{"quote_ident('unit price')", `"unit price"`}, transforming(appendName)},
+	{"quote_literal", "The text as a literal, in single quotes.", example{"quote_literal('it''s')", "'it''s'"}, transforming(func(dst, s []byte) []byte { return appendQuoted(dst, s, '\'') })},
+	{"format", "Fills a template. `%s` writes any value, `%I` a name, `%L` a literal, `%d` `%x` `%X` `%o` `%b` an integer, `%f` `%e` `%g` a double, and `%%` a percent sign. Before the letter may come a position (`2$`), flags (`-`, `+`, `0`, space), a width and a precision, as in C. NULL is written as nothing, or by `%L` as `NULL`. Every argument must be used.", example{"format('%s is %L', 'unit', 'kg')", "unit is 'kg'"}, templated(false)},
+	{"printf", "As `format`, but NULL if an argument is.", example{"printf('%03d: %.2f', 7, 1.5)", "007: 1.50"}, templated(true)},
+}}
+
+var hashes = family{"Hashes", []function{
+	{"md5", "The MD5 digest. All digests are in lowercase hexadecimal.", example{"left(md5('tsdb'), 8)", "a118a308"}, digest(md5.New)},
+	{"sha1", "The SHA-1 digest.", example{"left(sha1('tsdb'), 8)", "2587019d"}, digest(sha1.New)},
+	{"sha256", "The SHA-256 digest.", example{"left(sha256('tsdb'), 8)", "894a5618"}, digest(sha256.New)},
+	{"sha512", "The SHA-512 digest.", example{"left(sha512('tsdb'), 8)", "0c7f978f"}, digest(sha512.New)},
 }}
 
 // eachText makes a loop of a function of a row whose first argument is s.
@@ -86,63 +131,25 @@ func strpos(s []byte, args []*vec.Vector, row int) int64 {
 	return countChars(s[:at]) + 1
 }
 
-// builder appends a row's result to dst.
-type builder func(dst []byte, args []*vec.Vector, row int) []byte
-
-var errTextTooLong = errors.New("the text would be longer than 2 GiB")
-
-// fill builds every row of out that is not NULL, straight into its heap.
-func (build builder) fill(out *vec.Vector, args []*vec.Vector) error {
-	for row := range out.Texts {
-		if out.IsNull(row) {
-			continue
-		}
-		start := len(out.Heap)
-		out.Heap = build(out.Heap, args, row)
-		built := out.Heap[start:]
-		if len(built) > math.MaxInt32 {
-			return &RowError{row, errTextTooLong}
-		}
-		out.Texts[row] = vec.MakeHeader(built, start)
-		if len(built) <= vec.InlineBytes {
-			out.Heap = out.Heap[:start]
-		}
-	}
-	return nil
+func firstCodePoint(s []byte, _ []*vec.Vector, _ int) int64 {
+	r, width := utf8.DecodeRune(s)
+	return int64(r) * bit(width > 0)
 }
 
-// building implements a function that makes new text.
-func building(result vec.Type, build builder) binder {
-	return func(*call) (*Scalar, error) { return stateless(result, build.fill), nil }
-}
-
-func bindConcat(*call) (*Scalar, error) {
-	body := func(out *vec.Vector, args []*vec.Vector, n int) error {
-		out.Resize(vec.Varchar, n)
-		return builder(concat).fill(out, args)
+// digest is the forms of a hash function, which gives lowercase hexadecimal.
+func digest(newHash func() hash.Hash) []form {
+	bind := func(*call) (*Scalar, error) {
+		return strict(vec.Varchar, func() kernel {
+			h, sum := newHash(), []byte(nil)
+			return builder(func(dst []byte, args []*vec.Vector, row int) []byte {
+				h.Reset()
+				h.Write(args[0].Bytes(row))
+				sum = h.Sum(sum[:0])
+				return hex.AppendEncode(dst, sum)
+			}).fill
+		}), nil
 	}
-	return &Scalar{Result: vec.Varchar, Total: true, New: func() Body { return body }}, nil
-}
-
-func concat(dst []byte, args []*vec.Vector, row int) []byte {
-	for _, arg := range args {
-		if !arg.IsNull(row) {
-			dst = append(dst, arg.Bytes(row)...)
-		}
-	}
-	return dst
-}
-
-func replace(dst []byte, args []*vec.Vector, row int) []byte {
-	s, old, replacement := args[0].Bytes(row), args[1].Bytes(row), args[2].Bytes(row)
-	for start := len(dst); len(old) > 0 && len(dst)-start <= math.MaxInt32; { // far enough to be refused
-		before, after, found := bytes.Cut(s, old)
-		if !found {
-			break
-		}
-		dst, s = append(append(dst, before...), replacement...), after
-	}
-	return append(dst, s...)
+	return []form{{params{text}, bind}}
 }
 
 // letterCase maps characters one to one.

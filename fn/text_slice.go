@@ -3,7 +3,6 @@ package fn
 import (
 	"bytes"
 	endian "encoding/binary"
-	"fmt"
 	"math/bits"
 	"unicode/utf8"
 
@@ -27,7 +26,7 @@ func (slice slicer) fill(out *vec.Vector, args []*vec.Vector) error {
 		h := &src.Texts[row]
 		s := h.Bytes(src.Heap)
 		lo, hi := slice(s, args, row)
-		out.Texts[row] = vec.MakeHeader(s[lo:hi], int(h.Rest)+lo)
+		out.Texts[row].Set(s[lo:hi], int(h.Rest)+lo)
 	}
 	return nil
 }
@@ -46,7 +45,7 @@ func requiring(i int, allowed func(int64) bool, rule string, bind binder) binder
 				err := body(out, args, n)
 				for row, x := range args[i].Ints {
 					if !allowed(x) && !out.IsNull(row) {
-						return &RowError{row, fmt.Errorf("%s: %s", c.spellRow(args, row), rule)}
+						return &RowError{row, breaks(rule)(c, args, row)}
 					}
 				}
 				return err
@@ -56,12 +55,15 @@ func requiring(i int, allowed func(int64) bool, rule string, bind binder) binder
 	}
 }
 
+func inRange(least, greatest int64) func(int64) bool {
+	return func(x int64) bool { return x >= least && x <= greatest }
+}
+
 // countChars counts the bytes that do not continue a character, eight at a time.
 func countChars(s []byte) int64 {
 	n := len(s)
 	for ; len(s) >= 8; s = s[8:] {
-		word := endian.LittleEndian.Uint64(s)
-		n -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
+		n -= continuations(s)
 	}
 	for _, c := range s {
 		n -= int(bit(!utf8.RuneStart(c)))
@@ -69,10 +71,20 @@ func countChars(s []byte) int64 {
 	return int64(n)
 }
 
+// continuations counts the bytes, of the first eight, that continue a character.
+func continuations(s []byte) int {
+	word := endian.LittleEndian.Uint64(s)
+	return bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
+}
+
 // skipChars returns the offset after the first n characters, clamped to s.
 func skipChars(s []byte, n int64) int {
-	for at, c := range s {
-		if utf8.RuneStart(c) {
+	at := 0
+	for ; n >= 8 && at+8 <= len(s); at += 8 {
+		n -= 8 - int64(continuations(s[at:]))
+	}
+	for ; at < len(s); at++ {
+		if utf8.RuneStart(s[at]) {
 			if n <= 0 {
 				return at
 			}
@@ -95,7 +107,10 @@ func right(s []byte, args []*vec.Vector, row int) (lo, hi int) {
 	if n < 0 {
 		return skipChars(s, -max(n, -int64(len(s)))), len(s)
 	}
-	return skipChars(s, countChars(s)-n), len(s)
+	for lo = len(s); lo > 0 && n > 0; n -= bit(utf8.RuneStart(s[lo])) {
+		lo--
+	}
+	return lo, len(s)
 }
 
 // substring counts from 1. Positions before that use up length but hold nothing.

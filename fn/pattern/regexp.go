@@ -47,6 +47,9 @@ func CompileRegexp(expr string) (*Regexp, error) {
 	return re, nil
 }
 
+// Groups returns the number of capturing groups.
+func (re *Regexp) Groups() int { return re.general.NumSubexp() }
+
 // requiredLiteral returns the longest literal that no match of re avoids.
 func requiredLiteral(re *syntax.Regexp) (longest string) {
 	if literal, ok := literalOf(re); ok {
@@ -72,7 +75,7 @@ type Matcher struct {
 
 // NewMatcher returns a matcher for one goroutine.
 func (re *Regexp) NewMatcher() *Matcher {
-	return &Matcher{re: re, machine: machine{program: re.program, slots: make([]int, 2*re.general.NumSubexp()+2)}}
+	return &Matcher{re: re, machine: machine{program: re.program, slots: make([]int, 2*re.Groups()+2)}}
 }
 
 // Filter sets dst to 1 for the texts that hold a match, and to 0 for the others.
@@ -139,12 +142,34 @@ func (m *Matcher) findFirst(text []byte) []int {
 	return nil
 }
 
+// Extract returns a group of the first match and where it starts, or nothing.
+func (m *Matcher) Extract(text []byte, i int) (matched []byte, at int) {
+	if found := m.findFirst(text); found != nil {
+		return group(text, found, i)
+	}
+	return nil, 0
+}
+
+// Each visits the bounds of a group in every match: -1 where it took no part.
+func (m *Matcher) Each(text []byte, group int, visit func(lo, hi int)) error {
+	found, err := m.findAll(text)
+	for ; len(found) > 0; found = found[len(m.slots):] {
+		visit(found[2*group], found[2*group+1])
+	}
+	return err
+}
+
+// maxCaptures bounds the memory for the matches in one text, with their groups.
+const maxCaptures = 1 << 20
+
+var errTooManyMatches = fmt.Errorf("one value has more than %d matches and groups", maxCaptures)
+
 // findAll returns the slots of every match, one match after another. As in
 // package regexp, an empty match directly after another does not count.
-func (m *Matcher) findAll(text []byte) []int {
+func (m *Matcher) findAll(text []byte) ([]int, error) {
 	m.refuel(text)
 	m.found = m.found[:0]
-	for from, previousEnd := 0, -1; m.search(text, from); {
+	for from, previousEnd := 0, -1; len(m.found) <= 2*maxCaptures && m.search(text, from); {
 		start, end := m.slots[0], m.slots[1]
 		if end != previousEnd {
 			m.found = append(m.found, m.slots...)
@@ -154,7 +179,10 @@ func (m *Matcher) findAll(text []byte) []int {
 		}
 	}
 	if m.fuel < 0 {
-		return slices.Concat(m.re.general.FindAllSubmatchIndex(text, -1)...)
+		m.found = slices.Concat(m.re.general.FindAllSubmatchIndex(text, 2*maxCaptures/len(m.slots)+1)...)
 	}
-	return m.found
+	if len(m.found) > 2*maxCaptures {
+		return nil, errTooManyMatches
+	}
+	return m.found, nil
 }
