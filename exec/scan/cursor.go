@@ -14,11 +14,13 @@ import (
 type cursor struct {
 	selector
 	worker     *flow.Worker
+	sifters    []sifter
 	conditions []condition
 	outputs    []int // the places of the output's columns
 
 	values      *vec.Batch // a vector for each place
 	rows, spare []uint32   // of the block, the rows that are left; nil for all
+	decoded     []bool     // by place: whether its vector holds those rows
 	rowBuffer   []uint32
 	passed      vec.Mask
 	out         vec.Batch
@@ -40,7 +42,11 @@ func (s *tableScan) newCursor(w *flow.Worker) flow.Cursor {
 	for _, e := range s.residual {
 		c.conditions = append(c.conditions, condition{s.scope.Compile(w, e), s.places(plan.ColumnsOf(e))})
 	}
+	for _, sv := range s.sieves {
+		c.sifters = append(c.sifters, sifter{sieve: sv, test: sv.NewSieve()})
+	}
 	c.out.Cols = flow.Pick(nil, c.values, c.outputs)
+	c.decoded = make([]bool, len(s.columns))
 	c.merger.size = s.op.Memory.NewGauge()
 	return c
 }
@@ -95,6 +101,10 @@ func (c *cursor) nextBlock() (*vec.Batch, error) {
 			c.rows = c.rowBuffer
 		}
 		c.expect(n)
+		clear(c.decoded)
+		if err := c.sift(); err != nil {
+			return nil, err
+		}
 		for i := 0; i < len(c.conditions) && c.values.Rows > 0; i++ {
 			if err := c.apply(c.conditions[i]); err != nil {
 				return nil, err
@@ -121,22 +131,32 @@ func (c *cursor) apply(cond condition) (err error) {
 	if c.passed, err = eval.Select(c.passed, cond.Expr, c.values); err != nil {
 		return err
 	}
+	c.keepPassed()
+	return nil
+}
+
+// keepPassed keeps those of the rows left that are in passed.
+func (c *cursor) keepPassed() {
+	if asm.Count(c.passed) == c.values.Rows {
+		return
+	}
 	if c.rows == nil {
 		c.rowBuffer = asm.Rows(c.rowBuffer[:0], c.passed)
 	} else {
 		c.rowBuffer, c.spare = eval.KeepRows(c.spare, c.rows, c.passed), c.rows
 	}
-	if c.rows = c.rowBuffer; len(c.rows) == c.blockRows() {
-		c.rows = nil
-	}
-	c.expect(len(c.rowBuffer))
-	return nil
+	c.rows = c.rowBuffer
+	c.expect(len(c.rows))
+	clear(c.decoded)
 }
 
 // read decodes the rows that are left of some columns.
 func (c *cursor) read(places ...int) error {
 	for _, place := range places {
-		if place == c.rowID {
+		if c.decoded[place] {
+			continue
+		}
+		if c.decoded[place] = true; place == c.rowID {
 			c.readRowIDs(c.values.Cols[place])
 			continue
 		}

@@ -42,6 +42,7 @@ type tableScan struct {
 	tests    []test      // the conjuncts that run on stored bytes
 	residual []plan.Expr // the others, in the order written
 	scope    *eval.Scope
+	sieves   []*sieve // from the joins above
 
 	partitions int
 	segments   []*segment
@@ -62,6 +63,7 @@ func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
 			s.residual = append(s.residual, conjunct)
 		}
 	}
+	s.addKeyFilters()
 	s.scope = eval.NewScope(op, s.columns)
 	if err := s.planMorsels(); err != nil {
 		return nil, err
@@ -204,6 +206,9 @@ func (s *tableScan) addNotes() {
 	})
 	for _, t := range s.tests {
 		s.op.Note(func() string { return fmt.Sprintf("on stored bytes, by %s: %s", t.kernels(), t.expr) })
+	}
+	for _, sv := range s.sieves {
+		s.op.Note(sv.String)
 	}
 	for _, e := range s.residual {
 		s.op.Note(func() string { return "on the rows left: " + e.String() })

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 // test is a condition that can run on stored bytes: a test of one column
 // against constants, or an AND or OR of such. It never raises an error.
 type test struct {
-	expr plan.Expr
+	expr fmt.Stringer // what it stands for
 
 	place int // of the column; -1 for AND and OR
 	column.Test
@@ -60,7 +61,7 @@ func (s *tableScan) translateCall(e *plan.Call) (t test, ok bool) {
 	var values []vec.Value
 	for _, arg := range e.Args[1:] {
 		constant, ok := arg.(*plan.Const)
-		if !ok || !constant.Value.Valid || !sameDomain(constant.Value.Type, c.Type) {
+		if !ok || !constant.Value.Valid || !plan.HeldAlike(constant.Value.Type, c.Type) {
 			return t, false
 		}
 		values = append(values, constant.Value)
@@ -84,11 +85,6 @@ func (s *tableScan) translateCall(e *plan.Call) (t test, ok bool) {
 		return t, false
 	}
 	return t, true
-}
-
-// sameDomain reports whether values of two types compare as they are held.
-func sameDomain(a, b vec.Type) bool {
-	return a.Layout() == b.Layout() && a.TickNanos() == b.TickNanos()
 }
 
 func equalTo(x vec.Value) column.Test {

@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/vec"
+)
 
 // JoinKind says what a join makes of a left row and its matches.
 type JoinKind uint8
@@ -24,28 +28,11 @@ func (k JoinKind) String() string { return joinNames[k] }
 // Pairs reports whether the join yields the right side's columns.
 func (k JoinKind) Pairs() bool { return k != SemiJoin && k != AntiJoin && k != MarkJoin }
 
-// JoinKey is an equality between the two sides, whose values are equal exactly
-// when their representations are.
-type JoinKey struct {
-	Left, Right Expr
-	// NullsMatch makes it IS NOT DISTINCT FROM.
-	NullsMatch bool
-}
+// PadsLeft reports whether the join yields right rows with NULLs for the left's columns.
+func (k JoinKind) PadsLeft() bool { return k == RightJoin || k == FullJoin }
 
-func (k JoinKey) String() string {
-	if k.NullsMatch {
-		return operand(k.Left) + " IS NOT DISTINCT FROM " + operand(k.Right)
-	}
-	return operand(k.Left) + " = " + operand(k.Right)
-}
-
-func keyExpressions(keys []JoinKey) []*Expr {
-	var places []*Expr
-	for i := range keys {
-		places = append(places, &keys[i].Left, &keys[i].Right)
-	}
-	return places
-}
+// PadsRight reports whether the join yields left rows with NULLs for the right's columns.
+func (k JoinKind) PadsRight() bool { return k == LeftJoin || k == FullJoin || k == SingleJoin }
 
 // Join matches the rows that agree on Keys and meet Cond. Its columns are the
 // left's, then the right's or Mark.
@@ -53,23 +40,81 @@ type Join struct {
 	Kind        JoinKind
 	Left, Right Node
 	Keys        []JoinKey
-	Cond        Expr    // may be nil
-	Mark        *Column // a BOOLEAN that is never NULL
+	// Cond may be nil. Each of its conjuncts sees only the pairs of rows that
+	// agree on the keys and meet the conjuncts before it.
+	Cond Expr
+	Mark *Column // a BOOLEAN that is never NULL
 	// Ordered keeps the left's order, with each row's matches in the right's.
 	// Otherwise the rows are in no order. It is never set for a right or full join.
 	Ordered bool
+	// HoldLeft has a semi, anti or mark join hold its left rows in memory, and
+	// read the right's past them. Every other join holds its right rows.
+	HoldLeft bool
 }
 
 // NewJoin returns a join on conjuncts, of which it makes keys where it can.
 func NewJoin(kind JoinKind, left, right Node, on ...Expr) *Join {
 	j := &Join{Kind: kind, Left: left, Right: right}
-	if len(on) > 0 {
-		j.Cond = And(on...)
-	}
 	if kind == MarkJoin {
-		j.Mark = &Column{Name: "mark", Type: And().ResultType()}
+		j.Mark = &Column{Name: "mark", Type: vec.Bool}
 	}
+	j.SetOn(on...)
 	return j
+}
+
+// Conjuncts returns the join's keys and then its conditions.
+func (j *Join) Conjuncts() []Expr {
+	var on []Expr
+	for _, key := range j.Keys {
+		on = append(on, key.Equality())
+	}
+	return append(on, j.Conditions()...)
+}
+
+// Conditions returns the conjuncts of Cond.
+func (j *Join) Conditions() []Expr {
+	if j.Cond == nil {
+		return nil
+	}
+	return Conjuncts(j.Cond)
+}
+
+// SetOn replaces the join's keys and condition.
+//
+// A key is computed for every row of its side. So an equality that can fail
+// becomes one only for want of any other, and is then computed only for the
+// rows that meet the earlier conjuncts on that side.
+func (j *Join) SetOn(on ...Expr) {
+	j.Keys, j.Cond = nil, nil
+	sides := SidesOf(j.Left, j.Right)
+	var rest []Expr
+	for _, e := range Conjuncts(Connect(false, on...)) {
+		if key, ok := sides.key(e); ok && !CanFail(e) {
+			j.Keys = append(j.Keys, key)
+		} else if !Equal(e, And()) {
+			rest = append(rest, e)
+		}
+	}
+	for i := 0; i < len(rest) && len(j.Keys) == 0; i++ {
+		if key, ok := sides.key(rest[i]); ok {
+			key.Left, key.Right = shield(key.Left, rest[:i], sides.Left), shield(key.Right, rest[:i], sides.Right)
+			j.Keys, rest = []JoinKey{key}, slices.Delete(rest, i, i+1)
+		}
+	}
+	if len(rest) > 0 {
+		j.Cond = And(rest...)
+	}
+}
+
+// shield makes e NULL, rather than let it fail, for rows that fail one of the
+// conjuncts on its side.
+func shield(e Expr, conjuncts []Expr, side Side) Expr {
+	for _, guard := range slices.Backward(conjuncts) {
+		if CanFail(e) && side.Supplies(guard) && !Volatile(guard) {
+			e = onlyIf(guard, e)
+		}
+	}
+	return e
 }
 
 // Columns implements [Node].
@@ -87,7 +132,8 @@ func (j *Join) Columns() []*Column {
 func (j *Join) Inputs() []*Node { return []*Node{&j.Left, &j.Right} }
 
 func (j *Join) String() string {
-	return string(line("Join "+j.Kind.String()).keys(list(j.Keys)).when(j.Cond != nil, "on %s", j.Cond))
+	return string(line("Join "+j.Kind.String()).keys(list(j.Keys)).when(j.Cond != nil, "on %s", j.Cond).
+		when(j.HoldLeft, "holding the left"))
 }
 
 // Expressions implements [Computer].
@@ -111,7 +157,7 @@ func (j *Join) Order() []SortKey {
 
 // Carried implements [Carrier].
 func (j *Join) Carried() []*Column {
-	if j.Kind == RightJoin || j.Kind == FullJoin {
+	if j.Kind.PadsLeft() {
 		return nil
 	}
 	return j.Left.Columns()

@@ -1,0 +1,84 @@
+package join
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/sched"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// everyRow is the rows of a full batch. It is read-only.
+var everyRow = vec.Sequence(nil, 0, vec.BatchRows)
+
+// allocate returns n zeros, counted against the memory limit.
+func allocate[T any](op *flow.Op, n int) ([]T, error) {
+	var element T
+	if err := op.Memory.Reserve(n * int(unsafe.Sizeof(element))); err != nil {
+		return nil, err
+	}
+	return make([]T, n), nil
+}
+
+// eachBatch works on n rows in parallel, a batch's worth at a time. Each worker
+// calls start first.
+func eachBatch(op *flow.Op, n int, start func(w *flow.Worker) func(lo, hi int) error) error {
+	return op.Parallel(sched.Adjacent(vec.BatchCount(n), op.Threads()), func(w *flow.Worker) func(int) error {
+		work := start(w)
+		return func(batch int) error { return work(batch*vec.BatchRows, min((batch+1)*vec.BatchRows, n)) }
+	})
+}
+
+// view returns, without copying them, the rows of v that [eachBatch] names.
+func view(v *vec.Vector, lo, hi int) *vec.Vector {
+	part := &vec.Vector{
+		Type: v.Type, Dict: v.Dict, Valid: cut(v.Valid, lo>>6, vec.MaskWords(hi)),
+		Ints: cut(v.Ints, lo, hi), Floats: cut(v.Floats, lo, hi), Texts: cut(v.Texts, lo, hi), Codes: cut(v.Codes, lo, hi),
+	}
+	part.ShareHeap(v.Heap)
+	return part
+}
+
+// cut returns part of s, or nothing if s is not in use.
+func cut[S ~[]E, E any](s S, lo, hi int) S {
+	if len(s) == 0 {
+		return nil
+	}
+	return s[lo:hi:hi]
+}
+
+// extremes returns the least and greatest of the valid values, or zeros if
+// there are none. An empty mask means that all are valid.
+func extremes(values []int64, valid vec.Mask) (lo, hi int64) {
+	if len(valid) == 0 {
+		valid = nil
+	}
+	if lo, hi = asm.MinMaxInts(values, valid); lo > hi {
+		return 0, 0
+	}
+	return lo, hi
+}
+
+// marks is a bit for each build row, which any goroutine may set.
+type marks []uint64
+
+func (m marks) has(row uint32) bool { return atomic.LoadUint64(&m[row>>6])>>(row&63)&1 != 0 }
+
+func (m marks) add(rows []uint32) {
+	for _, row := range rows {
+		if !m.has(row) {
+			atomic.OrUint64(&m[row>>6], 1<<(row&63))
+		}
+	}
+}
+
+// read returns the marks of the rows that [eachBatch] names, in dst's memory.
+func (m marks) read(dst vec.Mask, lo, hi int) vec.Mask {
+	dst = vec.Sized(dst, vec.MaskWords(hi-lo))
+	for i := range dst {
+		dst[i] = atomic.LoadUint64(&m[lo>>6+i])
+	}
+	return dst
+}
