@@ -5,7 +5,8 @@
 // named tick is the nanoseconds in one: a divisor of a second, or a whole day.
 // Dates are proleptic Gregorian, with a year 0 and no leap seconds.
 //
-// Every value here is immutable, and every function safe for concurrent use.
+// Every value here but a [Clock] and a [Formatter] is immutable, and every
+// function safe for concurrent use.
 package calendar
 
 import (
@@ -75,8 +76,42 @@ func AddMonths(days, months int64) int64 {
 	return Days(year, month, min(day, DaysIn(year, month)))
 }
 
-// monthOf counts the months from January 1970 to a day.
-func monthOf(days int64) int64 {
+// Weekday counts from 1 for Monday. Day 0 was a Thursday.
+func Weekday(days int64) int64 {
+	_, sinceMonday := divide.Floor(days-firstMonday, 7)
+	return sinceMonday + 1
+}
+
+// YearOf returns the year of a day.
+func YearOf(days int64) int64 {
+	year, _, _ := Civil(days)
+	return year
+}
+
+// DayOfYear counts from 1 for the 1st of January.
+func DayOfYear(days int64) int64 { return days - Days(YearOf(days), 1, 1) + 1 }
+
+// ISOWeek returns the week of a day, and the year that holds that week's Thursday.
+func ISOWeek(days int64) (year, week int64) {
+	thursday := days - Weekday(days) + 4
+	return YearOf(thursday), (DayOfYear(thursday) + 6) / 7
+}
+
+// isoMonday returns the first day of an ISO week, and whether its year has it.
+func isoMonday(year, week int64) (int64, bool) {
+	fourth := Days(year, 1, 4)
+	monday := fourth - Weekday(fourth) + 1 + 7*(week-1)
+	actual, _ := ISOWeek(monday)
+	return monday, actual == year
+}
+
+// ValidDate reports whether a year has such a month and day.
+func ValidDate(year, month, day int64) bool {
+	return 1 <= month && month <= 12 && 1 <= day && day <= DaysIn(year, month)
+}
+
+// MonthOf counts the months from January 1970 to a day.
+func MonthOf(days int64) int64 {
 	year, month, _ := Civil(days)
 	return (year-1970)*12 + month - 1
 }

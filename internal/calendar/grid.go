@@ -145,7 +145,7 @@ func (g *Grid) calendarBucket(t int64) (start, end int64) {
 func (g *Grid) strides(sec int64) (k int64) {
 	day, _ := divide.Floor(sec+offsetAt(g.spec.Zone, sec)-g.clock, secondsPerDay)
 	if months := g.spec.Stride.Months(); months > 0 {
-		k, _ = divide.Floor(monthOf(day)-monthOf(g.day), months)
+		k, _ = divide.Floor(MonthOf(day)-MonthOf(g.day), months)
 		return k
 	}
 	days, _ := g.spec.Stride.Ticks(nanosPerDay)
@@ -193,6 +193,22 @@ func (g *Grid) floorByCalendar(dst, src []int64) {
 		}
 		dst[i] = last.start
 	}
+}
+
+// Starting returns the times whose buckets start at one of some times.
+func (g Grid) Starting(starts Ranges) Ranges {
+	times := make([]Range, len(starts))
+	for i, r := range starts {
+		start, end := g.Bucket(r.First)
+		if start < r.First {
+			start = end
+		}
+		if _, end = g.Bucket(r.Last); end < math.MaxInt64 {
+			end--
+		}
+		times[i] = Range{start, end}
+	}
+	return Union(times)
 }
 
 // String describes g in the words of SAMPLE BY.

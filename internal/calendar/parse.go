@@ -182,6 +182,15 @@ func (s *scanner) number(least, most int) (x int64) {
 	return x
 }
 
+// letters reads as many letters as there are.
+func (s *scanner) letters() []byte {
+	start := s.at
+	for s.at < len(s.text) && isLetter(s.text[s.at]) {
+		s.at++
+	}
+	return s.text[start:s.at]
+}
+
 var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
 
 // fraction reads the digits after a point as nanoseconds, rounded down.

@@ -39,6 +39,16 @@ var units = [...]struct {
 	Year:        {"y", "y", 0},
 }
 
+// ParseUnit reads the symbol of a unit.
+func ParseUnit(symbol string) (Unit, bool) {
+	for unit, u := range units {
+		if symbol == u.symbol || symbol == u.alias {
+			return Unit(unit), true
+		}
+	}
+	return Microsecond, symbol == "u"
+}
+
 // Stride is a positive number of units.
 type Stride struct {
 	N    int64
@@ -52,10 +62,8 @@ func ParseStride(text string) (Stride, error) {
 	if digits := strings.TrimSuffix(text, symbol); digits != "" {
 		n, err = strconv.ParseInt(strings.ReplaceAll(digits, "_", ""), 10, 64)
 	}
-	for unit, u := range units {
-		if err == nil && n > 0 && (symbol == u.symbol || symbol == u.alias) {
-			return Stride{n, Unit(unit)}, nil
-		}
+	if unit, ok := ParseUnit(symbol); ok && err == nil && n > 0 {
+		return Stride{n, unit}, nil
 	}
 	return Stride{}, fmt.Errorf("invalid stride '%s': expected a positive whole number and a unit (n, U, T, s, m, h, d, w, M or y), such as 15m", text)
 }

@@ -7,12 +7,25 @@ import (
 	_ "time/tzdata" // for systems that have no zone database
 )
 
-// LoadZone finds a time zone by its IANA name, or makes one from an offset east
-// of Greenwich such as "+02:00" or "UTC+2".
+// abbreviations are the usual ones that the zone database lacks. That of a
+// standard time stands for its region, and that of a summer time for its offset.
+var abbreviations = map[string]string{
+	"PST": "America/Los_Angeles", "CST": "America/Chicago", "AKST": "America/Anchorage",
+	"JST": "Asia/Tokyo", "KST": "Asia/Seoul", "HKT": "Asia/Hong_Kong", "SGT": "Asia/Singapore", "IST": "Asia/Kolkata",
+	"MSK": "Europe/Moscow", "AEST": "Australia/Sydney", "NZST": "Pacific/Auckland",
+	"PDT": "-07", "MDT": "-06", "CDT": "-05", "EDT": "-04", "AKDT": "-08",
+	"BST": "+01", "WEST": "+01", "CEST": "+02", "EEST": "+03", "AEDT": "+11", "NZDT": "+13",
+}
+
+// LoadZone finds a time zone by its IANA name or an abbreviation, or makes one
+// from an offset east of Greenwich such as "+02:00" or "UTC+2".
 func LoadZone(name string) (*time.Location, error) {
 	upper := strings.ToUpper(name)
 	if upper == "UTC" || upper == "GMT" || upper == "Z" {
 		return time.UTC, nil
+	}
+	if meant, ok := abbreviations[upper]; ok {
+		return LoadZone(meant)
 	}
 	offset := strings.TrimPrefix(strings.TrimPrefix(upper, "UTC"), "GMT")
 	if seconds, ok := parseSignedOffset([]byte(offset)); ok {
@@ -24,7 +37,7 @@ func LoadZone(name string) (*time.Location, error) {
 			return zone, nil
 		}
 	}
-	return nil, fmt.Errorf("unknown time zone '%s': expected a name such as 'Europe/Berlin' or an offset such as '+02:00'", name)
+	return nil, fmt.Errorf("unknown time zone '%.80s': expected a name such as 'Europe/Berlin' or an offset such as '+02:00'", name)
 }
 
 // ParseOffset reads hours and minutes with an optional sign, such as "-00:15".
