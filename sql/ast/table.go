@@ -1,7 +1,7 @@
 package ast
 
-// Table is what FROM reads: a [*TableName], [*TableFunc], [*File], [*Subquery],
-// [*Join], [*Unnest], [*Pivot] or [*Show].
+// Table is what FROM reads: a [*TableName], [*TableVariable], [*TableFunc], [*File],
+// [*Subquery], [*Join], [*Unnest], [*Pivot] or [*Show].
 type Table interface {
 	Node
 	table()
@@ -19,6 +19,13 @@ type TableName struct {
 	Span
 	Label
 	Name Name
+}
+
+// TableVariable is FROM @name, where DECLARE defines the name as a query or a table.
+type TableVariable struct {
+	Span
+	Label
+	Name Name // without the @
 }
 
 // TableFunc is a call such as read_csv('a.csv', header = true).
@@ -63,6 +70,9 @@ type Pivot struct {
 	Aggregates []Item
 	Keys       []PivotKey
 	GroupBy    []Expr // nil if left out
+	// GroupsByRest is set for DuckDB's PIVOT t ON ... without GROUP BY, which groups
+	// by each column that the keys and the aggregates do not read.
+	GroupsByRest bool
 }
 
 // PivotKey is one expression of a [Pivot], with its Values, a Select of them,
@@ -126,10 +136,11 @@ type Horizon struct {
 	Alias          Name
 }
 
-func (*TableName) table() {}
-func (*TableFunc) table() {}
-func (*File) table()      {}
-func (*Subquery) table()  {}
-func (*Join) table()      {}
-func (*Unnest) table()    {}
-func (*Pivot) table()     {}
+func (*TableName) table()     {}
+func (*TableFunc) table()     {}
+func (*File) table()          {}
+func (*Subquery) table()      {}
+func (*Join) table()          {}
+func (*Unnest) table()        {}
+func (*Pivot) table()         {}
+func (*TableVariable) table() {}

@@ -65,7 +65,12 @@ func (c *core) convertTable(node tidb.ResultSetNode) ast.Table {
 			return left
 		}
 		right := c.convertTable(join.Right)
-		result := c.convertMarker(join.On.Expr).node.(*ast.Join)
+		node := c.convertMarker(join.On.Expr).node
+		if pivot, ok := node.(*ast.Pivot); ok {
+			pivot.Input = left
+			return pivot
+		}
+		result := node.(*ast.Join)
 		result.Left, result.Right = left, right
 		return result
 	}

@@ -11,11 +11,12 @@ import (
 // on it sees only the end of the statement, so that every rule winds down
 // without checking.
 type cursor struct {
-	src    *ast.Source
-	tokens []token
-	pos    int
-	err    error
-	doubts []doubt
+	src       *ast.Source
+	tokens    []token
+	pos       int
+	err       error
+	doubts    []doubt
+	variables []declaration // those in reach, innermost last
 }
 
 // endToken is what a cursor sees past its last token, or after an error.

@@ -16,7 +16,6 @@ var errTooLong = fmt.Errorf("the statement is longer than %d MiB", maxBytes>>20)
 var missingFeatures = []struct{ phrase, feature string }{
 	{"WITHIN", "WITHIN"},
 	{"FOR UPDATE", "FOR UPDATE"},
-	{"PIVOT (", "PIVOT"},
 	{"UNPIVOT (", "UNPIVOT"},
 	{"TABLESAMPLE", "TABLESAMPLE"},
 	{"USING SAMPLE", "USING SAMPLE"},

@@ -18,13 +18,17 @@ func (k *keyList) next() {
 	}
 }
 
-// filterAndGroup lowers the clauses from WHERE to HAVING. The time-series
-// clauses travel as keys of GROUP BY.
-func (p *parser) filterAndGroup(query *ast.Select) {
+func (p *parser) where() {
 	if p.accept("WHERE") {
 		p.emit(" WHERE ")
 		p.expr()
 	}
+}
+
+// filterAndGroup lowers the clauses from WHERE to HAVING. The time-series
+// clauses travel as keys of GROUP BY.
+func (p *parser) filterAndGroup(query *ast.Select) {
+	p.where()
 	keys := keyList{core: &p.core, opener: " GROUP BY "}
 	if p.at("LATEST ON") {
 		keys.next()

@@ -5,7 +5,9 @@ import "github.com/tsdb/tsdb/sql/ast"
 // from lowers the tables of FROM.
 func (p *parser) from() {
 	p.emit(" FROM ")
-	p.tables()
+	if p.tables(); p.atPivotFilter() {
+		p.pivot()
+	}
 }
 
 func (p *parser) tables() {
@@ -40,6 +42,10 @@ func (p *parser) table() {
 		p.emit(") AS ")
 		subquery.Label, subquery.Span = p.label(t)
 		p.mark(subquery)
+	case t.kind == tokenVariable:
+		table := &ast.TableVariable{Name: p.variable()}
+		table.Label, table.Span = p.label(t)
+		p.mark(table)
 	case t.kind == tokenString:
 		file := &ast.File{Path: p.unquote(p.next())}
 		file.Label, file.Span = p.label(t)

@@ -48,10 +48,17 @@ var joinKinds = map[string]ast.JoinKind{
 	"LEFT ANTI JOIN":       ast.AntiJoin,
 }
 
-// joins lowers a table and the joins after it, up to any comma.
+// joins lowers a table and the joins and PIVOTs after it, up to any comma.
 func (p *parser) joins() {
-	for p.table(); p.joinLength() > 0; {
-		p.join()
+	for p.table(); ; {
+		switch {
+		case p.joinLength() > 0:
+			p.join()
+		case p.at("PIVOT ("):
+			p.pivot()
+		default:
+			return
+		}
 	}
 }
 

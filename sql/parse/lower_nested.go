@@ -35,6 +35,8 @@ func (c *cursor) startsClause(n int) bool {
 		return next.key == "ON"
 	case "SAMPLE":
 		return next.key == "BY"
+	case "PIVOT":
+		return next.key == "("
 	case "OFFSET":
 		return next.kind == tokenNumber || next.kind == tokenParam
 	case "FETCH":

@@ -27,9 +27,8 @@ func (p *parser) lowerQuery() (query *ast.Select) {
 	if p.at("(") && p.endsQuery(p.past(0)) {
 		return p.nestedQuery()
 	}
-	start, named := p.start(), keyList{core: &p.core, opener: "WITH "}
-	declarations := p.declare(&named)
-	p.with(&named)
+	start, outer := p.start(), len(p.variables)
+	declarations := p.scope()
 	p.emit("SELECT ")
 	order := keyList{core: &p.core, opener: " ORDER BY "}
 	if p.find(setOperators...) >= 0 {
@@ -39,6 +38,7 @@ func (p *parser) lowerQuery() (query *ast.Select) {
 	}
 	p.orderAndLimit(query, &order)
 	query.Span, query.Declare = p.since(start), declarations
+	p.variables = p.variables[:outer]
 	return query
 }
 
@@ -67,61 +67,6 @@ func (p *parser) nestedQuery() *ast.Select {
 func (p *parser) endsQuery(n int) bool {
 	t := p.peek(n)
 	return t.kind == tokenEnd || t.key == ")" || p.creating && p.atTableOptions(n)
-}
-
-func (c *cursor) atDeclare() bool {
-	return c.at("DECLARE OVERRIDABLE") || c.at("DECLARE") && c.peek(1).kind == tokenVariable
-}
-
-// declare lowers DECLARE, whose values travel as the first query of WITH.
-//
-//	DECLARE @a := x, @b := y => WITH m AS (SELECT m(x, y) FROM m)
-func (p *parser) declare(named *keyList) (all []ast.Declaration) {
-	if !p.atDeclare() {
-		return nil
-	}
-	p.next()
-	named.next()
-	p.newMarker()
-	p.emit(" AS (")
-	p.carrier(func(m *marker) {
-		p.commas(func() {
-			p.count(&p.declared, "variables")
-			i, start := len(all), p.start()
-			declaration := ast.Declaration{Overridable: p.accept("OVERRIDABLE"), Name: p.variable()}
-			p.expect(":=")
-			p.arg(m, func(e ast.Expr) { all[i].Value = e })
-			declaration.Span = p.since(start)
-			all = append(all, declaration)
-		})
-	})
-	p.emit(") ")
-	return all
-}
-
-func (p *parser) with(named *keyList) {
-	if !p.accept("WITH") {
-		return
-	}
-	recursive := p.peek(1).isName() && p.accept("RECURSIVE")
-	p.commas(func() {
-		p.count(&p.named, "queries in WITH")
-		named.next()
-		cte := ast.CTE{Name: p.name("a name for the query"), Recursive: recursive}
-		if p.at("(") {
-			cte.Columns = p.columnNames()
-		}
-		p.expect("AS")
-		p.accept("MATERIALIZED", "NOT MATERIALIZED")
-		m := p.newMarker()
-		p.emit(" AS (")
-		p.nestedQuery()
-		p.emit(") ")
-		cte.Span = p.since(cte.Name.Start)
-		m.node = cte
-	})
-	p.refuse("WITH before INSERT (put it after the table's name)", "INSERT INTO")
-	p.refuse("WITH before UPDATE or DELETE", "UPDATE", "DELETE FROM")
 }
 
 // values lowers the rows of VALUES, but for those that the lexer has read.
@@ -175,13 +120,23 @@ func (p *parser) selectFrom(query *ast.Select) {
 	}
 	p.doubtNext(verbs...)
 	p.mark(query)
-	star := &ast.Star{Span: ast.Span{Start: t.Start, End: t.Start}}
-	query.Items = []ast.Item{{Span: star.Span, Expr: star}}
-	if t.key == "SHOW" {
+	query.Items = everything(t.Start)
+	switch {
+	case t.key == "SHOW":
 		p.show()
-	} else {
+	case t.key == "DESCRIBE" || t.key == "DESC":
+		p.describeTable()
+	case t.key == "PIVOT" && p.atPivotQuery():
+		p.pivotQuery()
+	default:
 		p.from()
 	}
+}
+
+// everything is the select list * of a query that starts at an offset without one.
+func everything(start int) []ast.Item {
+	star := &ast.Star{Span: ast.Span{Start: start, End: start}}
+	return []ast.Item{{Span: star.Span, Expr: star}}
 }
 
 // fromFirst lowers FROM t SELECT a in the order of the core, given where SELECT is.
@@ -271,4 +226,18 @@ func (c *cursor) oneOrList(item func()) {
 	} else {
 		item()
 	}
+}
+
+// head starts a query that is only there to hold the arguments of one call.
+func (p *parser) head(args func(m *marker)) {
+	p.emit("SELECT ")
+	m := p.open()
+	args(m)
+	p.close(m, new(ast.Select))
+}
+
+// carrier emits the whole of such a query.
+func (p *parser) carrier(args func(m *marker)) {
+	p.head(args)
+	p.noTable()
 }

@@ -100,6 +100,9 @@ func (p *parser) align(m *marker, sample *ast.SampleBy) {
 // stride reads a length of time: 15m, 15 m, 15 MINUTES, '15m' or h. Judging it is
 // left to the calendar, which quotes what it refuses.
 func (c *cursor) stride() ast.Stride {
+	if c.peek(0).kind == tokenVariable {
+		return c.declaredStride()
+	}
 	start, text := c.start(), ""
 	if c.at("-", "+") {
 		text = c.next().key
@@ -117,7 +120,7 @@ func (c *cursor) stride() ast.Stride {
 	default:
 		unit := c.spacedUnit()
 		if unit == "" {
-			c.refuse("INTERVAL", "INTERVAL")
+			c.refuse("INTERVAL as a stride (write 15m or 15 MINUTES)", "INTERVAL")
 			c.unexpected("a length of time such as 15m")
 		}
 		text += unit

@@ -7,16 +7,33 @@ import "github.com/tsdb/tsdb/sql/ast"
 //	SHOW COLUMNS FROM t => FROM m
 func (p *parser) show() {
 	start := p.next().Start
+	p.refuseAfter("SHOW", "ALL", "GROUPS", "PARAMETERS", "PERMISSIONS", "SERVER_VERSION", "SERVICE ACCOUNTS", "SERVICE ACCOUNT",
+		"USERS", "USER", "DATABASES", "SCHEMAS", "TIME ZONE", "TRANSACTION")
 	show := &ast.Show{Subject: ast.Subject(p.oneOf("TABLES", "COLUMNS", "PARTITIONS", "CREATE"))}
-	switch show.Subject {
-	case ast.ShowTables:
-	case ast.ShowColumns, ast.ShowPartitions:
+	switch {
+	case show.Subject == ast.ShowTables:
+	case show.Subject != "CREATE":
 		p.expect("FROM")
 		show.Table = p.tableName()
+	case p.accept("VIEW"):
+		show.Subject, show.Table = ast.ShowCreateView, p.tableName()
 	default:
 		p.expectTable("SHOW CREATE")
 		show.Subject, show.Table = ast.ShowCreateTable, p.tableName()
 	}
+	show.Span = p.since(start)
+	p.emit(" FROM ")
+	p.mark(show)
+}
+
+// describeTable lowers DESCRIBE t as SHOW COLUMNS FROM t.
+func (p *parser) describeTable() {
+	start := p.next().Start
+	p.refuse("DESCRIBE of a query", "SELECT", "WITH", "FROM", "(")
+	if p.peek(1).isName() {
+		p.accept("TABLE")
+	}
+	show := &ast.Show{Subject: ast.ShowColumns, Table: p.tableName()}
 	show.Span = p.since(start)
 	p.emit(" FROM ")
 	p.mark(show)

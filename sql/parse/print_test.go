@@ -55,7 +55,7 @@ func show(x any) string {
 func showFields(v reflect.Value) (parts []string) {
 	for field, value := range v.Fields() {
 		switch {
-		case field.Name == "Label":
+		case field.Name == "Label" || field.Name == "Scope":
 			parts = append(parts, showFields(value)...)
 		case field.Anonymous || value.IsZero():
 		case value.Kind() == reflect.Bool:

@@ -8,27 +8,31 @@ import (
 )
 
 // missingStatements are the first words of statements that tsdb does not run.
-var missingStatements = strings.Fields(`MERGE UPSERT REPLACE DESCRIBE DESC
+var missingStatements = strings.Fields(`MERGE UPSERT REPLACE
 	SUMMARIZE SAVEPOINT SET RESET USE PRAGMA PREPARE EXECUTE DEALLOCATE CALL
 	GRANT REVOKE ADD REMOVE ASSUME EXIT ANALYZE REINDEX REFRESH COMPILE CHECKPOINT SNAPSHOT BACKUP CANCEL
-	ATTACH DETACH INSTALL LOAD EXPORT IMPORT COMMENT PIVOT UNPIVOT SWITCH`)
+	ATTACH DETACH INSTALL LOAD EXPORT IMPORT COMMENT UNPIVOT SWITCH`)
 
 // statement reads a whole statement.
 func (p *parser) statement() ast.Statement {
 	var statement ast.Statement
 	switch {
+	case p.accept("CREATE VIEW"):
+		statement = p.createView(false)
+	case p.accept("CREATE OR REPLACE VIEW"):
+		statement = p.createView(true)
+	case p.accept("ALTER VIEW"):
+		statement = p.alterView()
+	case p.accept("DROP VIEW"):
+		statement = p.dropView()
+	case p.atWrite():
+		statement = p.write()
 	case p.accept("CREATE"):
 		statement = p.createTable()
 	case p.accept("DROP"):
 		statement = p.dropTable()
-	case p.accept("INSERT"):
-		statement = p.insert()
 	case p.accept("COPY"):
 		statement = p.copyFrom()
-	case p.accept("DELETE"):
-		statement = p.deleteFrom()
-	case p.accept("UPDATE"):
-		statement = p.update()
 	case p.accept("ALTER"):
 		statement = p.alterTable()
 	case p.accept("RENAME"):
@@ -77,15 +81,17 @@ func (p *parser) explain() ast.Statement {
 
 // expectTable consumes the TABLE after a verb, naming any other kind of object.
 func (c *cursor) expectTable(verb string) {
-	for _, object := range []string{
+	c.refuseAfter(verb,
 		"OR REPLACE", "TEMP", "TEMPORARY", "VIEW", "MATERIALIZED VIEW", "LIVE VIEW", "INDEX", "UNIQUE INDEX", "SCHEMA",
-		"DATABASE", "SEQUENCE", "TYPE", "FUNCTION", "MACRO", "TRIGGER", "USER", "GROUP", "ROLE", "SERVICE ACCOUNT", "ALL",
-	} {
-		if c.at(object) {
-			c.unsupported(c.peek(0), verb+" "+object)
-		}
-	}
+		"DATABASE", "SEQUENCE", "TYPE", "FUNCTION", "MACRO", "TRIGGER", "USER", "GROUP", "ROLE", "SERVICE ACCOUNT", "ALL")
 	c.expect("TABLE")
+}
+
+// refuseAfter fails if one of the objects comes next, and names it with its verb.
+func (c *cursor) refuseAfter(verb string, objects ...string) {
+	for _, object := range objects {
+		c.refuse(verb+" "+object, object)
+	}
 }
 
 func (p *parser) dropTable() ast.Statement {
@@ -100,7 +106,7 @@ func (p *parser) dropTable() ast.Statement {
 	return drop
 }
 
-func (p *parser) insert() ast.Statement {
+func (p *parser) insert(scope ast.Scope) ast.Statement {
 	p.refuse("INSERT OR REPLACE", "OR REPLACE")
 	p.refuse("INSERT OR IGNORE", "OR IGNORE", "IGNORE")
 	p.atomicity()
@@ -111,8 +117,22 @@ func (p *parser) insert() ast.Statement {
 	}
 	p.refuse("INSERT BY NAME", "BY NAME")
 	p.refuse("DEFAULT", "DEFAULT VALUES")
-	insert.Select = p.query()
+	if insert.Select = p.query(); p.err == nil {
+		insert.Select = within(scope, insert.Select)
+	}
 	return insert
+}
+
+// within puts a query in the reach of the DECLARE and WITH before its statement.
+func within(scope ast.Scope, query *ast.Select) *ast.Select {
+	if scope.Declare == nil && scope.With == nil {
+		return query
+	}
+	if query.Declare != nil || query.With != nil {
+		query = &ast.Select{Span: query.Span, Items: everything(query.Start), From: &ast.Subquery{Span: query.Span, Select: query}}
+	}
+	query.Declare, query.With = scope.Declare, scope.With
+	return query
 }
 
 // atomicity reads QuestDB's choice of how a load commits. Every load is atomic.

@@ -93,7 +93,7 @@ func (p *parser) dropPartitions() ast.Action {
 			drop.List = append(drop.List, p.constant())
 		})
 	case "WHERE":
-		p.expressions(func(m *marker) { p.arg(m, into(&drop.Where)) })
+		p.throughCore(func() { p.carrier(func(m *marker) { p.arg(m, into(&drop.Where)) }) })
 	}
 	return drop
 }

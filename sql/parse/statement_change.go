@@ -2,18 +2,53 @@ package parse
 
 import "github.com/tsdb/tsdb/sql/ast"
 
-func (p *parser) deleteFrom() ast.Statement {
+// atWrite reports whether INSERT, UPDATE or DELETE comes next, or after DECLARE or WITH.
+func (c *cursor) atWrite() bool {
+	if !c.at("WITH") && !c.atDeclare() {
+		return c.at("INSERT", "UPDATE", "DELETE")
+	}
+	n := max(c.find("INSERT", "UPDATE", "DELETE", "SELECT", "FROM", "WHERE"), 0)
+	switch next := c.peek(n + 1); c.peek(n).key {
+	case "INSERT", "UPDATE":
+		return next.key == "INTO" || next.isName() || next.kind == tokenString
+	case "DELETE":
+		return next.key == "FROM"
+	}
+	return false
+}
+
+// write reads what atWrite saw.
+func (p *parser) write() ast.Statement {
+	var scope ast.Scope
+	if p.at("WITH", "DECLARE") {
+		query := p.throughCore(func() {
+			scope.Declare = p.scope()
+			p.carrier(func(*marker) {})
+		})
+		if query != nil {
+			scope.With = query.With
+		}
+	}
+	switch p.oneOf("INSERT", "UPDATE", "DELETE") {
+	case "INSERT":
+		return p.insert(scope)
+	case "UPDATE":
+		return p.update(scope)
+	}
+	return p.deleteFrom(scope)
+}
+
+func (p *parser) deleteFrom(scope ast.Scope) ast.Statement {
 	p.expect("FROM")
-	del := &ast.Delete{Source: p.src, Table: p.changedTable()}
-	p.refuse("DELETE with USING", "USING")
-	p.expressions(func(m *marker) { p.rowFilter(m, "DELETE", &del.Where) })
+	del := &ast.Delete{Source: p.src, Scope: scope, Table: p.changedTable()}
+	del.Using, del.Where = p.change("DELETE", "USING", func(*marker) {})
 	return del
 }
 
-func (p *parser) update() ast.Statement {
-	update := &ast.Update{Source: p.src, Table: p.changedTable()}
+func (p *parser) update(scope ast.Scope) ast.Statement {
+	update := &ast.Update{Source: p.src, Scope: scope, Table: p.changedTable()}
 	p.expect("SET")
-	p.expressions(func(m *marker) {
+	update.From, update.Where = p.change("UPDATE", "FROM", func(m *marker) {
 		p.commas(func() {
 			p.refuse("assigning to a list of columns", "(")
 			i := len(update.Set)
@@ -22,8 +57,6 @@ func (p *parser) update() ast.Statement {
 			p.refuse("DEFAULT", "DEFAULT")
 			p.arg(m, func(e ast.Expr) { update.Set[i].Value = e })
 		})
-		p.refuse("UPDATE with FROM", "FROM")
-		p.rowFilter(m, "UPDATE", &update.Where)
 	})
 	return update
 }
@@ -40,27 +73,23 @@ func (c *cursor) changedTable() *ast.TableName {
 	return table
 }
 
-// rowFilter lowers the optional WHERE that ends a statement.
-func (p *parser) rowFilter(m *marker, verb string, where *ast.Expr) {
-	if p.accept("WHERE") {
-		p.arg(m, into(where))
-	}
-	p.refuse(verb+" with ORDER BY or LIMIT", "ORDER BY", "LIMIT")
-}
-
-// expressions reads the expressions of a statement that has no query. They
-// travel as the arguments of one call.
+// change reads the rest of DELETE or UPDATE: any assignments, other tables after
+// a keyword, and WHERE.
 //
-//	SET a = x, b = y WHERE z => SELECT m(x, y, z) FROM m
-func (p *parser) expressions(lower func(m *marker)) {
-	p.throughCore(func() { p.carrier(lower) })
-}
-
-// carrier emits a query that is only there to hold the arguments of one call.
-func (p *parser) carrier(lower func(m *marker)) {
-	p.emit("SELECT ")
-	m := p.open()
-	lower(m)
-	p.close(m, new(ast.Select))
-	p.noTable()
+//	SET a = x, b = y FROM u WHERE z => SELECT m(x, y) FROM u WHERE z
+func (p *parser) change(verb, keyword string, assignments func(m *marker)) (others ast.Table, where ast.Expr) {
+	query := p.throughCore(func() {
+		p.head(assignments)
+		if p.accept(keyword) {
+			p.from()
+		} else {
+			p.noTable()
+		}
+		p.where()
+		p.refuse(verb+" with ORDER BY or LIMIT", "ORDER BY", "LIMIT")
+	})
+	if query == nil {
+		return nil, nil
+	}
+	return query.From, query.Where
 }
