@@ -1,0 +1,213 @@
+package window
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/internal/sched"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// ledger counts memory so that all of it can be given back if some is refused.
+// It is safe for concurrent use.
+type ledger struct {
+	account *memory.Account
+	bytes   atomic.Int64
+}
+
+func (l *ledger) reserve(bytes int) error {
+	err := l.account.Reserve(bytes)
+	if err == nil {
+		l.bytes.Add(int64(bytes))
+	}
+	return err
+}
+
+func (l *ledger) release(bytes int) {
+	l.account.Release(bytes)
+	l.bytes.Add(-int64(bytes))
+}
+
+// fixedSize returns the bytes of a vector of n rows, apart from its heap.
+func fixedSize(t vec.Type, n int) int {
+	if t.InBytes() {
+		return 16*n + n/8
+	}
+	return 8*n + n/8
+}
+
+// sizeOf returns what [fill] counted for vectors.
+func sizeOf(vectors []*vec.Vector) (bytes int) {
+	for _, v := range vectors {
+		bytes += fixedSize(v.Type, v.Len()) + len(v.Heap)
+	}
+	return bytes
+}
+
+// fill returns vectors of n rows, to which tasks write in parallel and in any order.
+func fill(op *flow.Op, held *ledger, types []vec.Type, n int, tasks sched.Queue, start func(w *flow.Worker, to []*filler) func(task int) error) ([]*vec.Vector, error) {
+	targets, vectors := make([]target, len(types)), make([]*vec.Vector, len(types))
+	for i, t := range types {
+		if err := held.reserve(fixedSize(t, n)); err != nil {
+			return nil, err
+		}
+		vectors[i] = newVector(t, n)
+		targets[i] = target{Vector: vectors[i], held: held, heaps: make([][]byte, op.Threads())}
+	}
+	err := op.Parallel(tasks, func(w *flow.Worker) func(int) error {
+		fillers := make([]*filler, len(targets))
+		for i := range targets {
+			fillers[i] = &filler{target: &targets[i], worker: w.ID}
+		}
+		return start(w, fillers)
+	})
+	for i := 0; i < len(targets) && err == nil; i++ {
+		err = targets[i].joinHeaps(op)
+	}
+	return vectors, err
+}
+
+// newVector leaves the memory untouched, so that the workers share the cost of that.
+func newVector(t vec.Type, n int) *vec.Vector {
+	switch t.Layout() {
+	case vec.IntLayout:
+		return &vec.Vector{Type: t, Ints: make([]int64, n)}
+	case vec.FloatLayout:
+		return &vec.Vector{Type: t, Floats: make([]float64, n)}
+	}
+	return &vec.Vector{Type: t, Texts: make([]vec.Header, n)}
+}
+
+// target is a vector while it is filled. Each worker has a heap of its own,
+// and its number stands above the offset in a header.
+type target struct {
+	*vec.Vector
+	held     *ledger
+	heaps    [][]byte
+	nullable sync.Once
+}
+
+const workerShift = 48
+
+func (t *target) joinHeaps(op *flow.Op) error {
+	starts, size, counted := make([]uint64, len(t.heaps)), 0, 0
+	for i, heap := range t.heaps {
+		starts[i], size, counted = uint64(size), size+len(heap), counted+cap(heap)
+	}
+	if err := t.held.reserve(size); err != nil || size == 0 {
+		return err
+	}
+	defer t.held.release(counted)
+	t.Heap = make([]byte, size)
+	for i, heap := range t.heaps {
+		const step = 1 << 20
+		if err := each(op, (len(heap)+step-1)/step, func(k int) {
+			copy(t.Heap[int(starts[i])+k*step:], heap[k*step:min((k+1)*step, len(heap))])
+		}); err != nil {
+			return err
+		}
+	}
+	return eachMorsel(op, len(t.Texts), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			if h := &t.Texts[i]; h.Len > vec.InlineBytes {
+				h.Rest = starts[h.Rest>>workerShift] + h.Rest&(1<<workerShift-1)
+			}
+		}
+	})
+}
+
+// filler is one worker's way into a target.
+type filler struct {
+	*target
+	worker int
+	flat   vec.Vector
+	places []uint32
+}
+
+// putAt copies v to the rows from one on.
+func (f *filler) putAt(row int, v *vec.Vector) error {
+	if v.Type.InBytes() {
+		f.places = vec.Sequence(f.places, row, row+v.Len())
+		return f.put(f.places, v)
+	}
+	if v.Type.IsFloat() {
+		copy(f.Floats[row:], v.Floats)
+	} else {
+		copy(f.Ints[row:], v.Ints)
+	}
+	f.putNulls(v, func(i int) int { return row + i })
+	return nil
+}
+
+// put copies each row of v to its place.
+func (f *filler) put(places []uint32, v *vec.Vector) error {
+	f.putNulls(v, func(i int) int { return int(places[i]) })
+	if v.Type.InBytes() {
+		return f.putTexts(places, v.Flat(&f.flat))
+	}
+	scatter(f.Ints, places, v.Ints)
+	scatter(f.Floats, places, v.Floats)
+	return nil
+}
+
+func scatter[T any](dst []T, places []uint32, src []T) {
+	places = places[:len(src)]
+	for i, x := range src {
+		dst[places[i]] = x
+	}
+}
+
+func (f *filler) putTexts(places []uint32, v *vec.Vector) error {
+	heap := &f.heaps[f.worker]
+	for i, h := range v.Texts {
+		if v.IsNull(i) {
+			continue
+		}
+		if length := int(h.Len); length > vec.InlineBytes {
+			if before := cap(*heap); before-len(*heap) < length {
+				*heap = slices.Grow(*heap, max(length, len(*heap)))
+				if err := f.held.reserve(cap(*heap) - before); err != nil {
+					return err
+				}
+			}
+			h.Rest = uint64(f.worker)<<workerShift | uint64(len(*heap))
+			*heap = append(*heap, v.Bytes(i)...)
+		}
+		f.Texts[places[i]] = h
+	}
+	return nil
+}
+
+func (f *filler) putNulls(v *vec.Vector, place func(i int) int) {
+	if !v.MayHaveNulls() {
+		return
+	}
+	n := v.Len()
+	for i := v.Valid.Next(0, n, false); i < n; i = v.Valid.Next(i+1, n, false) {
+		f.nullable.Do(func() { f.Valid = f.Valid.Filled(f.Len()) })
+		row := place(i)
+		atomic.AndUint64(&f.Valid[row>>6], ^(1 << (row & 63)))
+	}
+}
+
+// each runs n short tasks in parallel.
+func each(op *flow.Op, n int, task func(i int)) error {
+	return op.Parallel(sched.InOrder(n), func(*flow.Worker) func(int) error {
+		return func(i int) error {
+			task(i)
+			return nil
+		}
+	})
+}
+
+// eachMorsel is [each] for the morsels of so many rows.
+func eachMorsel(op *flow.Op, rows int, task func(lo, hi int)) error {
+	return each(op, flow.MorselCount(int64(rows)), func(morsel int) { task(morselBounds(morsel, rows)) })
+}
+
+func morselBounds(morsel, rows int) (lo, hi int) {
+	return morsel * flow.MorselRows, min((morsel+1)*flow.MorselRows, rows)
+}
