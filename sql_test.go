@@ -31,12 +31,16 @@ var configurations = map[string]configuration{
 	"optimized_4":   {threads: 4},
 	"unoptimized_1": {threads: 1, skipOptimizer: true},
 	"unoptimized_4": {threads: 4, skipOptimizer: true},
+	"tiny_batches":  {threads: 3, batchRows: 2},
+	"spilled":       {threads: 2, forceSpill: true},
 	"reopened":      {threads: 2, reopen: true},
 }
 
 type configuration struct {
 	threads       int
 	skipOptimizer bool
+	forceSpill    bool
+	batchRows     int
 	reopen        bool // after each statement block, so that queries read the disk
 }
 
@@ -135,7 +139,9 @@ func newRunner(t *testing.T, config configuration) *runner {
 }
 
 func (r *runner) open() {
-	e, err := engine.Open(r.dir, engine.Options{Threads: r.config.threads, SkipOptimizer: r.config.skipOptimizer})
+	e, err := engine.Open(r.dir, engine.Options{
+		Threads: r.config.threads, SkipOptimizer: r.config.skipOptimizer, ForceSpill: r.config.forceSpill, BatchRows: r.config.batchRows,
+	})
 	require.NoError(r.t, err)
 	r.engine = e
 }

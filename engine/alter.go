@@ -14,7 +14,11 @@ func (t *task) alter(s plan.Statement) error {
 	store := t.engine.store
 	switch s := s.(type) {
 	case *plan.DropTable:
-		return t.dropTable(s)
+		return ignoring(store.Drop(s.Name), table.ErrNotFound, s.IfExists)
+	case *plan.CreateView:
+		return ignoring(store.PutView(t.ctx, s.View, s.Replace), table.ErrExists, s.IfNotExists)
+	case *plan.DropView:
+		return ignoring(store.DropView(t.ctx, s.Name), table.ErrNotFound, s.IfExists)
 	case *plan.RenameTable:
 		return store.Rename(s.From, s.To)
 	case *plan.Truncate:
@@ -37,9 +41,9 @@ func (t *task) alter(s plan.Statement) error {
 	return fmt.Errorf("internal error: cannot run a %T", s)
 }
 
-func (t *task) dropTable(s *plan.DropTable) error {
-	err := t.engine.store.Drop(s.Name)
-	if s.IfExists && errors.Is(err, table.ErrNotFound) {
+// ignoring returns err, unless it is the one that IF EXISTS or its like allows.
+func ignoring(err, allowed error, asked bool) error {
+	if asked && errors.Is(err, allowed) {
 		return nil
 	}
 	return err

@@ -13,15 +13,18 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
+	"github.com/tsdb/tsdb/exec"
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/internal/vfs"
 	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec/spill"
 )
 
 // maxThreads keeps a mistyped setting from exhausting memory: operators hold
@@ -33,6 +36,9 @@ type Options struct {
 	// MemoryLimit bounds the bytes that all statements hold together. The
 	// default is half the memory of the machine or container.
 	MemoryLimit int64
+	// SpillDir takes the temporary files of statements that need more. The default
+	// is the database's directory or, if that is read-only, the system's.
+	SpillDir string
 	// Threads defaults to GOMAXPROCS.
 	Threads  int
 	Logger   *slog.Logger
@@ -40,6 +46,9 @@ type Options struct {
 	// SkipOptimizer runs plans as they are bound, so that tests can show that
 	// the optimizer changes no answer.
 	SkipOptimizer bool
+	// ForceSpill and BatchRows are those of [exec.Env], for tests too.
+	ForceSpill bool
+	BatchRows  int
 	// FS replaces the system's files, so that tests can make them fail.
 	FS vfs.FS
 }
@@ -52,6 +61,8 @@ type Engine struct {
 	logger        *slog.Logger
 	readOnly      bool
 	skipOptimizer bool
+	// env is what all statements share of their environment.
+	env exec.Env
 
 	appenders    appenders
 	repaired     atomic.Int64 // values that were not valid UTF-8
@@ -91,6 +102,10 @@ func Open(dir string, o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.ReadOnly {
+		dir = os.TempDir()
+	}
+	e.env = exec.Env{Scheduler: e.scheduler, Disk: &spill.Disk{Dir: cmp.Or(o.SpillDir, dir)}, ForceSpill: o.ForceSpill, BatchRows: o.BatchRows}
 	e.memory = memory.NewPool(cmp.Or(o.MemoryLimit, defaultMemoryLimit()))
 	e.open, e.stop = context.WithCancel(context.Background())
 	return e, nil
@@ -106,6 +121,7 @@ func (e *Engine) Close() (err error) {
 		e.stop()
 		e.mu.Unlock()
 		e.running.Wait()
+		e.env.Disk.Wait()
 		err = errors.Join(err, e.store.Close())
 		e.memory.Close()
 	})

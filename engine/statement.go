@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tsdb/tsdb/exec"
+	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/parse"
@@ -110,6 +111,29 @@ func (t *task) optimize(n plan.Node) plan.Node {
 		return n
 	}
 	return rules.Optimize(n)
+}
+
+// collect returns a plan's rows, for the binder.
+func (t *task) collect(n plan.Node) (*vec.Batch, error) {
+	all, size := flow.NewBatch(n.Columns()), t.env.Memory.NewGauge()
+	stream, err := exec.Open(t.ctx, t.env, t.optimize(n))
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	for {
+		b, err := stream.Next()
+		if b == nil || err != nil {
+			return all, err
+		}
+		all.Append(b, 0, b.Rows)
+		for _, v := range all.Cols {
+			v.Flatten()
+		}
+		if err := size.Set(all.Size()); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (t *task) query(root plan.Node, names []string, c *Cursor) (err error) {

@@ -28,7 +28,8 @@ func (e *Engine) newTask(ctx context.Context) (*task, error) {
 	if err := e.join(ctx); err != nil {
 		return nil, err
 	}
-	t := &task{engine: e, env: exec.Env{Scheduler: e.scheduler, Memory: e.memory.NewAccount()}}
+	t := &task{engine: e, env: e.env}
+	t.env.Memory = e.memory.NewAccount()
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	t.detach = context.AfterFunc(e.open, t.cancel)
 	return t, nil

@@ -23,7 +23,7 @@ func natureOf(s ast.Statement) nature {
 	switch s := s.(type) {
 	case *ast.Query, *ast.Explain:
 		return reads
-	case *ast.DropTable:
+	case *ast.DropTable, *ast.CreateView, *ast.DropView:
 		return standsAlone
 	case *ast.Alter:
 		if _, adds := s.Action.(*ast.AddColumns); !adds {
@@ -55,7 +55,7 @@ func (t *task) run(s ast.Statement, r Request, c *Cursor) error {
 
 // bind binds a statement to a new snapshot, which becomes the task's, if it needs one.
 func (t *task) bind(s ast.Statement, r Request) (plan.Statement, error) {
-	c := bind.Context{Positional: r.Positional, Named: r.Named, Now: time.Now()}
+	c := bind.Context{Positional: r.Positional, Named: r.Named, Now: time.Now(), Run: t.collect}
 	// VALUES reads no table, so it spares the transaction building a view of its writes.
 	if insert, ok := s.(*ast.Insert); ok && insert.Select.Values != nil && t.tx != nil {
 		c.Into, _ = t.tx.Table(insert.Table.Text)

@@ -35,7 +35,7 @@ func Open(ctx context.Context, env Env, n plan.Node) (*Stream, error) {
 func open(ctx context.Context, env Env, n plan.Node, need flow.Need) (*Stream, error) {
 	s := &Stream{query: flow.NewQuery(ctx, env)}
 	err := guard.Run(func() error {
-		src, err := newOpener(s.query, nil).open(n, need)
+		src, err := newOpener(s.query, nil).open(s.query, n, need)
 		if err == nil {
 			s.rows = s.query.NewOp().InOrder(new(flow.Worker), src, 0)
 		}
@@ -67,10 +67,10 @@ func Drain(ctx context.Context, env Env, n plan.Node, newSink func() func(*vec.B
 	return newOpener(flow.NewQuery(ctx, env), nil).drain(n, newSink)
 }
 
-func (o opener) drain(n plan.Node, newSink func() func(*vec.Batch) error) error {
+func (o *opener) drain(n plan.Node, newSink func() func(*vec.Batch) error) error {
 	defer o.query.Close()
 	return guard.Run(func() error {
-		src, err := o.open(n, flow.Need{})
+		src, err := o.query.Open(n, flow.Need{})
 		if err != nil {
 			return err
 		}

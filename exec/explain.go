@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/tsdb/tsdb/exec/flow"
@@ -14,7 +15,7 @@ import (
 // Explain describes a plan, a node to a line with its inputs indented below.
 // With analyze it first runs the plan, and adds what each node did.
 func Explain(ctx context.Context, env Env, n plan.Node, analyze bool) ([]string, error) {
-	o := newOpener(flow.NewQuery(ctx, env), map[plan.Node]*flow.Op{})
+	o := newOpener(flow.NewQuery(ctx, env), new(sync.Map))
 	defer o.query.Close()
 	if !analyze {
 		err := guard.Run(func() error { return o.openScans(n) })
@@ -27,9 +28,9 @@ func Explain(ctx context.Context, env Env, n plan.Node, analyze bool) ([]string,
 }
 
 // openScans lets each scan prune its table, and runs nothing.
-func (o opener) openScans(n plan.Node) error {
+func (o *opener) openScans(n plan.Node) error {
 	if _, ok := n.(*plan.Scan); ok {
-		_, err := o.open(n, flow.Need{AnyOrder: true})
+		_, err := o.query.Open(n, flow.Need{AnyOrder: true})
 		return err
 	}
 	for _, input := range n.Inputs() {
@@ -40,8 +41,10 @@ func (o opener) openScans(n plan.Node) error {
 	return nil
 }
 
-func (o opener) describe(lines []string, n plan.Node, indent string) []string {
-	line, op := indent+n.String(), o.ops[n]
+func (o *opener) describe(lines []string, n plan.Node, indent string) []string {
+	known, _ := o.ops.Load(n)
+	op, _ := known.(*flow.Op)
+	line := indent + n.String()
 	if op != nil && op.Analyze {
 		rows, spent := op.Measured()
 		line += fmt.Sprintf("  (rows: %d, time: %s)", rows, milliseconds(spent))

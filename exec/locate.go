@@ -10,8 +10,8 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// Locate runs a plan that filters and projects one scan, and whose first column
-// is the scan's row id. It hands visit each batch's other columns, with the
+// Locate runs a plan whose first column is a scan's row id, in the order of
+// storage. It hands visit each batch's other columns, with the
 // place where its rows are stored. A segment's rows come together and ascend.
 // The arguments are valid until visit returns, and may be mapped memory.
 func Locate(ctx context.Context, env Env, n plan.Node, visit func(s *partition.Segment, rows []uint32, values *vec.Batch) error) error {
@@ -21,18 +21,22 @@ func Locate(ctx context.Context, env Env, n plan.Node, visit func(s *partition.S
 	}
 	defer s.Close()
 	var rows []uint32
+	var window flow.Window
 	for {
 		b, err := s.Next()
 		if b == nil || err != nil {
 			return err
 		}
 		ids := b.Cols[0].Ints
-		rows = vec.Sized(rows, b.Rows)
-		for i := range rows {
-			rows[i] = uint32(ids[i])
-		}
-		if err := visit(scan.SegmentOf(s.query, ids[0]), rows, &vec.Batch{Cols: b.Cols[1:], Rows: b.Rows}); err != nil {
-			return err
+		for lo := 0; lo < len(ids); lo += len(rows) {
+			rows = rows[:0]
+			for i := lo; i < len(ids) && ids[i]>>32 == ids[lo]>>32; i++ {
+				rows = append(rows, uint32(ids[i]))
+			}
+			values := &vec.Batch{Cols: window.Range(b, lo, lo+len(rows)).Cols[1:], Rows: len(rows)}
+			if err := visit(scan.SegmentOf(s.query, ids[lo]), rows, values); err != nil {
+				return err
+			}
 		}
 	}
 }

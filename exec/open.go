@@ -2,7 +2,9 @@ package exec
 
 import (
 	"fmt"
+	"sync"
 
+	"github.com/tsdb/tsdb/exec/combine"
 	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/exec/group"
@@ -14,28 +16,64 @@ import (
 	"github.com/tsdb/tsdb/sql/plan"
 )
 
-// opener turns nodes into sources.
+// opener turns the nodes of one statement into sources. The parts of an operator
+// that has spilled are opened concurrently.
 type opener struct {
 	query *flow.Query
-	ops   map[plan.Node]*flow.Op // kept only for EXPLAIN
+	// ops has each node's operator, for EXPLAIN. It is nil otherwise.
+	ops *sync.Map
+	// shared has the rows of each [plan.With].
+	shared sync.Map
+	// spilled has the nodes that have not fitted in memory.
+	spilled sync.Map
 }
 
-func newOpener(query *flow.Query, ops map[plan.Node]*flow.Op) opener {
-	o := opener{query, ops}
-	query.Open = o.open
+func newOpener(query *flow.Query, ops *sync.Map) *opener {
+	o := &opener{query: query, ops: ops}
+	query.SetOpener(o.open)
 	return o
 }
 
-func (o opener) open(n plan.Node, need flow.Need) (*flow.Source, error) {
-	op := o.query.NewOp()
-	if o.ops != nil {
-		o.ops[n] = op
+func (o *opener) open(q *flow.Query, n plan.Node, need flow.Need) (src *flow.Source, err error) {
+	if n, ok := n.(*opened); ok {
+		return n.source, nil
 	}
-	src, err := openNode(op, n, need)
+	op := q.NewOp()
+	if o.ops != nil {
+		o.ops.Store(n, op)
+	}
+	switch n := n.(type) {
+	case *plan.With:
+		src, err = o.openWith(op, n, need)
+	case *plan.Recall:
+		rows, _ := o.shared.Load(n.With)
+		src = eval.Project(op, rows.(*flow.Source), n.Bindings())
+	default:
+		if splittable(n) {
+			src, err = o.openOrSpill(op, n, need, 0)
+		} else {
+			src, err = openNode(op, n, need)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
+	if q.BatchRows > 0 {
+		src = flow.Crumble(src, q.BatchRows)
+	}
 	return op.Measure(src), nil
+}
+
+func (o *opener) openWith(op *flow.Op, n *plan.With, need flow.Need) (*flow.Source, error) {
+	rows, err := op.Open(n.Shared, flow.Need{})
+	if err == nil {
+		rows, err = op.Spool(rows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	o.shared.Store(n, rows)
+	return op.Open(n.Body, need)
 }
 
 // openNode opens a node and, unless its operator does that, its inputs.
@@ -43,6 +81,8 @@ func openNode(op *flow.Op, n plan.Node, need flow.Need) (*flow.Source, error) {
 	switch n := n.(type) {
 	case *plan.Join:
 		return join.Open(op, n, need)
+	case *plan.Union:
+		return combine.Union(op, n, need)
 	case *plan.Window:
 		return window.Open(op, n, need)
 	}
@@ -80,6 +120,8 @@ func operator(op *flow.Op, n plan.Node, in []*flow.Source, need, passed flow.Nee
 		return eval.Project(op, in[0], n.Bindings), nil
 	case *plan.Aggregate:
 		return openAggregate(op, n, in[0], need)
+	case *plan.Unnest:
+		return combine.Unnest(op, n, in[0]), nil
 	case *plan.Fill:
 		return series.Fill(op, n, in[0])
 	case *plan.Latest:

@@ -13,6 +13,7 @@ type catalog struct {
 	counters
 	tables    []*Table          // ascending by id
 	ids       map[string]uint64 // of the tables, by key
+	views     map[string]*View  // by key
 	positions map[string]int64  // by source
 	logs      []logFile         // those that replay needs, oldest first
 	tailBytes int64             // of all tables

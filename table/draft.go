@@ -20,7 +20,7 @@ type draft struct {
 	mem   *memory.Account
 	lease *partition.Lease // nil until needed
 
-	owns    struct{ tables, ids, positions bool }
+	owns    struct{ tables, ids, views, positions bool }
 	pending map[place][]*partition.Segment
 	touched map[place]bool // every place that has been pending
 	// staged holds the files that have been written for the draft.
@@ -91,6 +91,9 @@ func (d *draft) putTable(t Table) error {
 	t.key = fold(t.Name)
 	if id, taken := d.ids[t.key]; taken && id != t.id {
 		return tableError(t.Name, ErrExists)
+	}
+	if v, taken := d.views[t.key]; taken {
+		return viewError(v.Name, ErrExists)
 	}
 	i, exists := d.index(t.id)
 	if !exists {
@@ -170,7 +173,7 @@ func (d *draft) build() *catalog {
 		places = places[n:]
 	}
 	clear(d.pending)
-	d.owns.tables, d.owns.ids, d.owns.positions = false, false, false
+	d.owns.tables, d.owns.ids, d.owns.views, d.owns.positions = false, false, false, false
 	return new(d.catalog)
 }
 

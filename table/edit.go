@@ -19,6 +19,8 @@ import (
 //	         4 table start at removed count entry... replace segments of a partition
 //	         5 source position
 //	         6 file bytes                          what a data file held at first
+//	         7 name query count column...          add or replace a view; its columns are names
+//	         8 name                                drop a view
 //	column   id name type notNull
 //	doubt    start since cause
 //	entry    id segment? deaths                    the segment unless it is among those removed
@@ -40,6 +42,8 @@ const (
 	tagSegments
 	tagPosition
 	tagFile
+	tagPutView
+	tagDropView
 )
 
 // placed is a segment and its table.
@@ -58,6 +62,7 @@ func newEdit(from, to *catalog, places []place, sizes fileSizes) *edit {
 	}
 	head := len(e.bytes)
 	e.tables(from, to)
+	e.views(from, to)
 	for _, p := range places {
 		if to.byID(p.table) != nil {
 			e.partition(p, onDisk(from.segments(p)), onDisk(to.segments(p)))

@@ -32,6 +32,10 @@ func (d *draft) applyChange(r *decoder) error {
 		d.setPosition(r.text(), r.int())
 	case tagFile:
 		put(&d.staged, partition.FileID(r.uint()), r.size())
+	case tagPutView:
+		return d.putView(r.view())
+	case tagDropView:
+		return d.dropView(r.text())
 	case tagPutTable:
 		return d.applyDefinition(r)
 	case tagDropTable, tagFlushed, tagSegments:

@@ -2,7 +2,7 @@ package flow
 
 import (
 	"context"
-	"slices"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +13,7 @@ import (
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/table"
 	"github.com/tsdb/tsdb/vec/hash"
+	"github.com/tsdb/tsdb/vec/spill"
 )
 
 // Env is what a statement runs in.
@@ -20,40 +21,64 @@ type Env struct {
 	Scheduler *sched.Scheduler
 	Memory    *memory.Account
 	Snapshot  *table.Snapshot
+	// Disk takes what does not fit in memory. Nil is the system's temporary directory.
+	Disk *spill.Disk
 	// Progress may be nil.
 	Progress *Progress
 	// ForceSpill has operators act as if nothing fitted in memory, for tests.
 	ForceSpill bool
+	// BatchRows, unless zero, cuts the batches between operators shorter, for tests.
+	BatchRows int
 }
 
-// Query is what the operators of one statement share.
+// Query is what the operators of one statement, or of one scope of it, share.
 type Query struct {
 	Env
+	*statement
 	// Context ends when the query is cancelled or closed.
 	Context context.Context
-	// Analyze makes operators count their rows and time.
-	Analyze bool
 	Texts   hash.Texts
-	// Segments lists those that row ids refer to. It grows only while
-	// operators are being opened.
-	Segments []*partition.Segment
-	// Open opens a node, for an operator that decides how its inputs are opened.
-	Open func(n plan.Node, need Need) (*Source, error)
 
+	parent   *Query // nil but for a scope
 	cancel   context.CancelFunc
 	mu       sync.Mutex
 	cleanups []func()
+	scopes   []*Query
+	files    []*spill.File
 }
+
+// statement is what all the scopes of a query share.
+type statement struct {
+	// Analyze makes operators count their rows and time.
+	Analyze bool
+	// Segments lists those that row ids refer to. It grows only while
+	// operators are being opened.
+	Segments []*partition.Segment
+
+	open Opener
+}
+
+// Opener opens a node in a query, or in a scope of it.
+type Opener func(q *Query, n plan.Node, need Need) (*Source, error)
 
 // NewQuery starts a query, which must be closed.
 func NewQuery(ctx context.Context, env Env) *Query {
-	q := &Query{Env: env}
+	q := &Query{Env: env, statement: new(statement)}
 	q.Context, q.cancel = context.WithCancel(ctx)
 	if q.Progress == nil {
 		q.Progress = new(Progress)
 	}
+	if q.Disk == nil {
+		q.Disk = &spill.Disk{Dir: os.TempDir()}
+	}
 	return q
 }
+
+// SetOpener says how [Query.Open] opens nodes.
+func (q *Query) SetOpener(open Opener) { q.open = open }
+
+// Open opens a node, for an operator that decides how its inputs are opened.
+func (q *Query) Open(n plan.Node, need Need) (*Source, error) { return q.open(q, n, need) }
 
 // Err returns why the query was cancelled, or nil.
 func (q *Query) Err() error {
@@ -63,28 +88,14 @@ func (q *Query) Err() error {
 	return context.Cause(q.Context)
 }
 
-// Defer has Close call cleanup, before the cleanups deferred earlier.
-func (q *Query) Defer(cleanup func()) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.cleanups = append(q.cleanups, cleanup)
-}
-
-// Close stops the query's goroutines and waits for them.
-func (q *Query) Close() {
-	q.cancel()
-	q.mu.Lock()
-	cleanups := q.cleanups
-	q.cleanups = nil
-	q.mu.Unlock()
-	for _, cleanup := range slices.Backward(cleanups) {
-		cleanup()
-	}
-}
-
 // Op is one operator of a query. It is safe for concurrent use.
 type Op struct {
 	*Query
+	*report
+}
+
+// report is what EXPLAIN shows of an operator.
+type report struct {
 	rows, nanos atomic.Int64
 
 	notesMu sync.Mutex
@@ -92,7 +103,10 @@ type Op struct {
 }
 
 // NewOp adds an operator to the query.
-func (q *Query) NewOp() *Op { return &Op{Query: q} }
+func (q *Query) NewOp() *Op { return &Op{q, new(report)} }
+
+// In returns the same operator, holding what it needs in a scope.
+func (o *Op) In(scope *Query) *Op { return &Op{scope, o.report} }
 
 // Note adds a line to the operator's part of EXPLAIN. The line is asked for
 // when the query is over, and left out if empty.

@@ -1,6 +1,9 @@
 package flow
 
 import (
+	"math"
+	"slices"
+
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -90,26 +93,35 @@ func MorselCount(rows int64) int {
 	return int((rows-1)/MorselRows + 1)
 }
 
-// Held returns a source of rows that are in memory.
-func Held(columns []*plan.Column, all *vec.Batch) *Source {
-	return Generate(columns, MorselCount(int64(all.Rows)), func(*Worker) func(int) (Stream, error) {
-		var window Window
-		var rows []uint32
-		return func(morsel int) (Stream, error) {
-			rows = vec.Sequence(rows, morsel*MorselRows, min((morsel+1)*MorselRows, all.Rows))
-			return window.Stream(all, rows), nil
-		}
-	})
+// WithPositions returns src with one more column, a LONG: each row's position.
+func WithPositions(src *Source, c *plan.Column) *Source {
+	return &Source{
+		Columns: append(slices.Clip(src.Columns), c), Morsels: src.Morsels,
+		NewCursor: func(w *Worker) Cursor { return &numberer{Cursor: src.NewCursor(w)} },
+		Describe: func(of *plan.Column) Facts {
+			if of == c {
+				return Facts{Max: math.MaxInt64, NotNull: true}
+			}
+			return src.Facts(of)
+		},
+	}
 }
 
-// Collect returns all of src's rows in order, counted against the memory limit.
-func (o *Op) Collect(src *Source) (*vec.Batch, error) {
-	w := new(Worker)
-	defer o.Charge(w)(0)
-	all, size, input := NewBatch(src.Columns), o.Memory.NewGauge(), o.InOrder(w, src, 0)
-	defer input.Close()
-	return all, Each(o, input.Next, func(b *vec.Batch) error {
-		all.Append(b, 0, b.Rows)
-		return size.Set(all.Size())
-	})
+type numberer struct {
+	Cursor
+	positions vec.Vector
+	out       vec.Batch
+}
+
+func (n *numberer) Next() (*vec.Batch, error) {
+	b, err := n.Cursor.Next()
+	if b == nil || err != nil {
+		return nil, err
+	}
+	n.positions.Resize(vec.Long, b.Rows)
+	for i := range n.positions.Ints {
+		n.positions.Ints[i] = b.Pos + int64(i)
+	}
+	n.out = vec.Batch{Cols: append(append(n.out.Cols[:0], b.Cols...), &n.positions), Rows: b.Rows, Pos: b.Pos}
+	return &n.out, nil
 }

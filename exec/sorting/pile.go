@@ -24,11 +24,15 @@ type pile struct {
 // newPile returns an empty pile for the rows of input.
 func newPile(op *flow.Op, input *flow.Source, by []plan.SortKey) *pile {
 	p := &pile{Batch: vec.NewBatch(append(flow.Types(input.Columns), vec.Long)...), size: op.Memory.NewGauge()}
+	p.findKeys(input, by)
+	return p
+}
+
+func (p *pile) findKeys(input *flow.Source, by []plan.SortKey) {
 	for _, key := range by {
 		p.keys = append(p.keys, order.Key{Vector: p.Cols[input.Index(key.Column)], Desc: key.Desc, NullsFirst: key.NullsFirst})
 	}
 	p.keys = append(p.keys, order.Key{Vector: p.positions()})
-	return p
 }
 
 func (p *pile) positions() *vec.Vector { return p.Cols[len(p.Cols)-1] }

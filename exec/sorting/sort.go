@@ -17,16 +17,17 @@ const (
 	// the L3 cache holds.
 	runRows = 4 * flow.MorselRows
 
-	// sampleRows is how far apart the rows are that the output is cut by. A
-	// morsel is off its size by at most this much for each run.
-	sampleRows = 256
+	// samplesPerMorsel is how many rows of each morsel are looked at to cut the
+	// output. A morsel is off its size by at most one step for each run.
+	samplesPerMorsel = 256
 )
 
 // Sort consumes input and returns its rows in order. Each worker sorts runs of
 // rows. The runs are then cut at the same keys, so that each morsel of the
-// output is a short range of every run, and is put in order by itself.
+// output is a short range of every run, and is put in order by itself. Runs that
+// do not fit in memory are on disk, and are read in the same way.
 func Sort(op *flow.Op, input *flow.Source, by []plan.SortKey) (*flow.Source, error) {
-	s := &sorting{op: op, input: input, by: by}
+	s := &sorting{op: op, input: input, by: by, stash: op.NewStash()}
 	if err := s.makeRuns(); err != nil {
 		return nil, err
 	}
@@ -51,10 +52,13 @@ type sorting struct {
 	op    *flow.Op
 	input *flow.Source
 	by    []plan.SortKey
+	stash *flow.Stash
 
 	mu   sync.Mutex
 	runs []*pile
-	cuts []place // the first row of each morsel
+	// rows and bytes are those of all the runs, as if their text were flat.
+	rows, bytes int
+	cuts        []place // the first row of each morsel
 }
 
 // place is a row of a run.
@@ -69,7 +73,9 @@ func (s *sorting) newPile() *pile { return newPile(s.op, s.input, s.by) }
 type runMaker struct {
 	sorter
 	pending *pile
+	bytes   int // of the pending rows, as if their text were flat
 	all     []uint32
+	window  flow.Window
 }
 
 func (s *sorting) makeRuns() error {
@@ -79,7 +85,8 @@ func (s *sorting) makeRuns() error {
 		makers[w.ID] = m
 		return func(b *vec.Batch) error {
 			m.all = vec.Sequence(m.all, 0, b.Rows)
-			if err := m.pending.add(b, m.all); err != nil || m.pending.Rows < runRows {
+			m.bytes += b.FlatSize() + 8*b.Rows
+			if err := m.pending.add(b, m.all); err != nil || m.pending.Rows < runRows && m.bytes < s.op.PieceBytes() {
 				return err
 			}
 			return s.endRun(m)
@@ -88,33 +95,50 @@ func (s *sorting) makeRuns() error {
 	if err != nil {
 		return err
 	}
-	makers = slices.DeleteFunc(makers, func(m *runMaker) bool { return m == nil || m.pending.Rows == 0 })
-	return s.op.Parallel(sched.InOrder(len(makers)), func(*flow.Worker) func(int) error {
+	makers = slices.DeleteFunc(makers, func(m *runMaker) bool { return m == nil })
+	err = s.op.Parallel(sched.InOrder(len(makers)), func(*flow.Worker) func(int) error {
 		return func(i int) error {
 			defer makers[i].pending.size.Release()
 			return s.endRun(makers[i])
 		}
 	})
-}
-
-func (s *sorting) endRun(m *runMaker) error {
-	run := s.newPile()
-	err := m.move(run, m.pending, m.pending.Rows)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.runs = append(s.runs, run)
+	if err == nil {
+		err = s.stash.Seal()
+	}
+	for i := 0; i < len(s.runs) && err == nil; i++ {
+		s.runs[i].findKeys(s.input, s.by)
+	}
 	return err
 }
 
+func (s *sorting) endRun(m *runMaker) error {
+	if m.pending.Rows == 0 {
+		return nil
+	}
+	run, err := s.stash.Keep(m.window.Rows(m.pending.Batch, m.order(m.pending)))
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs, s.rows, s.bytes = append(s.runs, &pile{Batch: run}), s.rows+run.Rows, s.bytes+m.bytes
+	m.pending.Reset()
+	m.bytes = 0
+	return nil
+}
+
 func (s *sorting) chooseCuts() {
+	// Wide rows make short morsels, or else one would not fit in memory.
+	morselRows := min(flow.MorselRows, s.op.PieceBytes()/(s.bytes/max(s.rows, 1)+1))
+	step := max(morselRows/samplesPerMorsel, 1)
 	var samples []place
 	for _, run := range s.runs {
-		for row := 0; row < run.Rows; row += sampleRows {
+		for row := 0; row < run.Rows; row += step {
 			samples = append(samples, place{run, row})
 		}
 	}
 	slices.SortFunc(samples, func(a, b place) int { return order.Compare(a.run.keys, a.row, b.run.keys, b.row) })
-	for i := 0; i < len(samples); i += flow.MorselRows / sampleRows {
+	for i := 0; i < len(samples); i += samplesPerMorsel {
 		s.cuts = append(s.cuts, samples[i])
 	}
 }

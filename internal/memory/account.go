@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 )
@@ -9,6 +10,8 @@ import (
 type Account struct {
 	pool *Pool
 	held atomic.Int64
+	// frugal keeps it from taking the last quarter of the pool.
+	frugal atomic.Bool
 
 	mu     sync.Mutex
 	arenas []*Arena
@@ -17,17 +20,39 @@ type Account struct {
 // NewAccount returns an empty account, which must be closed.
 func (p *Pool) NewAccount() *Account { return &Account{pool: p} }
 
+// NewSibling returns another empty account of the same pool.
+func (a *Account) NewSibling() *Account { return a.pool.NewAccount() }
+
+// SetFrugal makes reservations fail once three quarters of the pool are in use,
+// for a holder who has another way, so that those who have none find room.
+func (a *Account) SetFrugal(frugal bool) { a.frugal.Store(frugal) }
+
 // Limit returns the limit that this account shares with the pool's others.
 func (a *Account) Limit() int64 { return a.pool.limit }
 
 // Reserve counts bytes that the caller holds on the Go heap, or fails with
 // [ErrLimit].
 func (a *Account) Reserve(bytes int) error {
-	if err := a.pool.reserve(int64(bytes)); err != nil {
-		return err
+	ceiling := a.pool.limit
+	if a.frugal.Load() {
+		ceiling -= ceiling / 4
 	}
-	a.held.Add(int64(bytes))
+	if !a.reserve(bytes, ceiling) {
+		return fmt.Errorf("%w: the statement needs more than is left of the limit of %d MB", ErrLimit, a.pool.limit>>20)
+	}
 	return nil
+}
+
+// ReserveSpare is [Account.Reserve] for what could as well be on disk. It fails
+// once half the pool is in use.
+func (a *Account) ReserveSpare(bytes int) bool { return a.reserve(bytes, a.pool.limit/2) }
+
+func (a *Account) reserve(bytes int, ceiling int64) bool {
+	ok := a.pool.reserve(int64(bytes), ceiling)
+	if ok {
+		a.held.Add(int64(bytes))
+	}
+	return ok
 }
 
 // Release undoes [Account.Reserve].

@@ -9,7 +9,6 @@ package memory
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,12 +59,18 @@ func (p *Pool) Close() {
 	p.discard(len(p.free))
 }
 
-func (p *Pool) reserve(bytes int64) error {
-	if p.used.Add(bytes) > p.limit {
+func (p *Pool) reserve(bytes, ceiling int64) bool {
+	used := p.used.Add(bytes)
+	if used > ceiling {
 		p.used.Add(-bytes)
-		return fmt.Errorf("%w: the statement needs more than is left of the limit of %d MB", ErrLimit, p.limit>>20)
+		return false
 	}
-	return nil
+	if used > p.limit/4 { // idle slabs are memory too
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.discard(max(len(p.free)-int(max(p.limit-p.limit/4-used, 0)/slabBytes), 0))
+	}
+	return true
 }
 
 func (p *Pool) takeSlab() (slab, error) {

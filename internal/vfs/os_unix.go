@@ -50,3 +50,14 @@ func mapFile(f *os.File, size int) ([]byte, error) {
 func unmap(data []byte) error { return unix.Munmap(data) }
 
 func prefetch(data []byte) { _ = unix.Madvise(data, unix.MADV_WILLNEED) }
+
+func createTemp(dir string) (*os.File, error) {
+	f, err := os.CreateTemp(dir, "spill-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(f.Name()); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}

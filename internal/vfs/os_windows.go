@@ -1,8 +1,10 @@
 package vfs
 
 import (
+	"crypto/rand"
 	"errors"
 	"os"
+	"path/filepath"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -72,4 +74,9 @@ func prefetch(data []byte) {
 	}
 	entry := [2]uintptr{uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data))}
 	_, _, _ = prefetchVirtualMemory.Call(uintptr(windows.CurrentProcess()), 1, uintptr(unsafe.Pointer(&entry)), 0)
+}
+
+func createTemp(dir string) (*os.File, error) {
+	const flags = os.O_RDWR | os.O_CREATE | os.O_EXCL | windows.O_FILE_FLAG_DELETE_ON_CLOSE
+	return os.OpenFile(filepath.Join(dir, "spill-"+rand.Text()), flags, 0o600)
 }

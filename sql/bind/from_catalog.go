@@ -47,6 +47,9 @@ func (b *binder) show(s *ast.Show) (*relation, error) {
 		}
 		return l.relation(), nil
 	}
+	if _, isView := b.Snapshot.View(s.Table.Text); s.Subject == ast.ShowCreateView || isView && s.Subject == ast.ShowColumns {
+		return b.showView(s)
+	}
 	t, err := b.storedTable(s.Table)
 	switch {
 	case err != nil:
@@ -56,9 +59,13 @@ func (b *binder) show(s *ast.Show) (*relation, error) {
 	case s.Subject == ast.ShowPartitions:
 		return b.listPartitions(t)
 	}
+	return listDefinition(definition(&t.Schema)), nil
+}
+
+func listDefinition(statement string) *relation {
 	l := newListing(typed("ddl", vec.Varchar))
-	l.add(vec.TextValue(definition(&t.Schema)))
-	return l.relation(), nil
+	l.add(vec.TextValue(statement))
+	return l.relation()
 }
 
 // describe binds a function that lists something of the table that it names.

@@ -10,8 +10,6 @@ func Order(n Node) []SortKey {
 		if time := n.Time(); slices.Contains(n.Output, time) {
 			return []SortKey{{Column: time}}
 		}
-	case *Sequence:
-		return []SortKey{{Column: n.Output}}
 	case *Project:
 		return projectOrder(Order(n.Input), n.Bindings)
 	case *Aggregate:
@@ -72,6 +70,8 @@ func NeverNull(n Node, c *Column) bool {
 		return n.Bucket != nil && n.Bucket.Column == c
 	case *Fill:
 		return n.Time == c
+	case *Recall:
+		return NeverNull(&Project{Input: n.With.Shared, Bindings: n.Bindings()}, c)
 	case *AsofJoin:
 		return slices.Contains(n.Left.Columns(), c) && NeverNull(n.Left, c)
 	case *Latest:

@@ -35,6 +35,18 @@ type DropTable struct {
 	IfExists bool
 }
 
+// CreateView adds a view or, with Replace, takes its namesake's place.
+type CreateView struct {
+	View                 table.View
+	IfNotExists, Replace bool
+}
+
+// DropView removes a view.
+type DropView struct {
+	Name     string
+	IfExists bool
+}
+
 // Insert adds rows to a table, for INSERT and for COPY.
 type Insert struct {
 	Table *table.Table
@@ -48,4 +60,6 @@ func (*Query) statement()       {}
 func (*Explain) statement()     {}
 func (*CreateTable) statement() {}
 func (*DropTable) statement()   {}
+func (*CreateView) statement() {}
+func (*DropView) statement() {}
 func (*Insert) statement()      {}
