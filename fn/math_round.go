@@ -69,7 +69,7 @@ func (d direction) roundInt(x, places int64) (int64, bool) {
 	case places < -19:
 		return 0, d != awayFromZero
 	case places == -19:
-		return 0, !d.carries(0, max(x, -(x+1))+bit(x < 0 && x != math.MinInt64), halfOfBeyond)
+		return 0, !d.carries(0, max(x, -max(x, -math.MaxInt64)), halfOfBeyond)
 	}
 	unit := int64(math.Pow10(int(-places)))
 	units, rest := x/unit, x%unit

@@ -54,7 +54,8 @@ type binder func(c *call) (*Scalar, error)
 
 // families is in the order of the reference. A name may be in several.
 var families = slices.Concat(typeFamilies, []family{
-	choices, roundings, mathematics, trigonometry, finance, spatial, textFunctions, matchers, hashes, introspection,
+	choices, roundings, mathematics, trigonometry, finance, spatial,
+	textFunctions, splitters, matchers, regexpSplitters, hashes, randomNumbers, randomTexts, introspection,
 }, timeFamilies)
 
 var registry = index(families)

@@ -149,7 +149,7 @@ func digest(newHash func() hash.Hash) []form {
 			}).fill
 		}), nil
 	}
-	return []form{{params{text}, bind}}
+	return []form{{params{text}, bind}, {params{{name: "BINARY", usual: vec.Binary, takes: is(vec.Binary)}}, bind}}
 }
 
 // letterCase maps characters one to one.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -128,11 +129,12 @@ type choice struct {
 	open, chosen, scratch []uint32
 	places                []uint32 // of each row's result in the pile
 	mask                  vec.Mask
-	pile, out             vec.Vector
+	pile, out, flat       vec.Vector
+	heap                  heapGauge
 }
 
 func (c compiler) choice(e *plan.Case) Expr {
-	node := &choice{pile: vec.Vector{Type: e.ResultType()}}
+	node := &choice{pile: vec.Vector{Type: e.ResultType()}, heap: c.newHeapGauge()}
 	for _, branch := range e.Branches {
 		node.whens, node.thens = append(node.whens, c.partial(branch.When)), append(node.thens, c.partial(branch.Then))
 	}
@@ -170,12 +172,28 @@ func (c *choice) add(result *partial, b *vec.Batch, rows []uint32) error {
 	if err != nil {
 		return err
 	}
+	if err := c.heap.cover(c.heapAfter(v)); err != nil {
+		return err
+	}
 	start := c.pile.Len()
 	for i, row := range rows {
 		c.places[row] = uint32(start + i)
 	}
 	c.pile.Append(v, 0, len(rows))
 	return nil
+}
+
+// heapAfter returns the text that the pile will hold once v is on it. Rows that
+// share a value, in a heap or a dictionary, will each have a copy.
+func (c *choice) heapAfter(v *vec.Vector) int {
+	if v.Dict != nil && (c.pile.Len() == 0 || c.pile.Dict == v.Dict) {
+		return 0
+	}
+	held := len(c.pile.Heap)
+	if c.pile.Dict != nil {
+		held = fn.CopiedBytes(c.pile.Flat(&c.flat))
+	}
+	return held + fn.CopiedBytes(v.Flat(&c.flat))
 }
 
 // KeepRows returns, in dst's memory, each rows[i] whose bit i is set in mask.

@@ -7,6 +7,7 @@ import (
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/internal/guard"
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -22,10 +23,14 @@ type entryResults struct {
 	entriesKey
 	users int // under the scope's lock
 
+	memory *allowance
+	held   atomic.Int64 // bytes
+
 	claimed, pending atomic.Int64 // batches
 	done             chan struct{}
-	// failed says that some entry raised an error. No row may have that entry,
-	// so the error is dropped, and rows are computed by themselves.
+	// failed says that memory is short, or that some entry raised an error. No row
+	// may have that entry, so the error is dropped. Rows are then computed by
+	// themselves.
 	failed atomic.Bool
 
 	values vec.Vector    // by code; for BOOLEAN, only its Valid
@@ -43,7 +48,7 @@ func (s *Scope) acquire(e plan.Expr, dict vec.Dictionary) *entryResults {
 		if s.results == nil {
 			s.results = map[entriesKey]*entryResults{}
 		}
-		r = newEntryResults(key)
+		r = newEntryResults(key, &s.memory)
 		s.results[key] = r
 	}
 	r.users++
@@ -59,12 +64,19 @@ func (s *Scope) release(r *entryResults) {
 	defer s.mu.Unlock()
 	if r.users--; r.users == 0 {
 		delete(s.results, r.entriesKey)
+		r.keepOnly(0)
 	}
 }
 
-func newEntryResults(key entriesKey) *entryResults {
-	r := &entryResults{entriesKey: key, done: make(chan struct{})}
+func newEntryResults(key entriesKey, allowed *allowance) *entryResults {
+	r := &entryResults{entriesKey: key, memory: allowed, done: make(chan struct{})}
 	n, t := key.dict.Len(), key.expr.ResultType()
+	if !r.reserve(n * bitsPerEntry(t) / 8) {
+		r.failed.Store(true)
+		r.claimed.Store(int64(r.batches()))
+		close(r.done)
+		return r
+	}
 	r.pending.Store(int64(r.batches()))
 	switch {
 	case t == vec.Bool:
@@ -79,17 +91,42 @@ func newEntryResults(key entriesKey) *entryResults {
 	return r
 }
 
+// bitsPerEntry is the size of a result and its validity, without any text.
+func bitsPerEntry(t vec.Type) int {
+	switch {
+	case t == vec.Bool:
+		return 1 + 1
+	case t.InBytes():
+		return 32 + 1
+	}
+	return 64 + 1
+}
+
+func (r *entryResults) reserve(bytes int) bool {
+	granted := r.memory.take(bytes)
+	if granted {
+		r.held.Add(int64(bytes))
+	}
+	return granted
+}
+
+// keepOnly gives back the memory that was reserved beyond these bytes.
+func (r *entryResults) keepOnly(bytes int) {
+	r.memory.giveBack(int(r.held.Swap(int64(bytes))) - bytes)
+}
+
 func (r *entryResults) batches() int { return vec.BatchCount(r.dict.Len()) }
 
-// compute returns when every entry is computed, or one has failed.
-func (r *entryResults) compute(op *flow.Op, eval func(*vec.Vector) (*vec.Vector, error)) {
+// compute returns when every entry is computed, or one has failed. The entries
+// are of type t, which their dictionary does not know.
+func (r *entryResults) compute(op *flow.Op, t vec.Type, eval func(*vec.Vector) (*vec.Vector, error)) {
 	var entries vec.Vector
 	for {
 		batch := int(r.claimed.Add(1) - 1)
 		if batch >= r.batches() {
 			break
 		}
-		if r.failed.Load() || op.Err() != nil || guard.Run(func() error { return r.computeBatch(batch, &entries, eval) }) != nil {
+		if r.failed.Load() || op.Err() != nil || guard.Run(func() error { return r.computeBatch(batch, t, &entries, eval) }) != nil {
 			r.failed.Store(true)
 		}
 		if r.pending.Add(-1) == 0 {
@@ -99,11 +136,12 @@ func (r *entryResults) compute(op *flow.Op, eval func(*vec.Vector) (*vec.Vector,
 	<-r.done
 }
 
-func (r *entryResults) computeBatch(batch int, entries *vec.Vector, eval func(*vec.Vector) (*vec.Vector, error)) error {
+func (r *entryResults) computeBatch(batch int, t vec.Type, entries *vec.Vector, eval func(*vec.Vector) (*vec.Vector, error)) error {
 	lo := batch * vec.BatchRows
 	if err := r.dict.Slice(entries, lo, min(lo+vec.BatchRows, r.dict.Len())); err != nil {
 		return err
 	}
+	entries.Type = t
 	v, err := eval(entries)
 	if err != nil {
 		return err
@@ -113,7 +151,7 @@ func (r *entryResults) computeBatch(batch int, entries *vec.Vector, eval func(*v
 	case t == vec.Bool:
 		equalTo(r.truth[lo/64:], v, 1)
 	case t.InBytes():
-		r.texts[batch] = dropRepeats(r.values.Codes[lo:], v)
+		return r.keepTexts(batch, v)
 	case t.IsFloat():
 		copy(r.values.Floats[lo:], v.Floats)
 	default:
@@ -122,31 +160,55 @@ func (r *entryResults) computeBatch(batch int, entries *vec.Vector, eval func(*v
 	return nil
 }
 
-// dropRepeats returns v's text without neighbours that are equal, and each
-// row's code into that. In a sorted dictionary, entries that share a result,
-// such as the addresses of one host, mostly are neighbours.
-func dropRepeats(codes []uint32, v *vec.Vector) *vec.Vector {
-	kept := vec.New(vec.Varchar)
-	var previous []byte
+// keepTexts keeps a batch's results, but for neighbours that are equal. In a
+// sorted dictionary, entries that share a result, such as the addresses of one
+// host, mostly are neighbours.
+func (r *entryResults) keepTexts(batch int, v *vec.Vector) error {
+	const headerBytes = 16
+	var (
+		rows     []uint32
+		size     int
+		previous []byte
+	)
+	codes := r.values.Codes[batch*vec.BatchRows:]
 	for row := range v.Len() {
 		if text := v.Bytes(row); row == 0 || !bytes.Equal(text, previous) {
-			kept.AppendText(text)
-			previous = text
+			rows, size, previous = append(rows, uint32(row)), size+headerBytes+len(text), text
 		}
-		codes[row] = uint32(len(kept.Texts) - 1)
+		codes[row] = uint32(len(rows) - 1)
 	}
-	return kept
+	if !r.reserve(2 * size) { // joinTexts copies them once more
+		return memory.ErrLimit
+	}
+	r.texts[batch] = &vec.Vector{Type: v.Type, Texts: make([]vec.Header, 0, len(rows)), Heap: make([]byte, 0, size-headerBytes*len(rows))}
+	for _, row := range rows {
+		r.texts[batch].AppendText(v.Bytes(int(row)))
+	}
+	return nil
 }
 
 func (r *entryResults) finish() {
 	defer close(r.done)
+	if r.failed.Load() {
+		r.values, r.truth, r.texts = vec.Vector{}, nil, nil
+		r.keepOnly(0)
+		return
+	}
 	if asm.Count(r.values.Valid) == r.dict.Len() {
 		r.values.Valid = nil
 	}
-	if r.texts == nil || r.failed.Load() {
-		return
+	if r.texts != nil {
+		r.joinTexts()
 	}
-	all := vec.New(vec.Varchar)
+}
+
+// joinTexts makes one dictionary of every batch's results.
+func (r *entryResults) joinTexts() {
+	rows, heap := 0, 0
+	for _, texts := range r.texts {
+		rows, heap = rows+len(texts.Texts), heap+len(texts.Heap)
+	}
+	all := &vec.Vector{Type: r.values.Type, Texts: make([]vec.Header, 0, rows), Heap: make([]byte, 0, heap)}
 	for batch, texts := range r.texts {
 		codes := r.values.Codes[batch*vec.BatchRows:]
 		for i := range codes[:min(len(codes), vec.BatchRows)] {
@@ -155,6 +217,7 @@ func (r *entryResults) finish() {
 		all.Append(texts, 0, texts.Len())
 	}
 	r.values.Dict, r.texts = vec.NewDictionary(all, false), nil
+	r.keepOnly(min(r.values.Size()+all.Size(), int(r.held.Load())))
 }
 
 // gather makes out the results for codes.

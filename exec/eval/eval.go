@@ -29,19 +29,21 @@ type Scope struct {
 
 	mu      sync.Mutex
 	results map[entriesKey]*entryResults
+	memory  allowance
 }
 
 // NewScope returns the scope of batches with these columns.
 func NewScope(op *flow.Op, columns []*plan.Column) *Scope {
-	return &Scope{op: op, columns: columns}
+	return &Scope{op: op, columns: columns, memory: allowance{account: op.Memory}}
 }
 
 // Compile prepares e for a worker.
 func (s *Scope) Compile(w *flow.Worker, e plan.Expr) Expr {
-	return compiler{scope: s, worker: w, columns: s.columns}.compile(e)
+	return compiler{op: s.op, scope: s, worker: w, columns: s.columns}.compile(e)
 }
 
 type compiler struct {
+	op      *flow.Op
 	scope   *Scope // nil within an expression that runs per dictionary entry
 	worker  *flow.Worker
 	columns []*plan.Column
@@ -90,11 +92,12 @@ type call struct {
 	values []*vec.Vector
 	flat   []vec.Vector
 	out    vec.Vector
+	heap   heapGauge
 }
 
 func (c compiler) call(e *plan.Call) Expr {
 	n := len(e.Args)
-	node := &call{body: e.Func.New(), values: make([]*vec.Vector, n), flat: make([]vec.Vector, n)}
+	node := &call{body: e.Func.New(), values: make([]*vec.Vector, n), flat: make([]vec.Vector, n), heap: c.newHeapGauge()}
 	for _, arg := range e.Args {
 		// IN holds its constants as a set, and never reads their vectors.
 		if item, ok := arg.(*plan.Const); ok && item.Value.Valid && e.Func.Name == "in" && len(node.args) > 0 {
@@ -117,7 +120,10 @@ func (c *call) Eval(b *vec.Batch) (*vec.Vector, error) {
 		}
 		c.values[i] = v.Flat(&c.flat[i])
 	}
-	return &c.out, c.body(&c.out, c.values, b.Rows)
+	if err := c.body(&c.out, c.values, b.Rows); err != nil {
+		return nil, err
+	}
+	return &c.out, c.heap.cover(c.out.Size())
 }
 
 // Select returns a mask, in dst's memory, of the rows for which cond is true.

@@ -54,7 +54,7 @@ func (c compiler) perEntry(e plan.Expr, column *plan.Column) Expr {
 	return &perEntry{
 		scope: c.scope, worker: c.worker, expr: e,
 		column: slices.Index(c.columns, column), passesNull: passesNull(e),
-		inner:    compiler{worker: c.worker, columns: []*plan.Column{column}}.compile(e),
+		inner:    compiler{op: c.op, worker: c.worker, columns: []*plan.Column{column}}.compile(e),
 		argument: vec.Batch{Cols: make([]*vec.Vector, 1)},
 	}
 }
@@ -71,7 +71,7 @@ func (p *perEntry) lookUp(v *vec.Vector) *entryResults {
 	p.asked += v.Len()
 	if p.results == nil && rowCost*max(p.asked, p.worker.Expected) >= v.Dict.Len() {
 		p.results = p.scope.acquire(p.expr, v.Dict)
-		p.results.compute(p.scope.op, p.rowByRow)
+		p.results.compute(p.scope.op, v.Type, p.rowByRow)
 	}
 	if p.results == nil || p.results.failed.Load() {
 		return nil

@@ -101,7 +101,7 @@ func TestRegexpAgreesWithRegexp(t *testing.T) {
 			if want, got := re.general.FindSubmatchIndex(text), m.findFirst(text); !slices.Equal(want, got) {
 				require.Equal(t, want, got, "%s on %q", expr, text)
 			}
-			if want, got := slices.Concat(re.general.FindAllSubmatchIndex(text, -1)...), m.findAll(text); !slices.Equal(want, got) {
+			if want, got := slices.Concat(re.general.FindAllSubmatchIndex(text, -1)...), must(m.findAll(text)); !slices.Equal(want, got) {
 				require.Equal(t, want, got, "all of %s on %q", expr, text)
 			}
 		}
@@ -111,7 +111,7 @@ func TestRegexpAgreesWithRegexp(t *testing.T) {
 func TestHostPatternRunsAsProgram(t *testing.T) {
 	re, err := CompileRegexp(`^https?://(?:www\.)?([^/]+)/.*$`)
 	require.NoError(t, err)
-	host, err := re.CompileReplacement(`\1`, false)
+	host, err := re.CompileReplacement(`\1`, false, 100)
 	require.NoError(t, err)
 	m := re.NewMatcher()
 	for text, want := range map[string]string{
@@ -120,7 +120,8 @@ func TestHostPatternRunsAsProgram(t *testing.T) {
 		"http://example.org":          "http://example.org",
 		"http://example.org/a\nb":     "http://example.org/a\nb",
 	} {
-		got, at := m.Replace([]byte(text), host)
+		got, at, err := m.Replace([]byte(text), host)
+		require.NoError(t, err)
 		assert.Equal(t, want, string(got))
 		assert.Equal(t, strings.Index(text, want), at)
 		assert.Positive(t, m.fuel)
@@ -132,4 +133,11 @@ func TestBacktrackingIsBounded(t *testing.T) {
 	require.NoError(t, err)
 	text := strings.Repeat("a", 5000)
 	assert.Equal(t, []int{5001, 5002}, re.NewMatcher().findFirst([]byte(text+"-b")))
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
 }

@@ -118,9 +118,61 @@ func only(cond, e plan.Expr) plan.Expr {
 	return plan.Choose([]plan.Branch{{When: cond, Then: e}}, plan.Null(e.ResultType()))
 }
 
+// choiceEntries describes the functions that are a CASE in another form.
+var choiceEntries = []fn.Entry{{
+	Family: "Conditional", Names: []string{"if", "iff", "iif"}, Signatures: []string{"if(BOOLEAN, any, [any])"},
+	About:   "The second argument if the first is true, and otherwise the third, or NULL. As in CASE, only the one chosen is computed.",
+	Example: "if(2 > 1, 'yes', 'no')", Gives: "yes",
+}, {
+	Family: "Conditional", Names: []string{"nvl2"}, Signatures: []string{"nvl2(any, any, any)"},
+	About:   "The second argument if the first is not NULL, and otherwise the third.",
+	Example: "nvl2(NULL, 'set', 'unset')", Gives: "unset",
+}, {
+	Family: "Conditional", Names: []string{"switch"}, Signatures: []string{"switch(any, any, any, ...)"},
+	About:   "`switch(x, key, value, …, default)` is `CASE x WHEN key THEN value … ELSE default END`. The default is optional.",
+	Example: "switch(2, 1, 'one', 2, 'two', 'many')", Gives: "two",
+}}
+
 // isChoice reports whether a call computes only the arguments that it needs.
 func isChoice(call *ast.Call) bool {
-	return (call.Name.Text == "coalesce" || call.Name.Text == "ifnull") && !call.Distinct && call.Filter == nil
+	names := []string{"coalesce", "ifnull", "nvl", "if", "iff", "iif", "nvl2", "switch"}
+	return slices.Contains(names, call.Name.Text)
 }
 
-func (s scope) choice(call *ast.Call) (plan.Expr, error) { return s.coalesce(call) }
+func (s scope) choice(call *ast.Call) (plan.Expr, error) {
+	name, args := call.Name.Text, call.Args
+	if call.Distinct || call.Filter != nil || call.OrderBy != nil {
+		return nil, s.src.Errorf(call, "%s is not an aggregate, so it takes neither DISTINCT nor FILTER nor ORDER BY", name)
+	}
+	switch name {
+	case "if", "iff", "iif":
+		if len(args) != 2 && len(args) != 3 {
+			return nil, s.src.Errorf(call, "%s takes a condition and one or two values", name)
+		}
+		return s.caseOf(caseFrom(call, nil, args))
+	case "nvl2":
+		if len(args) != 3 {
+			return nil, s.src.Errorf(call, "nvl2 takes three arguments")
+		}
+		isNull := &ast.Operator{Span: call.Span, Op: ast.IsNull, Args: args[:1]}
+		return s.caseOf(caseFrom(call, nil, []ast.Expr{isNull, args[2], args[1]}))
+	case "switch":
+		if len(args) < 3 {
+			return nil, s.src.Errorf(call, "switch takes a value, pairs of a key and a result, and perhaps a default")
+		}
+		return s.caseOf(caseFrom(call, args[0], args[1:]))
+	}
+	return s.coalesce(call)
+}
+
+// caseFrom pairs up parts as WHEN and THEN. One left over is the ELSE.
+func caseFrom(call *ast.Call, operand ast.Expr, parts []ast.Expr) *ast.Case {
+	c := &ast.Case{Span: call.Span, Operand: operand}
+	for ; len(parts) >= 2; parts = parts[2:] {
+		c.Whens = append(c.Whens, ast.When{Span: call.Span, If: parts[0], Then: parts[1]})
+	}
+	if len(parts) == 1 {
+		c.Else = parts[0]
+	}
+	return c
+}
