@@ -57,7 +57,7 @@ func (t *task) run(s ast.Statement, r Request, c *Cursor) error {
 func (t *task) bind(s ast.Statement, r Request) (plan.Statement, error) {
 	c := bind.Context{Positional: r.Positional, Named: r.Named, Now: time.Now(), Run: t.collect}
 	// VALUES reads no table, so it spares the transaction building a view of its writes.
-	if insert, ok := s.(*ast.Insert); ok && insert.Select.Values != nil && t.tx != nil {
+	if insert, ok := s.(*ast.Insert); ok && insert.Select.Values != nil && !insert.Nests && t.tx != nil {
 		c.Into, _ = t.tx.Table(insert.Table.Text)
 	}
 	if c.Into == nil {

@@ -31,6 +31,7 @@ type Source struct {
 	Text       string   // all that was parsed, other statements included
 	Positional int      // the highest $n, or the number of ?
 	Named      []string // the distinct :names, in order of first use
+	Nests      bool     // some expression holds a query
 }
 
 // Src returns s, which makes a [Statement] of whatever embeds it.

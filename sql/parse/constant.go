@@ -49,7 +49,7 @@ func (c *cursor) numeral(first, t *token) ast.Expr {
 	}
 	literal := &ast.Literal{Span: c.since(first.Start), Value: c.number(t, first.key == "-")}
 	if literal.Value.Type == vec.Double {
-		literal.Digits = signedDigits(c.text(t), first.key == "-")
+		literal.Digits = signedDigits(strings.TrimRight(c.text(t), "Dd"), first.key == "-")
 	}
 	return literal
 }
@@ -81,8 +81,8 @@ func (c *cursor) number(t *token, negative bool) vec.Value {
 	return value
 }
 
-// parseNumber reads a decimal number. It may have _ between digits and, if it
-// is whole, a final L. The value has its type even beside an error.
+// parseNumber reads a decimal number. It may have _ between digits, and end in d for
+// a DOUBLE or, if it is whole, in L. The value has its type even beside an error.
 func parseNumber(text string, negative bool) (vec.Value, error) {
 	whole := true
 	for i := range len(text) {
@@ -92,6 +92,8 @@ func parseNumber(text string, negative bool) (vec.Value, error) {
 			whole = false
 		case (ch == 'L' || ch == 'l') && whole && i == len(text)-1:
 			text = text[:i]
+		case (ch == 'D' || ch == 'd') && i == len(text)-1:
+			text, whole = text[:i], false
 		default:
 			return vec.Value{}, strconv.ErrSyntax
 		}

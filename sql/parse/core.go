@@ -14,8 +14,8 @@ import (
 //
 //	query = [WITH m AS (query), ...] SELECT m, expr AS m, ... FROM table
 //	        [WHERE expr] [GROUP BY expr, ...] [HAVING expr] [ORDER BY expr, ...]
-//	table = m | (query) AS m | (SELECT m(expr, ...)) AS m | table LEFT JOIN table ON m(expr)
-//	expr  = m | m(expr, ...) | NOT expr | expr operator expr
+//	table = m | (query) AS m | (SELECT m(expr, ...)) AS m | (table) | table LEFT JOIN table ON expr
+//	expr  = m | m(expr, ...) | (query) | NOT expr | expr operator expr
 //
 // Each m is a [marker], written as its number in backquotes. So none of the
 // user's names or literals is in the core, where MySQL's reserved words, special

@@ -109,6 +109,26 @@ func (c *cursor) past(n int) int {
 	return n + 1
 }
 
+// pastNames is like past, but also passes a word that can only be a name after
+// the token n ahead, as in t.limit or AS union.
+func (c *cursor) pastNames(n int) int {
+	if key, next := c.peek(n).key, c.peek(n+1); (key == "." || key == "AS") && next.kind == tokenWord {
+		return n + 2
+	}
+	return c.past(n)
+}
+
+// find returns how far ahead the first of some words is, outside any brackets and
+// before the one around the cursor closes, or -1.
+func (c *cursor) find(words ...string) int {
+	for n := 0; c.peek(n).kind != tokenEnd && c.peek(n).key != ")"; n = c.pastNames(n) {
+		if slices.Contains(words, c.peek(n).key) {
+			return n
+		}
+	}
+	return -1
+}
+
 // holds reports whether a word is directly inside the bracket that comes next.
 func (c *cursor) holds(word string) bool {
 	for n, end := 1, c.past(0); n < end; n = c.past(n) {

@@ -45,11 +45,11 @@ var missingOperators = []string{"~*", "!~*", "~~", "<=>", "->", "->>", "//", "&&
 // Keywords to offer in place of a word that is close to one: verbs where a query
 // or a statement starts, and the others anywhere else.
 var (
-	verbs    = strings.Fields(`SELECT WITH INSERT CREATE DROP COPY EXPLAIN DELETE UPDATE ALTER RENAME TRUNCATE VACUUM SHOW`)
+	verbs    = strings.Fields(`SELECT WITH INSERT CREATE DROP COPY EXPLAIN DELETE UPDATE ALTER RENAME TRUNCATE VACUUM SHOW DECLARE`)
 	keywords = strings.Fields(`SELECT DISTINCT FROM WHERE GROUP ORDER HAVING LIMIT OFFSET SAMPLE LATEST PARTITION
 		FILL ALIGN CALENDAR FIRST LAST OBSERVATION ZONE ASOF JOIN USING TOLERANCE TIMESTAMP BETWEEN LIKE ILIKE ESCAPE
 		AND NOT NULL NULLS CASE WHEN THEN ELSE END DESC FILTER EXCLUDE REPLACE WITH VALUES INTO TABLE EXISTS
-		DEDUP UPSERT KEYS`)
+		DEDUP UPSERT KEYS UNION INTERSECT EXCEPT QUALIFY WINDOW OVER PRECEDING FOLLOWING`)
 )
 
 // doubt is a token that was read as a name where a keyword could have stood.
@@ -129,7 +129,8 @@ func (c *cursor) blameMisspelling() { c.blameMisspellingAt(c.pos) }
 func (c *cursor) blameMisspellingAt(pos int) {
 	const reach = 3 // `SELCT count(*)` stops three tokens on
 	for _, d := range c.doubts {
-		if c.err != nil || pos-d.pos > reach || d.pos > pos {
+		near := d.pos <= pos && pos-d.pos <= reach || d.pos == 0 && c.at("FROM") // as in `SELCT a, b FROM t`
+		if c.err != nil || !near {
 			continue
 		}
 		t := &c.tokens[d.pos]

@@ -12,9 +12,9 @@ import (
 // opening bracket knows where its contents end.
 type token struct {
 	ast.Span
-	kind       tokenKind
-	holdsQuery bool   // it opens a parenthesis around what can only be a query
-	key        string // a symbol, or a word in upper case; otherwise empty
+	kind  tokenKind
+	holds contents // of the parenthesis that it opens
+	key   string   // a symbol, or a word in upper case; otherwise empty
 	// index is that of an opening bracket's closing token, of a positional
 	// parameter, or of a tokenRow's values.
 	index int
@@ -35,6 +35,9 @@ type lexer struct {
 
 // statement lexes through the next semicolon, and fills in the source.
 func (l *lexer) statement() error {
+	if rest := l.src.Text[l.offset:]; len(rest) > maxBytes && !new(endFinder).find(rest[:maxBytes+1]) {
+		return l.src.Errorf(ast.Span{Start: l.offset}, "%w", errTooLong)
+	}
 	l.tokens = make([]token, 0, min(len(l.src.Text)/3, 64)+1)
 	for {
 		kind, length := scan(l.src.Text[l.offset:])
@@ -79,9 +82,6 @@ func (l *lexer) add(t token) error {
 		l.src.Start = t.Start
 	}
 	l.src.End = t.End
-	if t.End-l.src.Start > maxBytes {
-		return l.src.Errorf(t, "%w", errTooLong)
-	}
 	if len(l.tokens)-len(l.rows)*2 >= maxTokens { // a row has a comma too
 		return l.src.Errorf(t, "the statement has more than %d tokens", maxTokens)
 	}
@@ -128,8 +128,9 @@ func (l *lexer) nest(t *token) error {
 		if last == 0 && t.key == ")" && l.startsRow(start) {
 			return l.foldRow(start)
 		}
-		c := cursor{tokens: l.tokens, pos: start}
-		l.tokens[start].holdsQuery = t.key == ")" && c.opensQuery()
+		if c := (cursor{tokens: l.tokens, pos: start}); t.key == ")" {
+			l.tokens[start].holds = c.contents()
+		}
 	}
 	return nil
 }

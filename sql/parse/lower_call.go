@@ -83,6 +83,7 @@ func (p *parser) plainArgs(m *marker, call *ast.Call) {
 	if call.Name.Text == "current_timestamp" {
 		call.Name.Text = "now"
 	}
+	p.refuse("a query as an argument without parentheses of its own", "SELECT")
 	if p.at(")", "ORDER BY") || call.Name.Text == "count" && p.accept("*") {
 		return
 	}

@@ -12,7 +12,6 @@ func (p *parser) from() {
 
 func (p *parser) tables() {
 	for p.joins(); p.at(",") && !p.at(", INDEX (", ", CAST ("); {
-		p.blameMisspelling()
 		p.commaJoin()
 	}
 }
@@ -30,7 +29,7 @@ func (p *parser) table() {
 	case p.at("UNNEST ("):
 		p.unnest()
 		lateral = true
-	case t.key == "(" && p.atJoinGroup():
+	case p.atJoinGroup():
 		p.emit(p.next().key)
 		p.tables()
 		p.expect(")")

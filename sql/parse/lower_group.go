@@ -32,10 +32,15 @@ func (p *parser) groupBy(query *ast.Select, keys *keyList) {
 func (g *grouping) element() (sets [][]int) {
 	switch {
 	case g.accept("GROUPING SETS"):
-		g.list(func() { sets = g.limited(append(sets, g.element()...)) })
+		g.list(func() {
+			for _, set := range g.element() {
+				sets = g.add(sets, set, nil)
+			}
+		})
 	case g.at("ROLLUP (") && g.accept("ROLLUP"):
 		sets = [][]int{{}}
-		g.list(func() { sets = g.limited(slices.Insert(sets, 0, slices.Concat(sets[0], g.unit()))) })
+		g.list(func() { sets = g.add(sets, sets[len(sets)-1], g.unit()) })
+		slices.Reverse(sets)
 	case g.at("CUBE (") && g.accept("CUBE"):
 		sets = [][]int{{}}
 		g.list(func() { sets = g.product(sets, [][]int{g.unit(), {}}) })
@@ -51,16 +56,13 @@ func (g *grouping) element() (sets [][]int) {
 // unit lowers a key, or several in parentheses, and returns their places.
 func (g *grouping) unit() (places []int) {
 	key := func() {
-		if g.lowered == maxChain {
-			g.failf(g.peek(0), "GROUP BY has more than %d keys", maxChain)
-		}
 		g.keys.next()
 		g.expr()
 		places = append(places, g.lowered)
 		g.lowered++
 	}
 	_, isOperand := infixOperators[g.peek(g.past(0)).key]
-	if g.at("(") && !g.peek(0).holdsQuery && g.holds(",") && !isOperand {
+	if g.at("(") && g.peek(0).holds != aQuery && g.holds(",") && !isOperand {
 		g.list(key)
 	} else {
 		key()
@@ -70,19 +72,27 @@ func (g *grouping) unit() (places []int) {
 
 // product returns the union of each set of a with each of b.
 func (g *grouping) product(a, b [][]int) (sets [][]int) {
-	for _, left := range a {
+	if len(a) == 1 && len(b) == 1 { // plain keys, which are not copied again for each
+		return [][]int{append(a[0], b[0]...)}
+	}
+	for i := 0; i < len(a) && g.err == nil; i++ {
 		for _, right := range b {
-			if sets = g.limited(append(sets, slices.Concat(left, right))); g.err != nil {
-				return sets
-			}
+			sets = g.add(sets, a[i], right)
 		}
 	}
 	return sets
 }
 
-func (g *grouping) limited(sets [][]int) [][]int {
-	if len(sets) > maxGroupingSets {
-		g.failf(&g.tokens[g.pos-1], "GROUP BY has more than %d grouping sets", maxGroupingSets)
+// add appends the union of two sets, within the limits.
+func (g *grouping) add(sets [][]int, left, right []int) [][]int {
+	last := &g.tokens[g.pos-1]
+	switch g.grouped += len(left) + len(right) + 1; {
+	case len(sets) == maxGroupingSets:
+		g.failf(last, "GROUP BY has more than %d grouping sets", maxGroupingSets)
+	case g.grouped > maxTokens:
+		g.failf(last, "the statement's grouping sets are too large to write out")
+	default:
+		sets = append(sets, slices.Concat(left, right))
 	}
 	return sets
 }

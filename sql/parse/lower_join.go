@@ -187,23 +187,6 @@ func (c *cursor) horizon() *ast.Horizon {
 // whose tables keep their names outside it. With a clause in it, or a label after
 // it, it is a query without SELECT.
 func (p *parser) atJoinGroup() bool {
-	if p.peek(0).holdsQuery {
-		return false
-	}
 	after := cursor{src: p.src, tokens: p.tokens, pos: p.pos + p.past(0)}
-	if after.at("TIMESTAMP (") || after.alias().Text != "" {
-		return false
-	}
-	open := 0
-	for p.peek(open+1).key == "(" && p.past(open+1)+1 == p.past(open) {
-		open++
-	}
-	joins := false
-	for n, end := open+1, p.past(open); n < end; n = p.past(n) {
-		if p.startsClause(n) || p.peek(n).key == "QUALIFY" {
-			return false
-		}
-		joins = joins || p.peek(n).key == "JOIN"
-	}
-	return joins
+	return p.peek(0).holds == onlyJoins && !after.at("TIMESTAMP (") && after.alias().Text == ""
 }

@@ -2,28 +2,39 @@ package parse
 
 import "github.com/tsdb/tsdb/sql/ast"
 
-// opensQuery reports whether the parenthesis at the cursor, which is closed, holds
-// what can only be a query. The lexer asks once for each, inner ones first.
-func (c *cursor) opensQuery() bool {
-	switch first := c.peek(1); first.key {
+// contents is what a parenthesis holds, as far as its own tokens tell.
+type contents uint8
+
+const (
+	otherContents contents = iota
+	aQuery
+	onlyJoins
+)
+
+// contents judges the parenthesis at the cursor. The lexer asks once for each,
+// inner ones first, so that no rule has to search nested ones.
+func (c *cursor) contents() (holds contents) {
+	switch first, second := c.peek(1), c.peek(2); first.key {
 	case "SELECT", "WITH", "FROM":
-		return true
-	case "VALUES":
-		return c.peek(2).key == "("
-	case "DECLARE", "PIVOT", "SHOW", "DESCRIBE":
-		if c.peek(2).kind == tokenVariable || c.peek(2).isName() {
-			return true
+		return aQuery
+	case "VALUES", "DECLARE", "PIVOT", "SHOW", "DESCRIBE":
+		if second.key == "(" || second.kind == tokenVariable || second.isName() {
+			return aQuery
 		}
 	case "(":
 		if c.past(1)+1 == c.past(0) {
-			return first.holdsQuery
+			return first.holds
 		}
 	}
-	after := c.past(1)
-	if c.peek(1).isName() && c.peek(2).key == "(" { // a table function
-		after = c.past(2)
+	for n, end := 1, c.past(0); n < end; n = c.pastNames(n) {
+		if c.startsClause(n) {
+			return aQuery
+		}
+		if c.peek(n).key == "JOIN" {
+			holds = onlyJoins
+		}
 	}
-	return c.startsClause(after)
+	return holds
 }
 
 // startsClause reports whether the token n ahead goes on with a query after its FROM.
@@ -37,6 +48,8 @@ func (c *cursor) startsClause(n int) bool {
 		return next.key == "BY"
 	case "PIVOT":
 		return next.key == "("
+	case "QUALIFY":
+		return next.isName()
 	case "OFFSET":
 		return next.kind == tokenNumber || next.kind == tokenParam
 	case "FETCH":
@@ -58,6 +71,7 @@ func (p *parser) queryArg(m *marker, lower func() *ast.Select) *ast.Select {
 //
 //	EXISTS (q) => m((q))
 func (p *parser) nested(start int, node *ast.Nested) {
+	p.src.Nests = true
 	m := p.open()
 	node.Select = p.queryArg(m, p.nestedQuery)
 	node.Span = p.since(start)
@@ -72,7 +86,7 @@ func (p *parser) quantified(op operator) {
 	if t.key == "ALL" {
 		kind = ast.All
 	}
-	if p.peek(0).holdsQuery {
+	if p.peek(0).holds == aQuery {
 		p.emitOperator(operator{op: opNested, level: op.level})
 		p.nested(t.Start, &ast.Nested{Kind: kind, Op: op.op})
 		return
@@ -90,7 +104,7 @@ func (p *parser) quantified(op operator) {
 //	x IN (q)    => x & m((q))
 func (p *parser) in(op operator, in *token) {
 	t := p.peek(0)
-	if t.holdsQuery {
+	if t.holds == aQuery {
 		op.op = opNested
 		p.emitOperator(op)
 		p.nested(t.Start, &ast.Nested{Kind: ast.Any, Op: ast.Eq})

@@ -72,7 +72,7 @@ func (p *parser) primary() {
 		p.mark(p.constant())
 	case t.kind == tokenVariable:
 		p.mark(&ast.Variable{Span: t.Span, Name: p.variable()})
-	case t.holdsQuery:
+	case t.holds == aQuery:
 		p.nested(t.Start, &ast.Nested{Kind: ast.Scalar})
 	case p.at("EXISTS ("):
 		p.nested(p.next().Start, &ast.Nested{Kind: ast.Exists})

@@ -76,7 +76,7 @@ func (p *parser) pivotKey(m *marker, pivot *ast.Pivot) {
 	values := new([]ast.Item)
 	switch {
 	case !p.accept("IN"):
-	case p.peek(0).holdsQuery:
+	case p.peek(0).holds == aQuery:
 		pivot.Keys[i].Select = p.queryArg(m, p.nestedQuery)
 	default:
 		p.list(func() { p.itemArg(m, values) })

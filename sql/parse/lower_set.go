@@ -2,24 +2,6 @@ package parse
 
 import "github.com/tsdb/tsdb/sql/ast"
 
-// find returns how far ahead one of the words is in the query being read, outside
-// any brackets, or -1.
-func (c *cursor) find(words ...string) int {
-	for n := 0; c.peek(n).kind != tokenEnd && c.peek(n).key != ")"; n = c.past(n) {
-		key := c.peek(n).key
-		if key == "." || key == "AS" && c.peek(n+1).kind == tokenWord && c.peek(n+1).key != "SELECT" {
-			n++ // any word is a name here
-			continue
-		}
-		for _, word := range words {
-			if key == word {
-				return n
-			}
-		}
-	}
-	return -1
-}
-
 var setOperators = []string{string(ast.Union), string(ast.Intersect), string(ast.Except)}
 
 // setOperations lowers queries with UNION and its like between them. INTERSECT

@@ -23,6 +23,7 @@ func reserved(key string) bool {
 var clauseOpeners = []string{
 	"SAMPLE BY", "LATEST ON", "OFFSET", "TOLERANCE", "TIMESTAMP (", "PARTITION BY", "BYPASS WAL", "DEDUP UPSERT",
 	"QUALIFY", "FETCH FIRST", "FETCH NEXT", "RANGE BETWEEN", "LIST (", "PIVOT (",
+	"CREATE TABLE", "CREATE VIEW", "ALTER TABLE", "ALTER VIEW", "DROP TABLE", "DROP VIEW", "INSERT INTO",
 }
 
 // Quote returns a name as a definition must write it: in double quotes, unless
@@ -133,7 +134,7 @@ func (c *cursor) alias() ast.Name {
 	case c.at("RANGE FROM") && (c.peek(2).kind == tokenNumber || c.peek(2).key == "-" || c.peek(2).kind == tokenVariable): // of HORIZON JOIN
 	case c.peek(1).key == "," || c.peek(1).key == "FROM": // no clause is that short
 		return c.nameOf(c.next())
-	case !c.at(clauseOpeners...) && !c.atWindowClause() && c.joinLength() == 0 && c.missingFeature() == "":
+	case !c.at(clauseOpeners...) && !c.atWindowClause() && !c.atDeclare() && c.joinLength() == 0 && c.missingFeature() == "":
 		c.doubtNext(keywords...)
 		return c.nameOf(c.next())
 	}

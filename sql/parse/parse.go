@@ -63,6 +63,7 @@ type parser struct {
 	nesting     int  // expressions and signs now open
 	height      int  // of the tallest finished operand in the open expression
 	connectives int  // AND and OR so far
+	grouped     int  // keys written out in grouping sets so far
 	lateral     bool // the table last read may see those to its left
 
 	joined, combined, named, declared int // joins, set operations, WITH queries and variables so far

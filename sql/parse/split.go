@@ -14,8 +14,8 @@ type Splitter struct {
 	err   error // r's, which waits until the text before it is used up
 	chunk []byte
 	text  strings.Builder
-	start int // of the next statement in text
-	pos   int // of the first token not yet scanned
+	start int       // of the next statement in text
+	end   endFinder // of that statement, counting from its start
 
 	next, last Place // of text[start], and of the statement last returned
 }
@@ -34,19 +34,19 @@ func NewSplitter(r io.Reader) *Splitter {
 // empty ones are skipped. After the last, the error is [io.EOF].
 func (s *Splitter) Next() (string, error) {
 	for {
-		if text, ok := s.cut(); ok {
-			return text, nil
-		}
 		rest := s.text.String()[s.start:]
-		switch {
-		case len(rest) > maxBytes:
+		switch found := s.end.find(rest); {
+		case s.end.pos > maxBytes:
 			return "", errTooLong
+		case found:
+			statement := s.take(s.end.pos)
+			if s.pass(len(";")); statement != "" {
+				return statement, nil
+			}
 		case s.err == nil:
 			s.read()
-		case rest != "" && errors.Is(s.err, io.EOF):
-			s.last = s.next
-			s.pass()
-			return rest, nil
+		case blankLength(rest) < len(rest) && errors.Is(s.err, io.EOF):
+			return s.take(len(rest)), nil
 		default:
 			return "", s.err
 		}
@@ -60,44 +60,42 @@ func (s *Splitter) Place() Place { return s.last }
 // a comment. It is for the reader to call, when it is asked for another line.
 func (s *Splitter) Unfinished() bool {
 	rest := s.text.String()[s.start:]
-	if rest == "" {
-		return false
-	}
-	kind, _ := scan(rest)
-	return kind != tokenSpace
+	return blankLength(rest) < len(rest)
 }
 
-// pass is done with the text that has been scanned.
-func (s *Splitter) pass() {
-	passed := s.text.String()[s.start:s.pos]
+// blankLength returns the length of the spaces and comments that start a text.
+func blankLength(text string) (n int) {
+	for {
+		kind, length := scan(text[n:])
+		if kind != tokenSpace {
+			return n
+		}
+		n += length
+	}
+}
+
+// take passes n bytes, and returns them from their first token on.
+func (s *Splitter) take(n int) string {
+	text := s.text.String()[s.start:][:n]
+	blank := blankLength(text)
+	s.pass(blank)
+	if blank < n {
+		s.last = s.next
+	}
+	s.pass(n - blank)
+	s.end = endFinder{}
+	return text[blank:]
+}
+
+// pass is done with n bytes.
+func (s *Splitter) pass(n int) {
+	passed := s.text.String()[s.start:][:n]
 	if end := strings.LastIndexByte(passed, '\n'); end >= 0 {
 		s.next = Place{s.next.Line + strings.Count(passed, "\n"), 1}
 		passed = passed[end+1:]
 	}
 	s.next.Column += utf8.RuneCountInString(passed)
-	s.start = s.pos
-}
-
-// cut scans what has arrived for the end of a statement.
-func (s *Splitter) cut() (statement string, ok bool) {
-	text := s.text.String()
-	for s.pos < len(text) {
-		kind, length := scan(text[s.pos:])
-		at, semicolon := s.pos, text[s.pos] == ';'
-		if s.err == nil && !semicolon && (at+length == len(text) || !utf8.FullRuneInString(text[at:])) {
-			break // the token may go on in the next read
-		}
-		s.pos += length
-		switch {
-		case at == s.start && (semicolon || kind == tokenSpace):
-			s.pass()
-		case semicolon:
-			statement, s.last = text[s.start:at], s.next
-			s.pass()
-			return statement, true
-		}
-	}
-	return "", false
+	s.start += n
 }
 
 // read drops the text that is done with, and appends one read.
@@ -106,9 +104,10 @@ func (s *Splitter) read() {
 		rest := s.text.String()[s.start:]
 		s.text.Reset()
 		s.text.WriteString(rest)
-		s.start, s.pos = 0, s.pos-s.start
+		s.start = 0
 	}
 	var n int
 	n, s.err = s.r.Read(s.chunk)
+	s.text.Grow(n) // doubles, where Write would add a quarter
 	s.text.Write(s.chunk[:n])
 }

@@ -47,7 +47,10 @@ func (p *parser) statement() ast.Statement {
 		p.refuseStatement()
 		statement = &ast.Query{Source: p.src, Select: p.query()}
 	}
-	if p.peek(0).kind != tokenEnd {
+	if t := p.peek(0); t.kind != tokenEnd {
+		if t.key != "WITH" && slices.Contains(verbs, t.key) {
+			p.failf(t, "expected the end of the statement, found %s; is a semicolon missing?", p.describe(t))
+		}
 		p.unexpected("the end of the statement")
 	}
 	return statement

@@ -30,7 +30,8 @@ func (p *parser) alterTable() ast.Statement {
 	p.expectTable("ALTER")
 	alter := p.alteredTable(nil)
 	p.refuseEach("ATTACH PARTITION", "DETACH PARTITION", "CONVERT PARTITION", "SQUASH PARTITIONS", "RESUME WAL",
-		"SET TYPE", "SET PARAM", "SET FORMAT", "SET STORAGE POLICY")
+		"SET TYPE", "SET PARAM", "SET FORMAT", "SET STORAGE POLICY",
+		"ENABLE STORAGE POLICY", "DISABLE STORAGE POLICY", "DROP STORAGE POLICY", "REBASE WAL", "SUSPEND WAL", "FORCE DROP")
 	switch p.oneOf("ADD", "DROP", "RENAME", "ALTER", "SET", "DEDUP") {
 	case "ADD":
 		alter.Action = p.addColumns()
@@ -113,6 +114,7 @@ func (c *cursor) retype() ast.Action {
 	c.accept("COLUMN")
 	retype := &ast.Retype{Column: c.columnName()}
 	c.refuseEach("SET NOT NULL", "DROP NOT NULL", "SET DEFAULT", "DROP DEFAULT", "ADD INDEX", "DROP INDEX")
+	c.refuseAfter("ALTER COLUMN with", "CACHE", "NOCACHE", "SYMBOL CAPACITY", "SET PARQUET")
 	c.accept("SET DATA")
 	c.expect("TYPE")
 	retype.Type = c.dataType()
