@@ -18,24 +18,38 @@ func passDown(n plan.Node, need flow.Need) flow.Need {
 		}
 		return need
 	case *plan.Project:
-		need.Only, need.Keys = usedBy(n), nil
+		need.Only, need.Keys = usedBy(n), keysThrough(need, n.Bindings)
 		if need.CutoffColumn = eval.Origin(n.Bindings, need.CutoffColumn); need.CutoffColumn == nil {
 			need.Cutoff = nil
 		}
 		return need
 	case *plan.Aggregate:
-		ordered := slices.ContainsFunc(n.Measures, func(m plan.Measure) bool { return m.Func.Ordered })
-		need = flow.Need{AnyOrder: !ordered && n.Bucket == nil, Only: usedBy(n)}
+		need = flow.Need{AnyOrder: !n.HeedsOrder(), Only: usedBy(n), Keys: keysThrough(need, n.Keys)}
 		if n.Bucket != nil {
 			need.Only = append(need.Only, n.Bucket.Time)
 		}
+		if n.Bucket != nil && n.Bucket.FromFirst {
+			need.Keys = nil // they could drop the first row
+		}
 		return need
+	case *plan.Latest:
+		return flow.Need{Keys: keysThrough(need, plan.Pass(n.Keys))}
+	case *plan.AsofJoin:
+		return flow.Need{Keys: keysThrough(need, plan.Pass(n.Left.Columns()))}
 	case *plan.Sort:
 		if n.Top > 0 && n.Top <= sorting.MaxTop && len(n.Keys) > 0 {
 			return flow.Need{Cutoff: sorting.NewCutoff(n.Keys), CutoffColumn: n.Keys[0].Column}
 		}
+		if n.Top == 0 {
+			return flow.Need{Keys: need.Keys}
+		}
 	}
 	return flow.Need{}
+}
+
+// keysThrough returns the key filters on the columns that bindings pass on.
+func keysThrough(need flow.Need, bindings []plan.Binding) []flow.KeyFilter {
+	return flow.Restate(need.Keys, func(c *plan.Column) *plan.Column { return eval.Origin(bindings, c) })
 }
 
 // usedBy lists the columns that a node's expressions read. It is never nil.

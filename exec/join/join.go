@@ -53,8 +53,13 @@ type side struct {
 // Open opens a join and its inputs.
 func Open(op *flow.Op, node *plan.Join, need flow.Need) (*flow.Source, error) {
 	j := newJoin(op, node, need)
-	if err := j.hold(); err != nil {
+	if err := j.hold(nil); err != nil {
 		return nil, err
+	}
+	if j.HoldLeft && j.Kind.Pairs() && j.held.Rows > 0 {
+		if err := j.turnAround(); err != nil {
+			return nil, err
+		}
 	}
 	if j.held.Rows == 0 && j.dropsUnmatchedProbes() {
 		return flow.Held(j.columns, flow.NewBatch(j.columns)), nil
@@ -122,17 +127,31 @@ func (j *join) open(s *side, need flow.Need) error {
 }
 
 // hold reads the build side.
-func (j *join) hold() (err error) {
-	if err := j.open(&j.build, flow.Need{}); err != nil {
+func (j *join) hold(filters []flow.KeyFilter) (err error) {
+	if err := j.open(&j.build, flow.Need{Keys: filters}); err != nil {
 		return err
 	}
 	if j.held, err = j.op.Collect(j.build.Source); err != nil {
 		return err
 	}
-	if j.HoldLeft || j.Kind.PadsLeft() {
+	if j.HoldLeft && !j.Kind.Pairs() || j.Kind.PadsLeft() {
 		j.marks, err = allocate[uint64](j.op, vec.MaskWords(j.held.Rows))
 	}
 	return err
+}
+
+// turnAround makes the left rows, which are held, the probe side after all, so
+// that pairs come in their order. They first say which right rows to hold.
+func (j *join) turnAround() error {
+	keys, err := j.readKeys()
+	if err != nil {
+		return err
+	}
+	filters := j.ownFilters(keys, nil)
+	j.build.Source = flow.Held(j.build.Columns, j.held)
+	j.Join, j.probe, j.build = new(*j.Join), j.build, j.probe
+	j.HoldLeft = false
+	return j.hold(filters)
 }
 
 // prepare indexes the build side, and returns what that tells of the probe side.
@@ -175,8 +194,10 @@ func (j *join) openProbe(filters []flow.KeyFilter) error {
 	if !j.HoldLeft && !j.Kind.PadsLeft() && j.probe.has[j.need.CutoffColumn] {
 		need.Cutoff, need.CutoffColumn = j.need.Cutoff, j.need.CutoffColumn
 	}
-	if err := j.open(&j.probe, need); err != nil {
-		return err
+	if j.probe.Source == nil {
+		if err := j.open(&j.probe, need); err != nil {
+			return err
+		}
 	}
 	if !j.index.exact {
 		j.conds = append(j.keyEqualities(), j.conds...)

@@ -71,6 +71,9 @@ func (m *matcher) start(b *vec.Batch) {
 		v := b.Cols[m.probe.keyPlaces[i]]
 		return m.readers[i].read(v), v.Valid
 	})
+	if c, ok := m.Cond.(*plan.Const); ok && !plan.Equal(c, plan.And()) {
+		rows = nil
+	}
 	m.hits, m.numbers = vec.Sized(m.hits, len(rows)), vec.Sized(m.numbers, len(rows))
 	n := m.index.set.find(m.hits, m.numbers, m.packer.words, rows)
 	m.batch, m.hits, m.numbers, m.next, m.inOrder = b, m.hits[:n], m.numbers[:n], 0, nil

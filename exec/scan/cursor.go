@@ -14,6 +14,7 @@ import (
 type cursor struct {
 	selector
 	worker     *flow.Worker
+	sampling   bool // only a few rows of each segment will be read
 	sifters    []sifter
 	conditions []condition
 	outputs    []int // the places of the output's columns
@@ -119,8 +120,9 @@ func (c *cursor) nextBlock() (*vec.Batch, error) {
 // expect records that n rows of the block are left, and guesses from that how
 // many the segment will yield.
 func (c *cursor) expect(n int) {
-	c.values.Rows = n
-	c.worker.Expected = (c.piece.hi - c.piece.lo) * n / c.blockRows()
+	if c.values.Rows, c.worker.Expected = n, n; !c.sampling {
+		c.worker.Expected = (c.piece.hi - c.piece.lo) * n / c.blockRows()
+	}
 }
 
 // apply keeps the rows for which a condition is true.

@@ -52,8 +52,7 @@ type tableScan struct {
 	counts     counts
 }
 
-// Table opens a scan. It reads no more than the ends of the time range.
-func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
+func newTableScan(op *flow.Op, node *plan.Scan, need flow.Need) (*tableScan, error) {
 	s := &tableScan{Scan: node, op: op, need: need, time: -1, rowID: -1}
 	s.placeColumns()
 	for _, conjunct := range node.Where {
@@ -65,7 +64,13 @@ func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
 	}
 	s.addKeyFilters()
 	s.scope = eval.NewScope(op, s.columns)
-	if err := s.planMorsels(); err != nil {
+	return s, s.planMorsels()
+}
+
+// Table opens a scan. It reads no more than the ends of the time range.
+func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
+	s, err := newTableScan(op, node, need)
+	if err != nil {
 		return nil, err
 	}
 	s.started = op.Progress.Count(len(s.morsels))

@@ -47,8 +47,8 @@ type Join struct {
 	// Ordered keeps the left's order, with each row's matches in the right's.
 	// Otherwise the rows are in no order. It is never set for a right or full join.
 	Ordered bool
-	// HoldLeft has a semi, anti or mark join hold its left rows in memory, and
-	// read the right's past them. Every other join holds its right rows.
+	// HoldLeft reads the left rows into memory first, so that only the right
+	// rows with their keys are read. It is never set for a right or full join.
 	HoldLeft bool
 }
 

@@ -17,6 +17,9 @@ func push(n plan.Node, conjuncts []plan.Expr) plan.Node {
 	if f, ok := n.(*plan.Filter); ok {
 		return push(f.Input, append(plan.Conjuncts(f.Cond), conjuncts...))
 	}
+	if j, ok := n.(*plan.Join); ok {
+		return pushIntoJoin(j, conjuncts)
+	}
 	if len(conjuncts) == 0 {
 		rewriteInputs(n, pushFilters)
 		return n
@@ -26,7 +29,11 @@ func push(n plan.Node, conjuncts []plan.Expr) plan.Node {
 	case *plan.Scan:
 		n.Where = append(n.Where, below...)
 	case *plan.AsofJoin:
-		n.Left, n.Right = push(n.Left, below), push(n.Right, forRightKeys(n, below))
+		n.Left, n.Right = push(n.Left, below), push(n.Right, forTwins(n.Keys, below, false))
+	case *plan.Union:
+		for i, part := range n.Parts {
+			n.Parts[i].Input = push(part.Input, forPart(n, part, below))
+		}
 	default:
 		for _, input := range n.Inputs() {
 			*input, below = push(*input, below), nil
@@ -61,6 +68,8 @@ func gate(n plan.Node) crossing {
 		return through(interchangeable(plan.Pass(n.Keys)), true)
 	case *plan.AsofJoin:
 		return through(plan.Pass(n.Left.Columns()), n.Inner)
+	case *plan.Union, *plan.With:
+		return through(plan.Pass(n.Columns()), false)
 	case plan.Sieve:
 		return through(interchangeable(plan.Pass(n.Sifted())), true)
 	}
@@ -89,15 +98,15 @@ func split(conjuncts []plan.Expr, c crossing) (below, above []plan.Expr) {
 	return below, above
 }
 
-// forRightKeys restates conditions on a join's left keys for its right side,
-// where a row that fails them could match nothing.
-func forRightKeys(j *plan.AsofJoin, conjuncts []plan.Expr) []plan.Expr {
-	var twins []plan.Binding
-	for _, key := range j.Keys {
-		if left, ok := key.Left.(*plan.Column); ok && left.Type == key.Right.ResultType() {
-			twins = append(twins, plan.Binding{Column: left, Expr: key.Right})
-		}
+// forPart restates conjuncts on a union's columns for one of its parts.
+func forPart(u *plan.Union, part plan.UnionPart, conjuncts []plan.Expr) []plan.Expr {
+	defs := make(definitions, len(u.Output))
+	for i, c := range u.Output {
+		defs[c] = part.Columns[i]
 	}
-	copies, _ := split(conjuncts, through(interchangeable(twins), true))
-	return copies
+	restated := make([]plan.Expr, len(conjuncts))
+	for i, e := range conjuncts {
+		restated[i] = defs.inline(e)
+	}
+	return restated
 }

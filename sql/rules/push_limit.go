@@ -1,7 +1,7 @@
 package rules
 
 import (
-	"math"
+	"slices"
 
 	"github.com/tsdb/tsdb/sql/plan"
 )
@@ -11,13 +11,25 @@ import (
 //
 //	Limit(10, Sort(k, Project(k, f(a)))) => Project(k, f(a), Sort(k top 10))
 func pushLimit(l *plan.Limit) plan.Node {
+	top := l.Offset + l.Count // the rows that are needed, if they are the first
+	if l.FromEnd || l.Count <= 0 || top < 0 {
+		top = 0
+	}
 	switch input := l.Input.(type) {
+	case *plan.Union:
+		for i := 0; top > 0 && i < len(input.Parts); i++ {
+			input.Parts[i].Input = pushLimit(&plan.Limit{Input: input.Parts[i].Input, Count: top})
+		}
+	case *plan.Join:
+		if top > 0 && keepsLeft(input.Kind) {
+			input.Left = pushLimit(&plan.Limit{Input: input.Left, Count: top})
+		}
 	case *plan.Project:
 		l.Input = input.Input
 		input.Input = pushLimit(l)
 		return input
 	case *plan.Sort:
-		if l.FromEnd || l.Count <= 0 || l.Offset > math.MaxInt64-l.Count {
+		if top == 0 {
 			break
 		}
 		if p, ok := input.Input.(*plan.Project); ok && passes(p, sortColumns(input)...) {
@@ -25,14 +37,29 @@ func pushLimit(l *plan.Limit) plan.Node {
 			p.Input = pushLimit(l)
 			return p
 		}
-		if top := l.Offset + l.Count; input.Top == 0 || top < input.Top {
+		if input.Top == 0 || top < input.Top {
 			input.Top = top
 		}
+		pushTop(input)
 		if l.Offset == 0 {
 			return input
 		}
 	}
 	return l
+}
+
+// pushTop chooses the first rows before a join that would keep them all.
+//
+//	Sort(a.k top 10, Join left(a, b)) => Sort(a.k top 10, Join left(Sort(k top 10, a), b))
+func pushTop(s *plan.Sort) {
+	j, ok := bare(s.Input).(*plan.Join)
+	if !ok || !keepsLeft(j.Kind) {
+		return
+	}
+	left := plan.SideOf(j.Left)
+	if !slices.ContainsFunc(s.Keys, func(key plan.SortKey) bool { return !left[key.Column] }) {
+		j.Left = pushLimit(&plan.Limit{Input: &plan.Sort{Input: j.Left, Keys: s.Keys}, Count: s.Top})
+	}
 }
 
 func sortColumns(s *plan.Sort) []*plan.Column {

@@ -18,35 +18,72 @@ import (
 // pass rewrites a whole plan.
 type pass func(plan.Node) plan.Node
 
-var pipeline = []pass{
-	pruneColumns, // first, so that the others see only what is used
-	everywhere(simplify),
-	pushFilters,
-	everywhere(mergeProjects),
-	everywhere(inlineIntoAggregate),
-	everywhere(simplify), // again, now that expressions have met their columns
-	everywhere(boundTime),
-	everywhere(dropSort),
-	everywhere(dropDependentKeys),
-	everywhere(shiftSums),
-	everywhere(countRows),
-	everywhere(shareMeasures),
-	everywhere(mergeProjects),
-	everywhere(pushLimit),
-	everywhere(liftOverLatest),
-	everywhere(shareSubexpressions),
-	pruneColumns,
-	fetchLate,
-	everywhere(mergeProjects),
-	everywhere(dropIdleProject),
+// Optimizer rewrites one plan.
+type Optimizer struct {
+	Statistics Statistics
+
+	estimator *estimator // nil until a join needs it
+}
+
+func (o *Optimizer) pipeline() []pass {
+	return []pass{
+		dropOrder,    // while the columns that rows are sorted by are still there
+		pruneColumns, // early, so that the others see only what is used
+		everywhere(simplify),
+		everywhere(inlineShared),
+		pushFilters,
+		everywhere(mergeProjects),
+		everywhere(inlineIntoAggregate),
+		everywhere(simplify), // again, now that expressions have met their columns
+		everywhere(boundTime),
+		everywhere(inlineShared), // again, now that some branches are known to be empty
+		everywhere(dropSort),
+		o.withEstimates((*estimator).orderJoins),
+		everywhere(dropDependentKeys),
+		everywhere(shiftSums),
+		everywhere(countRows),
+		everywhere(shareMeasures),
+		everywhere(mergeProjects),
+		everywhere(pushLimit),
+		o.withEstimates((*estimator).chooseAllSides),
+		everywhere(liftOverLatest),
+		everywhere(shareSubexpressions),
+		pruneColumns,
+		fetchLate,
+		everywhere(mergeProjects),
+		everywhere(dropIdleProject),
+	}
 }
 
 // Optimize returns a plan with n's columns and answer. It takes n apart to make it.
-func Optimize(n plan.Node) plan.Node {
-	for _, p := range pipeline {
+func (o Optimizer) Optimize(n plan.Node) plan.Node {
+	for _, p := range o.pipeline() {
 		n = p(n)
 	}
 	return n
+}
+
+// Optimize optimizes without statistics.
+func Optimize(n plan.Node) plan.Node { return Optimizer{Statistics: blind{}}.Optimize(n) }
+
+type blind struct{}
+
+func (blind) Rows(s *plan.Scan) float64                     { return float64(s.Table.Rows()) * share(s.Where...) }
+func (blind) Distinct(s *plan.Scan, _ *plan.Column) float64 { return float64(s.Table.Rows()) }
+
+// withEstimates runs a rule on plans that have joins.
+func (o *Optimizer) withEstimates(rule func(*estimator, plan.Node) plan.Node) pass {
+	return func(root plan.Node) plan.Node {
+		plan.EachNode(root, func(n plan.Node) {
+			if _, joins := n.(*plan.Join); joins && o.estimator == nil {
+				o.estimator = newEstimator(o.Statistics, root)
+			}
+		})
+		if o.estimator == nil {
+			return root
+		}
+		return rule(o.estimator, root)
+	}
 }
 
 // everywhere applies a rule to each node of its kind, inputs first.

@@ -1,0 +1,140 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/sql/plan"
+)
+
+// orderJoins rearranges each group of inner joins by its estimated cost, and
+// moves semi and anti joins to where they have the fewest rows to look at.
+func (e *estimator) orderJoins(n plan.Node) plan.Node {
+	j, ok := n.(*plan.Join)
+	switch {
+	case e.placed[j]:
+		return j
+	case ok && j.Kind == plan.InnerJoin && (!j.Ordered || hasCrossProduct(j)):
+		columns := j.Columns()
+		return exactly(e.newGraph(j).arrange(), columns)
+	case ok && movable(j):
+		return e.placeSemi(j)
+	}
+	rewriteInputs(n, e.orderJoins)
+	return n
+}
+
+// hasCrossProduct reports whether a group of inner joins, as it stands, pairs
+// every row of one input with each of another's.
+func hasCrossProduct(n plan.Node) bool {
+	j, ok := bare(n).(*plan.Join)
+	return ok && j.Kind == plan.InnerJoin &&
+		(len(j.Keys) == 0 && j.Cond == nil && !oneRow(j.Right) || hasCrossProduct(j.Left))
+}
+
+// movable reports whether j only filters its left rows, and may be asked about any.
+func movable(j *plan.Join) bool {
+	return (j.Kind == plan.SemiJoin || j.Kind == plan.AntiJoin) && allHarmless(j)
+}
+
+func allHarmless(j *plan.Join) bool {
+	return !slices.ContainsFunc(j.Expressions(), func(e *plan.Expr) bool { return !harmless(*e) })
+}
+
+// selectiveShare is the share of rows kept below which a semi join is worth
+// running early, and by which another join must multiply them to be put off.
+const selectiveShare = 0.5
+
+// placeSemi puts a selective semi join right on the input that it reads, where
+// the order of the other joins can profit by it. Any other stays above them,
+// unless they multiply its rows.
+func (e *estimator) placeSemi(j *plan.Join) plan.Node {
+	j.Right = e.orderJoins(j.Right)
+	right := plan.SideOf(j.Right)
+	read := slices.DeleteFunc(plan.ColumnsOf(j.Conjuncts()...), func(c *plan.Column) bool { return right[c] })
+	columns, left := j.Columns(), bare(j.Left)
+	moveTo := func(s step) {
+		j.Left, j.Ordered = *s.input, s.join.Ordered
+		*s.input = j
+	}
+	if path := pathTo(left, read); len(path) > 0 && j.Kind == plan.SemiJoin && e.matches(j) < selectiveShare {
+		moveTo(path[len(path)-1])
+		j.Left, e.placed[j] = e.orderJoins(j.Left), true
+		return exactly(e.orderJoins(left), columns)
+	}
+	j.Left = e.orderJoins(j.Left)
+	left = bare(j.Left)
+	for _, s := range slices.Backward(pathTo(left, read)) {
+		if e.rows(*s.input) < selectiveShare*e.rows(left) {
+			moveTo(s)
+			return exactly(left, columns)
+		}
+	}
+	return j
+}
+
+// step is an input of a join.
+type step struct {
+	join  *plan.Join
+	input *plan.Node
+}
+
+// pathTo returns the steps down through joins to the one input that has all the
+// columns, if a filter on them may take those steps.
+func pathTo(n plan.Node, columns []*plan.Column) (path []step) {
+	for {
+		j, ok := bare(n).(*plan.Join)
+		if !ok {
+			return path
+		}
+		has := func(input plan.Node) bool {
+			side := plan.SideOf(input)
+			return !slices.ContainsFunc(columns, func(c *plan.Column) bool { return !side[c] })
+		}
+		switch {
+		case !j.Kind.PadsLeft() && has(j.Left):
+			path, n = append(path, step{j, &j.Left}), j.Left
+		case j.Kind == plan.InnerJoin && has(j.Right):
+			path, n = append(path, step{j, &j.Right}), j.Right
+		case j.Kind == plan.InnerJoin:
+			return nil // it would come between joins that may yet change places
+		default:
+			return path
+		}
+	}
+}
+
+// holdShare is how much smaller the left side of a join must be to be read first.
+const holdShare = 0.5
+
+// swapped gives the kind of join that yields the same rows with its sides swapped.
+var swapped = map[plan.JoinKind]plan.JoinKind{
+	plan.InnerJoin: plan.InnerJoin, plan.LeftJoin: plan.RightJoin, plan.RightJoin: plan.LeftJoin, plan.FullJoin: plan.FullJoin,
+}
+
+func (e *estimator) chooseAllSides(n plan.Node) plan.Node { return everywhere(e.chooseSides)(n) }
+
+// chooseSides has a join hold its smaller side.
+//
+//	Join left(small, large) => Join right(large, small)
+func (e *estimator) chooseSides(j *plan.Join) plan.Node {
+	if e.rows(j.Left) >= holdShare*e.rows(j.Right) {
+		return j
+	}
+	kind, swaps := swapped[j.Kind]
+	if !swaps || j.Ordered {
+		// Marking left rows tries every pair, where a search for one match need not.
+		triesMany := !j.Kind.Pairs() && j.Cond != nil && e.matches(j) > manyMatches
+		j.HoldLeft = len(j.Keys) > 0 && !triesMany
+		return j
+	}
+	columns := j.Columns()
+	j.Kind, j.Left, j.Right = kind, j.Right, j.Left
+	for i, key := range j.Keys {
+		j.Keys[i].Left, j.Keys[i].Right = key.Right, key.Left
+	}
+	return exactly(j, columns)
+}
+
+// manyMatches is the number of matches for each left row from which finding
+// them all takes longer than holding the right side.
+const manyMatches = 64
