@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"net/netip"
+	"slices"
 
 	"github.com/tsdb/tsdb/vec"
 )
@@ -64,17 +65,65 @@ type draw func(d *dice, out *vec.Vector) error
 
 // drawing implements a random function whose null rate, if given, is argument rateAt.
 func drawing(result vec.Type, rateAt int, values draw) binder {
+	return drawingEither(result, rateAt, values, func(dice) draw { return values })
+}
+
+// drawingEither is [drawing] for a function that draws in another way when it is seeded.
+func drawingEither(result vec.Type, rateAt int, values draw, seeded func(dice) draw) binder {
 	return func(c *call) (*Scalar, error) {
 		rate, err := c.nullRate(rateAt)
-		return &Scalar{Result: result, Volatile: true, Total: rate == 0, New: func() Body {
-			d := dice(rand.Uint64())
-			return func(out *vec.Vector, _ []*vec.Vector, n int) error {
-				out.Resize(result, n)
-				err := values(&d, out)
-				d.drawNulls(out, rate)
-				return err
+		s := &Scalar{Result: result, Volatile: true, Total: rate == 0, New: sampler{result, rate, values}.newBody}
+		s.Seeded = func(seed uint64) *Scalar {
+			d, twin := dice(seed), *s
+			start := d.roll()
+			twin.Params, twin.Seeded = append(slices.Clip(s.Params), vec.Long), nil
+			twin.New = sampler{result, rate, seeded(d)}.perRow(start)
+			return &twin
+		}
+		return s, err
+	}
+}
+
+// sampler draws values and their NULLs.
+type sampler struct {
+	result vec.Type
+	rate   int64
+	values draw
+}
+
+func (s sampler) fill(d *dice, out *vec.Vector, n int) error {
+	out.Resize(s.result, n)
+	err := s.values(d, out)
+	d.drawNulls(out, s.rate)
+	return err
+}
+
+func (s sampler) newBody() Body {
+	d := dice(rand.Uint64())
+	return func(out *vec.Vector, _ []*vec.Vector, n int) error { return s.fill(&d, out, n) }
+}
+
+// perRow sets the dice anew from each row's number, the last argument, so that
+// it does not matter which worker or batch has the row.
+func (s sampler) perRow(start uint64) func() Body {
+	return func() Body {
+		var d dice
+		var one vec.Vector
+		return func(out *vec.Vector, args []*vec.Vector, _ int) error {
+			out.Reset(s.result)
+			for row, number := range args[len(args)-1].Ints {
+				d = dice(start + uint64(number)*0x9e3779b97f4a7c15)
+				d = dice(d.roll())
+				if err := s.fill(&d, &one, 1); err != nil {
+					return err
+				}
+				out.Append(&one, 0, 1)
+				if err := checkBuilt(row, 0, len(out.Heap)); err != nil {
+					return err
+				}
 			}
-		}}, err
+			return nil
+		}
 	}
 }
 

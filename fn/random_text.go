@@ -38,8 +38,8 @@ var randomTexts = family{"Random values", []function{
 		{nil, drawing(vec.Binary, 0, stringsOf(1, 32, (*dice).fillBytes))},
 		{params{setting, setting, setting}, randomStrings(vec.Binary, (*dice).fillBytes)},
 	}},
-	{"rnd_uuid4 uuid uuidv4 gen_random_uuid", "A version 4 UUID. Of the random functions, only this draws on a cryptographic generator.", example{"substring(uuid()::VARCHAR, 15, 1)", "4"}, []form{
-		{nil, drawing(vec.UUID, 0, drawUUIDs)},
+	{"rnd_uuid4 uuid uuidv4 gen_random_uuid", "A version 4 UUID. Like every random value here, it is not meant to be a secret.", example{"substring(uuid()::VARCHAR, 15, 1)", "4"}, []form{
+		{nil, drawingEither(vec.UUID, 0, uuids(wideRoll), func(dice) draw { return uuids((*dice).roll) })},
 	}},
 }}
 
@@ -93,13 +93,17 @@ func stringsOf(shortest, longest int, fill func(*dice, []byte)) draw {
 	}
 }
 
-// drawUUIDs leaves the dice alone: their 64 bits of state could repeat a UUID.
-func drawUUIDs(_ *dice, out *vec.Vector) error {
+// wideRoll leaves the dice alone: their 64 bits of state could repeat a UUID.
+func wideRoll(*dice) uint64 { return rand.Uint64() }
+
+func uuids(roll func(*dice) uint64) draw {
 	const version, variant = 0x4 << 12, 0b10 << 62
-	return builder(func(dst []byte, _ []*vec.Vector, _ int) []byte {
-		dst = endian.BigEndian.AppendUint64(dst, rand.Uint64()&^(0xf<<12)|version)
-		return endian.BigEndian.AppendUint64(dst, rand.Uint64()>>2|variant)
-	}).fill(out, nil)
+	return func(d *dice, out *vec.Vector) error {
+		return builder(func(dst []byte, _ []*vec.Vector, _ int) []byte {
+			dst = endian.BigEndian.AppendUint64(dst, roll(d)&^(0xf<<12)|version)
+			return endian.BigEndian.AppendUint64(dst, roll(d)>>2|variant)
+		}).fill(out, nil)
+	}
 }
 
 // maxWords bounds a list that is made up while a statement is prepared.
@@ -216,12 +220,13 @@ func madeUpList(t vec.Type) binder {
 		if err != nil {
 			return nil, err
 		}
-		return drawing(t, 3, picking(distinctWords(int(count), shortest, longest), nil))(c)
+		from := func(d dice) draw { return picking(d.distinctWords(int(count), shortest, longest), nil) }
+		return drawingEither(t, 3, from(dice(rand.Uint64())), from)(c)
 	}
 }
 
-func distinctWords(count, shortest, longest int) *vec.Vector {
-	d, list, seen := dice(rand.Uint64()), vec.New(vec.Varchar), make(map[string]bool, count)
+func (d *dice) distinctWords(count, shortest, longest int) *vec.Vector {
+	list, seen := vec.New(vec.Varchar), make(map[string]bool, count)
 	for buffer := make([]byte, longest); len(seen) < count; {
 		word := buffer[:shortest+d.below(longest-shortest+1)]
 		if d.fillLetters(word); !seen[string(word)] {

@@ -17,6 +17,9 @@ type Scalar struct {
 	CanFail bool
 	// Volatile says that equal arguments can give different results.
 	Volatile bool
+	// Seeded, if a random function has it, returns a twin with one more argument,
+	// a LONG that numbers the row. Its values depend on that and the seed alone.
+	Seeded func(seed uint64) *Scalar
 	// New returns a body for one goroutine to use.
 	New func() Body
 }
