@@ -19,6 +19,7 @@ import (
 	"github.com/tsdb/tsdb/bench/race"
 	"github.com/tsdb/tsdb/bench/soak"
 	"github.com/tsdb/tsdb/bench/ticks"
+	"github.com/tsdb/tsdb/bench/tpch"
 	"github.com/tsdb/tsdb/bench/writes"
 )
 
@@ -34,6 +35,7 @@ const (
 var commands = map[string]func(*config, context.Context) error{
 	"hits":   (*config).raceHits,
 	"ticks":  (*config).raceTicks,
+	"tpch":   (*config).raceTPCH,
 	"check":  (*config).checkHits,
 	"writes": (*config).raceWrites,
 	"soak":   (*config).soak,
@@ -77,6 +79,20 @@ func (c *config) raceTicks(ctx context.Context) error {
 		return err
 	}
 	if err := ticks.Generate(files, quotes, c.seed); err != nil {
+		return err
+	}
+	return c.Run(ctx, w)
+}
+
+func (c *config) raceTPCH(ctx context.Context) error {
+	if c.tables == "" || c.sql == "" {
+		return errors.New("tpch needs -tables and -sql")
+	}
+	w, err := tpch.Workload(fmt.Sprintf("tpch-%08x", uint32(xxhash.Sum64String(c.tables))), c.tables, c.sql)
+	if err == nil {
+		err = c.chooseQueries(&w)
+	}
+	if err != nil {
 		return err
 	}
 	return c.Run(ctx, w)

@@ -19,6 +19,7 @@ const usage = `Usage: go run . [COMMAND...] [flags]
 
   hits    ClickBench's workload, on generated rows or on -files
   ticks   candles, filled series, ASOF joins and more, on generated quotes and trades
+  tpch    the 22 queries of TPC-H in -sql, on the Parquet files in -tables
   check   no times: compare answers to the hits queries and to variants of them
   writes  durable appends and single-row commits from Go, and late and repeated rows
   soak    tsdb alone: ingest with a TTL beside checked queries, until all has levelled off
@@ -33,6 +34,8 @@ type config struct {
 	rows       int
 	seed       uint64
 	clickbench string
+	tables     string
+	sql        string
 	files      []string
 	queries    []string
 	cases      []string
@@ -79,6 +82,8 @@ func (c *config) flags() *flag.FlagSet {
 	f.StringVar(&c.Dir, "dir", filepath.Join(os.TempDir(), "tsdb-bench"), "work `directory`, where generated files and databases stay")
 	f.IntVar(&c.Threads, "threads", runtime.GOMAXPROCS(0), "threads for each engine")
 	f.StringVar(&c.clickbench, "clickbench", "", "`path` of a ClickBench checkout, whose SQL replaces our own")
+	f.StringVar(&c.tables, "tables", "", "tpch: `directory` of the eight tables, as lineitem.parquet and so on")
+	f.StringVar(&c.sql, "sql", "", "tpch: `directory` of the queries, as q1.sql to q22.sql")
 	f.Func("files", "real hits `files`, in a list with commas: Parquet, CSV, TSV or globs of them; for check, directories too", list(&c.files))
 	f.Func("queries", "run only these `names`, which may be patterns: Q3,Q2? or asof-*", list(&c.queries))
 	f.Func("engines", "`engines` to run (default tsdb,duckdb); without duckdb, answers are not compared", kinds(&c.Engines))
