@@ -110,7 +110,7 @@ func (t *task) optimize(n plan.Node) plan.Node {
 	if t.engine.skipOptimizer {
 		return n
 	}
-	return rules.Optimize(n)
+	return rules.Optimizer{Statistics: exec.Statistics{Context: t.ctx, Env: t.env}}.Optimize(n)
 }
 
 // collect returns a plan's rows, for the binder.

@@ -3,7 +3,6 @@
 package combine
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/tsdb/tsdb/exec/eval"
@@ -42,11 +41,8 @@ func openPart(op *flow.Op, node *plan.Union, part plan.UnionPart, need flow.Need
 	for i, c := range node.Output {
 		bindings[i] = plan.Binding{Column: c, Expr: part.Columns[i]}
 	}
-	passed := flow.Need{AnyOrder: need.AnyOrder, Keys: slices.Clone(need.Keys)}
-	for i, key := range passed.Keys {
-		passed.Keys[i].Column = eval.Origin(bindings, key.Column)
-	}
-	src, err := op.Open(part.Input, passed)
+	keys := flow.Restate(need.Keys, func(c *plan.Column) *plan.Column { return eval.Origin(bindings, c) })
+	src, err := op.Open(part.Input, flow.Need{AnyOrder: need.AnyOrder, Keys: keys})
 	if err != nil {
 		return nil, err
 	}
