@@ -9,44 +9,73 @@ import (
 )
 
 var arithmetic = family{"Arithmetic", []function{
-	{"+", "", example{}, []form{
-		{params{integer, integer}, monotonic(vec.Long, binary(addInts), overflow)},
-		{params{double, double}, plain(vec.Double, binary(addFloats))},
-		{params{counted, integer}, shift(0, addInts)},
-		{params{integer, counted}, shift(1, addInts)},
-	}},
-	{"-", "", example{}, []form{
-		{params{integer, integer}, monotonic(vec.Long, binary(subtractInts), overflow)},
-		{params{double, double}, plain(vec.Double, binary(subtractFloats))},
-		{params{instant, instant}, bindTimeDifference},
-		{params{counted, integer}, shift(0, subtractInts)},
-	}},
-	{"*", "", example{}, []form{
+	{"+", "Adds. An integer moves a time by that many of its own units. An INTERVAL moves it by its months first, stopping at the end of a short month.",
+		example{"DATE '2024-01-31' + INTERVAL '1 month'", "2024-02-29T00:00:00.000000Z"}, []form{
+			{params{integer, integer}, keepingUnit(binary(addInts))},
+			{params{decimal, exact}, summing(addInts, vec.Int128.Add)},
+			{params{exact, decimal}, summing(addInts, vec.Int128.Add)},
+			{params{double, double}, plain(vec.Double, binary(addFloats))},
+			{params{counted, integer}, shift(0, addInts)},
+			{params{integer, counted}, shift(1, addInts)},
+			{params{timestamp, interval}, moving(0, 1)},
+			{params{interval, timestamp}, moving(1, 1)},
+			{params{interval, interval}, combiningIntervals(vec.Int128.Add)},
+			{params{declared(address), integer}, shift(0, addInts)},
+			{params{integer, declared(address)}, shift(1, addInts)},
+		}},
+	{"-", "Subtracts. Two times give a LONG count of the finer one's units; for timestamps it converts to INTERVAL where one is expected.",
+		example{"(TIMESTAMP '2024-01-02 06:00' - TIMESTAMP '2024-01-01')::INTERVAL", "1 day 06:00:00"}, []form{
+			{params{integer, integer}, keepingUnit(binary(subtractInts))},
+			{params{decimal, exact}, summing(subtractInts, vec.Int128.Sub)},
+			{params{exact, decimal}, summing(subtractInts, vec.Int128.Sub)},
+			{params{double, double}, plain(vec.Double, binary(subtractFloats))},
+			{params{instant, instant}, bindTimeDifference},
+			{params{counted, integer}, shift(0, subtractInts)},
+			{params{timestamp, interval}, moving(0, -1)},
+			{params{interval, interval}, combiningIntervals(vec.Int128.Sub)},
+			{params{declared(address), integer}, shift(0, subtractInts)},
+			{params{address, address}, plain(vec.Long, binary(subtractInts))},
+		}},
+	{"*", "Multiplies. The scale of a product of DECIMALs is the sum of theirs.", example{"19.99::DECIMAL(6,2) * 0.5", "9.995"}, []form{
 		{params{integer, integer}, monotonic(vec.Long, binary(multiplyInts), overflow)},
+		{params{decimal, exact}, bindDecimalProduct},
+		{params{exact, decimal}, bindDecimalProduct},
 		{params{double, double}, plain(vec.Double, binary(multiplyFloats))},
+		{params{declared(interval), integer}, multiplyingInterval(0)},
+		{params{declared(interval), double}, multiplyingInterval(0)},
+		{params{integer, declared(interval)}, multiplyingInterval(1)},
+		{params{double, declared(interval)}, multiplyingInterval(1)},
 	}},
-	{"/", "", example{}, []form{
+	{"/", "Divides. Integers round toward zero, DECIMALs give a DOUBLE, and a zero divisor gives NULL.", example{"7 / 2", "3"}, []form{
 		{params{integer, integer}, byConstant(quotientsBy, dividing(vec.Long, binary(quotients)))},
 		{params{double, double}, dividing(vec.Double, binary(divideFloats))},
+		{params{declared(interval), integer}, unlessByZero(vec.Interval, divideInterval)},
+		{params{declared(interval), double}, unlessByZero(vec.Interval, divideInterval)},
 	}},
-	{"% mod", "", example{}, []form{
+	{"% mod", "The remainder, with the sign of the dividend. A zero divisor gives NULL.", example{"-7 % 3", "-1"}, []form{
 		{params{integer, integer}, byConstant(remaindersBy, dividing(vec.Long, binary(remainders)))},
+		{params{decimal, exact}, bindDecimalRemainder},
+		{params{exact, decimal}, bindDecimalRemainder},
 		{params{double, double}, dividing(vec.Double, eachPair(func(a, b float64) (float64, bool) { return math.Mod(a, b), b != 0 }))},
 	}},
-	{"neg", "", example{}, []form{
-		{params{integer}, monotonic(vec.Long, unary(negateInts), overflow)},
+	{"neg", "Negates.", example{"-INTERVAL '90 minutes'", "-01:30:00"}, []form{
+		{params{integer}, keepingUnit(unary(negateInts))},
+		{params{decimal}, mappingDecimals(vec.Int128.Neg)},
 		{params{double}, plain(vec.Double, each(func(x float64) float64 { return -x }))},
-	}},
-	{"&", "", example{}, []form{
-		{params{integer, integer}, plain(vec.Long, eachPair(func(a, b int64) (int64, bool) { return a & b, true }))},
-	}},
-	{"|", "", example{}, []form{
-		{params{integer, integer}, plain(vec.Long, eachPair(func(a, b int64) (int64, bool) { return a | b, true }))},
-	}},
-	{"xor", "", example{}, []form{
-		{params{integer, integer}, plain(vec.Long, eachPair(func(a, b int64) (int64, bool) { return a ^ b, true }))},
+		{params{declared(interval)}, checked(vec.Interval, byRow(negateInterval), overflow)},
 	}},
 }}
+
+// keepingUnit implements a function of integers that gives a difference of
+// timestamps if all its arguments are such, in one unit.
+func keepingUnit(l loop) binder {
+	return func(c *call) (*Scalar, error) {
+		if t := c.Params[0]; t.IsElapsed() && t == c.Params[len(c.Params)-1] {
+			return monotonic(t, l, overflow)(c)
+		}
+		return monotonic(vec.Long, l, overflow)(c)
+	}
+}
 
 func addInts(dst, a, b []int64) bool {
 	dst, b = dst[:len(a)], b[:len(a)]
@@ -191,13 +220,35 @@ func dividing(result vec.Type, l loop) binder {
 	}
 }
 
-// shift moves the time that is argument i by a number of its own units.
+// unlessByZero implements a division, a row at a time, of anything but plain numbers.
+func unlessByZero(result vec.Type, compute func(out *vec.Vector, args []*vec.Vector, row int) bool) binder {
+	isZero := func(v *vec.Vector, row int) bool {
+		return v.Type.IsFloat() && v.Floats[row] == 0 || v.Type.IsExact() && v.Decimal(row).Sign() == 0
+	}
+	return func(c *call) (*Scalar, error) {
+		s, err := checked(result, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
+			if isZero(args[1], row) {
+				out.SetNull(row)
+				return true
+			}
+			return compute(out, args, row)
+		}), overflow)(c)
+		s.Total = false
+		return s, err
+	}
+}
+
+// shift moves the time or address that is argument i by a number of its own units.
 func shift(i int, f func(dst, a, b []int64) bool) binder {
 	return func(c *call) (*Scalar, error) { return monotonic(c.Params[i], binary(f), overflow)(c) }
 }
 
 // bindTimeDifference counts the finer of two times' units between them.
 func bindTimeDifference(c *call) (*Scalar, error) {
+	if c.isIntervalText(1) {
+		c.Params = []vec.Type{max(c.Params[0], vec.Timestamp), vec.Interval}
+		return moving(0, -1)(c)
+	}
 	if !isLiteralText(c.Args[0]) || !isLiteralText(c.Args[1]) {
 		if _, err := c.unify(); err != nil {
 			return nil, err
@@ -205,5 +256,14 @@ func bindTimeDifference(c *call) (*Scalar, error) {
 	}
 	unit := max(c.Params[0], c.Params[1])
 	c.Params = []vec.Type{unit, unit}
-	return monotonic(vec.Long, binary(subtractInts), overflow)(c)
+	count := map[vec.Type]vec.Type{vec.Date: vec.Long, vec.Timestamp: vec.Micros, vec.TimestampNS: vec.Nanos}[unit]
+	return monotonic(count, binary(subtractInts), overflow)(c)
+}
+
+func (c *call) isIntervalText(i int) bool {
+	if !isLiteralText(c.Args[i]) {
+		return false
+	}
+	_, ok := readsInterval(c.Args[i].Const.Text)
+	return ok
 }

@@ -28,6 +28,10 @@ func Assign(from, to vec.Type) (*Scalar, error) {
 func Assignable(from, to vec.Type) error {
 	_, related := Common(from, to)
 	switch {
+	case from.IsArray() && to.IsArray():
+		return Assignable(from.Element(), to.Element())
+	case from == vec.Binary && to == vec.UUID, from == vec.UUID && to == vec.Binary:
+		return nil
 	case related, from.IsText(), to.IsText(), from == vec.Bool && to.IsInteger(), from.IsInteger() && to == vec.Bool:
 		return nil
 	case from.IsNumber() && to == vec.Date:
@@ -75,25 +79,65 @@ func (v conversion) binder() binder {
 	switch {
 	case from == vec.Null:
 		return ready(stateless(to, func(*vec.Vector, []*vec.Vector) error { return nil }))
-	case from == to, from.IsText() && to.IsText(), from == vec.Float && to == vec.Double:
-		return ready(stateless(to, func(out *vec.Vector, args []*vec.Vector) error {
-			share(out, args[0], to)
-			return nil
-		}))
+	case from == to, from.IsInteger() && to.Plain() == vec.Long, from.IsText() && to.IsText(), from == vec.Float && to == vec.Double:
+		return relabel(to)
 	case to == vec.Null, from == vec.Bool && isTime(to), isTime(from) && to == vec.Bool:
 		return nil
 	case to.IsText():
 		return building(to, func(dst []byte, args []*vec.Vector, row int) []byte { return AppendText(dst, args[0], row) })
 	case from.IsText():
 		return v.bindParse
+	case from.IsDecimal() || to.IsDecimal():
+		return v.ofDecimal()
+	case from.InBytes() || to.InBytes():
+		return v.ofBytes()
+	case from == vec.IPv4 && !to.IsInteger(), to == vec.IPv4 && !from.IsInteger():
+		return nil
 	case from.IsFloat():
 		return v.fromFloat()
 	}
 	return v.fromInt()
 }
 
+// ofBytes converts from or to a type that is held in bytes.
+func (v conversion) ofBytes() binder {
+	switch from, to := v.from, v.to; {
+	case from.IsArray() && to.IsArray():
+		return v.ofArrays()
+	case from.IsElapsed() && to == vec.Interval:
+		return plain(to, elapsedToInterval)
+	case from == vec.Interval && to.IsElapsed():
+		return checked(to, byRow(intervalToElapsed), v.explain)
+	case from == vec.UUID && to == vec.Binary, from == vec.Binary && to == vec.UUID:
+		return checked(to, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
+			out.SetText(row, args[0].Bytes(row))
+			return out.Texts[row].Len == uuidBytes
+		}), v.explain)
+	}
+	return nil
+}
+
+// byRow makes a loop of a function that computes one row, which is not NULL.
+func byRow(compute func(out *vec.Vector, args []*vec.Vector, row int) (ok bool)) loop {
+	return func(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+		all := true
+		for row := lo; row < hi; row++ {
+			all = (out.IsNull(row) || compute(out, args, row)) && all
+		}
+		return all
+	}
+}
+
 // ready is the binder of a function that is the same for every call.
 func ready(s *Scalar) binder { return func(*call) (*Scalar, error) { return s, nil } }
+
+// relabel converts values that are held as they will be.
+func relabel(to vec.Type) binder {
+	return ready(stateless(to, func(out *vec.Vector, args []*vec.Vector) error {
+		share(out, args[0], to)
+		return nil
+	}))
+}
 
 func (v conversion) fromFloat() binder {
 	switch v.to {

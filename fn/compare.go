@@ -6,40 +6,40 @@ import (
 )
 
 // typeFamilies are the operators, and the functions that belong to one type.
-var typeFamilies = []family{comparisons, arithmetic}
+var typeFamilies = []family{comparisons, arithmetic, bitwise, decimalFunctions, intervalFunctions, addressFunctions, binaryFunctions, arrayFunctions, arrayMathematics}
 
 var comparisons = family{"Comparison", []function{
-	{"=", "", example{}, []form{
+	{"=", "Equal. Numbers and times of different types compare exactly, but a DECIMAL beside a float is a DOUBLE.", example{"1 = 1.0", "true"}, []form{
 		{params{anything, anything}, comparing(equal)},
 	}},
-	{"<>", "", example{}, []form{
+	{"<>", "Not equal; also written `!=`.", example{"'a' <> 'A'", "true"}, []form{
 		{params{anything, anything}, comparing(notEqual)},
 	}},
-	{"<", "", example{}, []form{
+	{"<", "Less. Text compares bytewise, and arrays element by element.", example{"[1, 2] < [1, 3]", "true"}, []form{
 		{params{anything, anything}, comparing(less)},
 	}},
-	{"<=", "", example{}, []form{
+	{"<=", "Less or equal.", example{"2 <= 2", "true"}, []form{
 		{params{anything, anything}, comparing(atMost)},
 	}},
-	{">", "", example{}, []form{
+	{">", "Greater. NaN is above every other number.", example{"'NaN'::DOUBLE > 1e308", "true"}, []form{
 		{params{anything, anything}, comparing(greater)},
 	}},
-	{">=", "", example{}, []form{
+	{">=", "Greater or equal.", example{"1 >= 2", "false"}, []form{
 		{params{anything, anything}, comparing(atLeast)},
 	}},
-	{"not_distinct", "", example{}, []form{
+	{"not_distinct", "`IS NOT DISTINCT FROM`: equal, or both NULL.", example{"NULL IS NOT DISTINCT FROM NULL", "true"}, []form{
 		{params{anything, anything}, bindNotDistinct},
 	}},
-	{"between", "", example{}, []form{
+	{"between", "Within two bounds, both included.", example{"3 BETWEEN 1 AND 3", "true"}, []form{
 		{params{anything, anything, anything}, bindBetween},
 	}},
-	{"in", "", example{}, []form{
+	{"in", "Equal to one of a list. With no match, a NULL in the list gives NULL.", example{"2 IN (1, 2)", "true"}, []form{
 		{params{anything, repeated(anything)}, bindIn},
 	}},
-	{"is_null", "", example{}, []form{
+	{"is_null", "`IS NULL`.", example{"'' IS NULL", "false"}, []form{
 		{params{anything}, bindIsNull},
 	}},
-	{"not", "", example{}, []form{
+	{"not", "The opposite; NULL stays NULL.", example{"NOT true", "false"}, []form{
 		{params{boolean}, plain(vec.Bool, unary(not))},
 	}},
 }}

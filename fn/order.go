@@ -41,7 +41,7 @@ func (c *comparer) test(r relation, a, b *vec.Vector) vec.Mask {
 	n := a.Len()
 	c.mask = vec.Sized(c.mask, vec.MaskWords(n))
 	floats := a.Type.IsFloat() && b.Type.IsFloat()
-	ints := a.Type.Layout() == vec.IntLayout && b.Type.Layout() == vec.IntLayout && a.Type.TickNanos() == b.Type.TickNanos()
+	ints := a.Type.Layout() == vec.IntLayout && a.Type.HeldLike(b.Type)
 	switch {
 	case ints && r.ordered:
 		asm.LessInts(c.mask, a.Ints, b.Ints)
@@ -86,15 +86,19 @@ func (c *comparer) beside(v, other *vec.Vector) *vec.Vector {
 // ordered, it need only tell 0 from the others.
 func order(signs []int64, a, b *vec.Vector, ordered bool) {
 	switch {
-	case a.Type.IsText() && ordered:
+	case a.Type.HeldLike(b.Type) && ordered:
 		orderTexts(signs, a, b)
-	case a.Type.IsText():
+	case a.Type.HeldLike(b.Type):
 		differentTexts(signs, a, b)
+	case a.Type.IsExact() && b.Type.IsExact() && a.Type.Scale() <= b.Type.Scale():
+		orderDecimals(signs, a, b)
+	case b.Type == vec.Interval:
+		orderElapsed(signs, a, b)
 	case b.Type.IsFloat():
 		for i, x := range a.Ints {
 			signs[i] = orderIntFloat(x, b.Floats[i])
 		}
-	case a.Type.IsFloat(), a.Type.TickNanos() < b.Type.TickNanos():
+	case !isTime(a.Type), a.Type.TickNanos() < b.Type.TickNanos():
 		order(signs, b, a, ordered)
 		negateInts(signs, signs)
 	default:
@@ -121,6 +125,28 @@ func orderTimes(signs, coarse, fine []int64, scale int64) {
 		if !fits {
 			signs[i] = sign(x)
 		}
+	}
+}
+
+// orderDecimals compares numbers of which the first has no greater scale.
+func orderDecimals(signs []int64, a, b *vec.Vector) {
+	factor := vec.Pow10(b.Type.Scale() - a.Type.Scale())
+	for i := range signs {
+		x := a.Decimal(i)
+		scaled, fits := x.Mul(factor)
+		if signs[i] = int64(scaled.Compare(b.Decimal(i))); !fits {
+			signs[i] = int64(x.Sign())
+		}
+	}
+}
+
+// orderElapsed compares differences of timestamps with INTERVALs.
+func orderElapsed(signs []int64, counts, intervals *vec.Vector) {
+	perMicro := ticksPerMicro(counts.Type)
+	for i, x := range counts.Ints {
+		months, micros := intervals.Interval(i)
+		length := vec.Product(months*vec.MonthMicros+micros, perMicro)
+		signs[i] = cmp.Or(int64(vec.Int128Of(x).Compare(length)), -sign(months))
 	}
 }
 

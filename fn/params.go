@@ -2,8 +2,6 @@ package fn
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/vec"
@@ -13,6 +11,7 @@ import (
 type param struct {
 	name string
 	// usual is the type given to NULL, and to the types that converts allows.
+	// Without one, NULL is left to another form.
 	usual           vec.Type
 	takes, converts func(vec.Type) bool
 	// reads gives the type that constant text stands for here, if any.
@@ -27,7 +26,7 @@ var (
 	anything = param{name: "any", usual: vec.Null, takes: anyType}
 	boolean  = param{name: "BOOLEAN", usual: vec.Bool, takes: is(vec.Bool), reads: always(vec.Bool)}
 	integer  = param{name: "LONG", usual: vec.Long, takes: vec.Type.IsInteger, reads: readsInteger}
-	double   = param{name: "DOUBLE", usual: vec.Double, takes: vec.Type.IsFloat, converts: vec.Type.IsInteger, reads: always(vec.Double)}
+	double   = param{name: "DOUBLE", usual: vec.Double, takes: vec.Type.IsFloat, converts: vec.Type.IsExact, reads: always(vec.Double)}
 	text     = param{name: "VARCHAR", usual: vec.Varchar, takes: vec.Type.IsText}
 	printed  = param{name: "any", usual: vec.Varchar, takes: vec.Type.IsText, converts: anyType}
 	// timestamp makes a DATE a TIMESTAMP, and instant leaves it as it is.
@@ -35,7 +34,24 @@ var (
 	instant   = param{name: "TIMESTAMP", usual: vec.Timestamp, takes: isTime, reads: readsTimestamp}
 	// counted reads no text, which would not say in what unit to count.
 	counted = param{name: "TIMESTAMP", usual: vec.Timestamp, takes: isTime}
+
+	decimal = param{name: "DECIMAL", takes: vec.Type.IsDecimal}
+	// exact is the other operand of a DECIMAL.
+	exact    = param{name: "DECIMAL", usual: vec.Byte, takes: vec.Type.IsExact, reads: readsDecimal}
+	interval = param{name: "INTERVAL", usual: vec.Interval, takes: is(vec.Interval), converts: vec.Type.IsElapsed, reads: readsInterval}
+	address  = param{name: "IPV4", usual: vec.IPv4, takes: is(vec.IPv4), reads: always(vec.IPv4)}
+	blob     = param{name: "BINARY", usual: vec.Binary, takes: is(vec.Binary), reads: always(vec.Binary)}
+	anyArray = param{name: "any[]", usual: vec.ArrayOf(vec.Null), takes: vec.Type.IsArray}
+	doubles  = param{name: "DOUBLE[]", usual: vec.ArrayOf(vec.Double), takes: arrayOf(vec.Type.IsFloat), converts: arrayOf(vec.Type.IsExact), reads: always(vec.ArrayOf(vec.Double))}
 )
+
+// declared is p for arguments of its own type only. It keeps a form from taking
+// the NULLs and constant text that a more usual form of the name should have.
+func declared(p param) param { return param{name: p.name, takes: p.takes} }
+
+func arrayOf(element func(vec.Type) bool) func(vec.Type) bool {
+	return func(t vec.Type) bool { return t.IsArray() && (t.Element() == vec.Null || element(t.Element())) }
+}
 
 func constant(p param) param { p.constant, p.name = true, "constant "+p.name; return p }
 func optional(p param) param { p.optional, p.name = true, "["+p.name+"]"; return p }
@@ -54,6 +70,18 @@ func always(t vec.Type) func(string) (vec.Type, bool) {
 func readsInteger(text string) (vec.Type, bool) {
 	_, err := parseInt(vec.StringBytes(text), vec.Long)
 	return vec.Long, err == nil
+}
+
+func readsDecimal(text string) (vec.Type, bool) {
+	x, ok := decimalOf(text)
+	return x.Type, ok
+}
+
+// readsInterval leaves an integer to be one, though it could count seconds.
+func readsInterval(text string) (vec.Type, bool) {
+	_, _, err := parseInterval(vec.StringBytes(text))
+	_, isInteger := readsInteger(text)
+	return vec.Interval, err == nil && !isInteger
 }
 
 func readsTimestamp(text string) (vec.Type, bool) { return timeTypeOf(text, vec.Timestamp), true }
@@ -83,7 +111,7 @@ func (p param) match(arg Arg, readText bool) (vec.Type, bool) {
 	case p.takes(arg.Type):
 		return arg.Type, true
 	case arg.Type == vec.Null, p.converts != nil && p.converts(arg.Type):
-		return p.usual, true
+		return p.usual, p.usual != vec.Null
 	case !readText || p.reads == nil || !isLiteralText(arg):
 		return 0, false
 	}
@@ -114,73 +142,4 @@ func (ps params) names() []string {
 		names[i] = p.name
 	}
 	return names
-}
-
-// Common returns the type that holds the values of both a and b.
-func Common(a, b vec.Type) (vec.Type, bool) {
-	switch {
-	case a == b, a == vec.Null, b == vec.Null, a.IsInteger() && b.IsInteger(), isTime(a) && isTime(b):
-		return max(a, b), true // within a family, wider types come later
-	case a.IsNumber() && b.IsNumber():
-		return vec.Double, true
-	case a.IsText() && b.IsText():
-		return vec.Varchar, true
-	}
-	return vec.Null, false
-}
-
-// align makes a call's parameters comparable: NULLs and constant text take
-// their type from the other arguments, which keep theirs.
-func (c *call) align() error {
-	shared := vec.Null
-	for _, arg := range c.Args {
-		if isLiteralText(arg) {
-			continue
-		}
-		t, ok := Common(shared, arg.Type)
-		if !ok {
-			return fmt.Errorf("cannot use %s with %s in %s: cast one of them", shared, arg.Type, c.title())
-		}
-		shared = t
-	}
-	if shared == vec.Null && slices.ContainsFunc(c.Args, isLiteralText) {
-		shared = vec.Varchar
-	}
-	for i, arg := range c.Args {
-		switch {
-		case arg.Type == vec.Null:
-			c.Params[i] = shared
-		case !isLiteralText(arg) || shared.IsText():
-		case shared.IsInteger():
-			c.Params[i] = vec.Long
-		case isTime(shared) && arg.Const.Valid:
-			c.Params[i] = timeTypeOf(arg.Const.Text, shared)
-		default:
-			c.Params[i] = shared
-		}
-	}
-	return nil
-}
-
-// unify gives all of a call's parameters one type, and returns it.
-func (c *call) unify() (vec.Type, error) {
-	if err := c.align(); err != nil {
-		return vec.Null, err
-	}
-	shared := vec.Null
-	for _, t := range c.Params {
-		shared, _ = Common(shared, t)
-	}
-	for i := range c.Params {
-		c.Params[i] = shared
-	}
-	return shared, nil
-}
-
-// title names a call in an error.
-func (c *call) title() string {
-	if isSymbol(c.Name) || slices.Contains(wordOperators, c.Name) {
-		return "a comparison"
-	}
-	return c.Name
 }

@@ -34,6 +34,18 @@ func Parser(t vec.Type) func(dst *vec.Vector, text []byte) error {
 		return intParser(calendar.ParseDate)
 	case t == vec.Bool:
 		return intParser(parseBool)
+	case t == vec.IPv4:
+		return intParser(parseAddress)
+	case t.IsDecimal():
+		return decimalParser(t)
+	case t.IsArray():
+		return arrayParser(t, Parser(t.Element()))
+	case t == vec.Interval:
+		return appendParsedInterval
+	case t == vec.UUID:
+		return appendParsedUUID
+	case t == vec.Binary:
+		return appendParsedBinary
 	}
 	return func(dst *vec.Vector, text []byte) error {
 		x, err := parseInt(text, t)

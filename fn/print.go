@@ -1,6 +1,7 @@
 package fn
 
 import (
+	"encoding/hex"
 	"fmt"
 	"math"
 	"strconv"
@@ -24,9 +25,29 @@ func AppendText(dst []byte, v *vec.Vector, row int) []byte {
 		return calendar.AppendDate(dst, v.Ints[row])
 	case vec.Timestamp, vec.TimestampNS:
 		return calendar.AppendTime(dst, v.Ints[row], t.TickNanos())
+	case vec.Interval:
+		return appendInterval(dst, v, row)
+	case vec.UUID:
+		return appendUUID(dst, v.Bytes(row))
+	case vec.Binary:
+		return hex.AppendEncode(append(dst, `\x`...), v.Bytes(row))
+	case vec.IPv4:
+		return Address(v.Ints[row]).AppendTo(dst)
+	}
+	switch t := v.Type; {
+	case t.IsDecimal():
+		return v.Decimal(row).Append(dst, t.Scale())
+	case t.IsArray():
+		return AppendArray(dst, v, row, appendElement)
 	}
 	return strconv.AppendInt(dst, v.Ints[row], 10)
 }
+
+// Text is [AppendText] for a value that is not NULL.
+func Text(x vec.Value) string { return string(AppendText(nil, single(x), 0)) }
+
+// IsBare reports whether the text of a t needs no quotes in SQL or JSON.
+func IsBare(t vec.Type) bool { return isNumeric(t) || t == vec.Bool }
 
 // appendFloat appends the fewest digits that read back as x, with an exponent
 // where JSON encoders would use one.
@@ -45,7 +66,7 @@ func appendFloat(dst []byte, x float64, size int) []byte {
 // quote writes a row for an error message.
 func quote(v *vec.Vector, row int) string {
 	text := AppendText(nil, v, row)
-	if v.Type.IsText() || isTime(v.Type) {
+	if !IsBare(v.Type) {
 		return fmt.Sprintf("'%.80s'", text)
 	}
 	return string(text)

@@ -103,10 +103,13 @@ func (x Int128) Mul(y Int128) (Int128, bool) {
 // QuoRem returns x / y, rounded toward zero, and the remainder, for a y other than 0.
 func (x Int128) QuoRem(y Int128) (quo, rem Int128) {
 	a, b := x.Abs(), y.Abs()
-	if b.Hi == 0 {
+	switch {
+	case a.Hi|b.Hi == 0:
+		quo.Lo, rem.Lo = a.Lo/b.Lo, a.Lo%b.Lo
+	case b.Hi == 0:
 		quo.Hi = int64(uint64(a.Hi) / b.Lo)
 		quo.Lo, rem.Lo = bits.Div64(uint64(a.Hi)%b.Lo, a.Lo, b.Lo)
-	} else {
+	default:
 		// Dividing by the top 64 bits of b gives the quotient, or one more.
 		shift := uint(bits.Len64(uint64(b.Hi)))
 		estimate := a.shiftedRight(shift)

@@ -169,6 +169,21 @@ func (t Type) IsText() bool { return t == Varchar || t == Symbol }
 // InBytes reports whether t has [TextLayout].
 func (t Type) InBytes() bool { return t.Layout() == TextLayout }
 
+// IsExact reports whether t is an integer or a DECIMAL.
+func (t Type) IsExact() bool { return t.IsInteger() || t.IsDecimal() }
+
+// IsElapsed reports whether t is [Micros] or [Nanos].
+func (t Type) IsElapsed() bool { return t == Micros || t == Nanos }
+
+// HeldLike reports whether values of two comparable types compare as they are
+// held: whether they have one layout, unit and scale.
+func (t Type) HeldLike(u Type) bool {
+	if t.IsArray() && u.IsArray() {
+		t, u = t.Element(), u.Element()
+	}
+	return t.Layout() == u.Layout() && t.TickNanos() == u.TickNanos() && t.Scale() == u.Scale()
+}
+
 // Range returns the least and greatest value of a type with [IntLayout].
 func (t Type) Range() (lo, hi int64) {
 	switch t & kindBits {

@@ -13,7 +13,8 @@ type Value struct {
 	Valid bool // false for NULL
 	Int   int64
 	Float float64
-	Text  string
+	// Text also keeps the digits of a DOUBLE literal, which is exact beside a DECIMAL.
+	Text string
 }
 
 // IntValue returns a value of a type with [IntLayout].

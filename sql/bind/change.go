@@ -62,7 +62,7 @@ func (b *binder) assignment(t *table.Table, rel *relation, a ast.Assignment) (in
 	if err := b.refuseKey(t, index, a.Column, "updated"); err != nil {
 		return 0, nil, err
 	}
-	if value, err = b.scope(rel, "SET").expr(a.Value); err != nil {
+	if value, err = b.scope(rel, "SET").toward(a.Value, column.Type); err != nil {
 		return 0, nil, err
 	}
 	if value, err = stored(value, targetOf(t, index)); err != nil {

@@ -92,6 +92,7 @@ func assign(v vec.Value, t vec.Type) (vec.Value, error) {
 	if v.Type == t {
 		return v, nil
 	}
+	v = fn.Toward(v, t)
 	cast, err := fn.Assign(v.Type, t)
 	if err != nil {
 		return v, err
@@ -108,6 +109,9 @@ func assignExactly(v vec.Value, t vec.Type) (vec.Value, error) {
 	converted, err := assign(v, t)
 	if err != nil || !v.Valid || v.Type.IsText() || v.Type.IsFloat() && t.IsFloat() {
 		return converted, err
+	}
+	if exact, ok := fn.Exact(v); ok && t.IsDecimal() {
+		v = exact
 	}
 	if back, err := plan.Convert(&plan.Const{Value: converted}, v.Type); err != nil || back.(*plan.Const).Value.Compare(v) != 0 {
 		return v, fmt.Errorf("%s cannot hold %s exactly", t, &plan.Const{Value: v})

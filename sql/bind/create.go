@@ -60,9 +60,11 @@ func (b *binder) deriveColumns(schema *table.Schema, s *ast.Select) (plan.Node, 
 	names := make([]ast.Name, len(rel.fields))
 	bindings := plan.Pass(rel.columns())
 	for i, f := range rel.fields {
-		if f.column.Type == vec.Null {
-			bindings[i] = plan.Define(plan.Null(vec.Varchar))
+		value, err := plan.Convert(f.column, storedType(f.column.Type))
+		if err != nil {
+			return nil, err
 		}
+		bindings[i] = plan.Define(value)
 		if f.column == rel.time && plan.NeverNull(rel.node, rel.time) && plan.Sorted(rel.node, plan.SortKey{Column: rel.time}) {
 			schema.Time = i
 		}
@@ -70,6 +72,17 @@ func (b *binder) deriveColumns(schema *table.Schema, s *ast.Select) (plan.Node, 
 		schema.Columns = append(schema.Columns, table.Column{Name: f.name, Type: bindings[i].Column.Type})
 	}
 	return &plan.Project{Input: rel.node, Bindings: bindings}, b.refuseRepeats(names)
+}
+
+// storedType returns the type of a column that is made for values of type t.
+func storedType(t vec.Type) vec.Type {
+	switch {
+	case t == vec.Null:
+		return vec.Varchar
+	case t.IsArray():
+		return vec.ArrayOf(storedType(t.Element()))
+	}
+	return t.Plain()
 }
 
 func (b *binder) chooseTime(schema *table.Schema, name ast.Name) (err error) {

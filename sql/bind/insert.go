@@ -124,13 +124,26 @@ func (b *binder) insert(s *ast.Insert) (plan.Statement, error) {
 	}
 	values := make([]plan.Binding, len(d.targets))
 	for i, target := range d.targets {
-		value, err := stored(rel.fields[i].column, target)
+		value, err := stored(exactSource(rel.node, rel.fields[i].column, target.Type), target)
 		if err != nil {
 			return nil, b.src.Errorf(itemAt(s.Select, i, len(values)), "column %q: %w", target.Name, err)
 		}
 		values[i] = plan.Define(value)
 	}
 	return d.load(rel.node, values), nil
+}
+
+// exactSource returns the digits of the literal that a query selects as c, if
+// it is bound for a DECIMAL, and otherwise c.
+func exactSource(n plan.Node, c *plan.Column, t vec.Type) plan.Expr {
+	if project, ok := n.(*plan.Project); ok && t.IsDecimal() {
+		for _, b := range project.Bindings {
+			if literal, ok := b.Expr.(*plan.Const); ok && b.Column == c && literal.Value.Valid {
+				return &plan.Const{Value: fn.Toward(literal.Value, t)}
+			}
+		}
+	}
+	return c
 }
 
 func (b *binder) checkWidth(at ast.Node, width int, d *destination) error {

@@ -48,7 +48,7 @@ func (b *binder) typedValues(rows [][]ast.Expr, targets []format.Target) (*plan.
 	}
 	for _, row := range rows {
 		for i, cell := range row {
-			v, err := b.cell(cell)
+			v, err := b.cell(cell, targets[i].Type)
 			if err != nil {
 				return nil, err
 			}
@@ -61,11 +61,17 @@ func (b *binder) typedValues(rows [][]ast.Expr, targets []format.Target) (*plan.
 }
 
 // cell is constant with a shortcut for literals, of which there may be millions.
-func (b *binder) cell(e ast.Expr) (vec.Value, error) {
+// The value is ready to convert to a t.
+func (b *binder) cell(e ast.Expr, t vec.Type) (vec.Value, error) {
 	if literal, ok := e.(*ast.Literal); ok {
-		return literal.Value, nil
+		return fn.Toward(literalValue(literal), t), nil
 	}
-	return b.constant(e, "VALUES")
+	bound, err := b.scope(&relation{}, "VALUES").toward(e, t)
+	if err != nil {
+		return vec.Value{}, err
+	}
+	v, err := evaluate(bound)
+	return v, b.place(e, err)
 }
 
 // loader appends values to one column. It keeps the cast for each type that it

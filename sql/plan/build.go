@@ -26,6 +26,14 @@ func Null(t vec.Type) *Const { return &Const{Value: vec.Value{Type: t}} }
 // Apply returns a call of a function or operator, with its arguments cast as
 // it asks. A constant argument that does not convert is an error.
 func Apply(name string, args ...Expr) (Expr, error) {
+	e, err := apply(name, besideDecimals(args, vec.Type.IsFloat))
+	if c, ok := e.(*Const); ok && c.Value.Type == vec.Double {
+		return withDigits(c, name, args), nil
+	}
+	return e, err
+}
+
+func apply(name string, args []Expr) (Expr, error) {
 	described := make([]fn.Arg, len(args))
 	for i, arg := range args {
 		described[i].Type = arg.ResultType()
@@ -54,6 +62,10 @@ func Convert(e Expr, t vec.Type) (Expr, error) {
 	c, constant := e.(*Const)
 	if constant && c.Value.Type == vec.Null {
 		return Null(t), nil
+	}
+	if constant {
+		c = &Const{Value: fn.Toward(c.Value, t)}
+		e = c
 	}
 	cast, err := fn.Cast(e.ResultType(), t, false)
 	if err != nil {

@@ -41,7 +41,7 @@ func (c *Call) isOperator() bool {
 	switch c.Func.Name {
 	case "not", "neg", "is_null", "between", "in", "not_distinct":
 		return true
-	case "=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "||", "~", "&", "|", "like", "ilike":
+	case "=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "||", "~", "&", "|", "<<", ">>", "<<=", ">>=", "like", "ilike":
 		return len(c.Args) == 2
 	}
 	return false
@@ -78,10 +78,8 @@ func literal(v vec.Value) string {
 	if !v.Valid {
 		return "NULL"
 	}
-	one := vec.New(v.Type)
-	one.AppendValue(v)
-	text := string(fn.AppendText(nil, one, 0))
-	if v.Type.IsNumber() || v.Type == vec.Bool {
+	text := fn.Text(v)
+	if fn.IsBare(v.Type) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", "''") + "'"

@@ -60,6 +60,6 @@ func (*Query) statement()       {}
 func (*Explain) statement()     {}
 func (*CreateTable) statement() {}
 func (*DropTable) statement()   {}
-func (*CreateView) statement() {}
-func (*DropView) statement() {}
+func (*CreateView) statement()  {}
+func (*DropView) statement()    {}
 func (*Insert) statement()      {}

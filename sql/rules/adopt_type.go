@@ -8,17 +8,15 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// adoptType restates a comparison with constants in its subject's own layout
-// and unit, where that is exact.
+// adoptType restates a comparison with constants in its subject's own layout,
+// unit and scale, where that is exact.
 //
 //	int < 1.5               => int <= 1
 //	ts >= DATE '2024-01-02' => ts >= TIMESTAMP '2024-01-02T00:00:00Z'
 func adoptType(call *plan.Call) plan.Expr {
 	subject, name := call.Args[0], call.Func.Name
 	t := subject.ResultType()
-	foreign := func(e plan.Expr) bool {
-		return e.ResultType().Layout() != t.Layout() || e.ResultType().TickNanos() != t.TickNanos()
-	}
+	foreign := func(e plan.Expr) bool { return !e.ResultType().HeldLike(t) }
 	if !slices.ContainsFunc(call.Args, foreign) {
 		return call
 	}
@@ -37,7 +35,7 @@ func adoptType(call *plan.Call) plan.Expr {
 		case name == "in":
 			continue // no subject equals it
 		case name == "between" && i == 0:
-			v.Int++
+			v = successor(v)
 		case name == "<":
 			name = "<="
 		case name == ">=":
@@ -52,7 +50,7 @@ func adoptType(call *plan.Call) plan.Expr {
 }
 
 // floor returns the greatest value in t's layout and unit that is at most v. If
-// that is not exactly v, it is an integer, and one more fits too.
+// that is not exactly v, it has a [successor].
 func floor(v vec.Value, t vec.Type) (_ vec.Value, exact, ok bool) {
 	const exactInFloat = 1 << 53
 	switch {
@@ -62,7 +60,9 @@ func floor(v vec.Value, t vec.Type) (_ vec.Value, exact, ok bool) {
 		return vec.IntValue(vec.Long, int64(whole)), whole == v.Float, math.Abs(whole) < math.MaxInt64
 	case t.IsFloat() && v.Type.IsInteger():
 		return vec.FloatValue(vec.Double, float64(v.Int)), true, -exactInFloat <= v.Int && v.Int <= exactInFloat
-	case t.IsTimestamp() || t == vec.Date:
+	case t.IsExact() && v.Type.IsExact():
+		return floorDecimal(v, t)
+	case t.IsTimestamp() || t == vec.Date || t.IsElapsed():
 		original := &plan.Const{Value: v}
 		if rounded, err := plan.Convert(original, t); err == nil {
 			back, err := plan.Convert(rounded, v.Type)
@@ -70,4 +70,26 @@ func floor(v vec.Value, t vec.Type) (_ vec.Value, exact, ok bool) {
 		}
 	}
 	return v, false, false
+}
+
+func floorDecimal(v vec.Value, t vec.Type) (_ vec.Value, exact, ok bool) {
+	x, rest, ok := v.Decimal(), vec.Int128{}, true
+	if extra := v.Type.Scale() - t.Scale(); extra > 0 {
+		x, rest = x.QuoRem(vec.Pow10(extra))
+		x, _ = x.Add(vec.Int128Of(int64(min(rest.Sign(), 0))))
+	} else {
+		x, ok = x.Mul(vec.Pow10(-extra))
+	}
+	digits := vec.NarrowDigits
+	if t.InBytes() {
+		digits = vec.MaxDigits
+	}
+	next, _ := x.Add(vec.Int128Of(1))
+	return vec.DecimalValue(vec.DecimalOf(digits, t.Scale()), x), rest.Sign() == 0, ok && x.Fits(digits) && next.Fits(digits)
+}
+
+// successor returns the next value after an integer, a time or a DECIMAL.
+func successor(v vec.Value) vec.Value {
+	next, _ := v.Decimal().Add(vec.Int128Of(1))
+	return vec.DecimalValue(v.Type, next)
 }

@@ -1,0 +1,170 @@
+package fn
+
+import (
+	"bytes"
+	"encoding/base64"
+	endian "encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+const uuidBytes = 16
+
+// octets takes the bytes of text as they are, where a cast would read escapes.
+var octets = param{name: "BINARY", usual: vec.Binary, takes: func(t vec.Type) bool { return t == vec.Binary || t.IsText() }}
+
+var binaryFunctions = family{"Bytes and UUIDs", []function{
+	{"length", "", example{}, []form{{params{declared(blob)}, plain(vec.Int, byteLengths)}}},
+	{"strlen", "", example{}, []form{{params{declared(blob)}, plain(vec.Int, byteLengths)}}},
+	{"||", "", example{}, []form{
+		{params{declared(blob), blob}, building(vec.Binary, concat)},
+		{params{blob, declared(blob)}, building(vec.Binary, concat)},
+	}},
+	{"base64 to_base64", "Bytes in base64. With a count, only that many bytes from the start.", example{"base64('tsdb')", "dHNkYg=="}, []form{
+		{params{octets, optional(integer)}, building(vec.Varchar, appendBase64)},
+	}},
+	{"from_base64", "The bytes that base64 text stands for.", example{"from_base64('AP8=')", `\x00ff`}, []form{
+		{params{text}, decoding(byteFormats["base64"])},
+	}},
+	{"hex to_hex", "Bytes, or an integer's two's complement, in lower-case hexadecimal.", example{"hex(255)", "ff"}, []form{
+		{params{octets}, encoding(byteFormats["hex"])},
+		{params{integer}, building(vec.Varchar, func(dst []byte, args []*vec.Vector, row int) []byte {
+			return strconv.AppendUint(dst, uint64(args[0].Ints[row]), 16)
+		})},
+	}},
+	{"unhex from_hex", "The bytes that pairs of hexadecimal digits stand for.", example{"unhex('C0fe')", `\xc0fe`}, []form{
+		{params{text}, decoding(byteFormats["hex"])},
+	}},
+	{"encode", "With a format, `'hex'` or `'base64'`, writes bytes as text. Without, gives the UTF-8 bytes of text.", example{"encode(encode('é'), 'hex')", "c3a9"}, []form{
+		{params{text}, building(vec.Binary, concat)},
+		{params{blob, constant(text)}, inFormat(encoding)},
+	}},
+	{"decode", "With a format, `'hex'` or `'base64'`, reads text as bytes. Without, reads bytes as UTF-8 text.", example{"decode(decode('c3a9', 'hex'))", "é"}, []form{
+		{params{blob}, checked(vec.Varchar, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
+			out.SetText(row, args[0].Bytes(row))
+			return utf8.Valid(args[0].Bytes(row))
+		}), notValid("UTF-8"))},
+		{params{text, constant(text)}, inFormat(decoding)},
+	}},
+	{"to_uuid", "The UUID with these low and high 64 bits.", example{"to_uuid(255, 16)", "00000000-0000-0010-0000-0000000000ff"}, []form{
+		{params{integer, integer}, building(vec.UUID, func(dst []byte, args []*vec.Vector, row int) []byte {
+			return endian.BigEndian.AppendUint64(endian.BigEndian.AppendUint64(dst, uint64(args[1].Ints[row])), uint64(args[0].Ints[row]))
+		})},
+	}},
+}}
+
+// byteFormat is a way of writing bytes as text.
+type byteFormat struct {
+	name   string
+	encode func(dst, src []byte) []byte
+	decode func(dst, src []byte) ([]byte, error)
+}
+
+var byteFormats = map[string]byteFormat{
+	"hex":    {"hexadecimal", hex.AppendEncode, hex.AppendDecode},
+	"base64": {"base64", base64.StdEncoding.AppendEncode, base64.StdEncoding.AppendDecode},
+}
+
+func inFormat(bind func(byteFormat) binder) binder {
+	return func(c *call) (*Scalar, error) {
+		name, _ := c.constant(1)
+		f, ok := byteFormats[strings.ToLower(name.Text)]
+		if !ok {
+			return nil, fmt.Errorf("%s takes the format 'hex' or 'base64', not '%.80s'", c.Name, name.Text)
+		}
+		return bind(f)(c)
+	}
+}
+
+func encoding(f byteFormat) binder {
+	return building(vec.Varchar, func(dst []byte, args []*vec.Vector, row int) []byte { return f.encode(dst, args[0].Bytes(row)) })
+}
+
+func decoding(f byteFormat) binder {
+	return composing(vec.Binary, func() composer {
+		return func(dst []byte, args []*vec.Vector, row int) ([]byte, error) {
+			dst, err := f.decode(dst, args[0].Bytes(row))
+			if err != nil {
+				err = notValid(f.name)(nil, args, row)
+			}
+			return dst, err
+		}
+	})
+}
+
+func notValid(what string) fault {
+	return func(_ *call, args []*vec.Vector, row int) error {
+		return fmt.Errorf("%s is not valid %s", quote(args[0], row), what)
+	}
+}
+
+func appendBase64(dst []byte, args []*vec.Vector, row int) []byte {
+	src := args[0].Bytes(row)
+	if len(args) > 1 {
+		src = src[:min(max(args[1].Ints[row], 0), int64(len(src)))]
+	}
+	return base64.StdEncoding.AppendEncode(dst, src)
+}
+
+func appendUUID(dst, id []byte) []byte {
+	for _, size := range [...]int{4, 2, 2, 2} {
+		size = min(size, len(id))
+		dst, id = append(hex.AppendEncode(dst, id[:size]), '-'), id[size:]
+	}
+	return hex.AppendEncode(dst, id)
+}
+
+// appendParsedUUID reads 32 hexadecimal digits, perhaps in braces, and with or
+// without a hyphen after any four.
+func appendParsedUUID(dst *vec.Vector, text []byte) error {
+	rest := bytes.TrimSpace(text)
+	if n := len(rest); n > 1 && rest[0] == '{' && rest[n-1] == '}' {
+		rest = rest[1 : n-1]
+	}
+	var id [uuidBytes]byte
+	for i := 0; i < uuidBytes; i += 2 {
+		if i > 0 {
+			rest = bytes.TrimPrefix(rest, []byte{'-'})
+		}
+		if n, _ := hex.Decode(id[i:], rest[:min(4, len(rest))]); n < 2 {
+			return badText(text, vec.UUID, nil)
+		}
+		rest = rest[4:]
+	}
+	if len(rest) > 0 {
+		return badText(text, vec.UUID, nil)
+	}
+	dst.AppendText(id[:])
+	return nil
+}
+
+// appendParsedBinary reads \x and pairs of hexadecimal digits. Any other text
+// is its own bytes, but for the escapes \\, \xNN and \NNN.
+func appendParsedBinary(dst *vec.Vector, text []byte) error {
+	var buf [256]byte
+	if pairs, ok := bytes.CutPrefix(text, []byte(`\x`)); ok {
+		if decoded, err := hex.AppendDecode(buf[:0], pairs); err == nil {
+			dst.AppendText(decoded)
+			return nil
+		}
+	}
+	decoded := buf[:0]
+	for rest := vec.BytesString(text); rest != ""; {
+		if rest[0] != '\\' {
+			decoded, rest = append(decoded, rest[0]), rest[1:]
+			continue
+		}
+		c, _, tail, err := strconv.UnquoteChar(rest, 0)
+		if err != nil || !strings.Contains(`\x0123`, rest[1:2]) {
+			return badText(text, vec.Binary, nil)
+		}
+		decoded, rest = append(decoded, byte(c)), tail
+	}
+	dst.AppendText(decoded)
+	return nil
+}

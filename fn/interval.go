@@ -1,0 +1,179 @@
+package fn
+
+import (
+	"math"
+
+	"github.com/tsdb/tsdb/internal/calendar"
+	"github.com/tsdb/tsdb/internal/divide"
+	"github.com/tsdb/tsdb/vec"
+)
+
+const (
+	microsInSecond = 1_000_000
+	microsInMinute = 60 * microsInSecond
+	microsInHour   = 60 * microsInMinute
+	microsInDay    = 24 * microsInHour
+)
+
+var intervalFunctions = family{"Intervals", []function{
+	intervalOf("years", "14", "14 years"),
+	intervalOf("quarters", "5", "1 year 3 months"),
+	intervalOf("months", "18", "1 year 6 months"),
+	intervalOf("weeks", "2", "14 days"),
+	intervalOf("days", "1.5", "1 day 12:00:00"),
+	intervalOf("hours", "36", "1 day 12:00:00"),
+	intervalOf("minutes", "90", "01:30:00"),
+	intervalOf("seconds", "1.25", "00:00:01.25"),
+	intervalOf("milliseconds", "1500", "00:00:01.5"),
+	intervalOf("microseconds", "7", "00:00:00.000007"),
+}}
+
+// intervalOf describes the function that makes an INTERVAL of a number of units.
+func intervalOf(unit, count, gives string) function {
+	one := intervalUnits[unit]
+	bind := checked(vec.Interval, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
+		return one.times(args[0], row).set(out, row)
+	}), overflow)
+	return function{"to_" + unit, "An INTERVAL of that many " + unit + ".", example{"to_" + unit + "(" + count + ")", gives}, []form{
+		{params{integer}, bind},
+		{params{double}, bind},
+	}}
+}
+
+// duration is an INTERVAL while it is computed, with room to overflow.
+type duration struct{ months, micros vec.Int128 }
+
+// tooLong is a duration that no INTERVAL holds.
+var tooLong = duration{months: vec.Int128{Hi: 1}}
+
+func durationOf(months, micros int64) duration {
+	return duration{vec.Int128Of(months), vec.Int128Of(micros)}
+}
+
+func (d duration) fits() bool {
+	return d.months.IsInt64() && d.micros.IsInt64() && vec.IntervalFits(d.months.Int64(), d.micros.Int64())
+}
+
+// set gives a row the duration, and reports whether it fits.
+func (d duration) set(out *vec.Vector, row int) bool {
+	out.SetInterval(row, d.months.Int64(), d.micros.Int64())
+	return d.fits()
+}
+
+// times multiplies a duration that fits by a row of integers or floats.
+func (d duration) times(factors *vec.Vector, row int) duration {
+	months, micros := d.months.Int64(), d.micros.Int64()
+	if factors.Type.IsFloat() {
+		return roundedDuration(float64(months)*factors.Floats[row], float64(micros)*factors.Floats[row])
+	}
+	return duration{vec.Product(months, factors.Ints[row]), vec.Product(micros, factors.Ints[row])}
+}
+
+// roundedDuration turns a fraction of a month into that part of 30 days.
+func roundedDuration(months, micros float64) duration {
+	whole := math.Trunc(math.Round(months*1e9) / 1e9) // 0.1 * 30 is three months
+	micros = math.RoundToEven(micros + (months-whole)*vec.MonthMicros)
+	if math.Abs(whole) < math.MaxInt32 && math.Abs(micros) < math.MaxInt64 {
+		return durationOf(int64(whole), int64(micros))
+	}
+	return tooLong
+}
+
+func combiningIntervals(f func(a, b vec.Int128) (vec.Int128, bool)) binder {
+	return checked(vec.Interval, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
+		a, b := durationOf(args[0].Interval(row)), durationOf(args[1].Interval(row))
+		a.months, _ = f(a.months, b.months)
+		a.micros, _ = f(a.micros, b.micros)
+		return a.set(out, row)
+	}), overflow)
+}
+
+func negateInterval(out *vec.Vector, args []*vec.Vector, row int) bool {
+	d := durationOf(args[0].Interval(row))
+	return duration{d.months.Neg(), d.micros.Neg()}.set(out, row)
+}
+
+// multiplyingInterval multiplies the INTERVAL that is argument i by the other.
+func multiplyingInterval(i int) binder {
+	return checked(vec.Interval, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
+		return durationOf(args[i].Interval(row)).times(args[1-i], row).set(out, row)
+	}), overflow)
+}
+
+func divideInterval(out *vec.Vector, args []*vec.Vector, row int) bool {
+	months, micros := args[0].Interval(row)
+	if args[1].Type.IsFloat() {
+		return roundedDuration(float64(months)/args[1].Floats[row], float64(micros)/args[1].Floats[row]).set(out, row)
+	}
+	n := args[1].Ints[row]
+	rest, _ := vec.Product(months%n, vec.MonthMicros).Add(vec.Int128Of(micros))
+	if n < 0 {
+		rest = rest.Neg()
+	}
+	return duration{vec.Int128Of(months / n), rest.DivRound(vec.Int128Of(n).Abs())}.set(out, row)
+}
+
+// ticksPerMicro takes a timestamp type, or that of a difference of timestamps.
+func ticksPerMicro(t vec.Type) int64 {
+	if t == vec.TimestampNS || t == vec.Nanos {
+		return 1e3
+	}
+	return 1
+}
+
+// moving moves the timestamp that is argument i by the INTERVAL that is the
+// other, forward or, with a direction of -1, back.
+func moving(i int, direction int64) binder {
+	return func(c *call) (*Scalar, error) {
+		t := c.Params[i]
+		perMicro, day := ticksPerMicro(t), ticksPerDay(t)
+		if by, known := c.constant(1 - i); known {
+			months, micros := by.Interval()
+			if step := vec.Product(micros, direction*perMicro); months == 0 && step.IsInt64() {
+				return checked(t, func(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+					return addToInts(out.Ints[lo:hi], args[i].Ints[lo:hi], step.Int64())
+				}, overflow)(c)
+			}
+		}
+		return checked(t, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
+			months, micros := args[1-i].Interval(row)
+			moved, _ := monthsLater(args[i].Ints[row], direction*months, day).Add(vec.Product(micros, direction*perMicro))
+			out.Ints[row] = moved.Int64()
+			return moved.IsInt64()
+		}), overflow)(c)
+	}
+}
+
+func addToInts(dst, src []int64, step int64) bool {
+	var wrapped int64
+	for i, x := range src {
+		dst[i] = x + step
+		wrapped |= (dst[i] ^ x) & (dst[i] ^ step)
+	}
+	return wrapped >= 0
+}
+
+func monthsLater(t, months int64, day divide.Divisor) vec.Int128 {
+	if months == 0 {
+		return vec.Int128Of(t)
+	}
+	days := day.Floor(t)
+	moved, _ := vec.Product(calendar.AddMonths(days, months)-days, day.Value()).Add(vec.Int128Of(t))
+	return moved
+}
+
+// elapsedToInterval rounds nanoseconds down.
+func elapsedToInterval(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+	micro := divide.By(ticksPerMicro(args[0].Type))
+	for row := lo; row < hi; row++ {
+		out.SetInterval(row, 0, micro.Floor(args[0].Ints[row]))
+	}
+	return true
+}
+
+func intervalToElapsed(out *vec.Vector, args []*vec.Vector, row int) bool {
+	months, micros := args[0].Interval(row)
+	ticks := vec.Product(micros, ticksPerMicro(out.Type))
+	out.Ints[row] = ticks.Int64()
+	return months == 0 && ticks.IsInt64()
+}
