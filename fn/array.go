@@ -3,7 +3,6 @@ package fn
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/tsdb/tsdb/vec"
@@ -67,8 +66,9 @@ func bindArray(c *call) (*Scalar, error) {
 	}
 	s := composingNulls(vec.ArrayOf(element), func() composer {
 		return func(dst []byte, args []*vec.Vector, row int) ([]byte, error) {
-			for _, arg := range args {
-				dst = vec.PackElement(dst, arg, row)
+			limit := len(dst) + maxValueBytes
+			for i := 0; i < len(args) && len(dst) <= limit; i++ {
+				dst = vec.PackElement(dst, args[i], row)
 			}
 			return dst, nil
 		}
@@ -247,11 +247,13 @@ func joiningArrays(first, last bool) binder {
 }
 
 func joinArrays(dst []byte, args []*vec.Vector, row int) ([]byte, error) {
-	err := errNullRow
+	limit, err := len(dst)+maxValueBytes, errNullRow
 	for _, arg := range args {
-		if !arg.Type.IsArray() {
+		switch {
+		case len(dst) > limit:
+		case !arg.Type.IsArray():
 			dst, err = vec.PackElement(dst, arg, row), nil
-		} else if !arg.IsNull(row) {
+		case !arg.IsNull(row):
 			dst, err = append(dst, arg.Bytes(row)...), nil
 		}
 	}
@@ -313,7 +315,8 @@ func shiftArray(dst []byte, elements *vec.Vector, args []*vec.Vector, row int) (
 	}
 	n := int64(elements.Len())
 	distance := min(max(args[1].Ints[row], -n), n)
-	for i := range n {
+	limit := len(dst) + maxValueBytes
+	for i := int64(0); i < n && len(dst) <= limit; i++ {
 		switch from := i - distance; {
 		case from >= 0 && from < n:
 			dst = vec.PackElement(dst, elements, int(from))
@@ -321,9 +324,6 @@ func shiftArray(dst []byte, elements *vec.Vector, args []*vec.Vector, row int) (
 			dst = vec.PackElement(dst, args[2], row)
 		default:
 			dst = vec.PackElement(dst, nullElement, 0)
-		}
-		if len(dst) > maxArrayBytes+maxHeapBytes {
-			return dst, errArrayTooLong
 		}
 	}
 	return dst, nil
@@ -334,10 +334,9 @@ func joinElements(dst []byte, elements *vec.Vector, args []*vec.Vector, row int)
 		return dst, errNullRow
 	}
 	var separator []byte
-	for i := range elements.Len() {
+	limit := len(dst) + maxValueBytes
+	for i := 0; i < elements.Len() && len(dst) <= limit; i++ {
 		switch {
-		case len(dst) > maxArrayBytes+maxHeapBytes:
-			return dst, errArrayTooLong
 		case !elements.IsNull(i):
 			dst = AppendText(append(dst, separator...), elements, i)
 		case len(args) > 2 && !args[2].IsNull(row):

@@ -82,8 +82,7 @@ func bindElementwise(c *call) (*Scalar, error) {
 			args[i] = Arg{Type: t.Element()}
 		}
 	}
-	forms := scalarOperators[c.Name].forms
-	for _, f := range forms {
+	for _, f := range scalarOperators[c.Name][0].forms {
 		types, ok := f.params.match(args, false)
 		if !ok {
 			continue
@@ -100,7 +99,7 @@ func bindElementwise(c *call) (*Scalar, error) {
 		}
 		return mappingElements(operator)(c)
 	}
-	return nil, mismatch(c.Name, forms, args)
+	return nil, mismatch(c.Name, scalarOperators[c.Name], args)
 }
 
 func isAny(float64) bool           { return true }
@@ -303,8 +302,8 @@ func builtLength(size *vec.Vector, row int) (int, error) {
 		return int(n), nil
 	case size.Ints[row] < 0:
 		return 0, errNegativeLength
-	case size.Ints[row] > maxArrayBytes/9:
-		return 0, errArrayTooLong
+	case size.Ints[row] > maxValueBytes/9:
+		return 0, errValueTooLong
 	}
 	return int(size.Ints[row]), nil
 }

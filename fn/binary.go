@@ -31,12 +31,10 @@ var binaryFunctions = family{"Bytes and UUIDs", []function{
 	{"from_base64", "The bytes that base64 text stands for.", example{"from_base64('AP8=')", `\x00ff`}, []form{
 		{params{text}, decoding(byteFormats["base64"])},
 	}},
-	{"hex to_hex", "Bytes, or an integer's two's complement, in lower-case hexadecimal.", example{"hex(255)", "ff"}, []form{
+	{"hex to_hex", "Bytes in lower-case hexadecimal.", example{"hex('tsdb')", "74736462"}, []form{
 		{params{octets}, encoding(byteFormats["hex"])},
-		{params{integer}, building(vec.Varchar, func(dst []byte, args []*vec.Vector, row int) []byte {
-			return strconv.AppendUint(dst, uint64(args[0].Ints[row]), 16)
-		})},
 	}},
+	{"to_hex hex", "", example{}, nil},
 	{"unhex from_hex", "The bytes that pairs of hexadecimal digits stand for.", example{"unhex('C0fe')", `\xc0fe`}, []form{
 		{params{text}, decoding(byteFormats["hex"])},
 	}},

@@ -2,7 +2,7 @@ package fn
 
 import "github.com/tsdb/tsdb/vec"
 
-// decimalFunctions are the exact forms of functions that [mathematics] describes.
+// decimalFunctions are the exact forms of functions that other families describe.
 var decimalFunctions = family{"Numbers", []function{
 	{"abs", "", example{}, []form{
 		{params{decimal}, mappingDecimals(vec.Int128.Abs)},
@@ -18,7 +18,6 @@ var decimalFunctions = family{"Numbers", []function{
 	{"ceil", "", example{}, roundingForms(func(rest, _, _ int) bool { return rest > 0 })},
 	{"round", "", example{}, roundingForms(func(_, half, _ int) bool { return half >= 0 })},
 	{"trunc", "", example{}, roundingForms(func(_, _, _ int) bool { return false })},
-	{"round_down", "", example{}, roundingForms(func(_, _, _ int) bool { return false })},
 	{"round_up", "", example{}, roundingForms(func(rest, _, _ int) bool { return rest != 0 })},
 	{"round_half_even", "", example{}, roundingForms(func(_, half, odd int) bool { return half+odd > 0 })},
 }}

@@ -81,6 +81,10 @@ func Convert(e Expr, t vec.Type) (Expr, error) {
 	return &Const{Value: v}, nil
 }
 
+// maxFoldedGrowth is how many bytes longer than its arguments a folded value may
+// be. A plan's constants are outside the memory limit.
+const maxFoldedGrowth = 64 << 10
+
 // Fold returns a call of f, or its value if that is known already. A call that
 // fails stays a call: its error belongs to the rows that reach it, if any do.
 func Fold(f *fn.Scalar, args ...Expr) Expr {
@@ -89,14 +93,15 @@ func Fold(f *fn.Scalar, args ...Expr) Expr {
 		return call
 	}
 	var values []vec.Value
+	room := maxFoldedGrowth
 	for _, arg := range args {
 		c, ok := arg.(*Const)
 		if !ok {
 			return call
 		}
-		values = append(values, c.Value)
+		values, room = append(values, c.Value), room+len(c.Value.Text)+16
 	}
-	if v, err := f.Eval(values...); err == nil {
+	if v, err := f.Eval(values...); err == nil && len(v.Text) <= room {
 		return &Const{Value: v}
 	}
 	return call
