@@ -110,15 +110,18 @@ func (p *parser) in(op operator, in *token) {
 		p.nested(t.Start, &ast.Nested{Kind: ast.Any, Op: ast.Eq})
 		return
 	}
+	if p.at("[", "ARRAY [") {
+		op.op = opMember
+		p.emitOperator(op)
+		p.array()
+		return
+	}
 	p.emitOperator(op)
 	list := new(ast.List)
 	m, item := p.open(), onto(&list.Items)
 	switch {
 	case t.key == "(":
 		p.list(func() { p.arg(m, item) })
-	case p.accept("["):
-		p.commas(func() { p.arg(m, item) })
-		p.expect("]")
 	case t.isName() && p.peek(1).key != "(":
 		p.unsupported(in, "IN without a list in parentheses")
 	default: // a period of time

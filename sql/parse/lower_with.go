@@ -62,6 +62,9 @@ func (p *parser) declaration() ast.Declaration {
 	} else {
 		p.expr()
 	}
+	if p.declaring += p.pos - from; p.declaring > maxDeclared {
+		p.failf(d.Name, "the values of the statement's variables have more than %d tokens", maxDeclared)
+	}
 	p.variables = append(p.variables, declaration{d.Name.Text, d.Overridable, from, p.pos})
 	d.Span = p.since(start)
 	return d

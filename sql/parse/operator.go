@@ -103,10 +103,7 @@ func (o operator) apply(span ast.Span, left, right ast.Expr) ast.Expr {
 		nested.Span, nested.Left = span, left
 		return o.signed(nested)
 	case opMember:
-		if list, ok := right.(*ast.List); ok && len(list.Items) > 0 {
-			return operator{op: ast.In, negated: o.negated}.apply(span, left, list)
-		}
-		return o.signed(&ast.Call{Span: span, Name: ast.Name{Span: span, Text: "array_contains"}, Args: []ast.Expr{right, left}})
+		return o.signed(member(span, left, right))
 	case opThird:
 		return extend(left.(*ast.Operator), span, right)
 	case ast.And, ast.Or:
@@ -125,6 +122,18 @@ func (o operator) apply(span ast.Span, left, right ast.Expr) ast.Expr {
 		}
 	}
 	return o.node(span, left, right)
+}
+
+// member makes the node for x = ANY (array).
+func member(span ast.Span, x, array ast.Expr) ast.Expr {
+	list, ok := array.(*ast.List)
+	switch {
+	case !ok || len(list.Items) == 0:
+		return &ast.Call{Span: span, Name: ast.Name{Span: span, Text: "array_contains"}, Args: []ast.Expr{array, x}}
+	case len(list.Items) == 1: // IN would take one value for a period of time
+		return operation(span, ast.Eq, x, list.Items[0])
+	}
+	return operation(span, ast.In, append([]ast.Expr{x}, list.Items...)...)
 }
 
 func (o operator) node(span ast.Span, args ...ast.Expr) ast.Expr {

@@ -27,6 +27,7 @@ const (
 	maxNesting      = 200       // of brackets, CASE and signs
 	maxChain        = 1000      // of operators in a row; of joins, set operations, WITH queries or variables in all
 	maxConnectives  = 20_000    // AND and OR, which deepen only TiDB's tree
+	maxDeclared     = 20_000    // tokens in the values of variables, each of which may nest in the next
 	maxGroupingSets = 4096      // of one GROUP BY, as in PostgreSQL
 )
 
@@ -63,6 +64,7 @@ type parser struct {
 	nesting     int  // expressions and signs now open
 	height      int  // of the tallest finished operand in the open expression
 	connectives int  // AND and OR so far
+	declaring   int  // tokens in the values of variables so far
 	grouped     int  // keys written out in grouping sets so far
 	lateral     bool // the table last read may see those to its left
 

@@ -150,6 +150,7 @@ func TestLimits(t *testing.T) {
 		"t" + r(" UNION t", 2000):                                      "more than 1000 UNIONs",
 		r("(", 100) + "t" + r(r(" EXCEPT t", 100)+")", 100):            "more than 1000 UNIONs",
 		"DECLARE @a := 1" + r(", @a := 1", 2000) + " t":                "more than 1000 variables",
+		"DECLARE @a := 1" + r(", @a := @a"+r("+1", 500), 900) + " t":   "variables have more than 20000 tokens",
 		r("SELECT (", 1000):                                            "nested more than 200 deep",
 		"SELECT " + r("[", 1000):                                       "nested more than 200 deep",
 		"SELECT " + r("~ ", 10_000) + "x":                              "nested more than 200 deep",

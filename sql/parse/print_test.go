@@ -22,9 +22,20 @@ func show(x any) string {
 		return []string{"none", "null", "prev", "linear", "constant"}[x]
 	case ast.JoinKind:
 		return []string{"asof", "asof-left", "lt", "splice", "window", "horizon", "inner", "left", "right", "full", "cross", "semi", "anti"}[x]
+	case ast.NestedKind:
+		return []string{"scalar", "exists", "any", "all"}[x]
+	case ast.FrameMode:
+		return []string{"rows", "range", "groups"}[x]
+	case ast.BoundKind:
+		return []string{"unbounded-preceding", "preceding", "current-row", "following", "unbounded-following"}[x]
+	case ast.Exclusion:
+		return []string{"no-others", "current-row", "group", "ties"}[x]
 	case *ast.Query:
 		return show(x.Select)
 	case *ast.Literal:
+		if plain := fmt.Sprint(x.Value.Float); x.Digits != "" && x.Digits != plain {
+			return plain + "d(" + x.Digits + ")"
+		}
 		return showValue(x.Value)
 	case *ast.Param:
 		if x.Name != "" {
@@ -77,6 +88,8 @@ func showValue(v vec.Value) string {
 		return strconv.FormatInt(v.Int, 10)
 	case vec.Double:
 		return fmt.Sprintf("%gd", v.Float)
+	case vec.Binary:
+		return fmt.Sprintf("x'%x'", v.Text)
 	}
 	return strconv.Quote(v.Text)
 }
