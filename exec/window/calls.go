@@ -24,7 +24,7 @@ func (a *arranged) valueOf(e plan.Expr) *vec.Vector { return a.values[indexOf(a.
 
 // prepare applies the calls' functions.
 func (a *arranged) prepare(calls []plan.WindowCall) ([]window.Prepared, error) {
-	env := window.Env{Memory: a.op.Memory, Texts: &a.op.Texts, Err: a.op.Err}
+	env := window.Env{Memory: a.op.Memory, Err: a.op.Err}
 	prepared, described := make([]window.Prepared, len(calls)), make([]*window.Rows, len(calls))
 	for i, call := range calls {
 		like := slices.IndexFunc(calls, func(other plan.WindowCall) bool {

@@ -47,7 +47,7 @@ func NewSmoothing(kind string, amount float64) (Smoothing, error) {
 // Exponential returns the exponential moving average of a DOUBLE, which a second
 // argument weighs. If it decays with time, that is the first sort key.
 func Exponential(s Smoothing) *Func {
-	f := &Func{Name: "ema", Result: vec.Double, UsesKey: s.Nanos != 0, wholeArgs: 1, Settings: fmt.Sprint("alpha ", s.Alpha)}
+	f := &Func{Name: "ema", Params: []vec.Type{vec.Double, vec.Double}, Result: vec.Double, UsesKey: s.Nanos != 0, wholeArgs: 1, Settings: fmt.Sprint("alpha ", s.Alpha)}
 	if f.UsesKey {
 		f.Settings = fmt.Sprint("decay ", s.Nanos/1e9, "s")
 	}

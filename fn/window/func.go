@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -16,6 +17,9 @@ type Func struct {
 	Result vec.Type
 	// Settings describes what was fixed when the function was resolved.
 	Settings string
+	// Aggregate is set if the function is one.
+	Aggregate *agg.Func
+	Distinct  bool
 
 	// Framed says that the function reads its frame, and Picks that it returns
 	// a row's value, and so can be told to ignore NULLs.
@@ -35,6 +39,14 @@ type preparer func(f *Func, c *Call, env Env) (Prepared, error)
 
 // Prepare applies f.
 func (f *Func) Prepare(c *Call, env Env) (Prepared, error) { return f.prepare(f, c, env) }
+
+// Same reports whether f and g compute the same from the same arguments.
+func (f *Func) Same(g *Func) bool {
+	if f.Aggregate != nil && g.Aggregate != nil {
+		return f.Aggregate.Same(g.Aggregate) && f.Distinct == g.Distinct
+	}
+	return f.Name == g.Name && f.Settings == g.Settings && f.Aggregate == g.Aggregate
+}
 
 // TakesConstant reports whether argument i may be an [Argument] that is constant.
 func (f *Func) TakesConstant(i int) bool { return i >= f.wholeArgs }

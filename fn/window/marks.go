@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"sort"
 
-	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -32,18 +31,6 @@ func newMarks(mask vec.Mask, rows int) marks {
 		counts[i] += counts[i-1]
 	}
 	return marks{mask, counts, rows}
-}
-
-// both returns the rows that are in two masks, where an empty one holds all.
-func both(a, b vec.Mask) vec.Mask {
-	if len(a) == 0 {
-		return b
-	}
-	if len(b) > 0 {
-		a = append(vec.Mask(nil), a...)
-		asm.And(a, b)
-	}
-	return a
 }
 
 func (m *marks) has(row int) bool { return m.mask == nil || m.mask.Get(row) }
@@ -142,4 +129,12 @@ func gallop(lo, hi, near int, reached func(int) bool) int {
 		}
 	}
 	return lo + sort.Search(hi-lo, func(i int) bool { return reached(lo + i) })
+}
+
+// between counts the marks among rows lo to hi-1.
+func (m *marks) between(lo, hi int) int {
+	if m.mask == nil {
+		return hi - lo
+	}
+	return m.before(hi) - m.before(lo)
 }

@@ -11,14 +11,12 @@ package window
 import (
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/vec"
-	"github.com/tsdb/tsdb/vec/hash"
 	"github.com/tsdb/tsdb/vec/order"
 )
 
 // Env is what a statement lends to its functions.
 type Env struct {
 	Memory *memory.Account
-	Texts  *hash.Texts
 	// Err returns why the statement was cancelled, or nil.
 	Err func() error
 }

@@ -37,6 +37,11 @@ func RowNumber(partitionBy []*Column) WindowCall {
 	return WindowCall{Column: &Column{Name: f.Name, Type: f.Result}, Func: f, PartitionBy: partitionBy}
 }
 
+// MeasureOver returns a call that gives each row a measure of its whole partition.
+func MeasureOver(m Measure, partitionBy []*Column) WindowCall {
+	return WindowCall{Column: m.Column, Func: window.Aggregate(m.Func, m.Distinct), Args: m.Args, PartitionBy: partitionBy}
+}
+
 // UsesPeers reports whether the result depends on which rows tie.
 func (c WindowCall) UsesPeers() bool { return c.Func.UsesPeers || c.Frame.UsesPeers() }
 
@@ -113,12 +118,18 @@ func (w *Window) String() string {
 }
 
 func (c WindowCall) String() string {
-	call := line(fmt.Sprintf("%s(%s)", c.Func.Name, list(c.Args))).
-		when(c.Func.Settings != "", "%s", c.Func.Settings).
-		when(c.IgnoreNulls, "IGNORE NULLS")
 	over := line("").
 		when(len(c.PartitionBy) > 0, "PARTITION BY %s", list(c.PartitionBy)).
 		when(len(c.OrderBy) > 0, "ORDER BY %s", list(c.OrderBy)).
 		when(c.Frame != window.Frame{}, "%s", c.Frame)
-	return fmt.Sprintf("%s OVER (%s) AS %s", call, strings.TrimSpace(string(over)), c.Column.Name)
+	return fmt.Sprintf("%s OVER (%s) AS %s", c.call(), strings.TrimSpace(string(over)), c.Column.Name)
+}
+
+func (c WindowCall) call() line {
+	if f := c.Func; f.Aggregate != nil {
+		return line(Measure{Func: f.Aggregate, Args: c.Args, Distinct: f.Distinct}.Call())
+	}
+	return line(fmt.Sprintf("%s(%s)", c.Func.Name, list(c.Args))).
+		when(c.Func.Settings != "", "%s", c.Func.Settings).
+		when(c.IgnoreNulls, "IGNORE NULLS")
 }
