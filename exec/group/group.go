@@ -8,6 +8,11 @@
 //
 // A DISTINCT aggregate first groups by the keys and its argument. The records
 // of that set, once merged, are the rows that the aggregate sees.
+//
+// SAMPLE BY, and functions of consecutive samples such as rate, read sorted
+// input: workers aggregate their morsels, and the reader merges those in order.
+// Holistic functions such as median have the rows collected and put side by
+// side by group.
 package group
 
 import (
@@ -20,16 +25,50 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
+// method is how a node's measures must meet their rows.
+type method uint8
+
+const (
+	anyhow     method = iota // states take rows, and merge, in any order
+	inSequence               // they do so in the order of the input
+	sideBySide               // all of a group's rows are needed at once
+)
+
+func methodOf(node *plan.Aggregate) method {
+	found := anyhow
+	for _, m := range node.Measures {
+		switch f := m.Func; {
+		case !f.Holistic || f.Sketched:
+		case f.Sequential && sortedBy(node, m.Args[f.Order[0].Arg]) && !slices.ContainsFunc(node.Measures, needsSet):
+			found = inSequence
+		default:
+			return sideBySide
+		}
+	}
+	return found
+}
+
+func sortedBy(node *plan.Aggregate, time plan.Expr) bool {
+	c, ok := time.(*plan.Column)
+	return ok && (node.Bucket != nil && node.Bucket.Time == c || plan.Sorted(node.Input, plan.SortKey{Column: c}))
+}
+
 // Open consumes input and returns its groups.
 func Open(op *flow.Op, node *plan.Aggregate, input *flow.Source, need flow.Need) (*flow.Source, error) {
 	if node.Bucket != nil {
 		return openSample(op, node, input)
 	}
+	switch methodOf(node) {
+	case inSequence:
+		return openSequential(op, node, input)
+	case sideBySide:
+		return openHolistic(op, node, input)
+	}
 	m := newMeasures(op, node, input)
 	main := newGrouping(op, newLayout(m.input, m.keyPlaces), &m.state)
 	var sets []*grouping
 	for _, places := range m.distinct {
-		sets = append(sets, newGrouping(op, main.layout.with(m.input, places), new(agg.State)))
+		sets = append(sets, newGrouping(op, main.layout.with(m.input, places), &agg.State{Sketches: m.state.Sketches}))
 	}
 	if err := m.consume(op, main, sets); err != nil {
 		return nil, err

@@ -50,6 +50,7 @@ type measures struct {
 
 func newMeasures(op *flow.Op, node *plan.Aggregate, input *flow.Source) *measures {
 	m := &measures{operands: newOperands(op, node, input), counts: map[int]int{}}
+	m.state.Sketches = agg.NewSketches(op.Memory)
 	for i, measure := range node.Measures {
 		args := m.arguments(m.argPlaces[i], needsSet(measure))
 		m.finishers = append(m.finishers, m.state.Add(measure.Func, args...))

@@ -1,7 +1,8 @@
 package group
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
 	"math"
 
 	"github.com/tsdb/tsdb/fn/agg"
@@ -10,7 +11,7 @@ import (
 	"github.com/tsdb/tsdb/vec/hash"
 )
 
-var errShardTooLarge = errors.New("too many groups")
+var errShardTooLarge = fmt.Errorf("%w: too many groups to merge at once", memory.ErrLimit)
 
 // merger is the second phase for one worker: it merges one shard at a time.
 type merger struct {
@@ -51,6 +52,9 @@ func (m *merger) next() []uint32 {
 
 // merge makes the table hold a shard's groups.
 func (m *merger) merge(shard int) error {
+	if len(m.table.Records) > 0 {
+		m.state.Release(m.groups(nil).Words, m.stride)
+	}
 	lists := make([]*list, len(m.partials))
 	for i, p := range m.partials {
 		lists[i] = &p.shards.lists[shard]
@@ -82,6 +86,9 @@ func (m *merger) mergeLists(lists ...*list) error {
 			m.findByText(chunk)
 		}
 		m.state.Merge(m.groups(m.found), chunk[m.hashWords+m.layout.words():], m.stride)
+		if err := cmp.Or(m.state.Sketches.Err(), m.op.Err()); err != nil {
+			return err
+		}
 	}
-	return nil
+	return m.size.Set(m.table.Size() + 8*cap(m.refs) + 4*cap(m.about))
 }

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tsdb/tsdb/exec/eval"
@@ -32,7 +33,7 @@ func (g *grouping) total(m *measures, columns []*plan.Column) (flow.Stream, erro
 	}
 	out := flow.NewBatch(columns)
 	out.Rows = 1
-	return new(flow.Window).Stream(out, all.Offsets), m.finish(out.Cols, all)
+	return new(flow.Window).Stream(out, all.Offsets), cmp.Or(g.state.Sketches.Err(), m.finish(out.Cols, all))
 }
 
 // output turns merged records into batches.

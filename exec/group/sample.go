@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/exec/sorting"
 	"github.com/tsdb/tsdb/fn"
@@ -28,18 +29,31 @@ func openSample(op *flow.Op, node *plan.Aggregate, input *flow.Source) (*flow.So
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(node.Measures, needsSet) {
+	if methodOf(node) == sideBySide || slices.ContainsFunc(node.Measures, needsSet) {
 		return sampleByHash(op, node, input, grid)
 	}
 	op.Note(func() string { return "runs of sorted time" })
-	m := newMeasures(op, node, input)
-	s := &sampling{
-		measures: m, op: op, grid: grid, time: m.input.Index(node.Bucket.Time),
-		keyColumns: node.Columns()[1:][:len(node.Keys)], stride: max(m.state.Words(), 1),
+	s := newSampling(op, node, input)
+	s.grid, s.time = grid, s.input.Index(node.Bucket.Time)
+	return s.source(node.Columns()), nil
+}
+
+// openSequential is GROUP BY as a SAMPLE BY that has one bucket.
+func openSequential(op *flow.Op, node *plan.Aggregate, input *flow.Source) (*flow.Source, error) {
+	op.Note(func() string { return "morsels merged in order" })
+	columns := append([]*plan.Column{{Type: vec.Long}}, node.Columns()...)
+	groups, err := op.Collect(eval.Project(op, newSampling(op, node, input).source(columns), plan.Pass(columns[1:])))
+	if err != nil {
+		return nil, err
 	}
-	return flow.Serial(node.Columns(), func(w *flow.Worker) (flow.Stream, error) {
-		return s.newStitcher(w, node.Columns()).next, nil
-	}), nil
+	if groups.Rows == 0 && len(node.Keys) == 0 {
+		groups = flow.NewBatch(node.Columns())
+		for i, m := range node.Measures {
+			groups.Cols[i].AppendValue(m.Func.Empty)
+		}
+		groups.Rows = 1
+	}
+	return flow.Held(node.Columns(), groups), nil
 }
 
 func sampleGrid(op *flow.Op, bucket *plan.Bucket, input *flow.Source) (calendar.Grid, error) {
@@ -67,6 +81,9 @@ func sampleByHash(op *flow.Op, node *plan.Aggregate, input *flow.Source, grid ca
 	}}
 	bucket := plan.Binding{Column: node.Bucket.Column, Expr: &plan.Call{Func: floor, Args: []plan.Expr{node.Bucket.Time}}}
 	hashed := &plan.Aggregate{Keys: append([]plan.Binding{bucket}, node.Keys...), Measures: node.Measures}
+	if methodOf(node) == sideBySide { // which keeps the order
+		return openHolistic(op, hashed, input)
+	}
 	groups, err := Open(op, hashed, input, flow.Need{})
 	if err != nil {
 		return nil, err
@@ -83,9 +100,28 @@ type sampling struct {
 	*measures
 	op         *flow.Op
 	grid       calendar.Grid
-	time       int // its place in the input
+	time       int // its place in the input, or noTime
 	keyColumns []*plan.Column
 	stride     int
+}
+
+// noTime puts all rows in one bucket.
+const noTime = -1
+
+func newSampling(op *flow.Op, node *plan.Aggregate, input *flow.Source) *sampling {
+	m := newMeasures(op, node, input)
+	s := &sampling{measures: m, op: op, time: noTime, stride: max(m.state.Words(), 1)}
+	for _, key := range node.Keys {
+		s.keyColumns = append(s.keyColumns, key.Column)
+	}
+	return s
+}
+
+// source returns the groups: a bucket, the keys, then the measures.
+func (s *sampling) source(columns []*plan.Column) *flow.Source {
+	return flow.Serial(columns, func(w *flow.Worker) (flow.Stream, error) {
+		return s.newStitcher(w, columns).next, nil
+	})
 }
 
 // slice is the groups of consecutive rows, in bucket order. Its first and last
@@ -170,7 +206,7 @@ func (s *slicer) groups(offsets []uint32) agg.Groups {
 }
 
 func (s *slicer) checkMemory() error {
-	return cmp.Or(s.texts.Err(), s.size.Set(s.index.Size()+8*(cap(s.states)+2*cap(s.buckets)+cap(s.latest))))
+	return cmp.Or(s.texts.Err(), s.state.Sketches.Err(), s.size.Set(s.index.Size()+8*(cap(s.states)+2*cap(s.buckets)+cap(s.latest))))
 }
 
 // sampler turns morsels of rows into slices.
@@ -217,7 +253,11 @@ func (s *sampler) Next() (*slice, error) {
 }
 
 func (s *sampler) add(b *vec.Batch) {
-	s.findRuns(b.Cols[s.time].Ints)
+	if s.time == noTime {
+		s.runs = append(s.runs[:0], run{end: b.Rows})
+	} else {
+		s.findRuns(b.Cols[s.time].Ints)
+	}
 	s.keyVectors, s.offsets = flow.Pick(s.keyVectors, b, s.keyPlaces), vec.Sized(s.offsets, b.Rows)
 	numbers, from := s.number(s.keyVectors, b.Rows), 0
 	if len(s.keyVectors) == 0 && len(s.runs)*longRun <= b.Rows {

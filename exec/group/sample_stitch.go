@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -51,10 +52,14 @@ func (s *stitcher) next() (*vec.Batch, error) {
 // advance carries some groups or makes some ready. It reports false at the end.
 func (s *stitcher) advance() (more bool, err error) {
 	if s.yielding {
+		s.state.Release(s.states, s.stride)
 		s.restart()
 		s.yielding = false
 	}
 	if s.incoming == nil || s.used == len(s.incoming.buckets) {
+		if s.incoming != nil {
+			s.state.Release(s.incoming.states, s.stride)
+		}
 		if s.incoming, err = s.slices.Next(); err != nil {
 			return false, err
 		}
@@ -84,5 +89,5 @@ func (s *stitcher) carry() error {
 	s.find(s.offsets, s.number(s.window.Range(s.incoming.keys, s.used, s.used+n).Cols, n), buckets[0])
 	s.state.Merge(s.groups(s.offsets), s.incoming.states[s.used*s.stride:], s.stride)
 	s.used += n
-	return s.checkMemory()
+	return cmp.Or(s.checkMemory(), s.op.Err())
 }

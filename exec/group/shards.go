@@ -73,16 +73,19 @@ func (s *shards) add(records []uint64, once bool) error {
 	if err := s.hashAndScatter(records, 0, once); err != nil {
 		return err
 	}
-	if s.count > looseRecords {
+	if s.count > looseRecords || s.sketchBytes() > s.compactAt {
 		if err := s.split(); err != nil {
 			return err
 		}
 	}
-	if s.arena.Size() > s.compactAt && len(s.lists) > 1 {
+	if s.arena.Size()+s.sketchBytes() > s.compactAt && len(s.lists) > 1 {
 		return s.compact()
 	}
-	return nil
+	return s.op.Err()
 }
+
+// sketchBytes returns a worker's share of the memory that states refer to.
+func (s *shards) sketchBytes() int { return s.state.Sketches.Size() / s.op.Threads() }
 
 // hashAndScatter appends records that are skip words, a key and a state.
 func (s *shards) hashAndScatter(records []uint64, skip int, once bool) error {
@@ -192,11 +195,14 @@ func (s *shards) compact() error {
 		if err := merger.mergeLists(&old[shard]); err != nil {
 			return err
 		}
+		for _, chunk := range old[shard].chunks() {
+			s.state.Release(chunk[s.hashWords+s.layout.words():], s.stride)
+		}
 		// Hashed afresh, as the merge changes a hash that collides.
 		if err := s.hashAndScatter(merger.table.Records, s.hashWords, false); err != nil {
 			return err
 		}
 	}
-	s.compactAt = max(s.compactAt, 4*s.arena.Size())
+	s.compactAt = max(s.compactAt, 4*s.arena.Size()+2*s.sketchBytes())
 	return nil
 }

@@ -11,6 +11,32 @@ import (
 
 var errSumOverflow = errors.New("integer overflow: the sum does not fit in a LONG; sum its argument cast to DOUBLE")
 
+func defineSum(f *Func) error {
+	switch t := f.Params[0]; {
+	case t == vec.Interval:
+		f.Result, f.build = t, finishing(intervals{}, finishIntervalSum)
+	case t.InBytes():
+		f.Result, f.build = vec.DecimalOf(vec.MaxDigits, t.Scale()), finishing(wideDecimals{}, finishWideDecimal)
+	case t.IsDecimal():
+		f.Result, f.build = vec.DecimalOf(vec.MaxDigits, t.Scale()), buildDecimalSum
+	case t.IsFloat():
+		f.Result, f.build = vec.Double, buildSum
+	default:
+		f.Result, f.build = vec.Long, buildSum
+	}
+	return nil
+}
+
+func defineAvg(f *Func) error {
+	switch t := f.Params[0]; {
+	case t == vec.Interval:
+		return gives(t, finishing(intervals{}, finishIntervalAvg))(f)
+	case t.InBytes():
+		return statistic(wideDecimals{}, func(s *longSum) (float64, bool) { return s.mean(t.Scale()) })(f)
+	}
+	return gives(vec.Double, buildAvg)(f)
+}
+
 func buildSum(s *State, args []Arg) Finisher {
 	arg := args[0]
 	kind, sum, count := placeSum(s, arg)
@@ -37,10 +63,10 @@ func buildAvg(s *State, args []Arg) Finisher {
 	arg := args[0]
 	kind, sum, count := placeSum(s, arg)
 	return func(out *vec.Vector, from Groups) error {
-		counts := from.at(count)
+		counts, unit := from.at(count), math.Pow10(arg.Type.Scale())
 		kind.floats(out.Floats, from.at(sum))
 		for i, at := range counts.Offsets {
-			out.Floats[i] /= float64(int64(counts.Words[at]))
+			out.Floats[i] /= unit * float64(int64(counts.Words[at]))
 		}
 		nullIfZero(out, counts)
 		return nil
@@ -175,12 +201,3 @@ func (floatSum) floats(dst []float64, from Groups) {
 		dst[i] = math.Float64frombits(from.Words[at])
 	}
 }
-
-func defineSum(f *Func) error {
-	if f.Params[0].IsFloat() {
-		return gives(vec.Double, buildSum)(f)
-	}
-	return gives(vec.Long, buildSum)(f)
-}
-
-func defineAvg(f *Func) error { return gives(vec.Double, buildAvg)(f) }

@@ -15,6 +15,9 @@ type byRow struct{ rowAdder }
 
 func (a byRow) update(to Groups, in input) {
 	offsets := to.Offsets
+	if len(offsets) == 0 {
+		return
+	}
 	in.spans(0, len(offsets), func(lo, hi int) {
 		to.Offsets = offsets[lo:hi]
 		a.add(to, in, lo)
@@ -27,6 +30,9 @@ func (a byRow) updateRun(to Groups, in input, lo, hi int) {
 
 // oneGroup is offsets that put every row in the first group. It is never written.
 var oneGroup [vec.BatchRows]uint32
+
+// isRun reports whether the offsets, of which there are some, are those.
+func isRun(to Groups) bool { return &to.Offsets[0] == &oneGroup[0] }
 
 func addRun(a rowAdder, to Groups, in input, lo, hi int) {
 	for ; lo < hi; lo += len(oneGroup) {
@@ -64,20 +70,35 @@ func (holds[T, P]) merge(to Groups, from []uint64, step int) {
 	}
 }
 
-// measure builds a function whose result is a DOUBLE, or NULL if it is not
-// defined, that is computed from one accumulator's state.
-func measure[T any](a accumulator, result func(state *T) (x float64, defined bool)) builder {
+// finishing builds a function of one accumulator, whose state is a T. Finish
+// sets one row of the result.
+func finishing[T any](a rowAdder, finish func(out *vec.Vector, row int, state *T) error) builder {
 	return func(s *State, args []Arg) Finisher {
-		word := s.place(a, args...)
+		word := s.place(byRow{a}, args...)
 		return func(out *vec.Vector, from Groups) error {
 			words := from.at(word).Words
 			for i, at := range from.Offsets {
-				x, defined := result(stateAt[T](words, at))
-				if out.Floats[i] = x; !defined {
-					out.SetNull(i)
+				if err := finish(out, i, stateAt[T](words, at)); err != nil {
+					return err
 				}
 			}
 			return nil
 		}
 	}
+}
+
+// floatResult finishes a DOUBLE, which is NULL where it is not defined.
+func floatResult[T any](result func(state *T) (x float64, defined bool)) func(*vec.Vector, int, *T) error {
+	return func(out *vec.Vector, row int, state *T) error {
+		x, defined := result(state)
+		if out.Floats[row] = x; !defined {
+			out.SetNull(row)
+		}
+		return nil
+	}
+}
+
+// statistic defines a function whose result is such a DOUBLE.
+func statistic[T any](a rowAdder, result func(state *T) (x float64, defined bool)) definer {
+	return gives(vec.Double, finishing(a, floatResult(result)))
 }

@@ -19,6 +19,7 @@ type Key struct {
 type clauses struct {
 	orderBy    []Key
 	filtered   bool
+	distinct   bool // whatever the call says
 	descending bool // WITHIN GROUP (ORDER BY ... DESC)
 }
 
@@ -42,6 +43,13 @@ func (f *Func) With(orderBy []Key, types []vec.Type, filtered bool) *Func {
 	default:
 		g.Holistic, g.Sequential, g.Order = true, false, slices.Concat(f.Order, orderBy)
 	}
+	return &g
+}
+
+// Descending returns an ordered-set function for WITHIN GROUP (ORDER BY ... DESC).
+func (f *Func) Descending() *Func {
+	g := *f
+	g.clauses.descending = true
 	return &g
 }
 

@@ -26,14 +26,16 @@ type Computer struct {
 	work    int // rows since stopped was last called
 
 	arranger
-	size memory.Gauge
+	bytes   []byte // of the result being gathered
+	results int    // bytes of the vector being computed
+	size    memory.Gauge
 }
 
 // NewComputer returns a computer that counts its memory against account, and
 // gives up when stopped returns an error.
 func (f *Func) NewComputer(distinct bool, account *memory.Account, stopped func() error) *Computer {
 	c := &Computer{f: f, account: account, stopped: stopped, size: account.NewGauge()}
-	c.arranger = arranger{distinct: distinct && f.CountsRepeats, arranged: vec.NewBatch(f.Params...)}
+	c.arranger = arranger{distinct: distinct && f.CountsRepeats || f.clauses.distinct, arranged: vec.NewBatch(f.Params...)}
 	if f.reduce != nil {
 		c.reduce = f.reduce(c)
 	} else {
@@ -82,19 +84,25 @@ func (c *Computer) steps(r Range, each func(lo, hi int) error) error {
 		if err := each(lo, hi); err != nil {
 			return err
 		}
-		if c.work += hi - lo; c.work >= stepRows {
-			c.work = 0
-			if err := c.stopped(); err != nil {
-				return err
-			}
+		if err := c.spend(hi - lo); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// spend records some work, and now and then asks whether to stop.
+func (c *Computer) spend(rows int) error {
+	if c.work += rows; c.work < stepRows {
+		return nil
+	}
+	c.work = 0
+	return c.stopped()
+}
+
 // accumulate returns the reducer of a function that has accumulators.
 func (c *Computer) accumulate() reducer {
-	state := new(State)
+	state := &State{Sketches: NewSketches(c.account)}
 	described := make([]Arg, len(c.f.Params))
 	for i, t := range c.f.Params {
 		described[i] = Arg{Column: i, Type: t}
@@ -108,18 +116,19 @@ func (c *Computer) accumulate() reducer {
 		rows.Cols = args
 		err := c.steps(r, func(lo, hi int) error {
 			state.UpdateRun(group, 0, &rows, lo, hi)
-			return group.Texts.Err()
+			return cmp.Or(group.Texts.Err(), state.Sketches.Err())
 		})
 		result.Resize(out.Type, 1)
 		err = cmp.Or(err, finish(&result, group))
 		out.Append(&result, 0, 1)
+		state.Release(group.Words, len(group.Words))
 		return err
 	}
 }
 
 // count charges the computer's memory to the query.
 func (c *Computer) count() error {
-	size := c.results + c.arranged.Size() + sortBytes*cap(c.rows) + 8*cap(c.seenIn)
+	size := c.results + cap(c.bytes) + c.arranged.Size() + sortBytes*cap(c.rows) + 8*cap(c.seenIn)
 	if c.index != nil {
 		size += c.index.Size()
 	}

@@ -1,8 +1,6 @@
 package agg
 
 import (
-	"slices"
-
 	"github.com/tsdb/tsdb/vec"
 	"github.com/tsdb/tsdb/vec/hash"
 	"github.com/tsdb/tsdb/vec/order"
@@ -17,12 +15,11 @@ const (
 	indexedValues = 16 << 10
 )
 
-// arranger applies FILTER, ORDER BY and DISTINCT to ranges of rows.
+// arranger applies FILTER, DISTINCT and then ORDER BY to ranges of rows.
 type arranger struct {
 	distinct bool
 	rows     []uint32
 	arranged *vec.Batch
-	results  int // bytes of the vector being computed
 
 	sorter order.Sorter
 	keys   []order.Key
@@ -43,9 +40,7 @@ func (c *Computer) arrange(args []*vec.Vector, r Range) ([]*vec.Vector, Range, e
 	err = c.steps(r, func(lo, hi int) error {
 		start := len(c.rows)
 		c.choose(args, lo, hi)
-		if sorted {
-			c.dropRepeats(args, start)
-		}
+		c.dropRepeats(args, start)
 		return c.count()
 	})
 	if err != nil {
@@ -53,7 +48,6 @@ func (c *Computer) arrange(args []*vec.Vector, r Range) ([]*vec.Vector, Range, e
 	}
 	if !sorted {
 		c.sorter.Sort(c.rows, c.keys...)
-		c.dropRepeats(args, 0)
 	}
 	c.arranged.Gather(&vec.Batch{Cols: args}, c.rows)
 	return c.arranged.Cols, Range{0, len(c.rows)}, c.count()
@@ -99,16 +93,14 @@ func (c *Computer) dropRepeats(args []*vec.Vector, start int) {
 	if !c.distinct {
 		return
 	}
-	kept := c.rows[:start]
-	for rows := range slices.Chunk(c.rows[start:], vec.BatchRows) {
-		c.chosen.Gather(&vec.Batch{Cols: args}, rows)
-		numbers := c.index.Number(c.chosen.Cols, len(rows))
-		c.seenIn = vec.Extended(c.seenIn, c.index.Len())
-		for i, number := range numbers {
-			if c.seenIn[number] != c.ranges {
-				c.seenIn[number], kept = c.ranges, append(kept, rows[i])
-			}
+	rows := c.rows[start:]
+	c.rows = c.rows[:start]
+	c.chosen.Gather(&vec.Batch{Cols: args}, rows)
+	numbers := c.index.Number(c.chosen.Cols, len(rows))
+	c.seenIn = vec.Extended(c.seenIn, c.index.Len())
+	for i, number := range numbers {
+		if c.seenIn[number] != c.ranges {
+			c.seenIn[number], c.rows = c.ranges, append(c.rows, rows[i])
 		}
 	}
-	c.rows = kept
 }

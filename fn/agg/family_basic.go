@@ -1,10 +1,8 @@
 package agg
 
-import "github.com/tsdb/tsdb/vec"
-
 var basics = family{"Aggregates", []function{
 	{
-		names: "count", params: []param{optional(repeated(anything))}, define: gives(vec.Long, buildCount),
+		names: "count", params: []param{optional(repeated(anything))}, define: counts(buildCount),
 		about:   "The number of values that are not NULL or, as `count(*)` or `count()`, of rows. `count(DISTINCT (a, b))` counts combinations, those with NULLs included.",
 		example: ofValues("count(*), count(DISTINCT x)", "4,3"),
 	},
@@ -25,6 +23,47 @@ var basics = family{"Aggregates", []function{
 	{
 		names: "max", params: []param{anything}, define: chooses(buildExtreme(greatest)),
 		about: "The greatest value.", example: ofValues("max(x)", "7"),
+	},
+	{
+		names: "count_if countif", params: []param{boolean}, define: counts(buildCountIf),
+		about: "The number of rows for which a condition is true.", example: ofValues("count_if(x > 1)", "3"),
+	},
+	{
+		names: "ksum nsum fsum kahan_sum sumkahan", params: oneDouble, define: statistic(compensating{}, (*compensated).total),
+		about:   "A sum of doubles that carries its rounding errors along, and so is about twice as precise.",
+		example: ofValues("ksum(x / 10.0)", "1.2"),
+	},
+	{
+		names: "favg", params: oneDouble, define: statistic(compensating{}, (*compensated).mean),
+		about: "The mean by `ksum`.", example: ofValues("favg(x)", "3.0"),
+	},
+	{
+		names: "product", params: oneDouble, define: statistic(multiplying{}, (*product).total),
+		about: "The product, as a DOUBLE.", example: ofValues("product(x)", "28.0"),
+	},
+	{
+		names: "geomean geometric_mean", params: oneDouble, define: statistic(multiplying{}, (*product).geometricMean),
+		about: "The geometric mean, or NULL if any value is zero or negative.", example: ofValues("round(geomean(x), 3)", "2.3"),
+	},
+	{
+		names: "bool_and every", params: []param{boolean}, define: chooses(buildExtreme(least)),
+		about: "Whether all values are true.", example: ofValues("bool_and(x > 1)", "false"),
+	},
+	{
+		names: "bool_or", params: []param{boolean}, define: chooses(buildExtreme(greatest)),
+		about: "Whether any value is true.", example: ofValues("bool_or(x > 1)", "true"),
+	},
+	{
+		names: "bit_and", params: []param{integer}, define: bitwise{invert: allOnes}.define,
+		about: "The bits that are set in every value.", example: ofPairs("bit_and(x)", "1"),
+	},
+	{
+		names: "bit_or", params: []param{integer}, define: bitwise{}.define,
+		about: "The bits that are set in any value.", example: ofPairs("bit_or(y)", "14"),
+	},
+	{
+		names: "bit_xor", params: []param{integer}, define: bitwise{cancel: allOnes}.define,
+		about: "The bits that are set in an odd number of values.", example: ofValues("bit_xor(x)", "6"),
 	},
 }}
 
@@ -66,7 +105,7 @@ var positions = family{"Aggregates that choose a row", []function{
 
 func (e edge) define(f *Func) error {
 	f.Result, f.build, f.edge = f.Params[0], e.build, &e
-	f.Ordered, f.KeepsNulls, f.CountsRepeats = true, !e.skipNulls, e.last
+	f.Ordered, f.KeepsNulls, f.CountsRepeats = true, !e.skipNulls, false
 	return nil
 }
 

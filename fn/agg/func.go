@@ -32,6 +32,8 @@ type Func struct {
 	// call. They are part of the function, and are not passed to it.
 	Params []vec.Type
 	Result vec.Type
+	// Empty is the result for no rows.
+	Empty vec.Value
 	// Ordered says that the result depends on the order of the rows.
 	Ordered bool
 	// CountsRepeats says that DISTINCT can change the result.
@@ -55,7 +57,9 @@ type Func struct {
 
 	build  builder // nil if there is a reducer
 	reduce func(c *Computer) reducer
-	edge   *edge // of first, last and their like
+
+	edge        *edge // of first, last and their like
+	percentiles *percentiles
 }
 
 // builder adds to s what a function of args needs.
@@ -92,6 +96,14 @@ func gives(result vec.Type, build builder) definer {
 	}
 }
 
+// counts defines a function whose result is a LONG, and zero for no rows.
+func counts(build builder) definer {
+	return func(f *Func) error {
+		f.Result, f.build, f.Empty.Valid = vec.Long, build, true
+		return nil
+	}
+}
+
 // chooses defines a function that has its argument's type, and ignores repeats.
 func chooses(build builder) definer {
 	return func(f *Func) error {
@@ -101,7 +113,7 @@ func chooses(build builder) definer {
 }
 
 // families is in the order of the reference.
-var families = []family{basics, positions}
+var families = []family{basics, positions, statistics, regressions, trails, quantiles, collections}
 
 var registry = func() map[string]*function {
 	byName := map[string]*function{}
@@ -135,5 +147,6 @@ func Resolve(name string, args []fn.Arg) (*Func, error) {
 	if err := def.define(f); err != nil {
 		return nil, fmt.Errorf("%s takes %w", name, err)
 	}
+	f.Empty.Type = f.Result
 	return f, nil
 }

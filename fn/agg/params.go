@@ -20,6 +20,8 @@ type param struct {
 	setting  bool // must be a constant
 	optional bool
 	repeats  bool // stands for any number of arguments, the last
+	dates    bool // makes a DATE a TIMESTAMP
+	lists    bool // also takes an array of numbers
 	time     bool // is the designated timestamp if it is left out
 }
 
@@ -31,6 +33,16 @@ var (
 	addend   = param{name: "number", wants: "a number", usual: vec.Long, takes: isAddend}
 	printed  = param{name: "any", usual: vec.Varchar, takes: vec.Type.IsText, converts: vec.Type.Known}
 	instant  = param{name: "TIMESTAMP", wants: "a timestamp", usual: vec.Timestamp, takes: isTime}
+	doubles  = param{name: "DOUBLE[]", wants: "an array of numbers", usual: doubleArray, takes: is(doubleArray), converts: isNumbers}
+	// continuous is for values that have others between them, and ranked for those or any.
+	continuous = param{name: "DOUBLE or TIMESTAMP", wants: "a number or a timestamp", usual: vec.Double, takes: isContinuous, converts: vec.Type.IsDecimal, dates: true}
+	ranked     = param{name: "any", usual: vec.Double, takes: func(t vec.Type) bool { return !t.IsDecimal() }, converts: vec.Type.IsDecimal, dates: true}
+
+	fraction  = setting("fraction", param{wants: "a fraction from 0 to 1", usual: vec.Double, takes: is(vec.Double), converts: isNumber, lists: true})
+	precision = optional(setting("precision", integer))
+	separator = optional(setting("separator", printed))
+
+	doubleArray = vec.ArrayOf(vec.Double)
 )
 
 func setting(name string, p param) param   { p.setting, p.name = true, name; return p }
@@ -39,9 +51,32 @@ func repeated(p param) param               { p.repeats, p.name = true, p.name+",
 func designated(p param) param             { p.time, p.name = true, "["+p.name+"]"; return p }
 func is(want vec.Type) func(vec.Type) bool { return func(t vec.Type) bool { return t == want } }
 
-func isNumber(t vec.Type) bool { return t.IsNumber() }
-func isAddend(t vec.Type) bool { return isNumber(t) || t == vec.Bool }
-func isTime(t vec.Type) bool   { return t == vec.Date || t.IsTimestamp() }
+func isNumber(t vec.Type) bool { return t.IsNumber() || t.IsDecimal() }
+func isNumbers(t vec.Type) bool {
+	return t.IsArray() && (isNumber(t.Element()) || t.Element() == vec.Null)
+}
+func isContinuous(t vec.Type) bool { return t.IsInteger() || t.IsFloat() || t.IsTimestamp() }
+func isAddend(t vec.Type) bool     { return isNumber(t) || t == vec.Bool || t == vec.Interval }
+func isTime(t vec.Type) bool       { return t == vec.Date || t.IsTimestamp() }
+
+// match returns the type that an argument must be given, if it suits p.
+func (p param) match(t vec.Type) (vec.Type, bool) {
+	switch {
+	case p.lists && isNumbers(t):
+		return doubleArray, true
+	case t == vec.Date && p.dates:
+		return vec.Timestamp, true
+	case p.takes(t):
+		return t, true
+	}
+	return p.usual, t == vec.Null || p.converts != nil && p.converts(t)
+}
+
+// IsOrderedSet reports whether a function may have its first argument written
+// as WITHIN GROUP (ORDER BY ...).
+func IsOrderedSet(name string) bool {
+	return name == "mode" || strings.HasPrefix(name, "percentile_") || strings.HasPrefix(name, "quantile")
+}
 
 // OmitsTime reports whether a call with so many arguments wants the designated
 // timestamp as one more.
@@ -60,12 +95,10 @@ func (f *Func) match(params []param, args []fn.Arg) error {
 		return fmt.Errorf("the arguments %s", signature(params))
 	}
 	for i, arg := range args {
-		p, t := params[min(i, last)], arg.Type
-		if !p.takes(t) {
-			if t != vec.Null && (p.converts == nil || !p.converts(t)) {
-				return fmt.Errorf("%s, not %s", p.wants, t)
-			}
-			t = p.usual
+		p := params[min(i, last)]
+		t, ok := p.match(arg.Type)
+		if !ok {
+			return fmt.Errorf("%s, not %s", p.wants, arg.Type)
 		}
 		if !p.setting {
 			f.Params = append(f.Params, t)

@@ -1,5 +1,11 @@
 package agg
 
+import (
+	"strings"
+
+	"github.com/tsdb/tsdb/fn"
+)
+
 // example is a SELECT and its rows as text. The tests run it.
 type example struct{ sql, gives string }
 
@@ -16,4 +22,24 @@ func ofPairs(call, gives string) example {
 // ofGaps returns the example of a call over a column x that starts and ends with NULL.
 func ofGaps(call, gives string) example {
 	return example{"SELECT " + call + " FROM (VALUES (NULL), (5), (3), (NULL)) AS t(x)", gives}
+}
+
+// ofCounter returns the example of a call over the times ts of a counter x.
+func ofCounter(call, gives string) example {
+	return example{"SELECT " + call + " FROM (SELECT x, to_timestamp(s) AS ts FROM (VALUES (0, 10), (10, 30), (40, 5)) AS t(s, x))", gives}
+}
+
+// Reference describes the aggregate functions.
+func Reference() []fn.Entry {
+	var entries []fn.Entry
+	for _, family := range families {
+		for _, f := range family.functions {
+			names := strings.Fields(f.names)
+			entries = append(entries, fn.Entry{
+				Family: family.title, Names: names, Signatures: []string{names[0] + signature(f.params)},
+				About: f.about, Example: f.example.sql, Gives: f.example.gives,
+			})
+		}
+	}
+	return entries
 }

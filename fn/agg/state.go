@@ -78,8 +78,12 @@ func newPart(a accumulator, args ...Arg) part {
 
 // State lays out the accumulators of a group.
 type State struct {
-	parts []part
-	words int
+	// Sketches must be set before a function that is [Func.Sketched] is added.
+	Sketches *Sketches
+
+	parts    []part
+	words    int
+	sketches []int // the first word of each
 }
 
 // Add makes room for a function of args, which share a feed.
@@ -121,6 +125,23 @@ func (s *State) place(a accumulator, args ...Arg) int {
 	}
 	s.parts, s.words = append(s.parts, p), s.words+a.words()
 	return p.word
+}
+
+// placeSketch is place for an accumulator whose state is a sketchState.
+func (s *State) placeSketch(a rowAdder, arg Arg) int {
+	word := s.place(byRow{a}, arg)
+	s.sketches = append(s.sketches, word)
+	return word
+}
+
+// Release frees what the states at every step'th word refer to. They are no
+// longer to be read, and nor is any copy of them.
+func (s *State) Release(states []uint64, step int) {
+	for _, word := range s.sketches {
+		for at := word; at < len(states); at += step {
+			s.Sketches.release(stateAt[sketchState](states[at:], 0))
+		}
+	}
 }
 
 func (p *part) input(b *vec.Batch) input {

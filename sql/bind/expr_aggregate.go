@@ -1,8 +1,11 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/plan"
@@ -69,14 +72,7 @@ func (s scope) measure(call *ast.Call) (plan.Measure, error) {
 		}
 		s.guarded = true
 	}
-	if bound.Args, err = s.aggregateArgs(call, bound); err != nil {
-		return plan.Measure{}, err
-	}
-	bound.OrderBy, err = each(call.OrderBy, func(key ast.OrderKey) (plan.OrderTerm, error) {
-		e, err := s.expr(key.Expr)
-		return plan.OrderTerm{Expr: e, Desc: key.Desc, NullsFirst: key.NullsFirst}, err
-	})
-	if err != nil {
+	if err := cmp.Or(s.aggregateArgs(call, &bound), s.aggregateOrder(call, &bound)); err != nil {
 		return plan.Measure{}, err
 	}
 	m, err := plan.NewMeasure(bound)
@@ -86,18 +82,51 @@ func (s scope) measure(call *ast.Call) (plan.Measure, error) {
 	return m, s.place(call, err)
 }
 
-func (s scope) aggregateArgs(call *ast.Call, bound plan.AggregateCall) ([]plan.Expr, error) {
-	if bound.Name == "count" && (len(call.Args) > 1 || len(call.Args) == 0 && bound.Distinct) {
-		return nil, s.src.Errorf(call, "%s takes one argument", call.Name.Text)
+func (s scope) aggregateArgs(call *ast.Call, bound *plan.AggregateCall) (err error) {
+	switch name, written := bound.Name, call.Args; {
+	case bound.Distinct && (strings.HasPrefix(name, "first") || strings.HasPrefix(name, "last")):
+		return s.src.Unsupported(call, "DISTINCT in "+name)
+	case name == "count" && (len(written) > 1 || len(written) == 0 && bound.Distinct):
+		return s.src.Errorf(call, "%s takes one argument", call.Name.Text)
+	case name == "count" && bound.Distinct:
+		if row, ok := written[0].(*ast.Row); ok {
+			// count looks at its first argument, and a row is never NULL.
+			bound.Args, err = each(row.Items, s.expr)
+			bound.Args = slices.Insert(bound.Args, 0, plan.And())
+			return err
+		}
 	}
-	args, err := each(call.Args, s.expr)
-	if err != nil || !agg.OmitsTime(bound.Name, len(args)) {
-		return args, err
+	if bound.Args, err = each(call.Args, s.expr); err != nil || !agg.OmitsTime(bound.Name, len(call.Args)) {
+		return err
 	}
 	time, err := s.timeOf(s.input, call, bound.Name+" without a time")
-	return append(args, time), err
+	bound.Args = append(bound.Args, time)
+	return err
 }
 
+// aggregateOrder binds ORDER BY. WITHIN GROUP, it is an ordered-set function's
+// first argument.
+func (s scope) aggregateOrder(call *ast.Call, bound *plan.AggregateCall) error {
+	terms, err := each(call.OrderBy, func(key ast.OrderKey) (plan.OrderTerm, error) {
+		e, err := s.expr(key.Expr)
+		return plan.OrderTerm{Expr: e, Desc: key.Desc, NullsFirst: key.NullsFirst}, err
+	})
+	switch {
+	case err != nil:
+		return err
+	case !call.WithinGroup || !agg.IsOrderedSet(bound.Name):
+		bound.OrderBy = terms
+	case len(terms) != 1:
+		return s.src.Errorf(call, "%s takes one key WITHIN GROUP", bound.Name)
+	default:
+		bound.Args, bound.Descending = slices.Insert(bound.Args, 0, terms[0].Expr), terms[0].Desc
+	}
+	return nil
+}
+
+// isAggregate leaves to a scalar function of the same name the calls that have
+// several arguments.
 func isAggregate(call *ast.Call) bool {
-	return call.Name.Text == countDistinct || agg.Has(call.Name.Text)
+	name := call.Name.Text
+	return name == countDistinct || agg.Has(name) && (len(call.Args) < 2 || !fn.Has(name))
 }

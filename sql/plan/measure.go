@@ -24,6 +24,8 @@ type AggregateCall struct {
 	Distinct bool
 	Filter   Expr // optional
 	OrderBy  []OrderTerm
+	// Descending says that the first argument is WITHIN GROUP (ORDER BY ... DESC).
+	Descending bool
 }
 
 // OrderTerm is one key of the ORDER BY in an aggregate call.
@@ -41,6 +43,9 @@ func NewMeasure(call AggregateCall) (Measure, error) {
 	if err != nil {
 		return Measure{}, err
 	}
+	if call.Descending {
+		f = f.Descending()
+	}
 	var keys []agg.Key
 	var types []vec.Type
 	for _, term := range call.OrderBy {
@@ -51,16 +56,25 @@ func NewMeasure(call AggregateCall) (Measure, error) {
 	}
 	f = f.With(keys, types, call.Filter != nil && f.KeepsNulls)
 	if call.Filter != nil {
-		if f.KeepsNulls {
-			args = append(args, And())
-		}
-		for i, arg := range args {
-			args[i] = Choose([]Branch{{When: call.Filter, Then: arg}}, Null(arg.ResultType()))
-		}
+		args = filtered(f, args, call.Filter)
 	}
 	m := Measure{Func: f, Args: args, Distinct: call.Distinct && f.CountsRepeats}
 	m.Column = &Column{Name: m.Call(), Type: f.Result}
 	return m, nil
+}
+
+// filtered returns arguments that are NULL, and raise no error, unless cond holds.
+func filtered(f *agg.Func, args []Expr, cond Expr) []Expr {
+	if f.KeepsNulls {
+		args = append(args, And())
+	}
+	for i, arg := range args {
+		// A time that stays a column is still known to be in order.
+		if _, column := arg.(*Column); !column || i == 0 || !f.Sequential {
+			args[i] = Choose([]Branch{{When: cond, Then: arg}}, Null(arg.ResultType()))
+		}
+	}
+	return args
 }
 
 // resolveAggregate returns a function, and the arguments that it is passed.

@@ -1,0 +1,95 @@
+package group
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/fn/agg"
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// source returns the groups, a batch to a morsel.
+func (h *holistic) source(columns []*plan.Column) *flow.Source {
+	cuts := []int{0}
+	for group := 1; group <= h.keys.Rows; group++ {
+		first := cuts[len(cuts)-1]
+		if group == h.keys.Rows || group-first == vec.BatchRows || h.starts[group]-h.starts[first] >= flow.MorselRows {
+			cuts = append(cuts, group)
+		}
+	}
+	return flow.Generate(columns, len(cuts)-1, func(*flow.Worker) func(int) (flow.Stream, error) {
+		r := h.newReducer(columns)
+		return func(morsel int) (flow.Stream, error) { return r.next, r.reduce(cuts[morsel], cuts[morsel+1]) }
+	})
+}
+
+// reducer computes the measures of some groups, for one worker.
+type reducer struct {
+	*holistic
+	computers []*agg.Computer
+	gathered  *vec.Batch // the arguments of the groups, if they lie apart
+	size      memory.Gauge
+	ranges    []agg.Range
+	vectors   []*vec.Vector
+
+	window flow.Window
+	out    *vec.Batch
+	ready  bool
+}
+
+func (h *holistic) newReducer(columns []*plan.Column) *reducer {
+	r := &reducer{holistic: h, out: flow.NewBatch(columns), size: h.op.Memory.NewGauge()}
+	if h.order != nil {
+		r.gathered = flow.NewBatch(h.columns[:len(h.columns)-1])
+	}
+	for _, m := range h.measures {
+		r.computers = append(r.computers, m.Func.NewComputer(m.Distinct, h.op.Memory, h.op.Err))
+	}
+	return r
+}
+
+// reduce computes groups lo to hi-1.
+func (r *reducer) reduce(lo, hi int) error {
+	rows, skipped := r.rows, uint32(0)
+	if r.order != nil {
+		rows, skipped = r.gathered, r.starts[lo]
+		if err := r.gather(r.order[skipped:r.starts[hi]]); err != nil {
+			return err
+		}
+	}
+	r.ranges = r.ranges[:0]
+	for group := lo; group < hi; group++ {
+		r.ranges = append(r.ranges, agg.Range{Lo: int(r.starts[group] - skipped), Hi: int(r.starts[group+1] - skipped)})
+	}
+	keys := copy(r.out.Cols, r.window.Range(r.keys, lo, hi).Cols)
+	for i, c := range r.computers {
+		r.vectors = flow.Pick(r.vectors, rows, r.args[i])
+		if err := c.Compute(r.out.Cols[keys+i], r.vectors, r.ranges); err != nil {
+			return err
+		}
+	}
+	r.out.Rows, r.ready = hi-lo, true
+	return nil
+}
+
+func (r *reducer) gather(rows []uint32) error {
+	r.gathered.Reset()
+	for some := range slices.Chunk(rows, flow.MorselRows) {
+		r.gathered.AppendRows(r.rows, some)
+		if err := cmp.Or(r.size.Set(r.gathered.Size()), r.op.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reducer) next() (*vec.Batch, error) {
+	if !r.ready {
+		return nil, nil
+	}
+	r.ready = false
+	return r.out, nil
+}

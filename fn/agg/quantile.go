@@ -1,0 +1,236 @@
+package agg
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/order"
+)
+
+// Quantile is one exact percentile.
+type Quantile struct {
+	Fraction float64
+	// Discrete takes one of the values, rather than a point between two.
+	Discrete bool
+	// Descending counts the fraction from the greatest value.
+	Descending bool
+}
+
+// Quantile returns the percentile that f is, if it is just one, and exact.
+func (f *Func) Quantile() (Quantile, bool) {
+	p := f.percentiles
+	if p == nil || p.listed {
+		return Quantile{}, false
+	}
+	return Quantile{p.all[0], p.discrete, f.clauses.descending}, true
+}
+
+// Ranks returns the places, among n values in ascending order, of the two that
+// the result is made from. They are equal or adjacent.
+func (q Quantile) Ranks(n int) (lo, hi int) {
+	if !q.Discrete {
+		position := q.position(n)
+		return int(position), int(math.Ceil(position))
+	}
+	// A tenth of thirty is three, though the product of the doubles is more.
+	rank := max(int(math.Ceil(q.Fraction*float64(n)*(1-0x1p-51))), 1) - 1
+	if q.Descending {
+		rank = n - 1 - rank
+	}
+	return rank, rank
+}
+
+func (q Quantile) position(n int) float64 {
+	if q.Descending {
+		return float64(n-1) - q.Fraction*float64(n-1)
+	}
+	return q.Fraction * float64(n-1)
+}
+
+// Append adds to out the result for n values, given the rows of values that
+// hold those at [Quantile.Ranks].
+func (q Quantile) Append(out, values *vec.Vector, lo, hi, n int) {
+	_, part := math.Modf(q.position(n))
+	switch {
+	case q.Discrete:
+		out.Append(values, lo, lo+1)
+	case values.Type.IsFloat():
+		out.AppendFloat(between(values.Floats[lo], values.Floats[hi], part))
+	case out.Type.IsFloat():
+		out.AppendFloat(between(float64(values.Ints[lo]), float64(values.Ints[hi]), part))
+	default:
+		gap := uint64(values.Ints[hi] - values.Ints[lo])
+		out.AppendInt(values.Ints[lo] + int64(min(uint64(math.Round(float64(gap)*part)), gap)))
+	}
+}
+
+func between(a, b, part float64) float64 {
+	switch gap := b - a; {
+	case part == 0 || a == b:
+		return a
+	case math.IsInf(gap, 0):
+		return a*(1-part) + b*part
+	default:
+		return a + gap*part
+	}
+}
+
+// fractions is the one fraction of a call, or its list of them.
+type fractions struct {
+	all    []float64
+	listed bool
+	result vec.Type
+}
+
+var (
+	half        = vec.FloatValue(vec.Double, 0.5)
+	errFraction = errors.New("a fraction from 0 to 1")
+)
+
+// newFractions reads the setting of a function that gives values of a type.
+func newFractions(setting vec.Value, t vec.Type) (fractions, error) {
+	wanted := fractions{all: []float64{setting.Float}, listed: setting.Type.IsArray(), result: t}
+	if wanted.listed {
+		if t.IsArray() {
+			return wanted, errors.New("only one fraction of arrays")
+		}
+		elements := vec.New(vec.Double)
+		elements.AppendElements(vec.StringBytes(setting.Text))
+		wanted.all, wanted.result = elements.Floats, vec.ArrayOf(t)
+		setting.Valid = setting.Valid && !elements.MayHaveNulls()
+	}
+	if !setting.Valid || slices.ContainsFunc(wanted.all, func(x float64) bool { return !(0 <= x && x <= 1) }) {
+		return wanted, errFraction
+	}
+	return wanted, nil
+}
+
+// start returns the vector to which one group's values are to be appended.
+func (f fractions) start(out, scratch *vec.Vector) *vec.Vector {
+	if !f.listed {
+		return out
+	}
+	scratch.Reset(out.Type.Element())
+	return scratch
+}
+
+// end makes those values a row of out.
+func (f fractions) end(out, values *vec.Vector) {
+	if f.listed {
+		out.AppendArray(values, 0, values.Len())
+	}
+}
+
+// percentiles is the exact percentiles of a call.
+type percentiles struct {
+	fractions
+	discrete bool
+}
+
+func defineMedian(f *Func) error {
+	return definePercentiles(f, half, !continuous.takes(f.Params[0]))
+}
+
+func defineContinuous(f *Func) error { return definePercentiles(f, f.settings[0], false) }
+func defineDiscrete(f *Func) error   { return definePercentiles(f, f.settings[0], true) }
+
+func definePercentiles(f *Func, fraction vec.Value, discrete bool) error {
+	t := f.Params[0]
+	if !discrete && isNumber(t) {
+		t = vec.Double
+	}
+	wanted, err := newFractions(fraction, t)
+	f.percentiles = &percentiles{wanted, discrete}
+	f.Holistic, f.Result, f.reduce = true, wanted.result, f.percentiles.reducer
+	if t.InBytes() {
+		f.Order = []Key{{}}
+	}
+	return err
+}
+
+// ranker finds values by their rank among those of a range that are not NULL.
+type ranker interface {
+	// start returns how many values there are.
+	start(v *vec.Vector, r Range) (n int, err error)
+	// append adds the value at a rank to out.
+	append(out *vec.Vector, rank int) error
+}
+
+func (p *percentiles) reducer(c *Computer) reducer {
+	var values ranker = &selector{Computer: c}
+	if len(c.f.Order) > 0 {
+		values = new(sortedValues)
+	}
+	var pair, elements vec.Vector
+	return func(out *vec.Vector, args []*vec.Vector, r Range) error {
+		n, err := values.start(args[0], r)
+		if n == 0 || err != nil {
+			out.AppendNull()
+			return err
+		}
+		to := p.start(out, &elements)
+		for _, fraction := range p.all {
+			q := Quantile{fraction, p.discrete, c.f.clauses.descending}
+			lo, hi := q.Ranks(n)
+			pair.Reset(args[0].Type)
+			for rank := lo; rank <= hi; rank++ {
+				if err := values.append(&pair, rank); err != nil {
+					return err
+				}
+			}
+			q.Append(to, &pair, 0, hi-lo, n)
+		}
+		p.end(out, to)
+		return nil
+	}
+}
+
+// sortedValues is a ranker of rows that are in ascending order, NULLs last.
+type sortedValues struct {
+	v     *vec.Vector
+	first int
+}
+
+func (s *sortedValues) start(v *vec.Vector, r Range) (int, error) {
+	s.v, s.first = v, r.Lo
+	return sort.Search(r.Hi-r.Lo, func(i int) bool { return v.IsNull(r.Lo + i) }), nil
+}
+
+func (s *sortedValues) append(out *vec.Vector, rank int) error {
+	out.Append(s.v, s.first+rank, s.first+rank+1)
+	return nil
+}
+
+func defineMode(f *Func) error {
+	f.Holistic, f.Result, f.reduce, f.Order = true, f.Params[0], reduceMode, []Key{{}}
+	return nil
+}
+
+// reduceMode finds the longest run in sorted values.
+func reduceMode(c *Computer) reducer {
+	var values sortedValues
+	return func(out *vec.Vector, args []*vec.Vector, r Range) error {
+		n, _ := values.start(args[0], r)
+		if n == 0 {
+			out.AppendNull()
+			return nil
+		}
+		// A run is longer than the best if the value so far back is the same.
+		key, best, longest := []order.Key{{Vector: args[0]}}, r.Lo, 1
+		err := c.steps(Range{r.Lo + 1, r.Lo + n}, func(lo, hi int) error {
+			for row := lo; row < hi; row++ {
+				if order.Compare(key, row-longest, key, row) == 0 {
+					best, longest = row, longest+1
+				} else if c.f.clauses.descending && order.Compare(key, row-longest+1, key, row) == 0 {
+					best = row
+				}
+			}
+			return nil
+		})
+		out.Append(args[0], best, best+1)
+		return err
+	}
+}

@@ -1,0 +1,141 @@
+package agg
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/tsdb/tsdb/vec"
+)
+
+// defaultDigits keeps the error of a percentile below 0.4%.
+const defaultDigits = 2
+
+// fractionBits is, for each number of significant digits, the bits that hold them.
+var fractionBits = [...]uint{0, 4, 7, 10, 14, 17}
+
+// histogram counts values that are rounded to a few significant bits, so each
+// is known within a relative error. A code is 2^31 plus or minus the exponent
+// and the kept fraction of the rounded double. NaN follows infinity, and so
+// codes are in the order of their values.
+type histogram struct {
+	sketcher
+	dropped uint // bits of a double
+}
+
+const (
+	zeroCode     = 1 << 31
+	infinityBits = 0x7ff << 52
+)
+
+func (h histogram) code(x float64) uint32 {
+	infinity, magnitude := uint32(uint64(infinityBits)>>h.dropped), math.Float64bits(math.Abs(x))
+	rounded := min(uint32((magnitude+1<<(h.dropped-1))>>h.dropped), infinity-1)
+	switch {
+	case magnitude > infinityBits:
+		return zeroCode + infinity + 1
+	case magnitude == infinityBits:
+		rounded = infinity
+	}
+	if x < 0 {
+		return zeroCode - rounded
+	}
+	return zeroCode + rounded
+}
+
+// key returns the [vec.FloatKey] of a code's value.
+func (h histogram) key(code uint32) int64 {
+	if code == h.code(math.NaN()) {
+		return vec.FloatKey(math.NaN())
+	}
+	return (int64(code) - zeroCode) << h.dropped
+}
+
+func (h histogram) add(to Groups, in input, lo int) {
+	values := in.args[0].Floats[lo:]
+	for i, at := range to.Offsets {
+		h.insert(stateAt[sketchState](to.Words, at), h.code(values[i]))
+	}
+}
+
+func defineApproxMedian(f *Func) error { return defineApprox(f, half, 0) }
+
+func defineApproxPercentile(f *Func) error { return defineApprox(f, f.settings[0], 1) }
+
+func defineApprox(f *Func, fraction vec.Value, digitsAt int) error {
+	digits := f.setting(digitsAt, vec.IntValue(vec.Long, defaultDigits))
+	if !digits.Valid || digits.Int < 0 || digits.Int >= int64(len(fractionBits)) {
+		return errors.New("a precision from 0 to 5")
+	}
+	wanted, err := newFractions(fraction, vec.Double)
+	f.Holistic, f.Sketched, f.Result = true, true, wanted.result
+	f.build = func(s *State, args []Arg) Finisher {
+		return histogram{sketcher{store: s.Sketches}, 52 - fractionBits[digits.Int]}.build(s, args[0], wanted)
+	}
+	return err
+}
+
+// build keeps the exact extremes too: no answer lies beyond them.
+func (h histogram) build(s *State, arg Arg, wanted fractions) Finisher {
+	word := s.placeSketch(h, arg)
+	low, high := s.place(numberExtreme{least}, arg), s.place(numberExtreme{greatest}, arg)
+	return func(out *vec.Vector, from Groups) error {
+		out.Reset(out.Type)
+		var bins []bin
+		var elements vec.Vector
+		for _, at := range from.Offsets {
+			state := from.Words[at:]
+			if bins = h.bins(bins[:0], stateAt[sketchState](state[word:], 0)); len(bins) == 0 {
+				out.AppendNull()
+				continue
+			}
+			lowest, highest := int64(state[low]^uint64(least)), int64(state[high]^uint64(greatest))
+			to := wanted.start(out, &elements)
+			for _, fraction := range wanted.all {
+				to.AppendFloat(vec.KeyFloat(h.quantile(bins, fraction, lowest, highest)))
+			}
+			wanted.end(out, to)
+		}
+		return nil
+	}
+}
+
+// bin is a code, and how many values have that one or a lower.
+type bin struct {
+	code uint32
+	upTo int
+}
+
+// bins appends a state's bins in order.
+func (h histogram) bins(bins []bin, state *sketchState) []bin {
+	t := h.view(state)
+	for i, code := range t.codes {
+		switch {
+		case code == 0:
+		case t.counts == nil:
+			bins = append(bins, bin{code, 1})
+		default:
+			bins = append(bins, bin{code, int(t.counts[i])})
+		}
+	}
+	slices.SortFunc(bins, func(a, b bin) int { return cmp.Compare(a.code, b.code) })
+	for i := 1; i < len(bins); i++ {
+		bins[i].upTo += bins[i-1].upTo
+	}
+	return bins
+}
+
+// quantile takes and returns values as their [vec.FloatKey].
+func (h histogram) quantile(bins []bin, fraction float64, lowest, highest int64) int64 {
+	n := bins[len(bins)-1].upTo
+	rank, _ := Quantile{Fraction: fraction, Discrete: true}.Ranks(n)
+	switch rank {
+	case 0:
+		return lowest
+	case n - 1:
+		return highest
+	}
+	i, _ := slices.BinarySearchFunc(bins, rank+1, func(b bin, upTo int) int { return cmp.Compare(b.upTo, upTo) })
+	return min(max(h.key(bins[i].code), lowest), highest)
+}
