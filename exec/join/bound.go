@@ -8,6 +8,7 @@ import (
 
 	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -82,16 +83,14 @@ func (j *join) below(lesser, greater plan.Expr, strict bool) []*bound {
 // values but never reorder them. It reports whether there are such.
 func (b *bound) align() bool {
 	x, y := b.build.ResultType(), b.probe.ResultType()
-	isTime := func(t vec.Type) bool { return t == vec.Date || t.IsTimestamp() }
-	isBinary := func(t vec.Type) bool { return t.IsInteger() || t.IsFloat() }
-	common := vec.Double
+	common, ok := fn.Common(x, y)
 	switch {
-	case plan.HeldAlike(x, y):
+	case x.HeldLike(y):
 		return true
-	case isTime(x) && isTime(y):
-		common = min(x, y) // the coarser
-	case !isBinary(x) || !isBinary(y):
+	case !ok || common.IsArray():
 		return false
+	case common.IsTimestamp():
+		common = min(x, y) // the coarser, which holds any value of the other
 	}
 	var buildErr, probeErr error
 	b.build, buildErr = plan.Convert(b.build, common)
@@ -111,10 +110,7 @@ func (j *join) rankBuild(b *bound) (ok bool, err error) {
 	err = eachBatch(j.op, j.held.Rows, func(w *flow.Worker) func(lo, hi int) error {
 		expr, rows := scope.Compile(w, b.build), j.held.Like()
 		return func(lo, hi int) error {
-			for i, v := range j.held.Cols {
-				rows.Cols[i] = view(v, lo, hi)
-			}
-			rows.Rows = hi - lo
+			rows.Slice(j.held, lo, hi)
 			if v, err := expr.Eval(rows); err != nil {
 				failed.Store(true)
 			} else {

@@ -31,24 +31,6 @@ func eachBatch(op *flow.Op, n int, start func(w *flow.Worker) func(lo, hi int) e
 	})
 }
 
-// view returns, without copying them, the rows of v that [eachBatch] names.
-func view(v *vec.Vector, lo, hi int) *vec.Vector {
-	part := &vec.Vector{
-		Type: v.Type, Dict: v.Dict, Valid: cut(v.Valid, lo>>6, vec.MaskWords(hi)),
-		Ints: cut(v.Ints, lo, hi), Floats: cut(v.Floats, lo, hi), Texts: cut(v.Texts, lo, hi), Codes: cut(v.Codes, lo, hi),
-	}
-	part.ShareHeap(v.Heap)
-	return part
-}
-
-// cut returns part of s, or nothing if s is not in use.
-func cut[S ~[]E, E any](s S, lo, hi int) S {
-	if len(s) == 0 {
-		return nil
-	}
-	return s[lo:hi:hi]
-}
-
 // extremes returns the least and greatest of the valid values, or zeros if
 // there are none. An empty mask means that all are valid.
 func extremes(values []int64, valid vec.Mask) (lo, hi int64) {

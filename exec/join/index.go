@@ -64,7 +64,7 @@ func (x *index) eachPacked(op *flow.Op, n int, start func() func(first int, word
 		p, use := packer{packing: &x.packing}, start()
 		return func(lo, hi int) error {
 			rows := p.pack(hi-lo, func(i int) ([]int64, vec.Mask) {
-				return x.fields[i].digits[lo:hi], cut(x.fields[i].values.Valid, lo>>6, vec.MaskWords(hi))
+				return x.fields[i].digits[lo:hi], x.fields[i].view(lo, hi).Valid
 			})
 			use(lo, p.words, rows)
 			return nil

@@ -189,7 +189,7 @@ func (j *join) method() string {
 	return "by " + j.index.String() + ", sorted for a range of " + j.band.sorted.build.String()
 }
 
-func (j *join) openProbe(filters []flow.KeyFilter) error {
+func (j *join) openProbe(filters []flow.KeyFilter) (err error) {
 	need := flow.Need{Keys: filters}
 	if !j.HoldLeft && !j.Kind.PadsLeft() && j.probe.has[j.need.CutoffColumn] {
 		need.Cutoff, need.CutoffColumn = j.need.Cutoff, j.need.CutoffColumn
@@ -203,11 +203,10 @@ func (j *join) openProbe(filters []flow.KeyFilter) error {
 		j.conds = append(j.keyEqualities(), j.conds...)
 	}
 	if j.Kind.PadsLeft() && (j.probe.Morsels == flow.Uncounted || !plan.Repeatable(j.Left)) {
-		rows, err := j.op.Collect(j.probe.Source) // withUnmatched may read them twice
-		if err != nil {
+		// withUnmatched may read them twice.
+		if j.probe.Source, err = j.op.Spool(j.probe.Source); err != nil {
 			return err
 		}
-		j.probe.Source = flow.Held(j.probe.Columns, rows)
 	}
 	return j.spreadProbe()
 }

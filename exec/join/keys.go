@@ -51,11 +51,18 @@ func (f *field) convert(op *flow.Op) (err error) {
 			if f.texts == nil {
 				floatKeys(f.digits[lo:hi], f.values.Floats[lo:hi])
 			} else {
-				finder.number(f.digits[lo:hi], view(f.values, lo, hi), lo)
+				finder.number(f.digits[lo:hi], f.view(lo, hi), lo)
 			}
 			return nil
 		}
 	})
+}
+
+// view returns, without copying them, the values that [eachBatch] names.
+func (f *field) view(lo, hi int) *vec.Vector {
+	part := vec.NewBatch(f.values.Type)
+	part.Slice(&vec.Batch{Cols: []*vec.Vector{f.values}}, lo, hi)
+	return part.Cols[0]
 }
 
 func floatKeys(dst []int64, values []float64) {

@@ -181,6 +181,7 @@ func (s *tableScan) candidates(c *plan.Column, m int) (*vec.Vector, int, error) 
 		if err := dict.Slice(values, 0, dict.Len()); err != nil {
 			return nil, 0, err
 		}
+		values.Type = c.Type
 	case c.Type.Layout() == vec.IntLayout && stats.Min.Valid && uint64(stats.Max.Int-stats.Min.Int) < maxCandidates:
 		for i := range stats.Max.Int - stats.Min.Int + 1 {
 			values.AppendInt(stats.Min.Int + i)

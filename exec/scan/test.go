@@ -61,7 +61,7 @@ func (s *tableScan) translateCall(e *plan.Call) (t test, ok bool) {
 	var values []vec.Value
 	for _, arg := range e.Args[1:] {
 		constant, ok := arg.(*plan.Const)
-		if !ok || !constant.Value.Valid || !plan.HeldAlike(constant.Value.Type, c.Type) {
+		if !ok || !constant.Value.Valid || !constant.Value.Type.HeldLike(c.Type) {
 			return t, false
 		}
 		values = append(values, constant.Value)

@@ -19,12 +19,12 @@ type JoinKey struct {
 // unit, without making any values equal that were not.
 func NewJoinKey(left, right Expr) (key JoinKey, err error) {
 	l, r := left.ResultType(), right.ResultType()
-	if HeldAlike(l, r) {
-		return JoinKey{Left: left, Right: right}, nil
-	}
 	common, ok := fn.Common(l, r)
 	if !ok {
 		return key, fmt.Errorf("cannot join %s to %s without a cast", l, r)
+	}
+	if l.HeldLike(r) {
+		return JoinKey{Left: left, Right: right}, nil
 	}
 	if key.Left, err = exactlyOrNull(left, common); err != nil {
 		return key, err
@@ -33,18 +33,10 @@ func NewJoinKey(left, right Expr) (key JoinKey, err error) {
 	return key, err
 }
 
-// HeldAlike reports whether values of two types compare as they are held.
-func HeldAlike(a, b vec.Type) bool {
-	if a.IsDecimal() && b.IsDecimal() {
-		return a.Scale() == b.Scale() && a.Layout() == b.Layout()
-	}
-	return a == b || a.IsInteger() && b.IsInteger() || a.IsFloat() && b.IsFloat() || a.IsText() && b.IsText()
-}
-
 // exactlyOrNull converts e to t. A value that t cannot hold equals no t, and
 // so becomes NULL.
 func exactlyOrNull(e Expr, t vec.Type) (Expr, error) {
-	if HeldAlike(e.ResultType(), t) {
+	if e.ResultType().HeldLike(t) {
 		return e, nil
 	}
 	cast, err := fn.Cast(e.ResultType(), t, true)
@@ -124,7 +116,7 @@ func (s Sides) key(e Expr) (JoinKey, bool) {
 		return JoinKey{}, false
 	}
 	if call.Func.Name == "not_distinct" { // a conversion's NULL would match a real one
-		return JoinKey{Left: left, Right: right, NullsMatch: true}, HeldAlike(left.ResultType(), right.ResultType())
+		return JoinKey{Left: left, Right: right, NullsMatch: true}, left.ResultType().HeldLike(right.ResultType())
 	}
 	key, err := NewJoinKey(left, right)
 	return key, err == nil

@@ -16,7 +16,6 @@ import (
 	"github.com/tsdb/tsdb/sql/bind"
 	"github.com/tsdb/tsdb/sql/parse"
 	"github.com/tsdb/tsdb/sql/plan"
-	"github.com/tsdb/tsdb/sql/rules"
 	"github.com/tsdb/tsdb/table"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -54,7 +53,7 @@ func FuzzFrontEnd(f *testing.F) {
 			}
 			if root := rowsOf(bound); root != nil {
 				want := typesOf(root)
-				optimized := rules.Optimize(root)
+				optimized := optimize(root)
 				require.Equal(t, want, typesOf(optimized), plan.Outline(optimized))
 			}
 		}

@@ -72,7 +72,7 @@ func (g *graph) addConjunct(e plan.Expr) {
 	if call, ok := e.(*plan.Call); ok && call.Func.Name == "=" {
 		a, _ := call.Args[0].(*plan.Column)
 		b, _ := call.Args[1].(*plan.Column)
-		if a != nil && b != nil && a != b && plan.HeldAlike(a.Type, b.Type) {
+		if a != nil && b != nil && a != b && a.Type.HeldLike(b.Type) {
 			g.equate(a, b)
 			return
 		}

@@ -63,14 +63,6 @@ func (o Optimizer) Optimize(n plan.Node) plan.Node {
 	return n
 }
 
-// Optimize optimizes without statistics.
-func Optimize(n plan.Node) plan.Node { return Optimizer{Statistics: blind{}}.Optimize(n) }
-
-type blind struct{}
-
-func (blind) Rows(s *plan.Scan) float64                     { return float64(s.Table.Rows()) * share(s.Where...) }
-func (blind) Distinct(s *plan.Scan, _ *plan.Column) float64 { return float64(s.Table.Rows()) }
-
 // withEstimates runs a rule on plans that have joins.
 func (o *Optimizer) withEstimates(rule func(*estimator, plan.Node) plan.Node) pass {
 	return func(root plan.Node) plan.Node {

@@ -3,6 +3,7 @@ package rules_test
 import (
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,6 +49,18 @@ func snapshot(tb testing.TB) *table.Snapshot {
 	return current()
 }
 
+// sizes stands in for statistics: t is large, r is small, and each condition
+// keeps a tenth.
+type sizes struct{}
+
+func (s sizes) Rows(scan *plan.Scan) float64 {
+	return map[string]float64{"t": 1e6, "r": 1e3, "wide": 1e5}[scan.Table.Name] * math.Pow(0.1, float64(len(scan.Where)))
+}
+
+func (sizes) Distinct(*plan.Scan, *plan.Column) float64 { return 1e3 }
+
+var optimize = rules.Optimizer{Statistics: sizes{}}.Optimize
+
 // numbered lists n items, each with its number in place of %d.
 func numbered(item string, n int) string {
 	items := make([]string, n)
@@ -80,7 +93,7 @@ func TestPlans(t *testing.T) {
 			require.NoError(t, err)
 			root := bound(t, s, statements[0])
 			columns := slices.Clone(root.Columns())
-			root = rules.Optimize(root)
+			root = optimize(root)
 			assert.True(t, slices.Equal(columns, root.Columns()), "the columns changed: %s", query)
 
 			got := strings.TrimSpace(plan.Outline(root))
@@ -107,7 +120,7 @@ func BenchmarkBindAndOptimize(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				rules.Optimize(bound(b, s, statements[0]))
+				optimize(bound(b, s, statements[0]))
 			}
 		})
 	}
