@@ -45,6 +45,7 @@ func (o *Optimizer) pipeline() []pass {
 		everywhere(shareMeasures),
 		everywhere(mergeProjects),
 		everywhere(pushLimit),
+		everywhere(limitWindow),
 		o.withEstimates((*estimator).chooseAllSides),
 		everywhere(liftOverLatest),
 		everywhere(shareSubexpressions),
