@@ -122,6 +122,8 @@ func operator(op *flow.Op, n plan.Node, in []*flow.Source, need, passed flow.Nee
 		return openAggregate(op, n, in[0], need)
 	case *plan.Unnest:
 		return combine.Unnest(op, n, in[0]), nil
+	case *plan.Accumulate:
+		return series.Accumulate(op, n, in[0]), nil
 	case *plan.Fill:
 		return series.Fill(op, n, in[0])
 	case *plan.Latest:

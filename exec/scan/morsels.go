@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/partition"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
@@ -15,7 +16,8 @@ import (
 // segment is a stored segment as one scan sees it.
 type segment struct {
 	*partition.Segment
-	lo, hi  int   // the rows within the time range
+	runs    []run // the rows within the time ranges
+	lo, hi  int   // the first of them, and the end of the last
 	written int   // its place in its partition's write order
 	rowIDs  int64 // the id of its row zero
 
@@ -39,67 +41,56 @@ type morsel struct {
 }
 
 func (s *tableScan) planMorsels() error {
-	if s.MinTime > s.MaxTime {
-		return nil
-	}
-	for _, p := range s.Table.Partitions(s.MinTime, s.MaxTime) {
-		if err := s.Table.Readable(p.Start); err != nil {
-			return err
-		}
-		first := len(s.segments)
-		for written, stored := range p.Segments {
-			if err := s.addSegment(stored, written); err != nil {
+	times := s.Times()
+	var last *partition.Partition
+	for _, r := range times {
+		for _, p := range s.Table.Partitions(r.First, r.Last) {
+			if p == last {
+				continue
+			}
+			if last = p; s.op.Err() != nil {
+				return s.op.Err()
+			}
+			if err := s.addPartition(p, times); err != nil {
 				return err
 			}
-		}
-		if len(s.segments) > first {
-			s.partitions++
-		}
-		if err := s.cutPartition(s.segments[first:]); err != nil {
-			return err
 		}
 	}
 	return nil
 }
 
-// addSegment adds a segment if it may have live rows in the time range.
-func (s *tableScan) addSegment(stored *partition.Segment, written int) (err error) {
-	if stored.Live() == 0 || s.time >= 0 && (stored.MaxTime < s.MinTime || stored.MinTime > s.MaxTime) {
-		return nil
+func (s *tableScan) addPartition(p *partition.Partition, times calendar.Ranges) error {
+	if err := s.Table.Readable(p.Start); err != nil {
+		return err
 	}
-	seg := &segment{Segment: stored, hi: stored.Rows, written: written}
-	if s.time >= 0 {
-		if seg.lo, err = s.search(seg, s.MinTime); err != nil {
+	first := len(s.segments)
+	for written, stored := range p.Segments {
+		if err := s.addSegment(stored, written, times); err != nil {
 			return err
 		}
-		if s.MaxTime < stored.MaxTime {
-			if seg.hi, err = s.search(seg, s.MaxTime+1); err != nil {
-				return err
-			}
-		}
 	}
-	if seg.lo < seg.hi {
-		s.segments = append(s.segments, seg)
-		if s.rowID >= 0 {
-			seg.rowIDs = int64(len(s.op.Segments)) << 32
-			s.op.Segments = append(s.op.Segments, stored)
-		}
+	if len(s.segments) > first {
+		s.partitions++
 	}
-	return nil
+	return s.cutPartition(s.segments[first:])
 }
 
-// search returns the first row of seg whose time is t or later.
-func (s *tableScan) search(seg *segment, t int64) (int, error) {
-	if t <= seg.MinTime {
-		return 0, nil
-	} else if t > seg.MaxTime {
-		return seg.Rows, nil
+// addSegment adds a segment if it may have live rows at one of the times.
+func (s *tableScan) addSegment(stored *partition.Segment, written int, times calendar.Ranges) (err error) {
+	if stored.Live() == 0 {
+		return nil
 	}
-	times, err := s.reader(seg, s.time)
-	if err != nil {
-		return 0, err
+	seg := &segment{Segment: stored, written: written}
+	if seg.runs, err = s.findRuns(seg, times); len(seg.runs) == 0 {
+		return err
 	}
-	return times.Search(t)
+	seg.lo, seg.hi = seg.runs[0].from, seg.runs[len(seg.runs)-1].to
+	s.segments = append(s.segments, seg)
+	if s.rowID >= 0 {
+		seg.rowIDs = int64(len(s.op.Segments)) << 32
+		s.op.Segments = append(s.op.Segments, stored)
+	}
+	return nil
 }
 
 // cutPartition adds the morsels of one partition's segments.
@@ -147,7 +138,7 @@ func (s *tableScan) gather(seg *segment) {
 		s.morsels, s.gathered = append(s.morsels, morsel{}), 0
 	}
 	last := &s.morsels[len(s.morsels)-1]
-	last.pieces = append(last.pieces, piece{seg, seg.lo, seg.hi})
+	last.pieces = seg.appendPieces(last.pieces, seg.lo, seg.hi)
 	s.gathered += seg.hi - seg.lo
 }
 
@@ -159,8 +150,8 @@ func (s *tableScan) cutByRows(seg *segment) {
 	s.gathered = 0
 	for from := seg.lo; from < seg.hi; {
 		to := min(from-from%vec.BatchRows+flow.MorselRows, seg.hi)
-		s.morsels = append(s.morsels, morsel{pieces: []piece{{seg, from, to}}})
-		from = to
+		s.morsels = append(s.morsels, morsel{pieces: seg.appendPieces(nil, from, to)})
+		from = seg.nextRow(to)
 	}
 }
 
@@ -186,8 +177,8 @@ func (s *tableScan) cutByTime(segments []*segment) error {
 				}
 			}
 			if to = min(to, seg.hi); to > from {
-				morsels[i] = morsel{append(morsels[i].pieces, piece{seg, from, to}), cuts[i], true}
-				from = to
+				morsels[i] = morsel{seg.appendPieces(morsels[i].pieces, from, to), cuts[i], true}
+				from = seg.nextRow(to)
 			}
 		}
 	}

@@ -1,8 +1,8 @@
 package series
 
 import (
+	"cmp"
 	"math"
-	"math/bits"
 
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/internal/calendar"
@@ -35,10 +35,8 @@ type filling struct {
 type filledColumn struct {
 	plan.Filler
 	place int
-	// pool holds the column's rows, then the constant or NULL to fill with,
-	// and then, if PREV names another column, that column's rows.
-	pool     *vec.Vector
-	previous uint32 // where the rows that PREV reads start
+	// own holds the column's rows, and source those that PREV reads.
+	own, source *vec.Vector
 }
 
 // Fill consumes input and returns it with its missing buckets filled.
@@ -52,14 +50,13 @@ func Fill(op *flow.Op, node *plan.Fill, input *flow.Source) (*flow.Source, error
 	if node.FromFirst && rows.Rows > 0 {
 		f.grid = f.grid.From(f.times[0])
 	}
-	f.link(rows, typesAt(input.Columns, f.keyPlaces))
+	if err := f.link(rows, typesAt(input.Columns, f.keyPlaces)); err != nil {
+		return nil, err
+	}
 	for _, filler := range node.Fillers {
 		column := filledColumn{Filler: filler, place: input.Index(filler.Column)}
-		column.pool = rows.Cols[column.place]
-		column.pool.AppendValue(filler.Value)
-		if filler.Mode == plan.FillPrev && filler.Source != filler.Column {
-			column.previous = uint32(rows.Rows + 1)
-			column.pool.Append(rows.Cols[input.Index(filler.Source)], 0, rows.Rows)
+		if column.own = rows.Cols[column.place]; filler.Mode == plan.FillPrev {
+			column.source = rows.Cols[input.Index(filler.Source)]
 		}
 		f.columns = append(f.columns, column)
 	}
@@ -68,16 +65,39 @@ func Fill(op *flow.Op, node *plan.Fill, input *flow.Source) (*flow.Source, error
 	}), nil
 }
 
-func (f *filling) link(rows *vec.Batch, keyTypes []vec.Type) {
-	index := hash.NewIndex(keyTypes...)
-	numbers := index.Number(flow.Pick(nil, rows, f.keyPlaces), rows.Rows)
-	if f.keys = index.Keys; len(keyTypes) == 0 {
-		f.keys.Rows = 1 // the one series exists even without rows
+// link numbers the keys a batch at a time, and chains each one's rows.
+func (f *filling) link(rows *vec.Batch, keyTypes []vec.Type) error {
+	const rowBytes, keyBytes = 4, 16 // of the links, and of a cursor's places in them
+	index, size := hash.NewIndex(keyTypes...), f.op.Memory.NewGauge()
+	if err := size.Set(rowBytes * rows.Rows); err != nil {
+		return err
 	}
-	f.first, f.following = noRows(f.keys.Rows), make([]uint32, rows.Rows)
-	for row := rows.Rows - 1; row >= 0; row-- {
-		f.following[row], f.first[numbers[row]] = f.first[numbers[row]], uint32(row)
+	keys := &vec.Batch{Cols: flow.Pick(nil, rows, f.keyPlaces), Rows: rows.Rows}
+	f.following = noRows(rows.Rows)
+	var window flow.Window
+	var last []uint32 // by key
+	for from := 0; from < rows.Rows; from += vec.BatchRows {
+		b := window.Range(keys, from, min(from+vec.BatchRows, rows.Rows))
+		numbers := index.Number(b.Cols, b.Rows)
+		for len(f.first) < index.Len() {
+			f.first, last = append(f.first, none), append(last, none)
+		}
+		for i, key := range numbers {
+			if row := uint32(from + i); last[key] == none {
+				f.first[key], last[key] = row, row
+			} else {
+				f.following[last[key]], last[key] = row, row
+			}
+		}
+		if err := cmp.Or(size.Set(rowBytes*rows.Rows+keyBytes*len(last)+index.Size()), f.op.Err()); err != nil {
+			return err
+		}
 	}
+	if f.keys = index.Keys; len(keyTypes) == 0 && rows.Rows == 0 {
+		f.first = noRows(1) // the one series exists even without rows
+	}
+	f.keys.Rows = len(f.first)
+	return nil
 }
 
 func noRows(n int) []uint32 {
@@ -115,12 +135,14 @@ type fillCursor struct {
 	// For each row of the batch: its key, its own row or else none, and its
 	// key's rows on either side.
 	keyRows, own, before, after []uint32
-	picks                       []uint32
+	picks, owned, carried       []uint32
+	pools                       []vec.Vector // by place
 	out                         *vec.Batch
 }
 
 func (f *filling) newCursor(out *vec.Batch) *fillCursor {
 	c := &fillCursor{filling: f, past: noRows(f.keys.Rows), ahead: append([]uint32(nil), f.first...), out: out}
+	c.pools = make([]vec.Vector, len(out.Cols))
 	c.bucket, c.last, c.more = f.span()
 	return c
 }
@@ -159,57 +181,31 @@ func (c *fillCursor) step() {
 	}
 }
 
+// fill picks each row's value from a pool: the constant or NULL to fill with,
+// then the rows that have data, then those that PREV carries forward.
 func (c *fillCursor) fill(out *vec.Vector, column filledColumn, buckets []int64) {
-	c.picks = append(c.picks[:0], c.own...)
+	c.picks, c.owned, c.carried = vec.Sized(c.picks, len(c.own)), c.owned[:0], c.carried[:0]
 	for i, own := range c.own {
-		switch {
-		case own != none:
-		case column.Mode == plan.FillPrev && c.before[i] != none:
-			c.picks[i] = column.previous + c.before[i]
-		default:
-			c.picks[i] = uint32(len(c.times))
+		if c.picks[i] = 0; own != none {
+			c.owned = append(c.owned, own)
+			c.picks[i] = uint32(len(c.owned))
 		}
 	}
-	out.Gather(column.pool, c.picks)
+	for i := 0; column.Mode == plan.FillPrev && i < len(c.own); i++ {
+		if before := c.before[i]; c.own[i] == none && before != none {
+			if len(c.carried) == 0 || c.carried[len(c.carried)-1] != before {
+				c.carried = append(c.carried, before)
+			}
+			c.picks[i] = uint32(len(c.owned) + len(c.carried))
+		}
+	}
+	pool := &c.pools[column.place]
+	pool.Reset(column.Column.Type)
+	pool.AppendValue(column.Value)
+	pool.AppendRows(column.own, c.owned)
+	pool.AppendRows(column.source, c.carried)
+	out.Gather(pool, c.picks)
 	if column.Mode == plan.FillLinear {
-		c.interpolate(out, column.pool, buckets)
+		c.interpolate(out, column.own, buckets)
 	}
-}
-
-// interpolate fills the gaps that have a value on both sides.
-func (c *fillCursor) interpolate(out, values *vec.Vector, buckets []int64) {
-	for i, own := range c.own {
-		a, b := c.before[i], c.after[i]
-		if own != none || a == none || b == none || values.IsNull(int(a)) || values.IsNull(int(b)) {
-			continue
-		}
-		out.Valid.Set(i)
-		elapsed, whole := uint64(buckets[i]-c.times[a]), uint64(c.times[b]-c.times[a])
-		if !out.Type.IsFloat() {
-			out.Ints[i] = between(values.Ints[a], values.Ints[b], elapsed, whole)
-			continue
-		}
-		from, to := values.Floats[a], values.Floats[b]
-		if out.Floats[i] = from; from != to {
-			out.Floats[i] += (to - from) * float64(elapsed) / float64(whole)
-		}
-		if out.Type == vec.Float {
-			out.Floats[i] = float64(float32(out.Floats[i]))
-		}
-	}
-}
-
-// between returns the integer elapsed/whole of the way from a to b, exactly,
-// without its fraction.
-func between(a, b int64, elapsed, whole uint64) int64 {
-	if a > b {
-		a, b, elapsed = b, a, whole-elapsed
-	}
-	high, low := bits.Mul64(uint64(b-a), elapsed)
-	rise, fraction := bits.Div64(high, low, whole)
-	floor := a + int64(rise)
-	if floor < 0 && fraction != 0 {
-		return floor + 1
-	}
-	return floor
 }

@@ -19,8 +19,10 @@ const maxExpansion = 100 * MaxPeriods
 
 var errTooManyPeriods = fmt.Errorf("it makes more than %d ranges", MaxPeriods)
 
-// ErrExchange reports an interval literal that names an exchange's calendar.
-var ErrExchange = errors.New("exchange calendars are not supported")
+// ExchangeError reports an interval literal that needs an exchange's calendar.
+type ExchangeError struct{ Code string }
+
+func (e *ExchangeError) Error() string { return "the exchange calendar " + e.Code + " is not supported" }
 
 // periods reads an interval literal:
 //

@@ -26,14 +26,24 @@ func midnight(day int64, zone *time.Location) time.Time {
 	return time.Unix(firstInstant(zone, day*secondsPerDay), 0)
 }
 
+// DayAt returns the day that it is in a zone at an instant.
+func DayAt(t time.Time, zone *time.Location) int64 { day, _ := localDay(t, zone); return day }
+
+// DayBounds returns the first time of a day in a zone, and that of the next day.
+func DayBounds(day int64, zone *time.Location, tick int64) (start, end int64) {
+	start, _ = join(midnight(day, zone).Unix(), 0, tick)
+	end, _ = join(midnight(day+1, zone).Unix(), 0, tick)
+	return start, end
+}
+
 // localDay returns the day in a zone at an instant, and the seconds on its clocks.
 func localDay(t time.Time, zone *time.Location) (day, clock int64) {
 	return divide.Floor(t.Unix()+offsetAt(zone, t.Unix()), secondsPerDay)
 }
 
-func (m moment) firstDay() int64 { day, _ := localDay(m.start, m.zone); return day }
+func (m moment) firstDay() int64 { return DayAt(m.start, m.zone) }
 
-func (m moment) lastDay() int64 { day, _ := localDay(m.end.Add(-1), m.zone); return day }
+func (m moment) lastDay() int64 { return DayAt(m.end.Add(-1), m.zone) }
 
 // within returns the part of m that lies in a day.
 func (m moment) within(day int64) moment {
@@ -132,8 +142,7 @@ func (p *periods) variable(text string, zone *time.Location) (moment, error) {
 	t := p.now
 	ahead, isDay := daysFromToday[strings.ToLower(name)]
 	if isDay {
-		today, _ := localDay(t, zone)
-		t = midnight(today+ahead, zone)
+		t = midnight(DayAt(t, zone)+ahead, zone)
 	} else if !strings.EqualFold(name, "now") {
 		return moment{}, fmt.Errorf("unknown variable $%.20s: expected $now, $today, $yesterday or $tomorrow", name)
 	}
@@ -149,7 +158,7 @@ func (p *periods) variable(text string, zone *time.Location) (moment, error) {
 		}
 		isDay = isDay && d.inDays()
 	}
-	if day, _ := localDay(t, zone); isDay {
+	if day := DayAt(t, zone); isDay {
 		return daysFrom(day, day+1, zone), nil
 	}
 	return moment{start: t, end: t.Add(1), zone: zone}, nil
@@ -224,7 +233,7 @@ func parseWeekdays(text string) (days weekdays, err error) {
 		case strings.EqualFold(name, "weekend"):
 			days |= everyDay &^ workdays
 		case len(name) == 4 && (name[0]|0x20 == 'x' || name == strings.ToUpper(name)):
-			return 0, fmt.Errorf("%w: write the hours of %s, with #workday", ErrExchange, name)
+			return 0, &ExchangeError{name}
 		default:
 			return 0, fmt.Errorf("unknown day '%.20s': expected workday, weekend or names such as Mon,Fri", name)
 		}

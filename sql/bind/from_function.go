@@ -9,7 +9,10 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var tableFunctions = []string{"long_sequence", "read_csv", "read_csv_auto", "read_parquet", "tables", "table_columns", "table_partitions"}
+var tableFunctions = []string{
+	"long_sequence", "generate_series", "range",
+	"read_csv", "read_csv_auto", "read_parquet", "tables", "views", "table_columns", "table_partitions",
+}
 
 func (b *binder) tableFunction(call *ast.TableFunc) (*relation, error) {
 	name := call.Name.Text
@@ -19,13 +22,18 @@ func (b *binder) tableFunction(call *ast.TableFunc) (*relation, error) {
 	switch name {
 	case "long_sequence":
 		return b.sequence(call)
+	case "generate_series", "range":
+		return b.generateSeries(call)
 	case "table_columns":
 		return b.describe(call, ast.ShowColumns)
 	case "table_partitions":
 		return b.describe(call, ast.ShowPartitions)
-	case "tables":
+	case "tables", "views":
 		if len(call.Args)+len(call.Options) > 0 {
-			return nil, b.src.Errorf(call, "tables takes no arguments")
+			return nil, b.src.Errorf(call, "%s takes no arguments", name)
+		}
+		if name == "views" {
+			return b.listViews(), nil
 		}
 		return b.listTables()
 	}
@@ -40,17 +48,6 @@ func (b *binder) tableFunction(call *ast.TableFunc) (*relation, error) {
 		options.Format = format.Parquet
 	}
 	return b.openFiles(call, patterns, options)
-}
-
-func (b *binder) sequence(call *ast.TableFunc) (*relation, error) {
-	if len(call.Args) != 1 || len(call.Options) > 0 {
-		return nil, b.src.Errorf(call, "long_sequence takes one argument, the number of rows")
-	}
-	count, err := b.integer(call.Args[0], "the length of a sequence")
-	if err != nil {
-		return nil, err
-	}
-	return newRelation(&plan.Sequence{Output: &plan.Column{Name: "x", Type: vec.Long}, Count: max(count.Int, 0)}), nil
 }
 
 // file reads FROM 'text': the table of that name, or else the files at that path.

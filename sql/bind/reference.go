@@ -14,6 +14,8 @@ func Reference() []fn.Entry {
 	return slices.Concat(
 		fn.Reference(),
 		choiceEntries,
+		timeEntries,
+		generatorEntries,
 		window.Reference(),
 	)
 }

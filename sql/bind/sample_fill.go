@@ -12,7 +12,7 @@ import (
 // fill applies FILL. It fills select items rather than aggregate calls, so
 // max(a) - min(a) is computed first and then filled as one value.
 func (q *selection) fill(s *sampling) error {
-	filled := slices.DeleteFunc(slices.Clone(q.items), func(it *item) bool { return !it.aggregated })
+	filled := slices.DeleteFunc(slices.Clone(q.items), func(it *item) bool { return !it.aggregated || q.windows.usedBy(it.expr) })
 	fills, err := q.fillsFor(s, filled)
 	if err != nil || fills == nil {
 		return err
@@ -35,6 +35,9 @@ func (q *selection) fill(s *sampling) error {
 	}
 	node.Input = &plan.Project{Input: q.rel.node, Bindings: bindings}
 	q.rel.node = node
+	if err := q.windowsReadFilled(bindings); err != nil {
+		return err
+	}
 
 	q.reuseInOrder(bindings...)
 	available := q.available()
@@ -75,7 +78,7 @@ func (q *selection) filler(f ast.Fill, it *item, filled []*item) (plan.Filler, e
 	switch f.Kind {
 	case ast.FillLinear:
 		filler.Mode = plan.FillLinear
-		if !t.IsNumber() {
+		if !t.IsNumber() && !t.IsDecimal() {
 			err = q.src.Errorf(f, "FILL(LINEAR) needs a number, but %q is %s", it.name, t)
 		}
 	case ast.FillPrev:

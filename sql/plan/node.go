@@ -36,6 +36,8 @@ type Scan struct {
 	Stored []Stored
 	// MinTime and MaxTime bound the designated timestamp, inclusively.
 	MinTime, MaxTime int64
+	// Periods, unless it is nil, confines it further to two or more ranges.
+	Periods calendar.Ranges
 	// Where lists conjuncts in the order written.
 	Where []Expr
 	// RowID, if set, is a LONG that locates the row for a [Fetch].
@@ -64,12 +66,6 @@ type Files struct {
 type Values struct {
 	Output []*Column
 	Rows   *vec.Batch // of any length
-}
-
-// Sequence yields the LONGs 1 to Count.
-type Sequence struct {
-	Output *Column
-	Count  int64
 }
 
 // Filter keeps the rows for which Cond is true, in order.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -29,9 +30,26 @@ func (s *Scan) String() string {
 	if s.Table.Time >= 0 {
 		t := s.Table.Columns[s.Table.Time].Type
 		l = l.when(s.MinTime != math.MinInt64, "from %s", literal(vec.IntValue(t, s.MinTime))).
-			when(s.MaxTime != math.MaxInt64, "through %s", literal(vec.IntValue(t, s.MaxTime)))
+			when(s.MaxTime != math.MaxInt64, "through %s", literal(vec.IntValue(t, s.MaxTime))).
+			when(s.Periods != nil, "in %d ranges (%s)", len(s.Periods), firstRanges(s.Periods, t))
 	}
 	return string(l.when(len(s.Where) > 0, "where %s", And(s.Where...)))
+}
+
+// firstRanges writes out as many ranges as a line has room for.
+func firstRanges(ranges calendar.Ranges, t vec.Type) string {
+	const most = 3
+	bound := func(x int64) string {
+		if x == math.MinInt64 || x == math.MaxInt64 {
+			return ""
+		}
+		return literal(vec.IntValue(t, x))
+	}
+	text := join(ranges[:min(len(ranges), most)], ", ", func(r calendar.Range) string { return bound(r.First) + ".." + bound(r.Last) })
+	if len(ranges) > most {
+		text += ", ..."
+	}
+	return text
 }
 
 func (f *Fetch) String() string {
@@ -43,8 +61,6 @@ func (f *Files) String() string { return fmt.Sprintf("Files %s [%s]", f.Source, 
 func (v *Values) String() string {
 	return fmt.Sprintf("Values [%s] rows %d", list(v.Output), v.Rows.Rows)
 }
-
-func (s *Sequence) String() string { return fmt.Sprintf("Sequence [%s] rows %d", s.Output, s.Count) }
 
 func (f *Filter) String() string { return "Filter " + f.Cond.String() }
 

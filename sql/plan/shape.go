@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/table"
 )
 
@@ -26,6 +27,27 @@ func (s *Scan) Time() *Column {
 		}
 	}
 	return nil
+}
+
+// Times returns the values of the designated timestamp that s reads.
+func (s *Scan) Times() calendar.Ranges {
+	bounds := calendar.Between(s.MinTime, s.MaxTime)
+	if s.Periods == nil {
+		return bounds
+	}
+	return s.Periods.Intersect(bounds)
+}
+
+// Confine has s read only those of its rows that have one of some times.
+func (s *Scan) Confine(times calendar.Ranges) {
+	times = times.Intersect(s.Times())
+	s.MinTime, s.MaxTime, s.Periods = 0, -1, nil
+	if len(times) > 0 {
+		s.MinTime, s.MaxTime = times.Hull().First, times.Hull().Last
+	}
+	if len(times) > 1 {
+		s.Periods = times
+	}
 }
 
 // Pass returns bindings that pass columns through.
@@ -67,9 +89,6 @@ func (f *Files) Columns() []*Column { return appendStored(nil, f.Stored) }
 
 // Columns implements [Node].
 func (v *Values) Columns() []*Column { return slices.Clip(v.Output) }
-
-// Columns implements [Node].
-func (s *Sequence) Columns() []*Column { return []*Column{s.Output} }
 
 // Columns implements [Node].
 func (f *Filter) Columns() []*Column { return f.Input.Columns() }
@@ -116,9 +135,6 @@ func (*Files) Inputs() []*Node { return nil }
 
 // Inputs implements [Node].
 func (*Values) Inputs() []*Node { return nil }
-
-// Inputs implements [Node].
-func (*Sequence) Inputs() []*Node { return nil }
 
 // Inputs implements [Node].
 func (f *Filter) Inputs() []*Node { return []*Node{&f.Input} }
