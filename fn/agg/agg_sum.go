@@ -21,6 +21,8 @@ func defineSum(f *Func) error {
 		f.Result, f.build = vec.DecimalOf(vec.MaxDigits, t.Scale()), buildDecimalSum
 	case t.IsFloat():
 		f.Result, f.build = vec.Double, buildSum
+	case t.IsElapsed():
+		f.Result, f.build = t, buildSum
 	default:
 		f.Result, f.build = vec.Long, buildSum
 	}

@@ -14,7 +14,7 @@ var basics = family{"Aggregates", []function{
 	{
 		names: "avg mean", params: []param{addend}, define: defineAvg,
 		about:   "The arithmetic mean: a DOUBLE of numbers, an INTERVAL of intervals.",
-		example: ofValues("avg(x)", "3.0"),
+		example: ofValues("avg(x)", "3"),
 	},
 	{
 		names: "min", params: []param{anything}, define: chooses(buildExtreme(least)),
@@ -35,11 +35,11 @@ var basics = family{"Aggregates", []function{
 	},
 	{
 		names: "favg", params: oneDouble, define: statistic(compensating{}, (*compensated).mean),
-		about: "The mean by `ksum`.", example: ofValues("favg(x)", "3.0"),
+		about: "The mean by `ksum`.", example: ofValues("favg(x)", "3"),
 	},
 	{
 		names: "product", params: oneDouble, define: statistic(multiplying{}, (*product).total),
-		about: "The product, as a DOUBLE.", example: ofValues("product(x)", "28.0"),
+		about: "The product, as a DOUBLE.", example: ofValues("product(x)", "28"),
 	},
 	{
 		names: "geomean geometric_mean", params: oneDouble, define: statistic(multiplying{}, (*product).geometricMean),

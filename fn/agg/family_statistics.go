@@ -63,16 +63,16 @@ func ofScatter(name string, result func(*scatter) (float64, bool), about, gives 
 
 var regressions = family{"Aggregates of pairs", []function{
 	ofScatter("covar_samp", (*scatter).sampleCovariance, "The sample covariance, or NULL for fewer than two pairs.", "2.667"),
-	ofScatter("covar_pop", (*scatter).populationCovariance, "The population covariance.", "2.0"),
+	ofScatter("covar_pop", (*scatter).populationCovariance, "The population covariance.", "2"),
 	ofScatter("corr", (*scatter).correlation, "Pearson's correlation, or NULL if either argument is constant.", "0.894"),
-	ofScatter("regr_slope", (*scatter).slope, "The slope of the least-squares line through (y, x), or NULL if x is constant.", "2.0"),
-	ofScatter("regr_intercept", (*scatter).intercept, "The y at which that line meets x = 0.", "1.0"),
+	ofScatter("regr_slope", (*scatter).slope, "The slope of the least-squares line through (y, x), or NULL if x is constant.", "2"),
+	ofScatter("regr_intercept", (*scatter).intercept, "The y at which that line meets x = 0.", "1"),
 	ofScatter("regr_r2", (*scatter).determination, "The share of y's variance that the line explains: 1 if y is constant, NULL if x is.", "0.8"),
-	ofScatter("regr_avgx", (*scatter).meanX, "The mean of x, the second argument, over the pairs.", "2.0"),
-	ofScatter("regr_avgy", (*scatter).meanY, "The mean of y, the first argument, over the pairs.", "5.0"),
-	ofScatter("regr_sxx", (*scatter).squaresX, "The sum of the squares of x's distances from its mean.", "4.0"),
-	ofScatter("regr_syy", (*scatter).squaresY, "The sum of the squares of y's distances from its mean.", "20.0"),
-	ofScatter("regr_sxy", (*scatter).productsXY, "The sum of the products of both distances.", "8.0"),
+	ofScatter("regr_avgx", (*scatter).meanX, "The mean of x, the second argument, over the pairs.", "2"),
+	ofScatter("regr_avgy", (*scatter).meanY, "The mean of y, the first argument, over the pairs.", "5"),
+	ofScatter("regr_sxx", (*scatter).squaresX, "The sum of the squares of x's distances from its mean.", "4"),
+	ofScatter("regr_syy", (*scatter).squaresY, "The sum of the squares of y's distances from its mean.", "20"),
+	ofScatter("regr_sxy", (*scatter).productsXY, "The sum of the products of both distances.", "8"),
 	{
 		names: "regr_count", params: twoDoubles, define: counts(finishing(scattering{}, finishPairCount)),
 		about: "The number of pairs in which neither value is NULL.", example: ofPairs("regr_count(y, x)", "4"),
@@ -90,7 +90,7 @@ var trails = family{"Aggregates over time", []function{
 	{
 		names: "increase", params: timedDouble, define: resets.define((*trail).increase),
 		about:   "How much a counter rose from the group's earliest sample to its latest. A drop is a reset to zero. NULL for fewer than two samples.",
-		example: ofCounter("increase(x, ts)", "25.0"),
+		example: ofCounter("increase(x, ts)", "25"),
 	},
 	{
 		names: "rate", params: timedDouble, define: defineRate,
@@ -99,17 +99,17 @@ var trails = family{"Aggregates over time", []function{
 	},
 	{
 		names: "delta", params: timedDouble, define: resets.define((*trail).delta),
-		about: "The latest value less the earliest, for a gauge. NULL for fewer than two samples.", example: ofCounter("delta(x, ts)", "-5.0"),
+		about: "The latest value less the earliest, for a gauge. NULL for fewer than two samples.", example: ofCounter("delta(x, ts)", "-5"),
 	},
 	{
 		names: "twap", params: timedDouble, define: area.define((*trail).timeWeighted),
 		about:   "The mean over time, each value holding until the next sample. If no time passed, the plain mean.",
-		example: ofCounter("twap(x, ts)", "25.0"),
+		example: ofCounter("twap(x, ts)", "25"),
 	},
 	{
 		names: "haversine_dist_deg", params: []param{double, double, designated(instant)}, define: kilometres.define((*trail).distance),
 		about:   "The kilometres travelled along great circles through a series of latitudes and longitudes, in degrees.",
-		example: ofCounter("round(haversine_dist_deg(0, x, ts))", "5004.0"),
+		example: ofCounter("round(haversine_dist_deg(0, x, ts))", "5004"),
 	},
 }}
 
@@ -117,7 +117,7 @@ var quantiles = family{"Percentiles and estimates", []function{
 	{
 		names: "median", params: []param{ranked}, define: defineMedian,
 		about:   "`quantile_cont` at one half for numbers and times, and `quantile_disc` for other types.",
-		example: ofPairs("median(y)", "5.0"),
+		example: ofPairs("median(y)", "5"),
 	},
 	{
 		names: "quantile_cont percentile_cont", params: []param{continuous, fraction}, define: defineContinuous,
@@ -136,11 +136,11 @@ var quantiles = family{"Percentiles and estimates", []function{
 	{
 		names: "approx_percentile approx_quantile", params: []param{double, fraction, precision}, define: defineApproxPercentile,
 		about:   "`quantile_disc` to a precision of 0 to 5 significant digits. The default, 2, errs by less than 0.4% of the value.",
-		example: ofValues("approx_percentile(x, 0.75)", "2.0"),
+		example: ofValues("approx_percentile(x, 0.75)", "2"),
 	},
 	{
 		names: "approx_median", params: []param{double, precision}, define: defineApproxMedian,
-		about: "`approx_percentile` at one half.", example: ofValues("approx_median(x)", "2.0"),
+		about: "`approx_percentile` at one half.", example: ofValues("approx_median(x)", "2"),
 	},
 	{
 		names: "approx_count_distinct", params: []param{anything, precision}, define: defineApproxCount,
@@ -164,10 +164,10 @@ var collections = family{"Aggregates that collect", []function{
 		about:   "The values as an array, in order, NULLs included. Arrays are joined end to end.",
 		example: ofValues("array_agg(x ORDER BY x DESC)[1]", "7"),
 	},
-	ofElements("array_elem_sum", finishing(compensating{}, floatResult((*compensated).total)), "sum", "20.0"),
-	ofElements("array_elem_avg", finishing(compensating{}, floatResult((*compensated).mean)), "mean", "5.0"),
-	ofElements("array_elem_min", buildExtreme(least), "least", "2.0"),
-	ofElements("array_elem_max", buildExtreme(greatest), "greatest", "8.0"),
+	ofElements("array_elem_sum", finishing(compensating{}, floatResult((*compensated).total)), "sum", "20"),
+	ofElements("array_elem_avg", finishing(compensating{}, floatResult((*compensated).mean)), "mean", "5"),
+	ofElements("array_elem_min", buildExtreme(least), "least", "2"),
+	ofElements("array_elem_max", buildExtreme(greatest), "greatest", "8"),
 	{
 		names: "sparkline", define: defineSparkline,
 		params:  []param{double, optional(setting("min", double)), optional(setting("max", double)), optional(setting("width", integer))},

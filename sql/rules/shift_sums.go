@@ -44,7 +44,7 @@ func shiftSums(a *plan.Aggregate) plan.Node {
 
 // shifted matches sum(x + c), sum(c + x) and sum(x - c).
 func shifted(m plan.Measure) (x *plan.Column, shift int64, ok bool) {
-	if m.Func.Name != "sum" || m.Distinct {
+	if m.Func.Name != "sum" || m.Func.Result != vec.Long || m.Distinct {
 		return nil, 0, false
 	}
 	call, ok := m.Args[0].(*plan.Call)
@@ -57,7 +57,7 @@ func shifted(m plan.Measure) (x *plan.Column, shift int64, ok bool) {
 	}
 	x, isColumn := left.(*plan.Column)
 	c, isConstant := right.(*plan.Const)
-	if !isColumn || !isConstant || !x.Type.IsInteger() || x.Type == vec.Long || !c.Value.Valid || !c.Value.Type.IsInteger() {
+	if !isColumn || !isConstant || !x.Type.IsInteger() || x.Type == vec.Long || x.Type.IsElapsed() || !c.Value.Valid || !c.Value.Type.IsInteger() {
 		return nil, 0, false
 	}
 	if shift = c.Value.Int; call.Func.Name == "-" {
