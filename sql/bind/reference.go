@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/fn/window"
 	"github.com/tsdb/tsdb/sql/ast"
 )
@@ -16,6 +17,7 @@ func Reference() []fn.Entry {
 		choiceEntries,
 		timeEntries,
 		generatorEntries,
+		agg.Reference(),
 		window.Reference(),
 	)
 }
@@ -25,7 +27,7 @@ var absentFunctions = map[string]string{
 	"GEOHASH":        "make_geohash rnd_geohash within",
 	"LONG256":        "rnd_long256 to_long256",
 	"JSON":           "json_extract",
-	"charts in text": "bar sparkline",
+	"charts in text": "bar",
 	"QuestDB's server": "flush_query_cache hydrate_table_metadata live_views memory_metrics reader_pool " +
 		"reload_config storage_policies touch wal_tables writer_pool",
 }
