@@ -16,7 +16,7 @@ var roundings = family{"Numbers", []function{
 		{params{integer}, plain(vec.Long, unary(identity[int64]))},
 		{params{double}, plain(vec.Double, unary(ceilFloats))},
 	}},
-	{"round", "Rounds to a number of decimal places, which may be negative and is 0 if left out. Halves go away from zero.", example{"round(1234.5, -2)", "1200"}, halfAway.forms()},
+	{"round", "Rounds to a number of decimal places, which may be negative and is 0 if left out. Halves go away from zero, and a double counts as the decimal that it prints as.", example{"round(1234.5, -2)", "1200"}, halfAway.forms()},
 	{"round_half_even round_even", "As `round`, but halves go to the even digit.", example{"round_half_even(0.125, 2)", "0.12"}, halfEven.forms()},
 	{"trunc round_down", "As `round`, but always towards zero.", example{"trunc(-1.279, 2)", "-1.27"}, towardsZero.forms()},
 	{"round_up", "As `round`, but always away from zero.", example{"round_up(-1.271, 2)", "-1.28"}, awayFromZero.forms()},
@@ -106,11 +106,12 @@ func (d direction) bindFloats(c *call) (*Scalar, error) {
 // roundFloats rounds to multiples of 1/scale.
 func (d direction) roundFloats(dst, src []float64, scale float64) {
 	for i, x := range src {
-		switch scaled := float64(x * scale); { // the conversion forbids fusing with an addition
+		scaled := float64(x * scale) // the conversion forbids fusing with an addition
+		switch n := nearest(scaled); {
 		case !(math.Abs(scaled) < 1<<52): // there are no such digits to drop
 			dst[i] = x
-		case d == halfAway:
-			dst[i] = nearest(scaled) / scale
+		case d <= halfEven && math.Abs(scaled-n) < 0.499: // nowhere near a tie
+			dst[i] = n / scale
 		default:
 			dst[i] = d.units(x, scale, 1) / scale
 		}
@@ -141,15 +142,16 @@ func (d direction) roundFloat(x float64, places int64) (float64, bool) {
 func (d direction) units(x, scale, unit float64) float64 {
 	size := math.Abs(x)
 	n := nearest(size * scale / unit)
-	switch d {
-	case towardsZero:
-		n -= float64(bit(n*unit/scale > size))
-	case awayFromZero:
-		n += float64(bit(n*unit/scale < size))
-	case halfEven:
+	switch candidate := n * unit / scale; {
+	case candidate == size:
+	case d == towardsZero:
+		n -= float64(bit(candidate > size))
+	case d == awayFromZero:
+		n += float64(bit(candidate < size))
+	default:
 		below := math.Floor(size * scale / unit)
 		tie := (below + 0.5) * unit / scale
-		n = below + float64(bit(size > tie || size == tie && int64(below)&1 != 0))
+		n = below + float64(bit(size > tie || size == tie && (d == halfAway || int64(below)&1 != 0)))
 	}
 	return math.Copysign(n, x)
 }

@@ -3,6 +3,7 @@ package fn
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"unicode"
@@ -62,13 +63,13 @@ func building(result vec.Type, build builder) binder {
 	return func(*call) (*Scalar, error) { return stateless(result, build.fill), nil }
 }
 
-// stretching is [building] for a function whose integer argument sets the length.
+// stretching is [building] for a function whose second argument sets the length.
 func stretching(build builder) binder {
-	return func(*call) (*Scalar, error) {
+	return requiring(1, inRange(math.MinInt64, maxValueBytes), errValueTooLong.Error(), func(*call) (*Scalar, error) {
 		s := stateless(vec.Varchar, build.fill)
 		s.CanFail = true
 		return s, nil
-	}
+	})
 }
 
 func bindConcat(*call) (*Scalar, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	endian "encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/tsdb/tsdb/internal/calendar"
@@ -42,17 +43,20 @@ func requiring(i int, allowed func(int64) bool, rule string, bind binder) binder
 		s.CanFail, s.New = true, func() Body {
 			body := unchecked()
 			return func(out *vec.Vector, args []*vec.Vector, n int) error {
-				err := body(out, args, n)
 				for row, x := range args[i].Ints {
-					if !allowed(x) && !out.IsNull(row) {
+					if !allowed(x) && !anyNull(args, row) {
 						return &RowError{row, breaks(rule)(c, args, row)}
 					}
 				}
-				return err
+				return body(out, args, n)
 			}
 		}
 		return s, nil
 	}
+}
+
+func anyNull(args []*vec.Vector, row int) bool {
+	return slices.ContainsFunc(args, func(v *vec.Vector) bool { return v.IsNull(row) })
 }
 
 func inRange(least, greatest int64) func(int64) bool {
