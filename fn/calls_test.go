@@ -109,7 +109,7 @@ func TestEveryFunction(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(registry)) {
 		resolved := 0
 		for try := 0; try < 20_000 && resolved < 60; try++ {
-			values, constants := make([]vec.Value, r.IntN(5)), r.Int()
+			values, constants := make([]vec.Value, r.IntN(7)), r.Int()
 			for i := range values {
 				values[i] = all[r.IntN(len(all))]
 			}

@@ -162,10 +162,34 @@ func logTo(base, x float64) (float64, bool) {
 }
 
 func power(x, y float64) (float64, bool) {
-	if y == 2 { // the usual case, and ten times as fast
+	if x > 0x1p-30 && x < 0x1p30 && math.Abs(y) <= 32 {
+		return moderatePower(x, y), true
+	}
+	if y == 2 {
 		return x * x, true
 	}
 	return math.Pow(x, y), (x != 0 || !(y < 0)) && !(x < 0 && math.Floor(y) < y)
+}
+
+// moderatePower works as [math.Pow] does, but without the guards against
+// overflow that take most of its time.
+func moderatePower(x, y float64) float64 {
+	whole, result := math.Trunc(math.Abs(y)), 1.0
+	if fraction := math.Abs(y) - whole; fraction == 0.5 {
+		result = math.Sqrt(x)
+	} else if fraction != 0 {
+		whole += float64(bit(fraction > 0.5))
+		result = math.Exp((math.Abs(y) - whole) * math.Log(x))
+	}
+	for n := int(whole); n > 0; n, x = n>>1, x*x {
+		if n&1 != 0 {
+			result *= x
+		}
+	}
+	if y < 0 {
+		return 1 / result
+	}
+	return result
 }
 
 func gcd(a, b int64) (int64, bool) {

@@ -2,6 +2,7 @@ package fn
 
 import (
 	"bytes"
+	endian "encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -162,6 +163,11 @@ func reverseText(dst []byte, args []*vec.Vector, row int) []byte {
 	dst = append(dst, s...)
 	reversed := dst[len(dst)-len(s):]
 	for at := 0; at < len(s); {
+		if at+8 <= len(s) && endian.LittleEndian.Uint64(s[at:])&highBits == 0 {
+			endian.BigEndian.PutUint64(reversed[len(s)-at-8:], endian.LittleEndian.Uint64(s[at:]))
+			at += 8
+			continue
+		}
 		if c := s[at]; c < utf8.RuneSelf {
 			at++
 			reversed[len(s)-at] = c

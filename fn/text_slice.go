@@ -75,10 +75,13 @@ func countChars(s []byte) int64 {
 	return int64(n)
 }
 
+// highBits has the bit of each of eight bytes that ASCII lacks.
+const highBits = 0x8080808080808080
+
 // continuations counts the bytes, of the first eight, that continue a character.
 func continuations(s []byte) int {
 	word := endian.LittleEndian.Uint64(s)
-	return bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
+	return bits.OnesCount64(word &^ (word << 1) & highBits)
 }
 
 // skipChars returns the offset after the first n characters, clamped to s.

@@ -26,7 +26,7 @@ var regexpSplitters = family{"Patterns", []function{
 // partList builds one array of text at a time.
 type partList struct {
 	packed []byte
-	part   vec.Vector
+	part   vec.Vector // one row, a view of the subject
 }
 
 // add appends s[lo:hi], or a NULL if lo is negative.
@@ -34,10 +34,11 @@ func (l *partList) add(s []byte, lo, hi int) {
 	if len(l.packed) > maxValueBytes {
 		return
 	}
-	if l.part.Reset(vec.Varchar); lo < 0 {
-		l.part.AppendNull()
+	if l.part.Valid = l.part.Valid[:0]; lo < 0 {
+		l.part.SetNull(0)
 	} else {
-		l.part.AppendText(s[lo:hi])
+		l.part.Heap = s
+		l.part.Texts[0].Set(s[lo:hi], lo)
 	}
 	l.packed = vec.PackElement(l.packed, &l.part, 0)
 }
@@ -45,6 +46,7 @@ func (l *partList) add(s []byte, lo, hi int) {
 // listingParts makes an applier of a function that adds the parts of s to a list.
 func listingParts(split func(l *partList, s []byte) error) applier {
 	var l partList
+	l.part.Resize(vec.Varchar, 1)
 	return eachSubject(func(out *vec.Vector, row int, s []byte) error {
 		l.packed = l.packed[:0]
 		if err := split(&l, s); err != nil {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tsdb/tsdb/asm"
-	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -119,81 +118,6 @@ func (l *logic) applyToOpen(term *partial, b *vec.Batch) error {
 		}
 	}
 	return nil
-}
-
-// choice is CASE. Each branch's results are piled up in turn, and then put
-// back in the order of the rows.
-type choice struct {
-	whens, thens []*partial // the last of thens is ELSE
-
-	open, chosen, scratch []uint32
-	places                []uint32 // of each row's result in the pile
-	mask                  vec.Mask
-	pile, out, flat       vec.Vector
-	heap                  heapGauge
-}
-
-func (c compiler) choice(e *plan.Case) Expr {
-	node := &choice{pile: vec.Vector{Type: e.ResultType()}, heap: c.newHeapGauge()}
-	for _, branch := range e.Branches {
-		node.whens, node.thens = append(node.whens, c.partial(branch.When)), append(node.thens, c.partial(branch.Then))
-	}
-	node.thens = append(node.thens, c.partial(e.Else))
-	return node
-}
-
-func (c *choice) Eval(b *vec.Batch) (*vec.Vector, error) {
-	c.open, c.places = vec.Sequence(c.open, 0, b.Rows), vec.Sized(c.places, b.Rows)
-	c.pile.Reset(c.pile.Type)
-	for i := 0; i < len(c.whens) && len(c.open) > 0; i++ {
-		var err error
-		if c.mask, err = Select(c.mask, c.whens[i].Expr, c.whens[i].narrow(b, c.open)); err != nil {
-			return nil, err
-		}
-		c.chosen = KeepRows(c.chosen, c.open, c.mask)
-		asm.Not(c.mask, len(c.open))
-		c.open, c.scratch = KeepRows(c.scratch, c.open, c.mask), c.open
-		if err := c.add(c.thens[i], b, c.chosen); err != nil {
-			return nil, err
-		}
-	}
-	if err := c.add(c.thens[len(c.whens)], b, c.open); err != nil {
-		return nil, err
-	}
-	c.out.Gather(&c.pile, c.places)
-	return &c.out, nil
-}
-
-func (c *choice) add(result *partial, b *vec.Batch, rows []uint32) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	v, err := result.Eval(result.narrow(b, rows))
-	if err != nil {
-		return err
-	}
-	if err := c.heap.cover(c.heapAfter(v)); err != nil {
-		return err
-	}
-	start := c.pile.Len()
-	for i, row := range rows {
-		c.places[row] = uint32(start + i)
-	}
-	c.pile.Append(v, 0, len(rows))
-	return nil
-}
-
-// heapAfter returns the text that the pile will hold once v is on it. Rows that
-// share a value, in a heap or a dictionary, will each have a copy.
-func (c *choice) heapAfter(v *vec.Vector) int {
-	if v.Dict != nil && (c.pile.Len() == 0 || c.pile.Dict == v.Dict) {
-		return 0
-	}
-	held := len(c.pile.Heap)
-	if c.pile.Dict != nil {
-		held = fn.CopiedBytes(c.pile.Flat(&c.flat))
-	}
-	return held + fn.CopiedBytes(v.Flat(&c.flat))
 }
 
 // KeepRows returns, in dst's memory, each rows[i] whose bit i is set in mask.
