@@ -60,3 +60,9 @@ func TestLargeTextIsCounted(t *testing.T) {
 		assert.ErrorIs(t, err, memory.ErrLimit, e.String())
 	}
 }
+
+func TestBatchOfTextIsCapped(t *testing.T) {
+	large := &plan.Const{Value: vec.TextValue(strings.Repeat("a", 70_000))}
+	_, err := compileWithin(t, memory.NewPool(1<<40), plan.MustApply("coalesce", word, large)).Eval(codedWords(vec.BatchRows))
+	assert.ErrorContains(t, err, "more than 256 MiB")
+}
