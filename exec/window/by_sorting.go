@@ -58,7 +58,7 @@ func overSorted(op *flow.Op, sorted *flow.Source, l *layout) (*flow.Source, erro
 	if err != nil {
 		return nil, err
 	}
-	rows := &arranged{op: op, held: &ledger{account: op.Memory}, count: all.Rows, operands: operands, values: flow.Pick(nil, all, places)}
+	rows := &arranged{op: op, count: all.Rows, operands: operands, values: flow.Pick(nil, all, places)}
 	if rows.partitions, err = rows.changes(nil, rows.values[:len(l.partitionBy)]); err != nil {
 		return nil, err
 	}

@@ -13,7 +13,6 @@ import (
 // arranged is the rows of a layout, in their places.
 type arranged struct {
 	op         *flow.Op
-	held       *ledger
 	count      int
 	partitions vec.Mask
 	operands   []plan.Expr
@@ -74,7 +73,7 @@ func (a *arranged) describe(call plan.WindowCall) (_ *window.Rows, err error) {
 // changes marks the first row, those that a mask does, and those where some
 // vector differs from the row before.
 func (a *arranged) changes(marked vec.Mask, vectors []*vec.Vector) (vec.Mask, error) {
-	mask, err := newMask(a.held, a.count)
+	mask, err := newMask(a.op, a.count)
 	if err != nil {
 		return nil, err
 	}

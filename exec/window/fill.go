@@ -11,26 +11,6 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// ledger counts memory so that all of it can be given back if some is refused.
-// It is safe for concurrent use.
-type ledger struct {
-	account *memory.Account
-	bytes   atomic.Int64
-}
-
-func (l *ledger) reserve(bytes int) error {
-	err := l.account.Reserve(bytes)
-	if err == nil {
-		l.bytes.Add(int64(bytes))
-	}
-	return err
-}
-
-func (l *ledger) release(bytes int) {
-	l.account.Release(bytes)
-	l.bytes.Add(-int64(bytes))
-}
-
 // fixedSize returns the bytes of a vector of n rows, apart from its heap.
 func fixedSize(t vec.Type, n int) int {
 	if t.InBytes() {
@@ -48,14 +28,14 @@ func sizeOf(vectors []*vec.Vector) (bytes int) {
 }
 
 // fill returns vectors of n rows, to which tasks write in parallel and in any order.
-func fill(op *flow.Op, held *ledger, types []vec.Type, n int, tasks sched.Queue, start func(w *flow.Worker, to []*filler) func(task int) error) ([]*vec.Vector, error) {
+func fill(op *flow.Op, types []vec.Type, n int, tasks sched.Queue, start func(w *flow.Worker, to []*filler) func(task int) error) ([]*vec.Vector, error) {
 	targets, vectors := make([]target, len(types)), make([]*vec.Vector, len(types))
 	for i, t := range types {
-		if err := held.reserve(fixedSize(t, n)); err != nil {
+		if err := op.Memory.Reserve(fixedSize(t, n)); err != nil {
 			return nil, err
 		}
 		vectors[i] = newVector(t, n)
-		targets[i] = target{Vector: vectors[i], held: held, heaps: make([][]byte, op.Threads())}
+		targets[i] = target{Vector: vectors[i], memory: op.Memory, heaps: make([][]byte, op.Threads())}
 	}
 	err := op.Parallel(tasks, func(w *flow.Worker) func(int) error {
 		fillers := make([]*filler, len(targets))
@@ -85,7 +65,7 @@ func newVector(t vec.Type, n int) *vec.Vector {
 // and its number stands above the offset in a header.
 type target struct {
 	*vec.Vector
-	held     *ledger
+	memory   *memory.Account
 	heaps    [][]byte
 	nullable sync.Once
 }
@@ -97,10 +77,10 @@ func (t *target) joinHeaps(op *flow.Op) error {
 	for i, heap := range t.heaps {
 		starts[i], size, counted = uint64(size), size+len(heap), counted+cap(heap)
 	}
-	if err := t.held.reserve(size); err != nil || size == 0 {
+	if err := t.memory.Reserve(size); err != nil || size == 0 {
 		return err
 	}
-	defer t.held.release(counted)
+	defer t.memory.Release(counted)
 	t.Heap = make([]byte, size)
 	for i, heap := range t.heaps {
 		const step = 1 << 20
@@ -169,7 +149,7 @@ func (f *filler) putTexts(places []uint32, v *vec.Vector) error {
 		if length := int(h.Len); length > vec.InlineBytes {
 			if before := cap(*heap); before-len(*heap) < length {
 				*heap = slices.Grow(*heap, max(length, len(*heap)))
-				if err := f.held.reserve(cap(*heap) - before); err != nil {
+				if err := f.memory.Reserve(cap(*heap) - before); err != nil {
 					return err
 				}
 			}

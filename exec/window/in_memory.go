@@ -11,10 +11,10 @@ import (
 )
 
 // inMemory computes a window without moving its input's rows.
-func inMemory(in *input, held *ledger, layouts []*layout, n *plan.Window, need flow.Need) (*flow.Source, error) {
+func inMemory(op *flow.Op, in *input, layouts []*layout, n *plan.Window, need flow.Need) (*flow.Source, error) {
 	additions := make([]addition, len(n.Calls))
 	for _, l := range layouts {
-		added, err := (&placement{input: in, held: held}).run(l)
+		added, err := (&placement{input: in, op: op}).run(l)
 		if err != nil {
 			return nil, err
 		}
@@ -22,10 +22,10 @@ func inMemory(in *input, held *ledger, layouts []*layout, n *plan.Window, need f
 			additions[slices.IndexFunc(n.Calls, func(c plan.WindowCall) bool { return c.Column == a.column })] = a
 		}
 	}
-	if need.Only == nil || in.op.Analyze { // which counts the rows of the plan's own nodes
+	if need.Only == nil || op.Analyze { // which counts the rows of the plan's own nodes
 		return beside(in.whole, additions), nil
 	}
-	used, err := in.only(among(in.whole.Columns, need.Only))
+	used, err := in.only(op, among(in.whole.Columns, need.Only))
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (p *placement) run(l *layout) ([]addition, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := &arranged{op: p.op, held: p.held, count: p.count(), partitions: p.partitions, operands: l.operands()}
+	rows := &arranged{op: p.op, count: p.count(), partitions: p.partitions, operands: l.operands()}
 	if rows.values, err = p.arrange(rows.operands); err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (p *placement) run(l *layout) ([]addition, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.held.release(sizeOf(rows.values))
+	p.op.Memory.Release(sizeOf(rows.values))
 	for i, column := range l.results() {
 		additions[i] = addition{column, func() supplier {
 			return func(out *vec.Vector, morsel, row, n int) error {
@@ -76,7 +76,7 @@ func (p *placement) run(l *layout) ([]addition, error) {
 func (p *placement) evaluate(calls []window.Prepared, types []vec.Type) ([]*vec.Vector, error) {
 	n := p.count()
 	morsels := sched.Adjacent(flow.MorselCount(int64(n)), p.op.Threads())
-	return fill(p.op, p.held, types, n, morsels, func(_ *flow.Worker, to []*filler) func(int) error {
+	return fill(p.op, types, n, morsels, func(_ *flow.Worker, to []*filler) func(int) error {
 		evaluators, out := make([]window.Evaluator, len(calls)), vec.NewBatch(types...)
 		for i, call := range calls {
 			evaluators[i] = call()

@@ -13,7 +13,6 @@ import (
 // input is rows that can be read again and again, a few columns at a time,
 // always in the same morsels.
 type input struct {
-	op    *flow.Op
 	node  plan.Node
 	whole *flow.Source
 	rows  *vec.Batch // nil if they are read from where they are stored
@@ -24,14 +23,16 @@ func openInput(op *flow.Op, n *plan.Window) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &input{op: op, node: n.Input, whole: whole}
+	in := &input{node: n.Input, whole: whole}
 	repeatable := whole.Morsels != flow.Uncounted && plan.Repeatable(n.Input)
 	if repeatable && n.Top > 0 {
-		if err := in.keepFirst(n); err != nil {
+		if err := in.keepFirst(op, n); err != nil {
 			return nil, err
 		}
 	}
-	if repeatable && narrowed(n.Input, nil) != nil {
+	if few := contenders(in.whole, n); few != nil {
+		in.whole = few
+	} else if repeatable && narrowed(n.Input, nil) != nil {
 		return in, nil
 	}
 	if in.rows, err = op.Collect(in.whole); err != nil {
@@ -75,7 +76,7 @@ func among(columns, wanted []*plan.Column) []*plan.Column {
 }
 
 // only returns the rows with at least these columns.
-func (in *input) only(columns []*plan.Column) (*flow.Source, error) {
+func (in *input) only(op *flow.Op, columns []*plan.Column) (*flow.Source, error) {
 	if in.rows != nil {
 		picked := &vec.Batch{Rows: in.rows.Rows}
 		for _, c := range columns {
@@ -83,7 +84,7 @@ func (in *input) only(columns []*plan.Column) (*flow.Source, error) {
 		}
 		return flow.Held(columns, picked), nil
 	}
-	src, err := in.op.Open(narrowed(in.node, columns), flow.Need{})
+	src, err := op.Open(narrowed(in.node, columns), flow.Need{})
 	if err != nil {
 		return nil, err
 	}
@@ -91,12 +92,12 @@ func (in *input) only(columns []*plan.Column) (*flow.Source, error) {
 }
 
 // compute returns a source that has the values of exprs, and their places in it.
-func (in *input) compute(exprs []plan.Expr) (*flow.Source, []int, error) {
-	src, err := in.only(plan.ColumnsOf(exprs...))
+func (in *input) compute(op *flow.Op, exprs []plan.Expr) (*flow.Source, []int, error) {
+	src, err := in.only(op, plan.ColumnsOf(exprs...))
 	if err != nil {
 		return nil, nil, err
 	}
-	src, places := eval.Extend(in.op, src, exprs)
+	src, places := eval.Extend(op, src, exprs)
 	return src, places, nil
 }
 
@@ -109,7 +110,7 @@ func firstMorsels(src *flow.Source, n int) *flow.Source {
 
 // keepFirst drops the morsels after those that hold the window's top rows and
 // all that may be their peers.
-func (in *input) keepFirst(n *plan.Window) error {
+func (in *input) keepFirst(op *flow.Op, n *plan.Window) error {
 	key, sorted := -1, plan.Order(n.Input)
 	if slices.ContainsFunc(n.Calls, plan.WindowCall.UsesPeers) {
 		if len(sorted) == 0 {
@@ -120,7 +121,7 @@ func (in *input) keepFirst(n *plan.Window) error {
 	var last *vec.Vector // the key of the last top row
 	cursor, wanted, done := in.whole.NewCursor(new(flow.Worker)), n.Top, false
 	for morsel := 0; morsel < in.whole.Morsels; morsel++ {
-		err := flow.Read(in.op, cursor, morsel, func(b *vec.Batch) error {
+		err := flow.Read(op, cursor, morsel, func(b *vec.Batch) error {
 			if wanted -= min(wanted, int64(b.Rows)); wanted > 0 || key < 0 {
 				done = wanted == 0
 			} else if v := b.Cols[key]; last == nil {

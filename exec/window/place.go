@@ -17,7 +17,7 @@ var errTooManyRows = errors.New("a window can take at most 4,294,967,295 rows")
 // placement says where each of the input's rows goes in a layout.
 type placement struct {
 	*input
-	held *ledger
+	op *flow.Op
 	// before counts the rows before each morsel, and then all.
 	before []int
 	// places has each morsel's. It is nil if every row stays where it is.
@@ -59,7 +59,7 @@ func (p *placement) partition(by []*plan.Column) error {
 		p.before[morsel+1] += p.before[morsel]
 	}
 	var err error
-	if p.partitions, err = newMask(p.held, p.count()); err != nil || len(by) == 0 {
+	if p.partitions, err = newMask(p.op, p.count()); err != nil || len(by) == 0 {
 		return err
 	}
 	if err := p.allot(lanes, by); err != nil {
@@ -72,7 +72,7 @@ func (p *placement) partition(by []*plan.Column) error {
 
 // number counts each morsel's rows, and notes their partitions' numbers as their places.
 func (p *placement) number(lanes []lane, by []*plan.Column) error {
-	src, keyPlaces, err := p.compute(expressions(by))
+	src, keyPlaces, err := p.compute(p.op, expressions(by))
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (p *placement) note(l *lane, morsel int, numbers []uint32) error {
 	grown := l.keys.Size() + 8*cap(counts) - l.size
 	l.counts, p.places[morsel] = counts, slices.Clone(numbers)
 	l.size += grown
-	return p.held.reserve(grown + 4*len(numbers))
+	return p.op.Memory.Reserve(grown + 4*len(numbers))
 }
 
 // allot finds where each lane's rows of each partition start.
@@ -149,7 +149,7 @@ func (p *placement) allot(lanes []lane, by []*plan.Column) error {
 
 // deal turns the numbers of a lane's rows into places.
 func (p *placement) deal(l *lane) error {
-	defer p.held.release(l.size)
+	defer p.op.Memory.Release(l.size)
 	next := l.counts
 	for _, places := range p.places[l.first:l.end] {
 		for i, number := range places {
@@ -168,7 +168,7 @@ func (p *placement) arrange(exprs []plan.Expr) ([]*vec.Vector, error) {
 	if len(exprs) == 0 {
 		return nil, nil
 	}
-	src, at, err := p.compute(exprs)
+	src, at, err := p.compute(p.op, exprs)
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +176,7 @@ func (p *placement) arrange(exprs []plan.Expr) ([]*vec.Vector, error) {
 	for i, e := range exprs {
 		types[i] = e.ResultType()
 	}
-	return fill(p.op, p.held, types, p.count(), p.op.Queue(src), func(w *flow.Worker, to []*filler) func(int) error {
+	return fill(p.op, types, p.count(), p.op.Queue(src), func(w *flow.Worker, to []*filler) func(int) error {
 		cursor := src.NewCursor(w)
 		return func(morsel int) error {
 			row := 0
@@ -197,11 +197,11 @@ func (p *placement) arrange(exprs []plan.Expr) ([]*vec.Vector, error) {
 
 // newMask returns a mask of so many rows that marks the first, and counts it
 // with the index that will be made of it.
-func newMask(held *ledger, rows int) (vec.Mask, error) {
+func newMask(op *flow.Op, rows int) (vec.Mask, error) {
 	if rows > math.MaxUint32 {
 		return nil, errTooManyRows
 	}
-	if err := held.reserve(9 * vec.MaskWords(rows)); err != nil || rows == 0 {
+	if err := op.Memory.Reserve(9 * vec.MaskWords(rows)); err != nil || rows == 0 {
 		return nil, err
 	}
 	mask := make(vec.Mask, vec.MaskWords(rows))

@@ -30,7 +30,7 @@ func (p *placement) sort(by []plan.SortKey) error {
 		return err
 	}
 	n := p.count()
-	if err := p.held.reserve(8 * n); err != nil {
+	if err := p.op.Memory.Reserve(8 * n); err != nil {
 		return err
 	}
 	s := &partitionSorter{op: p.op, keys: orderKeys(by, values), rows: make([]uint32, n), moved: make([]uint32, n)}
@@ -41,10 +41,10 @@ func (p *placement) sort(by []plan.SortKey) error {
 		for morsel, first := range p.before[:p.whole.Morsels] {
 			p.places = append(p.places, s.moved[first:p.before[morsel+1]])
 		}
-		p.held.release(4*n + sizeOf(values))
+		p.op.Memory.Release(4*n + sizeOf(values))
 		return nil
 	}
-	defer p.held.release(8*n + sizeOf(values))
+	defer p.op.Memory.Release(8*n + sizeOf(values))
 	return each(p.op, len(p.places), func(morsel int) {
 		for i, place := range p.places[morsel] {
 			p.places[morsel][i] = s.moved[place]

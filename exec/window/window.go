@@ -30,12 +30,13 @@ func Open(op *flow.Op, n *plan.Window, need flow.Need) (*flow.Source, error) {
 	}
 	layouts := layoutsOf(n)
 	if !op.ForceSpill {
-		held := &ledger{account: op.Memory}
-		out, err := inMemory(in, held, layouts, n, need)
-		if !errors.Is(err, memory.ErrLimit) {
+		scope := op.NewScope()
+		scope.Memory.SetFrugal(true)
+		out, err := inMemory(op.In(scope), in, layouts, n, need)
+		if scope.Memory.SetFrugal(false); !errors.Is(err, memory.ErrLimit) {
 			return out, err
 		}
-		held.release(int(held.bytes.Load()))
+		scope.Close()
 	}
 	op.Note(func() string { return "sorted whole rows, to keep within the memory limit" })
 	return bySorting(op, in.whole, layouts, n.Columns(), need)

@@ -91,14 +91,23 @@ func TestWindowsOverManyMorsels(t *testing.T) {
 		"ORDER BY score DESC":                  model(ticks, together, byScore),
 		"PARTITION BY sym ORDER BY score DESC": model(ticks, bySym, byScore),
 	}
+	scored := len(slices.DeleteFunc(slices.Clone(ticks[:70_001]), func(t tick) bool { return t.Score == nil }))
+	var best []result
+	for _, r := range wanted["PARTITION BY sym ORDER BY score DESC"] {
+		if r.Rank <= 3 {
+			best = append(best, result{Seq: r.Seq, Rank: r.Rank})
+		}
+	}
 	for _, limit := range []int64{1 << 30, 24 << 20} {
 		db, err := tsdb.Open(dir, tsdb.WithThreads(3), tsdb.WithMemoryLimit(limit))
 		require.NoError(t, err)
 		for window, want := range wanted {
 			check(t, db, fmt.Sprintf(query, window), want)
 		}
-		check(t, db, `SELECT seq, lag(note, 1, '') OVER () AS before FROM ticks LIMIT 1 OFFSET 70000`,
-			[]result{{Seq: 70_000, Before: ticks[69_999].Note}})
+		const others = "SELECT seq, 0 AS sum, '' AS before, 0.0 AS smooth, "
+		check(t, db, others+"count(score) OVER (ROWS UNBOUNDED PRECEDING) + row_number() OVER () AS rank FROM ticks LIMIT 1 OFFSET 70000",
+			[]result{{Seq: 70_000, Rank: int64(70_001 + scored)}})
+		check(t, db, "SELECT * FROM ("+others+"rank() OVER (PARTITION BY sym ORDER BY score DESC) AS rank FROM ticks) WHERE rank <= 3", best)
 		require.NoError(t, db.Close())
 	}
 }

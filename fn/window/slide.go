@@ -51,6 +51,7 @@ type Sliding struct {
 
 // Slider makes out a result for each of at most a batch of ranges. With several
 // lists, result i takes in range i of each, and those lie from left to right.
+// One slider is always given the same number of lists.
 type Slider func(out *vec.Vector, pieces ...Ranges) error
 
 // Slide prepares f over args, which have its parameters' types and any length.
@@ -90,6 +91,8 @@ func (s *Sliding) prepare() (err error) {
 		s.NewSlider = s.newRereader
 	case s.distinct && !f.Holistic && !f.Ordered:
 		s.NewSlider = func() Slider { return s.newMover(newDistinctSet) }
+	case !s.distinct && slidesAsQuantile(f):
+		s.NewSlider = func() Slider { return s.newMover(newQuantileSet) }
 	default:
 		s.NewSlider = s.newRereader
 	}

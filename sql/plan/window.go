@@ -16,6 +16,9 @@ type Window struct {
 	// Top, if positive, says that only so many first rows are read, and that
 	// they depend on no row past those that tie with them in the input's order.
 	Top int64
+	// Best, if positive, says that the only call is row_number or rank, and that
+	// rows for which it is greater may be left out, or given any greater number.
+	Best int64
 }
 
 // WindowCall defines a column by a function of each row's partition, in which
@@ -114,7 +117,7 @@ func (w *Window) Sifted() []*Column {
 }
 
 func (w *Window) String() string {
-	return string(line(fmt.Sprintf("Window [%s]", list(w.Calls))).when(w.Top > 0, "top %d", w.Top))
+	return string(line(fmt.Sprintf("Window [%s]", list(w.Calls))).when(w.Top > 0, "top %d", w.Top).when(w.Best > 0, "best %d", w.Best))
 }
 
 func (c WindowCall) String() string {
