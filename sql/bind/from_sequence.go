@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/sql/ast"
@@ -56,25 +58,43 @@ func (b *binder) sequence(call *ast.TableFunc) (*relation, error) {
 	return newRelation(node), nil
 }
 
-// seedOfRows reports whether the rows come from a long_sequence with seeds. If
-// so it returns their numbers, and a seed that differs from call to call.
-func (s scope) seedOfRows() (seed uint64, row *plan.Column, ok bool) {
-	for n := s.input.node; ; n = *n.Inputs()[0] {
-		switch n := n.(type) {
-		case *plan.Filter, *plan.Accumulate:
-		case *plan.Sequence:
-			n.Seed = (n.Seed + 1) * seedSpread
-			return n.Seed, n.Progressions[0].Column, n.Seeded
-		default:
-			return 0, nil, false
-		}
+// seeded makes a call of a random function repeatable, if the rows come from a
+// long_sequence with seeds. It then depends only on the row's number and on a
+// seed that differs from call to call.
+func (s scope) seeded(e plan.Expr) plan.Expr {
+	call, ok := e.(*plan.Call)
+	if !ok || call.Func.Seeded == nil {
+		return e
 	}
+	rows := sequenceUnder(s.input.node)
+	if rows == nil || !rows.Seeded {
+		return e
+	}
+	rows.Seed = (rows.Seed + 1) * seedSpread
+	return &plan.Call{Func: call.Func.Seeded(rows.Seed), Args: append(slices.Clip(call.Args), rows.Progressions[0].Column)}
+}
+
+// sequenceUnder returns the sequence whose columns n has, or nil.
+func sequenceUnder(n plan.Node) *plan.Sequence {
+	switch n := n.(type) {
+	case *plan.Sequence:
+		return n
+	case *plan.Filter, *plan.Accumulate:
+		return sequenceUnder(*n.Inputs()[0])
+	}
+	return nil
+}
+
+// readsFrom reports whether an expression is in a SELECT, and sees its rows as
+// FROM gives them.
+func (s scope) readsFrom() bool {
+	return !s.computed && (s.measures != nil || s.clause == "another aggregate")
 }
 
 // timestampSequence adds a column of times to the rows of FROM, and returns it.
 func (s scope) timestampSequence(call *ast.Call, t vec.Type) (plan.Expr, error) {
 	name := call.Name.Text
-	if s.input.node == nil || s.computed {
+	if !s.readsFrom() {
 		return nil, s.src.Errorf(call, "%s counts the rows of FROM, so it is not allowed in %s", name, s.clause)
 	}
 	if len(call.Args) != 2 {
