@@ -23,6 +23,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"range.f64", func() { RangeFloat(dst, floats, 3, 99) }},
 		{"in.u16", func() { In(dst, u16, u16[:4]) }},
 		{"lookup", func() { Lookup(dst, codes, set) }},
+		{"lookup.i64", func() { LookupInts(dst, ints, 3, set) }},
 		{"less", func() { LessInts(dst, ints, wide) }},
 		{"and", func() { And(dst, mask) }},
 		{"count", func() { Count(mask) }},

@@ -112,6 +112,23 @@ func lookupGo(dst []uint64, codes []uint32, set []uint64) {
 	})
 }
 
+// LookupInts marks the rows for which bit src[i]-base is set in set. The
+// subtraction wraps, and bits beyond the set are not in it.
+func LookupInts(dst []uint64, src []int64, base int64, set []uint64) {
+	n := vectorRows(len(src))
+	if n > 0 {
+		lookupIntsAVX2(start(dst, n/64), start(src, n), n, start(set, len(set)), uint64(len(set)), uint64(base))
+	}
+	lookupIntsGo(dst[n/64:], src[n:], base, set)
+}
+
+func lookupIntsGo(dst []uint64, src []int64, base int64, set []uint64) {
+	fillMask(dst, len(src), func(i int) bool {
+		bit := uint64(src[i] - base)
+		return bit>>6 < uint64(len(set)) && set[bit>>6]>>(bit&63)&1 != 0
+	})
+}
+
 // EqualInts marks the rows where a[i] = b[i].
 func EqualInts(dst []uint64, a, b []int64) {
 	n := vectorRows(len(a))

@@ -19,6 +19,9 @@ func rangeFloatAVX2(dst, src unsafe.Pointer, n, size int, lo, hi, keepNaN uint64
 func lookupAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, dwords uint64)
 
 //go:noescape
+func lookupIntsAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, words, base uint64)
+
+//go:noescape
 func equalIntsAVX2(dst, a, b unsafe.Pointer, n int)
 
 //go:noescape

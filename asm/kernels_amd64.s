@@ -1083,6 +1083,207 @@ loop18:
 DATA constant4<>+0(SB)/32, $"\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00"
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
+// func lookupIntsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, set unsafe.Pointer, words uint64, base uint64)
+// Requires: AVX, AVX2
+TEXT ·lookupIntsAVX2(SB), NOSPLIT, $0-48
+	MOVQ         set+24(FP), AX
+	MOVQ         words+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         base+40(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	VMOVDQU      constant5<>+0(SB), Y2
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	MOVQ         n+16(FP), BX
+
+loop19:
+	VMOVDQU    (DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, SI
+	VMOVDQU    32(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x04, DI
+	ORQ        DI, SI
+	VMOVDQU    64(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVDQU    96(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x0c, DI
+	ORQ        DI, SI
+	VMOVDQU    128(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVDQU    160(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x14, DI
+	ORQ        DI, SI
+	VMOVDQU    192(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVDQU    224(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x1c, DI
+	ORQ        DI, SI
+	VMOVDQU    256(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVDQU    288(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x24, DI
+	ORQ        DI, SI
+	VMOVDQU    320(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVDQU    352(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x2c, DI
+	ORQ        DI, SI
+	VMOVDQU    384(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVDQU    416(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x34, DI
+	ORQ        DI, SI
+	VMOVDQU    448(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	VMOVDQU    480(DX), Y3
+	VPSUBQ     Y1, Y3, Y3
+	VPSRLQ     $0x06, Y3, Y4
+	VPXOR      Y5, Y5, Y5
+	VPCMPGTQ   Y4, Y0, Y6
+	VPGATHERQQ Y6, (AX)(Y4*8), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVQ    Y3, Y5, Y3
+	VMOVMSKPD  Y3, DI
+	SHLQ       $0x3c, DI
+	ORQ        DI, SI
+	MOVQ       SI, (CX)
+	ADDQ       $0x00000008, CX
+	ADDQ       $0x00000200, DX
+	SUBQ       $0x40, BX
+	JG         loop19
+	VZEROUPPER
+	RET
+
+DATA constant5<>+0(SB)/32, $"?\x00\x00\x00\x00\x00\x00\x00?\x00\x00\x00\x00\x00\x00\x00?\x00\x00\x00\x00\x00\x00\x00?\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
+
 // func equalIntsAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int)
 // Requires: AVX, AVX2
 TEXT ·equalIntsAVX2(SB), NOSPLIT, $0-32
@@ -1091,210 +1292,98 @@ TEXT ·equalIntsAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop19:
-	VMOVDQU   (CX), Y0
-	VMOVDQU   (DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, SI
-	VMOVDQU   32(CX), Y0
-	VMOVDQU   32(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x04, DI
-	ORQ       DI, SI
-	VMOVDQU   64(CX), Y0
-	VMOVDQU   64(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x08, DI
-	ORQ       DI, SI
-	VMOVDQU   96(CX), Y0
-	VMOVDQU   96(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x0c, DI
-	ORQ       DI, SI
-	VMOVDQU   128(CX), Y0
-	VMOVDQU   128(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x10, DI
-	ORQ       DI, SI
-	VMOVDQU   160(CX), Y0
-	VMOVDQU   160(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x14, DI
-	ORQ       DI, SI
-	VMOVDQU   192(CX), Y0
-	VMOVDQU   192(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x18, DI
-	ORQ       DI, SI
-	VMOVDQU   224(CX), Y0
-	VMOVDQU   224(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x1c, DI
-	ORQ       DI, SI
-	VMOVDQU   256(CX), Y0
-	VMOVDQU   256(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x20, DI
-	ORQ       DI, SI
-	VMOVDQU   288(CX), Y0
-	VMOVDQU   288(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x24, DI
-	ORQ       DI, SI
-	VMOVDQU   320(CX), Y0
-	VMOVDQU   320(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x28, DI
-	ORQ       DI, SI
-	VMOVDQU   352(CX), Y0
-	VMOVDQU   352(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x2c, DI
-	ORQ       DI, SI
-	VMOVDQU   384(CX), Y0
-	VMOVDQU   384(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x30, DI
-	ORQ       DI, SI
-	VMOVDQU   416(CX), Y0
-	VMOVDQU   416(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x34, DI
-	ORQ       DI, SI
-	VMOVDQU   448(CX), Y0
-	VMOVDQU   448(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x38, DI
-	ORQ       DI, SI
-	VMOVDQU   480(CX), Y0
-	VMOVDQU   480(DX), Y1
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x3c, DI
-	ORQ       DI, SI
-	MOVQ      SI, (AX)
-	ADDQ      $0x00000008, AX
-	ADDQ      $0x00000200, CX
-	ADDQ      $0x00000200, DX
-	SUBQ      $0x40, BX
-	JG        loop19
-	VZEROUPPER
-	RET
-
-// func lessIntsAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int)
-// Requires: AVX, AVX2
-TEXT ·lessIntsAVX2(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ n+24(FP), BX
-
 loop20:
 	VMOVDQU   (CX), Y0
 	VMOVDQU   (DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, SI
 	VMOVDQU   32(CX), Y0
 	VMOVDQU   32(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x04, DI
 	ORQ       DI, SI
 	VMOVDQU   64(CX), Y0
 	VMOVDQU   64(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x08, DI
 	ORQ       DI, SI
 	VMOVDQU   96(CX), Y0
 	VMOVDQU   96(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x0c, DI
 	ORQ       DI, SI
 	VMOVDQU   128(CX), Y0
 	VMOVDQU   128(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x10, DI
 	ORQ       DI, SI
 	VMOVDQU   160(CX), Y0
 	VMOVDQU   160(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x14, DI
 	ORQ       DI, SI
 	VMOVDQU   192(CX), Y0
 	VMOVDQU   192(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x18, DI
 	ORQ       DI, SI
 	VMOVDQU   224(CX), Y0
 	VMOVDQU   224(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x1c, DI
 	ORQ       DI, SI
 	VMOVDQU   256(CX), Y0
 	VMOVDQU   256(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x20, DI
 	ORQ       DI, SI
 	VMOVDQU   288(CX), Y0
 	VMOVDQU   288(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x24, DI
 	ORQ       DI, SI
 	VMOVDQU   320(CX), Y0
 	VMOVDQU   320(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x28, DI
 	ORQ       DI, SI
 	VMOVDQU   352(CX), Y0
 	VMOVDQU   352(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x2c, DI
 	ORQ       DI, SI
 	VMOVDQU   384(CX), Y0
 	VMOVDQU   384(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x30, DI
 	ORQ       DI, SI
 	VMOVDQU   416(CX), Y0
 	VMOVDQU   416(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x34, DI
 	ORQ       DI, SI
 	VMOVDQU   448(CX), Y0
 	VMOVDQU   448(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x38, DI
 	ORQ       DI, SI
 	VMOVDQU   480(CX), Y0
 	VMOVDQU   480(DX), Y1
-	VPCMPGTQ  Y0, Y1, Y0
+	VPCMPEQQ  Y1, Y0, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x3c, DI
 	ORQ       DI, SI
@@ -1307,9 +1396,9 @@ loop20:
 	VZEROUPPER
 	RET
 
-// func equalFloatsAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int)
+// func lessIntsAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int)
 // Requires: AVX, AVX2
-TEXT ·equalFloatsAVX2(SB), NOSPLIT, $0-32
+TEXT ·lessIntsAVX2(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
@@ -1318,159 +1407,95 @@ TEXT ·equalFloatsAVX2(SB), NOSPLIT, $0-32
 loop21:
 	VMOVDQU   (CX), Y0
 	VMOVDQU   (DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, SI
 	VMOVDQU   32(CX), Y0
 	VMOVDQU   32(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x04, DI
 	ORQ       DI, SI
 	VMOVDQU   64(CX), Y0
 	VMOVDQU   64(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x08, DI
 	ORQ       DI, SI
 	VMOVDQU   96(CX), Y0
 	VMOVDQU   96(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x0c, DI
 	ORQ       DI, SI
 	VMOVDQU   128(CX), Y0
 	VMOVDQU   128(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x10, DI
 	ORQ       DI, SI
 	VMOVDQU   160(CX), Y0
 	VMOVDQU   160(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x14, DI
 	ORQ       DI, SI
 	VMOVDQU   192(CX), Y0
 	VMOVDQU   192(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x18, DI
 	ORQ       DI, SI
 	VMOVDQU   224(CX), Y0
 	VMOVDQU   224(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x1c, DI
 	ORQ       DI, SI
 	VMOVDQU   256(CX), Y0
 	VMOVDQU   256(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x20, DI
 	ORQ       DI, SI
 	VMOVDQU   288(CX), Y0
 	VMOVDQU   288(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x24, DI
 	ORQ       DI, SI
 	VMOVDQU   320(CX), Y0
 	VMOVDQU   320(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x28, DI
 	ORQ       DI, SI
 	VMOVDQU   352(CX), Y0
 	VMOVDQU   352(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x2c, DI
 	ORQ       DI, SI
 	VMOVDQU   384(CX), Y0
 	VMOVDQU   384(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x30, DI
 	ORQ       DI, SI
 	VMOVDQU   416(CX), Y0
 	VMOVDQU   416(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x34, DI
 	ORQ       DI, SI
 	VMOVDQU   448(CX), Y0
 	VMOVDQU   448(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x38, DI
 	ORQ       DI, SI
 	VMOVDQU   480(CX), Y0
 	VMOVDQU   480(DX), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
+	VPCMPGTQ  Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	SHLQ      $0x3c, DI
 	ORQ       DI, SI
@@ -1483,6 +1508,182 @@ loop21:
 	VZEROUPPER
 	RET
 
+// func equalFloatsAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·equalFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+
+loop22:
+	VMOVDQU   (CX), Y0
+	VMOVDQU   (DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, SI
+	VMOVDQU   32(CX), Y0
+	VMOVDQU   32(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
+	VMOVDQU   64(CX), Y0
+	VMOVDQU   64(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x08, DI
+	ORQ       DI, SI
+	VMOVDQU   96(CX), Y0
+	VMOVDQU   96(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x0c, DI
+	ORQ       DI, SI
+	VMOVDQU   128(CX), Y0
+	VMOVDQU   128(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x10, DI
+	ORQ       DI, SI
+	VMOVDQU   160(CX), Y0
+	VMOVDQU   160(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x14, DI
+	ORQ       DI, SI
+	VMOVDQU   192(CX), Y0
+	VMOVDQU   192(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x18, DI
+	ORQ       DI, SI
+	VMOVDQU   224(CX), Y0
+	VMOVDQU   224(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x1c, DI
+	ORQ       DI, SI
+	VMOVDQU   256(CX), Y0
+	VMOVDQU   256(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x20, DI
+	ORQ       DI, SI
+	VMOVDQU   288(CX), Y0
+	VMOVDQU   288(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x24, DI
+	ORQ       DI, SI
+	VMOVDQU   320(CX), Y0
+	VMOVDQU   320(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x28, DI
+	ORQ       DI, SI
+	VMOVDQU   352(CX), Y0
+	VMOVDQU   352(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x2c, DI
+	ORQ       DI, SI
+	VMOVDQU   384(CX), Y0
+	VMOVDQU   384(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x30, DI
+	ORQ       DI, SI
+	VMOVDQU   416(CX), Y0
+	VMOVDQU   416(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x34, DI
+	ORQ       DI, SI
+	VMOVDQU   448(CX), Y0
+	VMOVDQU   448(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x38, DI
+	ORQ       DI, SI
+	VMOVDQU   480(CX), Y0
+	VMOVDQU   480(DX), Y1
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPAND     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPD Y0, DI
+	SHLQ      $0x3c, DI
+	ORQ       DI, SI
+	MOVQ      SI, (AX)
+	ADDQ      $0x00000008, AX
+	ADDQ      $0x00000200, CX
+	ADDQ      $0x00000200, DX
+	SUBQ      $0x40, BX
+	JG        loop22
+	VZEROUPPER
+	RET
+
 // func lessFloatsAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int)
 // Requires: AVX, AVX2
 TEXT ·lessFloatsAVX2(SB), NOSPLIT, $0-32
@@ -1491,7 +1692,7 @@ TEXT ·lessFloatsAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop22:
+loop23:
 	VMOVDQU   (CX), Y0
 	VMOVDQU   (DX), Y1
 	VCMPPD    $0x19, Y1, Y0, Y1
@@ -1623,7 +1824,7 @@ loop22:
 	ADDQ      $0x00000200, CX
 	ADDQ      $0x00000200, DX
 	SUBQ      $0x40, BX
-	JG        loop22
+	JG        loop23
 	VZEROUPPER
 	RET
 
@@ -1634,7 +1835,7 @@ TEXT ·andAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop23:
+loop24:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPAND   Y1, Y0, Y0
@@ -1642,7 +1843,7 @@ loop23:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop23
+	JG      loop24
 	VZEROUPPER
 	RET
 
@@ -1653,7 +1854,7 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop24:
+loop25:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPOR    Y1, Y0, Y0
@@ -1661,7 +1862,7 @@ loop24:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop24
+	JG      loop25
 	VZEROUPPER
 	RET
 
@@ -1672,7 +1873,7 @@ TEXT ·andNotAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop25:
+loop26:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPANDN  Y0, Y1, Y0
@@ -1680,7 +1881,7 @@ loop25:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop25
+	JG      loop26
 	VZEROUPPER
 	RET
 
@@ -1688,20 +1889,20 @@ loop25:
 // Requires: AVX, AVX2
 TEXT ·notAVX2(SB), NOSPLIT, $0-16
 	MOVQ    dst+0(FP), AX
-	VMOVDQU constant5<>+0(SB), Y0
+	VMOVDQU constant6<>+0(SB), Y0
 	MOVQ    n+8(FP), CX
 
-loop26:
+loop27:
 	VPXOR   (AX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, CX
-	JG      loop26
+	JG      loop27
 	VZEROUPPER
 	RET
 
-DATA constant5<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
-GLOBL constant5<>(SB), RODATA|NOPTR, $32
+DATA constant6<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
 // func countAVX2(src unsafe.Pointer, n int) (count int)
 // Requires: AVX, POPCNT
@@ -1710,7 +1911,7 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-24
 	XORQ CX, CX
 	MOVQ n+8(FP), DX
 
-loop27:
+loop28:
 	MOVQ    (AX), BX
 	POPCNTQ BX, BX
 	ADDQ    BX, CX
@@ -1725,7 +1926,7 @@ loop27:
 	ADDQ    BX, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, DX
-	JG      loop27
+	JG      loop28
 	MOVQ    CX, count+16(FP)
 	VZEROUPPER
 	RET
@@ -1737,10 +1938,10 @@ TEXT ·rowsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    src+8(FP), CX
 	MOVQ    table+24(FP), DX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU constant6<>+0(SB), Y1
+	VMOVDQU constant7<>+0(SB), Y1
 	MOVQ    n+16(FP), BX
 
-loop28:
+loop29:
 	MOVBQZX   (CX), SI
 	VPMOVZXBD (DX)(SI*8), Y2
 	VPADDD    Y0, Y2, Y2
@@ -1799,22 +2000,22 @@ loop28:
 	LEAQ      (AX)(SI*4), AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x01, BX
-	JG        loop28
+	JG        loop29
 	VZEROUPPER
 	RET
 
-DATA constant6<>+0(SB)/32, $"\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00"
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
+DATA constant7<>+0(SB)/32, $"\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00"
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func offsetAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, dstSize int, size int, base uint64)
 // Requires: AVX, AVX2
 TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider29
+	JNE          wider30
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider30
+	JNE          wider31
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -1822,7 +2023,7 @@ TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop31:
+loop32:
 	VPMOVZXBD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -1838,13 +2039,13 @@ loop31:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop31
+	JG        loop32
 	VZEROUPPER
 	RET
 
-wider30:
+wider31:
 	CMPQ         AX, $0x02
-	JNE          wider32
+	JNE          wider33
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -1852,7 +2053,7 @@ wider30:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop33:
+loop34:
 	VPMOVZXWD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -1868,11 +2069,11 @@ loop33:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop33
+	JG        loop34
 	VZEROUPPER
 	RET
 
-wider32:
+wider33:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -1880,7 +2081,7 @@ wider32:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop34:
+loop35:
 	VMOVDQU (CX), Y1
 	VPADDD  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)
@@ -1896,14 +2097,14 @@ loop34:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop34
+	JG      loop35
 	VZEROUPPER
 	RET
 
-wider29:
+wider30:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider35
+	JNE          wider36
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -1911,7 +2112,7 @@ wider29:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop36:
+loop37:
 	VPMOVZXBQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -1927,13 +2128,13 @@ loop36:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop36
+	JG        loop37
 	VZEROUPPER
 	RET
 
-wider35:
+wider36:
 	CMPQ         AX, $0x02
-	JNE          wider37
+	JNE          wider38
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -1941,7 +2142,7 @@ wider35:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop38:
+loop39:
 	VPMOVZXWQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -1957,11 +2158,11 @@ loop38:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop38
+	JG        loop39
 	VZEROUPPER
 	RET
 
-wider37:
+wider38:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -1969,7 +2170,7 @@ wider37:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop39:
+loop40:
 	VPMOVZXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -1985,7 +2186,7 @@ loop39:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop39
+	JG        loop40
 	VZEROUPPER
 	RET
 
@@ -1994,10 +2195,10 @@ loop39:
 TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider40
+	JNE          wider41
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider41
+	JNE          wider42
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2007,16 +2208,16 @@ TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      constant7<>+0(SB), Y3
+	VMOVDQU      constant8<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      constant6<>+0(SB), Y3
+	VMOVDQU      constant7<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y0
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop42:
+loop43:
 	VPMOVZXBD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -2040,13 +2241,13 @@ loop42:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop42
+	JG        loop43
 	VZEROUPPER
 	RET
 
-wider41:
+wider42:
 	CMPQ         AX, $0x02
-	JNE          wider43
+	JNE          wider44
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2056,16 +2257,16 @@ wider41:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      constant7<>+0(SB), Y3
+	VMOVDQU      constant8<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      constant6<>+0(SB), Y3
+	VMOVDQU      constant7<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y0
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop44:
+loop45:
 	VPMOVZXWD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -2089,11 +2290,11 @@ loop44:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop44
+	JG        loop45
 	VZEROUPPER
 	RET
 
-wider43:
+wider44:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2103,16 +2304,16 @@ wider43:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      constant7<>+0(SB), Y3
+	VMOVDQU      constant8<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      constant6<>+0(SB), Y3
+	VMOVDQU      constant7<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y0
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop45:
+loop46:
 	VMOVDQU (CX), Y3
 	VPMULLD Y1, Y3, Y3
 	VPADDD  Y2, Y3, Y3
@@ -2136,14 +2337,14 @@ loop45:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop45
+	JG      loop46
 	VZEROUPPER
 	RET
 
-wider40:
+wider41:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider46
+	JNE          wider47
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2155,13 +2356,13 @@ wider40:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
-	VMOVDQU      constant8<>+0(SB), Y5
+	VMOVDQU      constant9<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y6
 	VPMULUDQ     Y1, Y5, Y5
 	VPSLLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y6, Y5
 	VPADDQ       Y5, Y4, Y4
-	VMOVDQU      constant9<>+0(SB), Y5
+	VMOVDQU      constant10<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y0
 	VPMULUDQ     Y1, Y5, Y1
 	VPSLLQ       $0x20, Y1, Y1
@@ -2170,7 +2371,7 @@ wider40:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop47:
+loop48:
 	VPMOVZXBQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -2206,13 +2407,13 @@ loop47:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop47
+	JG        loop48
 	VZEROUPPER
 	RET
 
-wider46:
+wider47:
 	CMPQ         AX, $0x02
-	JNE          wider48
+	JNE          wider49
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2224,13 +2425,13 @@ wider46:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
-	VMOVDQU      constant8<>+0(SB), Y5
+	VMOVDQU      constant9<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y6
 	VPMULUDQ     Y1, Y5, Y5
 	VPSLLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y6, Y5
 	VPADDQ       Y5, Y4, Y4
-	VMOVDQU      constant9<>+0(SB), Y5
+	VMOVDQU      constant10<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y0
 	VPMULUDQ     Y1, Y5, Y1
 	VPSLLQ       $0x20, Y1, Y1
@@ -2239,7 +2440,7 @@ wider46:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop49:
+loop50:
 	VPMOVZXWQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -2275,11 +2476,11 @@ loop49:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop49
+	JG        loop50
 	VZEROUPPER
 	RET
 
-wider48:
+wider49:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2291,13 +2492,13 @@ wider48:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
-	VMOVDQU      constant8<>+0(SB), Y5
+	VMOVDQU      constant9<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y6
 	VPMULUDQ     Y1, Y5, Y5
 	VPSLLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y6, Y5
 	VPADDQ       Y5, Y4, Y4
-	VMOVDQU      constant9<>+0(SB), Y5
+	VMOVDQU      constant10<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y0
 	VPMULUDQ     Y1, Y5, Y1
 	VPSLLQ       $0x20, Y1, Y1
@@ -2306,7 +2507,7 @@ wider48:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop50:
+loop51:
 	VPMOVZXDQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -2342,25 +2543,25 @@ loop50:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop50
+	JG        loop51
 	VZEROUPPER
 	RET
 
-DATA constant7<>+0(SB)/32, $"\x00\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x03\x00\x00\x00\x04\x00\x00\x00\x05\x00\x00\x00\x06\x00\x00\x00\a\x00\x00\x00"
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
-
-DATA constant8<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00"
+DATA constant8<>+0(SB)/32, $"\x00\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x03\x00\x00\x00\x04\x00\x00\x00\x05\x00\x00\x00\x06\x00\x00\x00\a\x00\x00\x00"
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/32, $"\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00"
+DATA constant9<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00"
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
+
+DATA constant10<>+0(SB)/32, $"\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
 // func widenBitsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, dstSize int, base uint64, scale uint64)
 // Requires: AVX, AVX2
 TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider51
+	JNE          wider52
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -2371,57 +2572,57 @@ TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	VPBROADCASTD X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop52:
-	VMOVDQU      constant10<>+0(SB), Y2
+loop53:
+	VMOVDQU      constant11<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
 	VMOVDQU      Y2, (AX)
-	VMOVDQU      constant11<>+0(SB), Y2
+	VMOVDQU      constant12<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
 	VMOVDQU      Y2, 32(AX)
-	VMOVDQU      constant12<>+0(SB), Y2
+	VMOVDQU      constant13<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
 	VMOVDQU      Y2, 64(AX)
-	VMOVDQU      constant13<>+0(SB), Y2
+	VMOVDQU      constant14<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
 	VMOVDQU      Y2, 96(AX)
-	VMOVDQU      constant10<>+0(SB), Y2
-	VPBROADCASTD 4(CX), Y3
-	VPAND        Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
-	VPAND        Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVDQU      Y2, 128(AX)
 	VMOVDQU      constant11<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
-	VMOVDQU      Y2, 160(AX)
+	VMOVDQU      Y2, 128(AX)
 	VMOVDQU      constant12<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
-	VMOVDQU      Y2, 192(AX)
+	VMOVDQU      Y2, 160(AX)
 	VMOVDQU      constant13<>+0(SB), Y2
+	VPBROADCASTD 4(CX), Y3
+	VPAND        Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y2
+	VPAND        Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VMOVDQU      Y2, 192(AX)
+	VMOVDQU      constant14<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
@@ -2431,11 +2632,11 @@ loop52:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop52
+	JG           loop53
 	VZEROUPPER
 	RET
 
-wider51:
+wider52:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -2446,113 +2647,113 @@ wider51:
 	VPBROADCASTQ X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop53:
-	VMOVDQU      constant14<>+0(SB), Y2
+loop54:
+	VMOVDQU      constant15<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, (AX)
-	VMOVDQU      constant15<>+0(SB), Y2
+	VMOVDQU      constant16<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 32(AX)
-	VMOVDQU      constant16<>+0(SB), Y2
+	VMOVDQU      constant17<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 64(AX)
-	VMOVDQU      constant17<>+0(SB), Y2
+	VMOVDQU      constant18<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 96(AX)
-	VMOVDQU      constant18<>+0(SB), Y2
+	VMOVDQU      constant19<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 128(AX)
-	VMOVDQU      constant19<>+0(SB), Y2
+	VMOVDQU      constant20<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 160(AX)
-	VMOVDQU      constant20<>+0(SB), Y2
+	VMOVDQU      constant21<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 192(AX)
-	VMOVDQU      constant21<>+0(SB), Y2
+	VMOVDQU      constant22<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 224(AX)
-	VMOVDQU      constant14<>+0(SB), Y2
-	VPBROADCASTD 4(CX), Y3
-	VPAND        Y2, Y3, Y3
-	VPCMPEQQ     Y2, Y3, Y2
-	VPAND        Y1, Y2, Y2
-	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 256(AX)
 	VMOVDQU      constant15<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 288(AX)
+	VMOVDQU      Y2, 256(AX)
 	VMOVDQU      constant16<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 320(AX)
+	VMOVDQU      Y2, 288(AX)
 	VMOVDQU      constant17<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 352(AX)
+	VMOVDQU      Y2, 320(AX)
 	VMOVDQU      constant18<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 384(AX)
+	VMOVDQU      Y2, 352(AX)
 	VMOVDQU      constant19<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 416(AX)
+	VMOVDQU      Y2, 384(AX)
 	VMOVDQU      constant20<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 448(AX)
+	VMOVDQU      Y2, 416(AX)
 	VMOVDQU      constant21<>+0(SB), Y2
+	VPBROADCASTD 4(CX), Y3
+	VPAND        Y2, Y3, Y3
+	VPCMPEQQ     Y2, Y3, Y2
+	VPAND        Y1, Y2, Y2
+	VPADDQ       Y0, Y2, Y2
+	VMOVDQU      Y2, 448(AX)
+	VMOVDQU      constant22<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
@@ -2562,45 +2763,45 @@ loop53:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop53
+	JG           loop54
 	VZEROUPPER
 	RET
 
-DATA constant10<>+0(SB)/32, $"\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00\x00\x00"
-GLOBL constant10<>(SB), RODATA|NOPTR, $32
-
-DATA constant11<>+0(SB)/32, $"\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00\x00"
+DATA constant11<>+0(SB)/32, $"\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00\x00\x00"
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
-DATA constant12<>+0(SB)/32, $"\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00"
+DATA constant12<>+0(SB)/32, $"\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00\x00"
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/32, $"\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80"
+DATA constant13<>+0(SB)/32, $"\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00"
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/32, $"\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00\x00\x00"
+DATA constant14<>+0(SB)/32, $"\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80"
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/32, $"\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00"
+DATA constant15<>+0(SB)/32, $"\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00\x00\x00"
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/32, $"\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00\x00"
+DATA constant16<>+0(SB)/32, $"\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00"
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
-DATA constant17<>+0(SB)/32, $"\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00"
+DATA constant17<>+0(SB)/32, $"\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00\x00"
 GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
-DATA constant18<>+0(SB)/32, $"\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00"
+DATA constant18<>+0(SB)/32, $"\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00"
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/32, $"\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00"
+DATA constant19<>+0(SB)/32, $"\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00"
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/32, $"\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00"
+DATA constant20<>+0(SB)/32, $"\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00"
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/32, $"\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00"
+DATA constant21<>+0(SB)/32, $"\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00"
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
+
+DATA constant22<>+0(SB)/32, $"\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00"
+GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
 // func widenFloatsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX
@@ -2609,7 +2810,7 @@ TEXT ·widenFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop54:
+loop55:
 	VCVTPS2PD (CX), Y0
 	VMOVDQU   Y0, (AX)
 	VCVTPS2PD 16(CX), Y0
@@ -2621,14 +2822,14 @@ loop54:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop54
+	JG        loop55
 	VZEROUPPER
 	RET
 
 // func decimalsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, divisor uint64)
 // Requires: AVX, AVX2
 TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
-	VMOVDQU      constant22<>+0(SB), Y0
+	VMOVDQU      constant23<>+0(SB), Y0
 	MOVQ         divisor+24(FP), AX
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
@@ -2636,7 +2837,7 @@ TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop55:
+loop56:
 	VPADDQ  (CX), Y0, Y2
 	VSUBPD  Y0, Y2, Y2
 	VDIVPD  Y1, Y2, Y2
@@ -2656,41 +2857,41 @@ loop55:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x10, DX
-	JG      loop55
+	JG      loop56
 	VZEROUPPER
 	RET
 
-DATA constant22<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C"
-GLOBL constant22<>(SB), RODATA|NOPTR, $32
+DATA constant23<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C"
+GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
 // func sumLanesAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int, size int) (sum uint64)
 // Requires: AVX, AVX2
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  size+24(FP), AX
 	CMPQ  AX, $0x01
-	JNE   wider56
+	JNE   wider57
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  src+0(FP), AX
 	MOVQ  mask+8(FP), CX
 	TESTQ CX, CX
-	JZ    unmasked57
+	JZ    unmasked58
 	MOVQ  n+16(FP), DX
 
-loop59:
+loop60:
 	VMOVDQU      (AX), Y2
-	VMOVDQU      constant23<>+0(SB), Y3
+	VMOVDQU      constant24<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
-	VPSHUFB      constant24<>+0(SB), Y4, Y4
+	VPSHUFB      constant25<>+0(SB), Y4, Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQB     Y3, Y4, Y3
 	VPAND        Y3, Y2, Y2
 	VPSADBW      Y1, Y2, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      32(AX), Y2
-	VMOVDQU      constant23<>+0(SB), Y3
+	VMOVDQU      constant24<>+0(SB), Y3
 	VPBROADCASTD 4(CX), Y4
-	VPSHUFB      constant24<>+0(SB), Y4, Y4
+	VPSHUFB      constant25<>+0(SB), Y4, Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQB     Y3, Y4, Y3
 	VPAND        Y3, Y2, Y2
@@ -2699,13 +2900,13 @@ loop59:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop59
-	JMP          done58
+	JG           loop60
+	JMP          done59
 
-unmasked57:
+unmasked58:
 	MOVQ n+16(FP), CX
 
-loop60:
+loop61:
 	VMOVDQU (AX), Y2
 	VPSADBW Y1, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
@@ -2714,9 +2915,9 @@ loop60:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop60
+	JG      loop61
 
-done58:
+done59:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -2726,21 +2927,21 @@ done58:
 	VZEROUPPER
 	RET
 
-wider56:
+wider57:
 	CMPQ    AX, $0x02
-	JNE     wider61
+	JNE     wider62
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant25<>+0(SB), Y2
+	VMOVDQU constant26<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked62
+	JZ      unmasked63
 	MOVQ    n+16(FP), DX
 
-loop64:
+loop65:
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant26<>+0(SB), Y4
+	VMOVDQU      constant27<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -2753,7 +2954,7 @@ loop64:
 	VPADDQ       Y4, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant26<>+0(SB), Y4
+	VMOVDQU      constant27<>+0(SB), Y4
 	VPBROADCASTW 2(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -2766,7 +2967,7 @@ loop64:
 	VPADDQ       Y4, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
 	VMOVDQU      64(AX), Y3
-	VMOVDQU      constant26<>+0(SB), Y4
+	VMOVDQU      constant27<>+0(SB), Y4
 	VPBROADCASTW 4(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -2779,7 +2980,7 @@ loop64:
 	VPADDQ       Y4, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
 	VMOVDQU      96(AX), Y3
-	VMOVDQU      constant26<>+0(SB), Y4
+	VMOVDQU      constant27<>+0(SB), Y4
 	VPBROADCASTW 6(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -2794,13 +2995,13 @@ loop64:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop64
-	JMP          done63
+	JG           loop65
+	JMP          done64
 
-unmasked62:
+unmasked63:
 	MOVQ n+16(FP), CX
 
-loop65:
+loop66:
 	VMOVDQU (AX), Y3
 	VPANDN  Y3, Y2, Y4
 	VPSADBW Y1, Y4, Y4
@@ -2835,9 +3036,9 @@ loop65:
 	VPADDQ  Y3, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop65
+	JG      loop66
 
-done63:
+done64:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -2847,19 +3048,19 @@ done63:
 	VZEROUPPER
 	RET
 
-wider61:
+wider62:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant27<>+0(SB), Y1
+	VMOVDQU constant28<>+0(SB), Y1
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked66
+	JZ      unmasked67
 	MOVQ    n+16(FP), DX
 
-loop68:
+loop69:
 	VMOVDQU      (AX), Y2
-	VMOVDQU      constant10<>+0(SB), Y3
+	VMOVDQU      constant11<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -2869,7 +3070,7 @@ loop68:
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      32(AX), Y2
-	VMOVDQU      constant11<>+0(SB), Y3
+	VMOVDQU      constant12<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -2879,7 +3080,7 @@ loop68:
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      64(AX), Y2
-	VMOVDQU      constant12<>+0(SB), Y3
+	VMOVDQU      constant13<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -2889,7 +3090,7 @@ loop68:
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      96(AX), Y2
-	VMOVDQU      constant13<>+0(SB), Y3
+	VMOVDQU      constant14<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -2899,16 +3100,6 @@ loop68:
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      128(AX), Y2
-	VMOVDQU      constant10<>+0(SB), Y3
-	VPBROADCASTD 4(CX), Y4
-	VPAND        Y3, Y4, Y4
-	VPCMPEQD     Y3, Y4, Y3
-	VPAND        Y3, Y2, Y2
-	VPAND        Y1, Y2, Y3
-	VPSRLQ       $0x20, Y2, Y2
-	VPADDQ       Y2, Y3, Y2
-	VPADDQ       Y2, Y0, Y0
-	VMOVDQU      160(AX), Y2
 	VMOVDQU      constant11<>+0(SB), Y3
 	VPBROADCASTD 4(CX), Y4
 	VPAND        Y3, Y4, Y4
@@ -2918,7 +3109,7 @@ loop68:
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
-	VMOVDQU      192(AX), Y2
+	VMOVDQU      160(AX), Y2
 	VMOVDQU      constant12<>+0(SB), Y3
 	VPBROADCASTD 4(CX), Y4
 	VPAND        Y3, Y4, Y4
@@ -2928,8 +3119,18 @@ loop68:
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
-	VMOVDQU      224(AX), Y2
+	VMOVDQU      192(AX), Y2
 	VMOVDQU      constant13<>+0(SB), Y3
+	VPBROADCASTD 4(CX), Y4
+	VPAND        Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VPAND        Y3, Y2, Y2
+	VPAND        Y1, Y2, Y3
+	VPSRLQ       $0x20, Y2, Y2
+	VPADDQ       Y2, Y3, Y2
+	VPADDQ       Y2, Y0, Y0
+	VMOVDQU      224(AX), Y2
+	VMOVDQU      constant14<>+0(SB), Y3
 	VPBROADCASTD 4(CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -2941,13 +3142,13 @@ loop68:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop68
-	JMP          done67
+	JG           loop69
+	JMP          done68
 
-unmasked66:
+unmasked67:
 	MOVQ n+16(FP), CX
 
-loop69:
+loop70:
 	VMOVDQU (AX), Y2
 	VPAND   Y1, Y2, Y3
 	VPSRLQ  $0x20, Y2, Y2
@@ -2970,9 +3171,9 @@ loop69:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop69
+	JG      loop70
 
-done67:
+done68:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -2982,42 +3183,42 @@ done67:
 	VZEROUPPER
 	RET
 
-DATA constant23<>+0(SB)/32, $"\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80"
-GLOBL constant23<>(SB), RODATA|NOPTR, $32
-
-DATA constant24<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x01\x01\x01\x01\x01\x01\x01\x02\x02\x02\x02\x02\x02\x02\x02\x03\x03\x03\x03\x03\x03\x03\x03"
+DATA constant24<>+0(SB)/32, $"\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80"
 GLOBL constant24<>(SB), RODATA|NOPTR, $32
 
-DATA constant25<>+0(SB)/32, $"\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00"
+DATA constant25<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x01\x01\x01\x01\x01\x01\x01\x02\x02\x02\x02\x02\x02\x02\x02\x03\x03\x03\x03\x03\x03\x03\x03"
 GLOBL constant25<>(SB), RODATA|NOPTR, $32
 
-DATA constant26<>+0(SB)/32, $"\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80\x00\x00\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80"
+DATA constant26<>+0(SB)/32, $"\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00"
 GLOBL constant26<>(SB), RODATA|NOPTR, $32
 
-DATA constant27<>+0(SB)/32, $"\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00"
+DATA constant27<>+0(SB)/32, $"\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80\x00\x00\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80"
 GLOBL constant27<>(SB), RODATA|NOPTR, $32
+
+DATA constant28<>+0(SB)/32, $"\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00"
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
 
 // func sumIntsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (sum uint64, upper uint64)
 // Requires: AVX, AVX2
 TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
-	VMOVDQU constant28<>+0(SB), Y0
-	VMOVDQU constant28<>+0(SB), Y1
-	VMOVDQU constant28<>+0(SB), Y2
-	VMOVDQU constant28<>+0(SB), Y3
-	VMOVDQU constant28<>+0(SB), Y4
-	VMOVDQU constant28<>+0(SB), Y5
-	VMOVDQU constant28<>+0(SB), Y6
-	VMOVDQU constant28<>+0(SB), Y7
+	VMOVDQU constant29<>+0(SB), Y0
+	VMOVDQU constant29<>+0(SB), Y1
+	VMOVDQU constant29<>+0(SB), Y2
+	VMOVDQU constant29<>+0(SB), Y3
+	VMOVDQU constant29<>+0(SB), Y4
+	VMOVDQU constant29<>+0(SB), Y5
+	VMOVDQU constant29<>+0(SB), Y6
+	VMOVDQU constant29<>+0(SB), Y7
 	VMOVDQU constant3<>+0(SB), Y8
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked70
+	JZ      unmasked71
 	MOVQ    n+16(FP), DX
 
-loop72:
+loop73:
 	VMOVDQU      (AX), Y9
-	VMOVDQU      constant14<>+0(SB), Y10
+	VMOVDQU      constant15<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3027,7 +3228,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y4, Y4
 	VMOVDQU      32(AX), Y9
-	VMOVDQU      constant15<>+0(SB), Y10
+	VMOVDQU      constant16<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3037,7 +3238,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
 	VMOVDQU      64(AX), Y9
-	VMOVDQU      constant16<>+0(SB), Y10
+	VMOVDQU      constant17<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3047,7 +3248,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y6, Y6
 	VMOVDQU      96(AX), Y9
-	VMOVDQU      constant17<>+0(SB), Y10
+	VMOVDQU      constant18<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3057,7 +3258,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y7, Y7
 	VMOVDQU      128(AX), Y9
-	VMOVDQU      constant18<>+0(SB), Y10
+	VMOVDQU      constant19<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3067,7 +3268,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y4, Y4
 	VMOVDQU      160(AX), Y9
-	VMOVDQU      constant19<>+0(SB), Y10
+	VMOVDQU      constant20<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3077,7 +3278,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
 	VMOVDQU      192(AX), Y9
-	VMOVDQU      constant20<>+0(SB), Y10
+	VMOVDQU      constant21<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3087,7 +3288,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y6, Y6
 	VMOVDQU      224(AX), Y9
-	VMOVDQU      constant21<>+0(SB), Y10
+	VMOVDQU      constant22<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3097,7 +3298,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y7, Y7
 	VMOVDQU      256(AX), Y9
-	VMOVDQU      constant14<>+0(SB), Y10
+	VMOVDQU      constant15<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3107,7 +3308,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y4, Y4
 	VMOVDQU      288(AX), Y9
-	VMOVDQU      constant15<>+0(SB), Y10
+	VMOVDQU      constant16<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3117,7 +3318,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
 	VMOVDQU      320(AX), Y9
-	VMOVDQU      constant16<>+0(SB), Y10
+	VMOVDQU      constant17<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3127,7 +3328,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y6, Y6
 	VMOVDQU      352(AX), Y9
-	VMOVDQU      constant17<>+0(SB), Y10
+	VMOVDQU      constant18<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3137,7 +3338,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y7, Y7
 	VMOVDQU      384(AX), Y9
-	VMOVDQU      constant18<>+0(SB), Y10
+	VMOVDQU      constant19<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3147,7 +3348,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y4, Y4
 	VMOVDQU      416(AX), Y9
-	VMOVDQU      constant19<>+0(SB), Y10
+	VMOVDQU      constant20<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3157,7 +3358,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
 	VMOVDQU      448(AX), Y9
-	VMOVDQU      constant20<>+0(SB), Y10
+	VMOVDQU      constant21<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3167,7 +3368,7 @@ loop72:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y6, Y6
 	VMOVDQU      480(AX), Y9
-	VMOVDQU      constant21<>+0(SB), Y10
+	VMOVDQU      constant22<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3179,13 +3380,13 @@ loop72:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop72
-	JMP          done71
+	JG           loop73
+	JMP          done72
 
-unmasked70:
+unmasked71:
 	MOVQ n+16(FP), CX
 
-loop73:
+loop74:
 	VMOVDQU (AX), Y9
 	VPADDQ  Y9, Y0, Y0
 	VPXOR   Y8, Y9, Y9
@@ -3208,9 +3409,9 @@ loop73:
 	VPADDQ  Y9, Y7, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop73
+	JG      loop74
 
-done71:
+done72:
 	VPADDQ       Y1, Y0, Y0
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y3, Y0, Y0
@@ -3232,130 +3433,130 @@ done71:
 	VZEROUPPER
 	RET
 
-DATA constant28<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
+DATA constant29<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
 
 // func sumFloatsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (sum uint64)
 // Requires: AVX, AVX2
 TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
-	VMOVDQU constant28<>+0(SB), Y0
-	VMOVDQU constant28<>+0(SB), Y1
-	VMOVDQU constant28<>+0(SB), Y2
-	VMOVDQU constant28<>+0(SB), Y3
+	VMOVDQU constant29<>+0(SB), Y0
+	VMOVDQU constant29<>+0(SB), Y1
+	VMOVDQU constant29<>+0(SB), Y2
+	VMOVDQU constant29<>+0(SB), Y3
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked74
+	JZ      unmasked75
 	MOVQ    n+16(FP), DX
 
-loop76:
+loop77:
 	VMOVDQU      (AX), Y4
-	VMOVDQU      constant14<>+0(SB), Y5
+	VMOVDQU      constant15<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y0, Y0
 	VMOVDQU      32(AX), Y4
-	VMOVDQU      constant15<>+0(SB), Y5
+	VMOVDQU      constant16<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y1, Y1
 	VMOVDQU      64(AX), Y4
-	VMOVDQU      constant16<>+0(SB), Y5
+	VMOVDQU      constant17<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVDQU      96(AX), Y4
-	VMOVDQU      constant17<>+0(SB), Y5
+	VMOVDQU      constant18<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	VMOVDQU      128(AX), Y4
-	VMOVDQU      constant18<>+0(SB), Y5
+	VMOVDQU      constant19<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y0, Y0
 	VMOVDQU      160(AX), Y4
-	VMOVDQU      constant19<>+0(SB), Y5
+	VMOVDQU      constant20<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y1, Y1
 	VMOVDQU      192(AX), Y4
-	VMOVDQU      constant20<>+0(SB), Y5
+	VMOVDQU      constant21<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVDQU      224(AX), Y4
-	VMOVDQU      constant21<>+0(SB), Y5
+	VMOVDQU      constant22<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	VMOVDQU      256(AX), Y4
-	VMOVDQU      constant14<>+0(SB), Y5
+	VMOVDQU      constant15<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y0, Y0
 	VMOVDQU      288(AX), Y4
-	VMOVDQU      constant15<>+0(SB), Y5
+	VMOVDQU      constant16<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y1, Y1
 	VMOVDQU      320(AX), Y4
-	VMOVDQU      constant16<>+0(SB), Y5
+	VMOVDQU      constant17<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVDQU      352(AX), Y4
-	VMOVDQU      constant17<>+0(SB), Y5
+	VMOVDQU      constant18<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	VMOVDQU      384(AX), Y4
-	VMOVDQU      constant18<>+0(SB), Y5
+	VMOVDQU      constant19<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y0, Y0
 	VMOVDQU      416(AX), Y4
-	VMOVDQU      constant19<>+0(SB), Y5
+	VMOVDQU      constant20<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y1, Y1
 	VMOVDQU      448(AX), Y4
-	VMOVDQU      constant20<>+0(SB), Y5
+	VMOVDQU      constant21<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVDQU      480(AX), Y4
-	VMOVDQU      constant21<>+0(SB), Y5
+	VMOVDQU      constant22<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
@@ -3364,13 +3565,13 @@ loop76:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop76
-	JMP          done75
+	JG           loop77
+	JMP          done76
 
-unmasked74:
+unmasked75:
 	MOVQ n+16(FP), CX
 
-loop77:
+loop78:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -3381,9 +3582,9 @@ loop77:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop77
+	JG      loop78
 
-done75:
+done76:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -3401,21 +3602,21 @@ done75:
 TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x01
-	JNE     wider78
-	VMOVDQU constant5<>+0(SB), Y0
+	JNE     wider79
+	VMOVDQU constant6<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant5<>+0(SB), Y2
+	VMOVDQU constant6<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked79
+	JZ      unmasked80
 	MOVQ    n+16(FP), DX
 
-loop81:
+loop82:
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant23<>+0(SB), Y4
+	VMOVDQU      constant24<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
-	VPSHUFB      constant24<>+0(SB), Y5, Y5
+	VPSHUFB      constant25<>+0(SB), Y5, Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQB     Y4, Y5, Y4
 	VPXOR        Y2, Y4, Y5
@@ -3424,9 +3625,9 @@ loop81:
 	VPAND        Y4, Y3, Y3
 	VPMAXUB      Y3, Y1, Y1
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant23<>+0(SB), Y4
+	VMOVDQU      constant24<>+0(SB), Y4
 	VPBROADCASTD 4(CX), Y5
-	VPSHUFB      constant24<>+0(SB), Y5, Y5
+	VPSHUFB      constant25<>+0(SB), Y5, Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQB     Y4, Y5, Y4
 	VPXOR        Y2, Y4, Y5
@@ -3437,13 +3638,13 @@ loop81:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop81
-	JMP          done80
+	JG           loop82
+	JMP          done81
 
-unmasked79:
+unmasked80:
 	MOVQ n+16(FP), CX
 
-loop82:
+loop83:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VPMAXUB Y2, Y1, Y1
@@ -3452,9 +3653,9 @@ loop82:
 	VPMAXUB Y2, Y1, Y1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop82
+	JG      loop83
 
-done80:
+done81:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUB      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -3482,21 +3683,21 @@ done80:
 	VZEROUPPER
 	RET
 
-wider78:
+wider79:
 	CMPQ    AX, $0x02
-	JNE     wider83
-	VMOVDQU constant5<>+0(SB), Y0
+	JNE     wider84
+	VMOVDQU constant6<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant5<>+0(SB), Y2
+	VMOVDQU constant6<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked84
+	JZ      unmasked85
 	MOVQ    n+16(FP), DX
 
-loop86:
+loop87:
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant26<>+0(SB), Y4
+	VMOVDQU      constant27<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -3506,7 +3707,7 @@ loop86:
 	VPAND        Y4, Y3, Y3
 	VPMAXUW      Y3, Y1, Y1
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant26<>+0(SB), Y4
+	VMOVDQU      constant27<>+0(SB), Y4
 	VPBROADCASTW 2(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -3516,7 +3717,7 @@ loop86:
 	VPAND        Y4, Y3, Y3
 	VPMAXUW      Y3, Y1, Y1
 	VMOVDQU      64(AX), Y3
-	VMOVDQU      constant26<>+0(SB), Y4
+	VMOVDQU      constant27<>+0(SB), Y4
 	VPBROADCASTW 4(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -3526,7 +3727,7 @@ loop86:
 	VPAND        Y4, Y3, Y3
 	VPMAXUW      Y3, Y1, Y1
 	VMOVDQU      96(AX), Y3
-	VMOVDQU      constant26<>+0(SB), Y4
+	VMOVDQU      constant27<>+0(SB), Y4
 	VPBROADCASTW 6(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -3538,13 +3739,13 @@ loop86:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop86
-	JMP          done85
+	JG           loop87
+	JMP          done86
 
-unmasked84:
+unmasked85:
 	MOVQ n+16(FP), CX
 
-loop87:
+loop88:
 	VMOVDQU (AX), Y2
 	VPMINUW Y2, Y0, Y0
 	VPMAXUW Y2, Y1, Y1
@@ -3559,9 +3760,9 @@ loop87:
 	VPMAXUW Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop87
+	JG      loop88
 
-done85:
+done86:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUW      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -3585,19 +3786,19 @@ done85:
 	VZEROUPPER
 	RET
 
-wider83:
-	VMOVDQU constant5<>+0(SB), Y0
+wider84:
+	VMOVDQU constant6<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant5<>+0(SB), Y2
+	VMOVDQU constant6<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked88
+	JZ      unmasked89
 	MOVQ    n+16(FP), DX
 
-loop90:
+loop91:
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant10<>+0(SB), Y4
+	VMOVDQU      constant11<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3607,7 +3808,7 @@ loop90:
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant11<>+0(SB), Y4
+	VMOVDQU      constant12<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3617,7 +3818,7 @@ loop90:
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
 	VMOVDQU      64(AX), Y3
-	VMOVDQU      constant12<>+0(SB), Y4
+	VMOVDQU      constant13<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3627,7 +3828,7 @@ loop90:
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
 	VMOVDQU      96(AX), Y3
-	VMOVDQU      constant13<>+0(SB), Y4
+	VMOVDQU      constant14<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3637,16 +3838,6 @@ loop90:
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
 	VMOVDQU      128(AX), Y3
-	VMOVDQU      constant10<>+0(SB), Y4
-	VPBROADCASTD 4(CX), Y5
-	VPAND        Y4, Y5, Y5
-	VPCMPEQD     Y4, Y5, Y4
-	VPXOR        Y2, Y4, Y5
-	VPOR         Y5, Y3, Y5
-	VPMINUD      Y5, Y0, Y0
-	VPAND        Y4, Y3, Y3
-	VPMAXUD      Y3, Y1, Y1
-	VMOVDQU      160(AX), Y3
 	VMOVDQU      constant11<>+0(SB), Y4
 	VPBROADCASTD 4(CX), Y5
 	VPAND        Y4, Y5, Y5
@@ -3656,7 +3847,7 @@ loop90:
 	VPMINUD      Y5, Y0, Y0
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
-	VMOVDQU      192(AX), Y3
+	VMOVDQU      160(AX), Y3
 	VMOVDQU      constant12<>+0(SB), Y4
 	VPBROADCASTD 4(CX), Y5
 	VPAND        Y4, Y5, Y5
@@ -3666,8 +3857,18 @@ loop90:
 	VPMINUD      Y5, Y0, Y0
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
-	VMOVDQU      224(AX), Y3
+	VMOVDQU      192(AX), Y3
 	VMOVDQU      constant13<>+0(SB), Y4
+	VPBROADCASTD 4(CX), Y5
+	VPAND        Y4, Y5, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VPXOR        Y2, Y4, Y5
+	VPOR         Y5, Y3, Y5
+	VPMINUD      Y5, Y0, Y0
+	VPAND        Y4, Y3, Y3
+	VPMAXUD      Y3, Y1, Y1
+	VMOVDQU      224(AX), Y3
+	VMOVDQU      constant14<>+0(SB), Y4
 	VPBROADCASTD 4(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3679,13 +3880,13 @@ loop90:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop90
-	JMP          done89
+	JG           loop91
+	JMP          done90
 
-unmasked88:
+unmasked89:
 	MOVQ n+16(FP), CX
 
-loop91:
+loop92:
 	VMOVDQU (AX), Y2
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y2, Y1, Y1
@@ -3700,9 +3901,9 @@ loop91:
 	VPMAXUD Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop91
+	JG      loop92
 
-done89:
+done90:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUD      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -3725,10 +3926,10 @@ done89:
 // func minMaxIntsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (lo uint64, hi uint64)
 // Requires: AVX, AVX2
 TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
-	VMOVDQU constant29<>+0(SB), Y0
-	VMOVDQU constant29<>+0(SB), Y1
-	VMOVDQU constant29<>+0(SB), Y2
-	VMOVDQU constant29<>+0(SB), Y3
+	VMOVDQU constant30<>+0(SB), Y0
+	VMOVDQU constant30<>+0(SB), Y1
+	VMOVDQU constant30<>+0(SB), Y2
+	VMOVDQU constant30<>+0(SB), Y3
 	VMOVDQU constant3<>+0(SB), Y4
 	VMOVDQU constant3<>+0(SB), Y5
 	VMOVDQU constant3<>+0(SB), Y6
@@ -3736,12 +3937,12 @@ TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked92
+	JZ      unmasked93
 	MOVQ    n+16(FP), DX
 
-loop94:
+loop95:
 	VMOVDQU      (AX), Y8
-	VMOVDQU      constant14<>+0(SB), Y9
+	VMOVDQU      constant15<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3752,7 +3953,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y4, Y4
 	VMOVDQU      32(AX), Y8
-	VMOVDQU      constant15<>+0(SB), Y9
+	VMOVDQU      constant16<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3763,7 +3964,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y5, Y5
 	VMOVDQU      64(AX), Y8
-	VMOVDQU      constant16<>+0(SB), Y9
+	VMOVDQU      constant17<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3774,7 +3975,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y6, Y6
 	VMOVDQU      96(AX), Y8
-	VMOVDQU      constant17<>+0(SB), Y9
+	VMOVDQU      constant18<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3785,7 +3986,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y7, Y7
 	VMOVDQU      128(AX), Y8
-	VMOVDQU      constant18<>+0(SB), Y9
+	VMOVDQU      constant19<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3796,7 +3997,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y4, Y4
 	VMOVDQU      160(AX), Y8
-	VMOVDQU      constant19<>+0(SB), Y9
+	VMOVDQU      constant20<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3807,7 +4008,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y5, Y5
 	VMOVDQU      192(AX), Y8
-	VMOVDQU      constant20<>+0(SB), Y9
+	VMOVDQU      constant21<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3818,7 +4019,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y6, Y6
 	VMOVDQU      224(AX), Y8
-	VMOVDQU      constant21<>+0(SB), Y9
+	VMOVDQU      constant22<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3829,7 +4030,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y7, Y7
 	VMOVDQU      256(AX), Y8
-	VMOVDQU      constant14<>+0(SB), Y9
+	VMOVDQU      constant15<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3840,7 +4041,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y4, Y4
 	VMOVDQU      288(AX), Y8
-	VMOVDQU      constant15<>+0(SB), Y9
+	VMOVDQU      constant16<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3851,7 +4052,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y5, Y5
 	VMOVDQU      320(AX), Y8
-	VMOVDQU      constant16<>+0(SB), Y9
+	VMOVDQU      constant17<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3862,7 +4063,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y6, Y6
 	VMOVDQU      352(AX), Y8
-	VMOVDQU      constant17<>+0(SB), Y9
+	VMOVDQU      constant18<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3873,7 +4074,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y7, Y7
 	VMOVDQU      384(AX), Y8
-	VMOVDQU      constant18<>+0(SB), Y9
+	VMOVDQU      constant19<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3884,7 +4085,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y4, Y4
 	VMOVDQU      416(AX), Y8
-	VMOVDQU      constant19<>+0(SB), Y9
+	VMOVDQU      constant20<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3895,7 +4096,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y5, Y5
 	VMOVDQU      448(AX), Y8
-	VMOVDQU      constant20<>+0(SB), Y9
+	VMOVDQU      constant21<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3906,7 +4107,7 @@ loop94:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y6, Y6
 	VMOVDQU      480(AX), Y8
-	VMOVDQU      constant21<>+0(SB), Y9
+	VMOVDQU      constant22<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3919,13 +4120,13 @@ loop94:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop94
-	JMP          done93
+	JG           loop95
+	JMP          done94
 
-unmasked92:
+unmasked93:
 	MOVQ n+16(FP), CX
 
-loop95:
+loop96:
 	VMOVDQU   (AX), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VBLENDVPD Y9, Y8, Y0, Y0
@@ -3948,9 +4149,9 @@ loop95:
 	VBLENDVPD Y9, Y8, Y7, Y7
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x10, CX
-	JG        loop95
+	JG        loop96
 
-done93:
+done94:
 	VPCMPGTQ     Y1, Y0, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
@@ -3982,31 +4183,31 @@ done93:
 	VZEROUPPER
 	RET
 
-DATA constant29<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f"
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
+DATA constant30<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f"
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
 
 // func minMaxFloatsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (lo uint64, hi uint64, nans uint64)
 // Requires: AVX, AVX2
 TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
-	VMOVDQU constant30<>+0(SB), Y0
-	VMOVDQU constant30<>+0(SB), Y1
-	VMOVDQU constant30<>+0(SB), Y2
-	VMOVDQU constant30<>+0(SB), Y3
-	VMOVDQU constant31<>+0(SB), Y4
-	VMOVDQU constant31<>+0(SB), Y5
-	VMOVDQU constant31<>+0(SB), Y6
-	VMOVDQU constant31<>+0(SB), Y7
+	VMOVDQU constant31<>+0(SB), Y0
+	VMOVDQU constant31<>+0(SB), Y1
+	VMOVDQU constant31<>+0(SB), Y2
+	VMOVDQU constant31<>+0(SB), Y3
+	VMOVDQU constant32<>+0(SB), Y4
+	VMOVDQU constant32<>+0(SB), Y5
+	VMOVDQU constant32<>+0(SB), Y6
+	VMOVDQU constant32<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU constant5<>+0(SB), Y9
+	VMOVDQU constant6<>+0(SB), Y9
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked96
+	JZ      unmasked97
 	MOVQ    n+16(FP), DX
 
-loop98:
+loop99:
 	VMOVDQU      (AX), Y10
-	VMOVDQU      constant14<>+0(SB), Y11
+	VMOVDQU      constant15<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4018,7 +4219,7 @@ loop98:
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y4, Y10, Y4
 	VMOVDQU      32(AX), Y10
-	VMOVDQU      constant15<>+0(SB), Y11
+	VMOVDQU      constant16<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4030,7 +4231,7 @@ loop98:
 	VMINPD       Y1, Y10, Y1
 	VMAXPD       Y5, Y10, Y5
 	VMOVDQU      64(AX), Y10
-	VMOVDQU      constant16<>+0(SB), Y11
+	VMOVDQU      constant17<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4042,7 +4243,7 @@ loop98:
 	VMINPD       Y2, Y10, Y2
 	VMAXPD       Y6, Y10, Y6
 	VMOVDQU      96(AX), Y10
-	VMOVDQU      constant17<>+0(SB), Y11
+	VMOVDQU      constant18<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4054,7 +4255,7 @@ loop98:
 	VMINPD       Y3, Y10, Y3
 	VMAXPD       Y7, Y10, Y7
 	VMOVDQU      128(AX), Y10
-	VMOVDQU      constant18<>+0(SB), Y11
+	VMOVDQU      constant19<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4066,7 +4267,7 @@ loop98:
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y4, Y10, Y4
 	VMOVDQU      160(AX), Y10
-	VMOVDQU      constant19<>+0(SB), Y11
+	VMOVDQU      constant20<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4078,7 +4279,7 @@ loop98:
 	VMINPD       Y1, Y10, Y1
 	VMAXPD       Y5, Y10, Y5
 	VMOVDQU      192(AX), Y10
-	VMOVDQU      constant20<>+0(SB), Y11
+	VMOVDQU      constant21<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4090,7 +4291,7 @@ loop98:
 	VMINPD       Y2, Y10, Y2
 	VMAXPD       Y6, Y10, Y6
 	VMOVDQU      224(AX), Y10
-	VMOVDQU      constant21<>+0(SB), Y11
+	VMOVDQU      constant22<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4102,7 +4303,7 @@ loop98:
 	VMINPD       Y3, Y10, Y3
 	VMAXPD       Y7, Y10, Y7
 	VMOVDQU      256(AX), Y10
-	VMOVDQU      constant14<>+0(SB), Y11
+	VMOVDQU      constant15<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4114,7 +4315,7 @@ loop98:
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y4, Y10, Y4
 	VMOVDQU      288(AX), Y10
-	VMOVDQU      constant15<>+0(SB), Y11
+	VMOVDQU      constant16<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4126,7 +4327,7 @@ loop98:
 	VMINPD       Y1, Y10, Y1
 	VMAXPD       Y5, Y10, Y5
 	VMOVDQU      320(AX), Y10
-	VMOVDQU      constant16<>+0(SB), Y11
+	VMOVDQU      constant17<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4138,7 +4339,7 @@ loop98:
 	VMINPD       Y2, Y10, Y2
 	VMAXPD       Y6, Y10, Y6
 	VMOVDQU      352(AX), Y10
-	VMOVDQU      constant17<>+0(SB), Y11
+	VMOVDQU      constant18<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4150,7 +4351,7 @@ loop98:
 	VMINPD       Y3, Y10, Y3
 	VMAXPD       Y7, Y10, Y7
 	VMOVDQU      384(AX), Y10
-	VMOVDQU      constant18<>+0(SB), Y11
+	VMOVDQU      constant19<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4162,7 +4363,7 @@ loop98:
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y4, Y10, Y4
 	VMOVDQU      416(AX), Y10
-	VMOVDQU      constant19<>+0(SB), Y11
+	VMOVDQU      constant20<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4174,7 +4375,7 @@ loop98:
 	VMINPD       Y1, Y10, Y1
 	VMAXPD       Y5, Y10, Y5
 	VMOVDQU      448(AX), Y10
-	VMOVDQU      constant20<>+0(SB), Y11
+	VMOVDQU      constant21<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4186,7 +4387,7 @@ loop98:
 	VMINPD       Y2, Y10, Y2
 	VMAXPD       Y6, Y10, Y6
 	VMOVDQU      480(AX), Y10
-	VMOVDQU      constant21<>+0(SB), Y11
+	VMOVDQU      constant22<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4200,13 +4401,13 @@ loop98:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop98
-	JMP          done97
+	JG           loop99
+	JMP          done98
 
-unmasked96:
+unmasked97:
 	MOVQ n+16(FP), CX
 
-loop99:
+loop100:
 	VMOVDQU (AX), Y9
 	VCMPPD  $0x03, Y9, Y9, Y10
 	VPOR    Y10, Y8, Y8
@@ -4229,9 +4430,9 @@ loop99:
 	VMAXPD  Y7, Y9, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop99
+	JG      loop100
 
-done97:
+done98:
 	VMINPD       Y1, Y0, Y0
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y0, Y0
@@ -4259,11 +4460,11 @@ done97:
 	VZEROUPPER
 	RET
 
-DATA constant30<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f"
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
-
-DATA constant31<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff"
+DATA constant31<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f"
 GLOBL constant31<>(SB), RODATA|NOPTR, $32
+
+DATA constant32<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff"
+GLOBL constant32<>(SB), RODATA|NOPTR, $32
 
 // func equalHeadersAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, want0 uint64, want1 uint64, care0 uint64, care1 uint64)
 // Requires: AVX, AVX2
@@ -4284,7 +4485,7 @@ TEXT ·equalHeadersAVX2(SB), NOSPLIT, $0-56
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop100:
+loop101:
 	VBROADCASTI128 (CX), Y4
 	VINSERTI128    $0x01, 32(CX), Y4, Y4
 	VBROADCASTI128 16(CX), Y5
@@ -4511,165 +4712,13 @@ loop100:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop100
+	JG             loop101
 	VZEROUPPER
 	RET
 
 // func rangeLengthsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64)
 // Requires: AVX, AVX2
 TEXT ·rangeLengthsAVX2(SB), NOSPLIT, $0-40
-	VMOVDQU      constant2<>+0(SB), Y0
-	MOVQ         lo+24(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
-	VPSUBD       Y1, Y0, Y1
-	MOVQ         span+32(FP), AX
-	VMOVQ        AX, X2
-	VPBROADCASTD X2, Y2
-	VPXOR        Y0, Y2, Y0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-
-loop101:
-	VBROADCASTI128 (CX), Y2
-	VINSERTI128    $0x01, 64(CX), Y2, Y2
-	VBROADCASTI128 16(CX), Y3
-	VINSERTI128    $0x01, 80(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 32(CX), Y3
-	VINSERTI128    $0x01, 96(CX), Y3, Y3
-	VBROADCASTI128 48(CX), Y4
-	VINSERTI128    $0x01, 112(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, BX
-	VBROADCASTI128 128(CX), Y2
-	VINSERTI128    $0x01, 192(CX), Y2, Y2
-	VBROADCASTI128 144(CX), Y3
-	VINSERTI128    $0x01, 208(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 160(CX), Y3
-	VINSERTI128    $0x01, 224(CX), Y3, Y3
-	VBROADCASTI128 176(CX), Y4
-	VINSERTI128    $0x01, 240(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x08, SI
-	ORQ            SI, BX
-	VBROADCASTI128 256(CX), Y2
-	VINSERTI128    $0x01, 320(CX), Y2, Y2
-	VBROADCASTI128 272(CX), Y3
-	VINSERTI128    $0x01, 336(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 288(CX), Y3
-	VINSERTI128    $0x01, 352(CX), Y3, Y3
-	VBROADCASTI128 304(CX), Y4
-	VINSERTI128    $0x01, 368(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x10, SI
-	ORQ            SI, BX
-	VBROADCASTI128 384(CX), Y2
-	VINSERTI128    $0x01, 448(CX), Y2, Y2
-	VBROADCASTI128 400(CX), Y3
-	VINSERTI128    $0x01, 464(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 416(CX), Y3
-	VINSERTI128    $0x01, 480(CX), Y3, Y3
-	VBROADCASTI128 432(CX), Y4
-	VINSERTI128    $0x01, 496(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x18, SI
-	ORQ            SI, BX
-	VBROADCASTI128 512(CX), Y2
-	VINSERTI128    $0x01, 576(CX), Y2, Y2
-	VBROADCASTI128 528(CX), Y3
-	VINSERTI128    $0x01, 592(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 544(CX), Y3
-	VINSERTI128    $0x01, 608(CX), Y3, Y3
-	VBROADCASTI128 560(CX), Y4
-	VINSERTI128    $0x01, 624(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x20, SI
-	ORQ            SI, BX
-	VBROADCASTI128 640(CX), Y2
-	VINSERTI128    $0x01, 704(CX), Y2, Y2
-	VBROADCASTI128 656(CX), Y3
-	VINSERTI128    $0x01, 720(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 672(CX), Y3
-	VINSERTI128    $0x01, 736(CX), Y3, Y3
-	VBROADCASTI128 688(CX), Y4
-	VINSERTI128    $0x01, 752(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x28, SI
-	ORQ            SI, BX
-	VBROADCASTI128 768(CX), Y2
-	VINSERTI128    $0x01, 832(CX), Y2, Y2
-	VBROADCASTI128 784(CX), Y3
-	VINSERTI128    $0x01, 848(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 800(CX), Y3
-	VINSERTI128    $0x01, 864(CX), Y3, Y3
-	VBROADCASTI128 816(CX), Y4
-	VINSERTI128    $0x01, 880(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x30, SI
-	ORQ            SI, BX
-	VBROADCASTI128 896(CX), Y2
-	VINSERTI128    $0x01, 960(CX), Y2, Y2
-	VBROADCASTI128 912(CX), Y3
-	VINSERTI128    $0x01, 976(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 928(CX), Y3
-	VINSERTI128    $0x01, 992(CX), Y3, Y3
-	VBROADCASTI128 944(CX), Y4
-	VINSERTI128    $0x01, 1008(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x38, SI
-	ORQ            SI, BX
-	NOTQ           BX
-	MOVQ           BX, (AX)
-	ADDQ           $0x00000008, AX
-	ADDQ           $0x00000400, CX
-	SUBQ           $0x40, DX
-	JG             loop101
-	VZEROUPPER
-	RET
-
-// func rangePrefixesAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64)
-// Requires: AVX, AVX2
-TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
 	VMOVDQU      constant2<>+0(SB), Y0
 	MOVQ         lo+24(FP), AX
 	VMOVQ        AX, X1
@@ -4694,8 +4743,160 @@ loop102:
 	VBROADCASTI128 48(CX), Y4
 	VINSERTI128    $0x01, 112(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, BX
+	VBROADCASTI128 128(CX), Y2
+	VINSERTI128    $0x01, 192(CX), Y2, Y2
+	VBROADCASTI128 144(CX), Y3
+	VINSERTI128    $0x01, 208(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 160(CX), Y3
+	VINSERTI128    $0x01, 224(CX), Y3, Y3
+	VBROADCASTI128 176(CX), Y4
+	VINSERTI128    $0x01, 240(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x08, SI
+	ORQ            SI, BX
+	VBROADCASTI128 256(CX), Y2
+	VINSERTI128    $0x01, 320(CX), Y2, Y2
+	VBROADCASTI128 272(CX), Y3
+	VINSERTI128    $0x01, 336(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 288(CX), Y3
+	VINSERTI128    $0x01, 352(CX), Y3, Y3
+	VBROADCASTI128 304(CX), Y4
+	VINSERTI128    $0x01, 368(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x10, SI
+	ORQ            SI, BX
+	VBROADCASTI128 384(CX), Y2
+	VINSERTI128    $0x01, 448(CX), Y2, Y2
+	VBROADCASTI128 400(CX), Y3
+	VINSERTI128    $0x01, 464(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 416(CX), Y3
+	VINSERTI128    $0x01, 480(CX), Y3, Y3
+	VBROADCASTI128 432(CX), Y4
+	VINSERTI128    $0x01, 496(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x18, SI
+	ORQ            SI, BX
+	VBROADCASTI128 512(CX), Y2
+	VINSERTI128    $0x01, 576(CX), Y2, Y2
+	VBROADCASTI128 528(CX), Y3
+	VINSERTI128    $0x01, 592(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 544(CX), Y3
+	VINSERTI128    $0x01, 608(CX), Y3, Y3
+	VBROADCASTI128 560(CX), Y4
+	VINSERTI128    $0x01, 624(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x20, SI
+	ORQ            SI, BX
+	VBROADCASTI128 640(CX), Y2
+	VINSERTI128    $0x01, 704(CX), Y2, Y2
+	VBROADCASTI128 656(CX), Y3
+	VINSERTI128    $0x01, 720(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 672(CX), Y3
+	VINSERTI128    $0x01, 736(CX), Y3, Y3
+	VBROADCASTI128 688(CX), Y4
+	VINSERTI128    $0x01, 752(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x28, SI
+	ORQ            SI, BX
+	VBROADCASTI128 768(CX), Y2
+	VINSERTI128    $0x01, 832(CX), Y2, Y2
+	VBROADCASTI128 784(CX), Y3
+	VINSERTI128    $0x01, 848(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 800(CX), Y3
+	VINSERTI128    $0x01, 864(CX), Y3, Y3
+	VBROADCASTI128 816(CX), Y4
+	VINSERTI128    $0x01, 880(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x30, SI
+	ORQ            SI, BX
+	VBROADCASTI128 896(CX), Y2
+	VINSERTI128    $0x01, 960(CX), Y2, Y2
+	VBROADCASTI128 912(CX), Y3
+	VINSERTI128    $0x01, 976(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 928(CX), Y3
+	VINSERTI128    $0x01, 992(CX), Y3, Y3
+	VBROADCASTI128 944(CX), Y4
+	VINSERTI128    $0x01, 1008(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x38, SI
+	ORQ            SI, BX
+	NOTQ           BX
+	MOVQ           BX, (AX)
+	ADDQ           $0x00000008, AX
+	ADDQ           $0x00000400, CX
+	SUBQ           $0x40, DX
+	JG             loop102
+	VZEROUPPER
+	RET
+
+// func rangePrefixesAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64)
+// Requires: AVX, AVX2
+TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
+	VMOVDQU      constant2<>+0(SB), Y0
+	MOVQ         lo+24(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPSUBD       Y1, Y0, Y1
+	MOVQ         span+32(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPXOR        Y0, Y2, Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         n+16(FP), DX
+
+loop103:
+	VBROADCASTI128 (CX), Y2
+	VINSERTI128    $0x01, 64(CX), Y2, Y2
+	VBROADCASTI128 16(CX), Y3
+	VINSERTI128    $0x01, 80(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 32(CX), Y3
+	VINSERTI128    $0x01, 96(CX), Y3, Y3
+	VBROADCASTI128 48(CX), Y4
+	VINSERTI128    $0x01, 112(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant32<>+0(SB), Y2, Y2
+	VPSHUFB        constant33<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, BX
@@ -4710,7 +4911,7 @@ loop102:
 	VINSERTI128    $0x01, 240(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant32<>+0(SB), Y2, Y2
+	VPSHUFB        constant33<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4727,7 +4928,7 @@ loop102:
 	VINSERTI128    $0x01, 368(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant32<>+0(SB), Y2, Y2
+	VPSHUFB        constant33<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4744,7 +4945,7 @@ loop102:
 	VINSERTI128    $0x01, 496(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant32<>+0(SB), Y2, Y2
+	VPSHUFB        constant33<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4761,7 +4962,7 @@ loop102:
 	VINSERTI128    $0x01, 624(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant32<>+0(SB), Y2, Y2
+	VPSHUFB        constant33<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4778,7 +4979,7 @@ loop102:
 	VINSERTI128    $0x01, 752(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant32<>+0(SB), Y2, Y2
+	VPSHUFB        constant33<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4795,7 +4996,7 @@ loop102:
 	VINSERTI128    $0x01, 880(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant32<>+0(SB), Y2, Y2
+	VPSHUFB        constant33<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4812,7 +5013,7 @@ loop102:
 	VINSERTI128    $0x01, 1008(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant32<>+0(SB), Y2, Y2
+	VPSHUFB        constant33<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4823,12 +5024,12 @@ loop102:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop102
+	JG             loop103
 	VZEROUPPER
 	RET
 
-DATA constant32<>+0(SB)/32, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
-GLOBL constant32<>(SB), RODATA|NOPTR, $32
+DATA constant33<>+0(SB)/32, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
+GLOBL constant33<>(SB), RODATA|NOPTR, $32
 
 // func indexAVX2(src unsafe.Pointer, n int, needle unsafe.Pointer, length int) (at int)
 // Requires: AVX, AVX2, BMI
@@ -4841,7 +5042,7 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTB (CX)(DX*1), Y1
 	MOVQ         n+8(FP), SI
 
-loop107:
+loop108:
 	VPCMPEQB  (AX), Y0, Y2
 	VPCMPEQB  (AX)(DX*1), Y1, Y3
 	VPAND     Y3, Y2, Y2
@@ -4852,32 +5053,32 @@ loop107:
 	VPMOVMSKB Y2, BX
 	SHLQ      $0x20, BX
 	ORQ       BX, DI
-	JZ        exhausted105
+	JZ        exhausted106
 
-candidate103:
+candidate104:
 	TZCNTQ DI, BX
 	ADDQ   AX, BX
 	MOVQ   DX, R8
 
-compare104:
+compare105:
 	DECQ    R8
-	JZ      found106
+	JZ      found107
 	MOVBLZX (CX)(R8*1), R9
 	CMPB    R9, (BX)(R8*1)
-	JE      compare104
+	JE      compare105
 	BLSRQ   DI, DI
-	JNZ     candidate103
+	JNZ     candidate104
 
-exhausted105:
+exhausted106:
 	ADDQ $0x00000040, AX
 	SUBQ $0x40, SI
-	JG   loop107
+	JG   loop108
 	MOVQ $-1, BX
 	MOVQ BX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found106:
+found107:
 	MOVQ src+0(FP), AX
 	SUBQ AX, BX
 	MOVQ BX, at+32(FP)
@@ -4890,11 +5091,11 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
 	MOVQ src+0(FP), AX
 	MOVQ n+8(FP), DX
 
-loop108:
+loop109:
 	MOVQ       (AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       $0x00000008, AX
 	SUBQ       $0x01, DX
-	JG         loop108
+	JG         loop109
 	VZEROUPPER
 	RET

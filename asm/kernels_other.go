@@ -22,6 +22,10 @@ func lookupAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, dwords uint6
 	panic("asm: no AVX2 in this build")
 }
 
+func lookupIntsAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, words, base uint64) {
+	panic("asm: no AVX2 in this build")
+}
+
 func equalIntsAVX2(dst, a, b unsafe.Pointer, n int) { panic("asm: no AVX2 in this build") }
 
 func lessIntsAVX2(dst, a, b unsafe.Pointer, n int) { panic("asm: no AVX2 in this build") }

@@ -183,6 +183,11 @@ var trials = map[string]func(*trial) any{
 		codes := guarded(c, c.n, func() uint32 { return c.Uint32() >> c.IntN(32) })
 		return c.marks(func(dst []uint64) { Lookup(dst, codes, guarded(c, c.IntN(9), c.Uint64)) })
 	},
+	"lookup ints": func(c *trial) any {
+		base := int64(c.word())
+		src := guarded(c, c.n, func() int64 { return base + int64(c.Uint64())>>(c.IntN(12)*5+8) })
+		return c.marks(func(dst []uint64) { LookupInts(dst, src, base, guarded(c, c.IntN(9), c.Uint64)) })
+	},
 	"widen floats": func(c *trial) any {
 		return tryFloatOutput(c, func(dst []float64) { WidenFloats(dst, floats[float32](c)) })
 	},

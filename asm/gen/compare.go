@@ -122,6 +122,17 @@ func lookup() {
 	})
 }
 
+// lookupInts is lookup for the distances of 64-bit rows from base.
+func lookupInts() {
+	set, limit, base, low6 := param("set"), qwords.splat("words"), qwords.splat("base"), qwords.constant(63)
+	markRows(qwords, 8, store, func(rows operand.Mem) vector {
+		places := qwords.sub.of(load(rows), base)
+		where, bits := shiftRight.of(places, operand.U8(6)), zeros()
+		ctx.VPGATHERQQ(qwords.greater.of(limit, where), operand.Mem{Base: set, Index: where, Scale: 8}, bits)
+		return fixed(ctx.VPSLLVQ).of(bits, andNot.of(low6, places))
+	})
+}
+
 func compareVectors(test func(a, b op) vector) func() {
 	return func() {
 		dst, a, b := param("dst"), param("a"), param("b")

@@ -32,6 +32,7 @@ var kernels = []struct {
 	{"orEqual", "(dst, src ptr, n, size int, a, b, c, d uint64)", orEqual},
 	{"rangeFloat", "(dst, src ptr, n, size int, lo, hi, keepNaN uint64)", rangeFloat},
 	{"lookup", "(dst, src ptr, n int, set ptr, dwords uint64)", lookup},
+	{"lookupInts", "(dst, src ptr, n int, set ptr, words, base uint64)", lookupInts},
 	{"equalInts", "(dst, a, b ptr, n int)", compareVectors(qwords.equal.of)},
 	{"lessInts", "(dst, a, b ptr, n int)", compareVectors(lessInts)},
 	{"equalFloats", "(dst, a, b ptr, n int)", compareVectors(equalFloats)},

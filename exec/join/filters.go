@@ -88,7 +88,7 @@ func (f *field) filter(op *flow.Op, c *plan.Column) flow.KeyFilter {
 	case f.texts != nil:
 		filter.Method, filter.NewSieve = "a set of texts", f.newTextSieve
 	case span < smallBitmap || suitsBits(span, len(f.digits)):
-		filter.Method, filter.NewSieve = "a bitmap", f.sieves(op, vec.MaskWords(int(span)+2), f.fillBitmap, f.newBitmapTest)
+		filter.Method, filter.NewSieve = "a bitmap", f.sieves(op, vec.MaskWords(int(span)+1), f.fillBitmap, f.newBitmapTest)
 	case len(f.digits) <= maxBloomKeys:
 		filter.Method, filter.NewSieve = "a Bloom filter", f.sieves(op, 1<<bits.Len(uint(len(f.digits)/4)), f.fillBloom, newBloomTest)
 	}
@@ -154,15 +154,7 @@ func (f *field) fillBitmap(set vec.Mask) {
 }
 
 func (f *field) newBitmapTest(set vec.Mask) digitTest {
-	var buffer []uint32
-	return func(dst vec.Mask, digits []int64) {
-		buffer = vec.Sized(buffer, len(digits))
-		places, least, beyond := buffer, f.min, uint64(f.max-f.min)+1
-		for i, digit := range digits {
-			places[i] = uint32(min(uint64(digit-least), beyond))
-		}
-		asm.Lookup(dst, places, set)
-	}
+	return func(dst vec.Mask, digits []int64) { asm.LookupInts(dst, digits, f.min, set) }
 }
 
 // bloomBits returns the word of a Bloom filter that a digit is in, and its bits.
