@@ -81,6 +81,8 @@ func openNode(op *flow.Op, n plan.Node, need flow.Need) (*flow.Source, error) {
 	switch n := n.(type) {
 	case *plan.Join:
 		return join.Open(op, n, need)
+	case *plan.Recursion:
+		return combine.Recursion(op, n)
 	case *plan.Union:
 		return combine.Union(op, n, need)
 	case *plan.Window:

@@ -1,8 +1,9 @@
 // Package bind turns a syntax tree into a typed plan. It is not public API.
 //
 // It resolves names against a snapshot, puts in the values of parameters, folds
-// constants, and sorts any input whose order a node needs but cannot prove. The
-// plan that it returns runs correctly as it is; package rules makes it fast.
+// constants, and sorts any input whose order a node needs but cannot prove. Last,
+// it has package decorrelate turn subqueries into joins. The plan that it
+// returns runs correctly as it is; package rules makes it fast.
 // Every mistake in a statement is reported as an [ast.Error] at its place.
 //
 // Binding reads the tree and never changes it, so any number of goroutines may
@@ -17,6 +18,7 @@ import (
 
 	"github.com/tsdb/tsdb/internal/suggest"
 	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/decorrelate"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/table"
 	"github.com/tsdb/tsdb/vec"
@@ -44,19 +46,70 @@ const expansionBudget = 200_000
 // binder holds the state of binding one statement.
 type binder struct {
 	Context
-	src       *ast.Source
-	ctes      *cte      // the innermost in reach
-	variables *variable // likewise
-	budget    int
+	reach
+	budget int
+	// nested holds the subqueries bound so far, so that one written twice is
+	// known to be the same.
+	nested map[nestedKey]plan.Expr
+	// serial numbers subqueries and recursions.
+	serial int
 }
+
+// reach is what names can mean at one place in a statement, apart from the
+// columns of its own query. Each list starts with the innermost.
+type reach struct {
+	src       *ast.Source
+	ctes      *cte
+	variables *variable
+	// outer lists the queries around a subquery. lateral has, ahead of them, the
+	// tables to the left in FROM, which only LATERAL and UNNEST see.
+	outer, lateral *enclosing
+}
+
+// restore is deferred by what changes the reach.
+func (b *binder) restore(r reach) { b.reach = r }
 
 // Bind returns the plan of a statement.
 func Bind(c Context, s ast.Statement) (plan.Statement, error) {
-	src := s.Src()
-	b := &binder{Context: c, src: src, budget: expansionBudget + src.End - src.Start}
+	src, planner := s.Src(), decorrelate.New(c.Run)
+	c.Run = planner.Run
+	b := &binder{Context: c, reach: reach{src: src}, budget: expansionBudget + src.End - src.Start}
 	if err := b.refuseSurplusArguments(); err != nil {
 		return nil, err
 	}
+	bound, err := b.statement(s)
+	if err != nil {
+		return nil, err
+	}
+	if rows := rowsOf(bound); rows != nil && *rows != nil {
+		if *rows, err = planner.Finish(*rows); err != nil {
+			return nil, err
+		}
+	}
+	if change, ok := bound.(*plan.Change); ok {
+		change.Rows = inStoredOrder(change.Rows)
+	}
+	return bound, nil
+}
+
+// rowsOf returns the place in a statement that can hold a query, or nil.
+func rowsOf(s plan.Statement) *plan.Node {
+	switch s := s.(type) {
+	case *plan.Query:
+		return &s.Root
+	case *plan.Explain:
+		return &s.Query.Root
+	case *plan.CreateTable:
+		return &s.Rows
+	case *plan.Insert:
+		return &s.Rows
+	case *plan.Change:
+		return &s.Rows
+	}
+	return nil
+}
+
+func (b *binder) statement(s ast.Statement) (plan.Statement, error) {
 	switch s := s.(type) {
 	case *ast.Query:
 		return b.result(s.Select)
@@ -72,9 +125,9 @@ func Bind(c Context, s ast.Statement) (plan.Statement, error) {
 	case *ast.Copy:
 		return b.copyFrom(s)
 	case *ast.Delete:
-		return b.change(s.Table, nil, s.Where)
+		return b.change(s.Scope, s.Table, nil, s.Using, s.Where)
 	case *ast.Update:
-		return b.change(s.Table, s.Set, s.Where)
+		return b.change(s.Scope, s.Table, s.Set, s.From, s.Where)
 	case *ast.Alter:
 		return b.alter(s)
 	case *ast.CreateView:
@@ -82,7 +135,7 @@ func Bind(c Context, s ast.Statement) (plan.Statement, error) {
 	case *ast.DropView:
 		return b.dropView(s)
 	}
-	return nil, src.Unsupported(s, "this statement")
+	return nil, b.src.Unsupported(s, "this statement")
 }
 
 // result binds a query whose rows go to the user.

@@ -100,7 +100,7 @@ func TestDoublingIsRefused(t *testing.T) {
 	aliases, queries := "SELECT v AS a0", "WITH q0 AS (SELECT * FROM t)"
 	for i := range 40 {
 		aliases += fmt.Sprintf(", a%d + a%[1]d AS a%d", i, i+1)
-		queries += fmt.Sprintf(", q%d AS (SELECT l.* FROM q%d l ASOF JOIN q%[2]d r)", i+1, i)
+		queries += fmt.Sprintf(", q%d AS (SELECT * FROM q%d UNION ALL SELECT * FROM q%[2]d)", i+1, i)
 	}
 	for _, text := range []string{aliases + " FROM t", queries + " SELECT * FROM q40"} {
 		_, err := bindText(t, bind.Context{}, text)

@@ -11,15 +11,24 @@ import (
 )
 
 // change binds an UPDATE or, with no assignments, a DELETE.
-func (b *binder) change(name *ast.TableName, set []ast.Assignment, where ast.Expr) (plan.Statement, error) {
+func (b *binder) change(names ast.Scope, name *ast.TableName, set []ast.Assignment, others ast.Table, where ast.Expr) (plan.Statement, error) {
+	if err := b.introduce(names.Declare, names.With); err != nil {
+		return nil, err
+	}
 	t, err := b.storedTable(name.Name)
 	if err != nil {
 		return nil, err
 	}
-	rel, rowID := locatingScan(t, cmp.Or(name.Alias.Text, name.Name.Text))
+	target, rowID := locatingScan(t, cmp.Or(name.Alias.Text, name.Name.Text))
+	rel := target
+	if others != nil {
+		if rel, err = b.joinTo(target, &ast.Join{Span: name.Span, Kind: ast.CrossJoin, Left: name, Right: others}); err != nil {
+			return nil, err
+		}
+	}
 	change, bindings := &plan.Change{Table: t}, []plan.Binding{plan.Define(rowID)}
 	for _, a := range set {
-		index, value, err := b.assignment(t, rel, a)
+		index, value, err := b.assignment(t, target, rel, a)
 		if err != nil {
 			return nil, err
 		}
@@ -36,8 +45,21 @@ func (b *binder) change(name *ast.TableName, set []ast.Assignment, where ast.Exp
 		}
 		rel.filter(cond)
 	}
+	if others != nil {
+		rel.keepFirstOfEach(rowID)
+	}
 	change.Rows = &plan.Project{Input: rel.node, Bindings: bindings}
 	return change, nil
+}
+
+// inStoredOrder sorts a change's rows by their ids, if a join may have moved them.
+func inStoredOrder(rows plan.Node) plan.Node {
+	joined := false
+	plan.EachNode(rows, func(n plan.Node) { joined = joined || len(n.Inputs()) > 1 })
+	if !joined {
+		return rows
+	}
+	return &plan.Sort{Input: rows, Keys: []plan.SortKey{{Column: rows.Columns()[0]}}}
 }
 
 // locatingScan reads a table under an alias, with row ids that no name reaches.
@@ -53,12 +75,12 @@ func locatingScan(t *table.Table, alias string) (rel *relation, rowID *plan.Colu
 }
 
 // assignment returns the index of the column that is set, and its new value.
-func (b *binder) assignment(t *table.Table, rel *relation, a ast.Assignment) (index int, value plan.Expr, err error) {
-	column, err := b.resolve(rel, a.Column)
+func (b *binder) assignment(t *table.Table, target, rel *relation, a ast.Assignment) (index int, value plan.Expr, err error) {
+	column, err := b.resolve(target, a.Column)
 	if err != nil {
 		return 0, nil, err
 	}
-	index = slices.Index(rel.columns(), column)
+	index = slices.Index(target.columns(), column)
 	if err := b.refuseKey(t, index, a.Column, "updated"); err != nil {
 		return 0, nil, err
 	}

@@ -1,10 +1,10 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tsdb/tsdb/fn"
-	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
@@ -27,6 +27,8 @@ type scope struct {
 	measures *measures
 	// windows collects window calls, and is nil where none is allowed.
 	windows *windows
+	// selection is the SELECT, in the clauses that may follow its grouping.
+	selection *selection
 	// guarded says that perhaps no row reaches the expression.
 	guarded bool
 }
@@ -58,6 +60,10 @@ func (s scope) expr(e ast.Expr) (plan.Expr, error) {
 		return s.caseOf(e)
 	case *ast.Cast:
 		return s.cast(e)
+	case *ast.Nested:
+		return s.subquery(e)
+	case *ast.Row:
+		return nil, s.src.Errorf(e, "a row of values can only be compared with another, or be IN a list or a subquery")
 	}
 	return nil, s.src.Errorf(e, "%s is not allowed in %s", s.src.TextOf(e), s.clause)
 }
@@ -75,8 +81,21 @@ func (s scope) condition(e ast.Expr) (plan.Expr, error) {
 	return cond, s.place(e, err)
 }
 
-// reference binds the name of a column or of a select item.
+// reference binds a name, in this query or in one around it.
 func (s scope) reference(ref *ast.Column) (plan.Expr, error) {
+	owner := s.ownerOf(ref)
+	if owner == nil {
+		return s.local(ref)
+	}
+	e, err := owner.scope.local(ref)
+	if err != nil {
+		return nil, err
+	}
+	return owner.pass(e), nil
+}
+
+// local binds the name of a column or of a select item.
+func (s scope) local(ref *ast.Column) (plan.Expr, error) {
 	columns := s.input.find(ref)
 	if len(columns) == 1 && (s.groups == nil || s.groups.reads(columns[0].column)) {
 		return columns[0].column, nil
@@ -97,10 +116,23 @@ func (s scope) alias(ref *ast.Column, it *item) (plan.Expr, error) {
 	if s.computed {
 		return it.column, nil
 	}
-	if it.aggregated && s.measures == nil {
-		return nil, s.src.Errorf(ref, "%q holds an aggregate, which is not allowed in %s", it.name, s.clause)
+	return it.expr, cmp.Or(s.admit(ref, it), s.repeat(ref, it.expr))
+}
+
+// admit refuses an item that holds what is not allowed here.
+func (s scope) admit(at ast.Node, it *item) error {
+	var held string
+	switch {
+	case it.windowed && s.windows == nil:
+		held = "a window function"
+	case it.aggregated && s.measures == nil:
+		held = "an aggregate"
+	case it.unnested && !s.inSelectList():
+		held = "unnest"
+	default:
+		return nil
 	}
-	return it.expr, s.repeat(ref, it.expr)
+	return s.src.Errorf(at, "%q holds %s, which is not allowed in %s", it.name, held, s.clause)
 }
 
 // repeat accounts for one more use of a bound expression, and refuses it if
@@ -117,6 +149,9 @@ func (b *binder) repeat(at ast.Node, e plan.Expr) error {
 func (s scope) operator(op *ast.Operator) (plan.Expr, error) {
 	if op.Op == ast.And || op.Op == ast.Or {
 		return s.logic(op)
+	}
+	if row, ok := op.Args[0].(*ast.Row); ok {
+		return s.rowOperator(op, row)
 	}
 	if op.Op == ast.In || op.Op == ast.Between {
 		return s.membership(op)
@@ -146,14 +181,17 @@ func (s scope) call(call *ast.Call) (plan.Expr, error) {
 	case isWindowCall(call):
 		return s.windowCall(call)
 	case isAggregate(call):
-		return s.aggregate(call)
+		return s.ownedAggregate(call)
+	case name == "grouping" || name == "grouping_id":
+		return s.groupingCall(call)
+	case name == "unnest":
+		return s.unnestCall(call)
 	case isTimeCall(call):
 		return s.timeCall(call)
 	case isChoice(call):
 		return s.choice(call)
 	case !fn.Has(name):
-		known := slices.Concat(fn.Names(), agg.Names(), []string{"now", countDistinct})
-		return nil, s.src.Errorf(call.Name, "unknown function %q%s", name, hint(name, known))
+		return nil, s.unknownFunction(call.Name)
 	case call.Distinct || call.Filter != nil:
 		return nil, s.src.Errorf(call, "%s is not an aggregate, so it takes neither DISTINCT nor FILTER", name)
 	}
@@ -176,7 +214,7 @@ func (s scope) apply(at ast.Node, name string, args ...plan.Expr) (plan.Expr, er
 // now that its place is still known.
 func (s scope) checked(at ast.Node, e plan.Expr) (plan.Expr, error) {
 	call, ok := e.(*plan.Call)
-	if !ok || s.guarded || call.Func.Volatile || slices.ContainsFunc(call.Args, plan.IsVariable) {
+	if !ok || s.guarded || s.outer != nil || call.Func.Volatile || slices.ContainsFunc(call.Args, plan.IsVariable) {
 		return e, nil
 	}
 	_, err := evaluate(call)

@@ -10,26 +10,6 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// cte is a WITH query in reach, in a list that runs outwards.
-type cte struct {
-	*ast.CTE
-	outer *cte
-}
-
-// declare brings WITH queries into reach. They are bound where they are used.
-func (b *binder) declare(with []ast.CTE) error {
-	seen := make(map[string]bool, len(with))
-	for i, query := range with {
-		key := strings.ToLower(query.Name.Text)
-		if seen[key] {
-			return b.src.Errorf(query.Name, "WITH defines %q twice", query.Name.Text)
-		}
-		seen[key] = true
-		b.ctes = &cte{CTE: &with[i], outer: b.ctes}
-	}
-	return nil
-}
-
 func (b *binder) from(t ast.Table) (*relation, error) {
 	var (
 		rel   *relation
@@ -39,7 +19,7 @@ func (b *binder) from(t ast.Table) (*relation, error) {
 	)
 	switch t := t.(type) {
 	case nil:
-		return newRelation(&plan.Values{Rows: &vec.Batch{Rows: 1}}), nil
+		return newRelation(plan.OneRow()), nil
 	case *ast.Join:
 		return b.join(t)
 	case *ast.TableName:
@@ -51,11 +31,16 @@ func (b *binder) from(t ast.Table) (*relation, error) {
 	case *ast.TableFunc:
 		label, name = t.Label, t.Name.Text
 		rel, err = b.tableFunction(t)
+	case *ast.TableVariable:
+		label, name = t.Label, t.Name.Text
+		rel, err = b.tableVariable(t)
 	case *ast.Show:
 		rel, err = b.show(t)
 	case *ast.Subquery:
 		label = t.Label
-		rel, err = b.query(t.Select)
+		rel, err = b.derived(t)
+	case *ast.Unnest:
+		return b.unnestBeside(newRelation(plan.OneRow()), t, false)
 	case *ast.Pivot:
 		label = t.Label
 		rel, err = b.pivot(t)
@@ -77,12 +62,28 @@ func (b *binder) from(t ast.Table) (*relation, error) {
 	return rel, b.designate(rel, label.Timestamp)
 }
 
+// derived binds a query in FROM.
+func (b *binder) derived(t *ast.Subquery) (*relation, error) {
+	defer b.restore(b.reach)
+	if t.Lateral {
+		b.outer = b.lateral
+	}
+	return b.query(t.Select)
+}
+
+// unnestBeside is unnest with the tables further left in reach.
+func (b *binder) unnestBeside(left *relation, u *ast.Unnest, outer bool) (*relation, error) {
+	defer b.restore(b.reach)
+	b.outer = b.lateral
+	return b.unnest(left, u, outer)
+}
+
 // named reads a WITH query, a stored table, or tables() without its parentheses.
 func (b *binder) named(name ast.Name) (*relation, error) {
 	var queries []string
 	for c := b.ctes; c != nil; c = c.outer {
 		if strings.EqualFold(c.Name.Text, name.Text) {
-			return b.expand(c)
+			return b.expand(c, name)
 		}
 		queries = append(queries, c.Name.Text)
 	}
@@ -99,24 +100,19 @@ func (b *binder) named(name ast.Name) (*relation, error) {
 	return scan(t), nil
 }
 
-// expand binds a WITH query afresh, among the names that reach its definition.
-func (b *binder) expand(c *cte) (*relation, error) {
-	defer func(reach *cte) { b.ctes = reach }(b.ctes)
-	b.ctes = c.outer
-	rel, err := b.query(c.Select)
-	if err != nil {
-		return nil, err
-	}
-	return rel, b.rename(rel, c.Columns)
-}
-
 // storedTable finds a table. An error may suggest one of the other names.
 func (b *binder) storedTable(name ast.Name, others ...string) (*table.Table, error) {
 	if t, ok := b.Snapshot.Table(name.Text); ok {
 		return t, nil
 	}
+	if v, ok := b.Snapshot.View(name.Text); ok {
+		return nil, b.src.Errorf(name, "%q is a view, not a table", v.Name)
+	}
 	for _, t := range b.Snapshot.Tables() {
 		others = append(others, t.Name)
+	}
+	for _, v := range b.Snapshot.Views() {
+		others = append(others, v.Name)
 	}
 	return nil, b.src.Errorf(name, "table %q %w%s", name.Text, table.ErrNotFound, hint(name.Text, others))
 }

@@ -39,12 +39,13 @@ func (b *binder) join(written *ast.Join) (*relation, error) {
 }
 
 // joinTo binds a join whose left side is bound already.
-func (b *binder) joinTo(left *relation, written *ast.Join) (_ *relation, err error) {
+func (b *binder) joinTo(left *relation, written *ast.Join) (*relation, error) {
 	p := &pairing{binder: b, Join: written, kind: joinKinds[written.Kind], left: left}
 	if u, ok := written.Right.(*ast.Unnest); ok && p.keepsEveryPair() {
 		return p.withElements(u)
 	}
-	if p.right, err = b.from(written.Right); err != nil {
+	beside, err := p.bindRight()
+	if err != nil {
 		return nil, err
 	}
 	if p.both, err = b.combine(written, left, p.right); err != nil {
@@ -53,9 +54,28 @@ func (b *binder) joinTo(left *relation, written *ast.Join) (_ *relation, err err
 	if err := p.bindCondition(); err != nil {
 		return nil, err
 	}
+	if len(beside) > 0 {
+		return p.eachLeftRow(beside)
+	}
 	join := plan.NewJoin(p.kind, left.node, p.right.node, p.on...)
-	join.Ordered = !p.padsLeft() && len(plan.Order(left.node)) > 0
+	join.Ordered = !p.kind.PadsLeft() && len(plan.Order(left.node)) > 0
 	return p.result(join), nil
+}
+
+// bindRight binds the right side, and returns what it reads of the left.
+func (p *pairing) bindRight() (_ plan.Arguments, err error) {
+	defer p.restore(p.reach)
+	p.lateral = p.scope(p.left, "FROM").enclose(p.lateral)
+	p.right, err = p.from(p.Right)
+	return p.lateral.given, err
+}
+
+func (p *pairing) eachLeftRow(given plan.Arguments) (*relation, error) {
+	if p.kind.PadsLeft() {
+		return nil, p.src.Errorf(p.Join, "the right side of a RIGHT or FULL JOIN cannot read the left")
+	}
+	rows := plan.Subquery{Name: "lateral", Root: p.right.node, Outputs: p.right.reachable().Columns(), Place: p.placer(p.Right)}
+	return p.result(plan.NewLateral(p.kind, p.left.node, rows, given, p.on...)), nil
 }
 
 // combine returns the fields of two sides, with the left's time and no node.
@@ -83,9 +103,6 @@ func (b *binder) combine(written *ast.Join, left, right *relation) (*relation, e
 	return both, b.spend(written, len(both.fields))
 }
 
-// padsLeft reports whether the join makes up rows for its left side.
-func (p *pairing) padsLeft() bool { return p.kind == plan.RightJoin || p.kind == plan.FullJoin }
-
 // keepsEveryPair reports whether the join is an inner or left one with no
 // condition but TRUE.
 func (p *pairing) keepsEveryPair() bool {
@@ -98,7 +115,7 @@ func (p *pairing) keepsEveryPair() bool {
 
 // withElements puts the elements of arrays beside the rows that hold them.
 func (p *pairing) withElements(u *ast.Unnest) (*relation, error) {
-	elements, err := p.unnest(p.left, u, p.kind == plan.LeftJoin)
+	elements, err := p.unnestBeside(p.left, u, p.kind == plan.LeftJoin)
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +209,7 @@ func (p *pairing) result(node plan.Node) *relation {
 	switch {
 	case !p.kind.Pairs():
 		p.both.fields = p.left.fields
-	case p.padsLeft():
+	case p.kind.PadsLeft():
 		p.both.time, p.both.displaced = nil, ""
 	}
 	return p.both

@@ -168,11 +168,8 @@ func (p *pivoting) findValues(key ast.PivotKey) (*vec.Vector, error) {
 }
 
 func (p *pivoting) rowsOf(at ast.Node, n plan.Node) (*vec.Batch, error) {
-	if p.Run == nil {
-		return nil, p.src.Unsupported(at, "a query in this place")
-	}
-	copier := plan.Copier{Deep: true}
-	return p.Run(plan.PlaceShared(copier.Node(n)))
+	rows, err := p.Run(n)
+	return rows, p.placer(at)(err)
 }
 
 func valueName(v vec.Value) string {

@@ -18,6 +18,7 @@ func Reference() []fn.Entry {
 		timeEntries,
 		generatorEntries,
 		agg.Reference(),
+		groupingEntries,
 		window.Reference(),
 	)
 }

@@ -56,12 +56,15 @@ func (r *relation) columns() []*plan.Column {
 }
 
 // visible returns a node that yields exactly r's fields.
-func (r *relation) visible() plan.Node {
-	columns := r.columns()
-	if slices.Equal(columns, r.node.Columns()) {
-		return r.node
+func (r *relation) visible() plan.Node { return plan.Exactly(r.node, r.columns()) }
+
+// reachable returns a node with just the columns that an outer query can use.
+func (r *relation) reachable() plan.Node {
+	used := map[*plan.Column]bool{r.time: true}
+	for _, f := range r.fields {
+		used[f.column] = true
 	}
-	return &plan.Project{Input: r.node, Bindings: plan.Pass(columns)}
+	return plan.Exactly(r.node, slices.DeleteFunc(slices.Clone(r.node.Columns()), func(c *plan.Column) bool { return !used[c] }))
 }
 
 // find returns the fields that a reference could mean.
@@ -154,8 +157,25 @@ func (r *relation) compute(e plan.Expr) *plan.Column {
 		return c
 	}
 	binding := plan.Define(e)
-	r.node = &plan.Project{Input: r.node, Bindings: append(plan.Pass(r.node.Columns()), binding)}
+	r.node = plan.Extend(r.node, binding)
 	return binding.Column
+}
+
+// keepFirstOfEach drops the rows that have the keys of an earlier one.
+func (r *relation) keepFirstOfEach(keys ...*plan.Column) {
+	number := plan.RowNumber(keys)
+	r.node = &plan.Window{Input: r.node, Calls: []plan.WindowCall{number}}
+	r.filter(plan.MustApply("=", number.Column, &plan.Const{Value: long(1)}))
+}
+
+// copy returns a relation with r's rows and names, in new columns.
+func (r *relation) copy() *relation {
+	var c plan.Copier
+	twin := &relation{node: c.Node(r.node), fields: slices.Clone(r.fields), time: c.Column(r.time), displaced: r.displaced}
+	for i, f := range r.fields {
+		twin.fields[i].column = c.Column(f.column)
+	}
+	return twin
 }
 
 // sort orders the rows, unless they are known to be in that order.

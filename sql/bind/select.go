@@ -18,8 +18,14 @@ type selection struct {
 	measures *measures
 	windows  *windows
 	groups   *grouping // nil unless the rows are grouped
-	having   clause    // its expr is nil if there is none
-	order    []clause  // one for each key of ORDER BY
+	// The expr of each of these is nil if there is no such clause.
+	having, qualify clause
+	// order has the keys of ORDER BY, one for each of directions, and then those
+	// of DISTINCT ON.
+	order         []clause
+	directions    []ast.OrderKey
+	groupingCalls []groupingCall
+	unnestCalls   []unnestCall
 }
 
 // clause is a bound expression with its place in the text.
@@ -29,19 +35,19 @@ type clause struct {
 }
 
 func (b *binder) query(s *ast.Select) (*relation, error) {
-	defer func(reach *cte) { b.ctes = reach }(b.ctes)
-	defer func(reach *variable) { b.variables = reach }(b.variables)
-	if err := cmp.Or(b.declareVariables(s.Declare), b.declare(s.With)); err != nil {
+	defer b.restore(b.reach)
+	b.lateral = b.outer
+	if err := b.introduce(s.Declare, s.With); err != nil {
 		return nil, err
 	}
 	q := &selection{binder: b, Select: s, measures: newMeasures(), windows: newWindows(s.Windows)}
 	steps := []func() error{
 		// Bind expressions to the rows of FROM.
-		q.source, q.selectList, q.where, q.latest, q.groupBy, q.bindHaving, q.bindOrder,
+		q.source, q.selectList, q.where, q.latest, q.groupBy, q.bindHaving, q.bindQualify, q.bindOrder,
 		// Group those rows, and rewrite the expressions to read the groups.
 		q.group,
 		// Compute the result.
-		q.window, q.project, q.sort, q.limit,
+		q.window, q.applyQualify, q.applyUnnest, q.project, q.sort, q.distinctOn, q.limit,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -54,7 +60,7 @@ func (b *binder) query(s *ast.Select) (*relation, error) {
 func (q *selection) source() (err error) {
 	switch {
 	case q.Values != nil:
-		q.rel, err = q.values(q.Values)
+		q.rel, err = q.valuesWithin(q.Values)
 	case q.SetOp != nil:
 		q.rel, err = q.setOperation(q.SetOp)
 	default:
@@ -73,7 +79,7 @@ func (q *selection) rows(clause string) scope {
 // aggregates returns the scope of a clause that may aggregate rows.
 func (q *selection) aggregates(clause string) scope {
 	s := q.rows(clause)
-	s.measures, s.groups, s.windows = q.measures, q.groups, q.windows
+	s.measures, s.groups, s.windows, s.selection = q.measures, q.groups, q.windows, q
 	return s
 }
 
@@ -116,6 +122,26 @@ func (q *selection) latest() error {
 	return nil
 }
 
+func (q *selection) bindQualify() (err error) {
+	if q.Qualify == nil {
+		return nil
+	}
+	q.qualify.at = q.Qualify
+	q.qualify.expr, err = q.aggregates("QUALIFY").condition(q.Qualify)
+	return err
+}
+
+func (q *selection) applyQualify() error {
+	if q.Qualify == nil {
+		return nil
+	}
+	if !q.windows.usedBy(q.qualify.expr) && !slices.ContainsFunc(q.items, func(it *item) bool { return it.windowed }) {
+		return q.src.Errorf(q.Qualify, "QUALIFY needs a window function, in itself or in the select list: use WHERE or HAVING")
+	}
+	q.rel.filter(q.qualify.expr)
+	return nil
+}
+
 // project computes the items. It keeps its input's columns for ORDER BY,
 // unless DISTINCT does away with them.
 func (q *selection) project() error {
@@ -137,7 +163,7 @@ func (q *selection) project() error {
 		q.rel.node = &plan.Project{Input: q.rel.node, Bindings: slices.Concat(plan.Pass(q.rel.node.Columns()), copies, computed)}
 	}
 	q.reuseInOrder(computed...)
-	if q.Distinct {
+	if q.Distinct && q.DistinctOn == nil {
 		return q.distinct()
 	}
 	return nil
@@ -188,7 +214,7 @@ func (q *selection) output() *relation {
 			out.time, out.displaced = nil, it.name
 		}
 	}
-	if len(q.order) > 0 {
+	if len(q.directions) > 0 {
 		if lead, ok := q.order[0].expr.(*plan.Column); ok && lead.Type.IsTimestamp() {
 			out.time = lead
 		}

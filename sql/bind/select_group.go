@@ -10,6 +10,8 @@ import (
 // grouping is the keys of a grouped SELECT.
 type grouping struct {
 	keys []plan.Binding
+	// written has the expressions of GROUP BY, repeats included.
+	written []plan.Expr
 	// time is the column that SAMPLE BY divides into buckets, or nil.
 	time *plan.Column
 }
@@ -23,9 +25,14 @@ func (g *grouping) add(e plan.Expr) {
 				g.add(c)
 			}
 		}
-	} else if !slices.ContainsFunc(g.keys, func(key plan.Binding) bool { return plan.Equal(key.Expr, e) }) {
+	} else if !g.has(e) {
 		g.keys = append(g.keys, plan.Define(e))
 	}
+}
+
+// has reports whether e is a key.
+func (g *grouping) has(e plan.Expr) bool {
+	return e == plan.Expr(g.time) || slices.ContainsFunc(g.keys, func(key plan.Binding) bool { return plan.Equal(key.Expr, e) })
 }
 
 // reads reports whether the groups depend on c.
@@ -37,7 +44,7 @@ func (g *grouping) reads(c *plan.Column) bool {
 
 // groupBy finds the keys, if the rows are grouped.
 func (q *selection) groupBy() (err error) {
-	if len(q.measures.list) == 0 && q.GroupBy == nil && !q.GroupByAll && q.Having == nil && q.SampleBy == nil {
+	if len(q.measures.list)+len(q.groupingCalls) == 0 && !q.keysWritten() && !q.GroupByAll && q.Having == nil && q.SampleBy == nil {
 		return nil
 	}
 	q.groups = &grouping{}
@@ -52,16 +59,19 @@ func (q *selection) groupBy() (err error) {
 			return err
 		}
 		q.groups.add(key)
+		q.groups.written = append(q.groups.written, key)
 	}
-	if q.GroupBy == nil {
+	if !q.keysWritten() {
 		for _, it := range q.items {
-			if !it.aggregated && !q.windows.usedBy(it.expr) && len(plan.ColumnsOf(it.expr)) > 0 {
+			if !it.aggregated && !it.windowed && !it.unnested && len(plan.ColumnsOf(it.expr)) > 0 {
 				q.groups.add(it.expr)
 			}
 		}
 	}
 	return nil
 }
+
+func (q *selection) keysWritten() bool { return q.GroupBy != nil || q.GroupingSets != nil }
 
 // groupKey binds one key of GROUP BY, where a column hides an item of its name.
 func (q *selection) groupKey(written ast.Expr) (plan.Expr, error) {
@@ -73,17 +83,17 @@ func (q *selection) groupKey(written ast.Expr) (plan.Expr, error) {
 		return nil, err
 	case it == nil:
 		return q.rows("GROUP BY").expr(written)
-	case it.aggregated:
-		return nil, q.src.Errorf(written, "%q holds an aggregate, which is not allowed in GROUP BY", it.name)
 	default:
-		return it.expr, nil
+		return it.expr, q.rows("GROUP BY").admit(written, it)
 	}
 }
 
 func (q *selection) bindHaving() (err error) {
 	if q.Having != nil {
 		q.having.at = q.Having
-		q.having.expr, err = q.aggregates("HAVING").condition(q.Having)
+		s := q.aggregates("HAVING")
+		s.windows = nil
+		q.having.expr, err = s.condition(q.Having)
 	}
 	return err
 }
@@ -109,12 +119,10 @@ func (q *selection) group() error {
 	} else if !slices.Contains(node.Columns(), q.rel.time) {
 		q.rel.time = nil
 	}
-	if node.Bucket == nil && len(node.Keys) == 0 && len(node.Measures) == 0 {
-		// The one group still needs a column to be a row.
-		node.Measures = []plan.Measure{plan.MustMeasure("count", nil)}
+	node.Input = q.rel.node
+	if err := q.aggregateBySets(node); err != nil {
+		return err
 	}
-	node.Input, q.rel.node = q.rel.node, node
-
 	if err := q.readGroups(outputs); err != nil {
 		return err
 	}
@@ -122,31 +130,68 @@ func (q *selection) group() error {
 		q.rel.filter(q.having.expr)
 	}
 	if sample != nil {
-		return q.fill(sample)
+		return q.fillGroups(sample)
 	}
 	return nil
 }
 
-// readGroups rewrites the clauses that follow grouping to read its outputs.
-func (q *selection) readGroups(outputs []plan.Binding) error {
-	clauses := make([]*clause, 0, len(q.items)+len(q.order)+1)
+// fillGroups applies FILL, after which only the selected aggregates are left.
+// Windows come later, and so see the filled rows.
+func (q *selection) fillGroups(sample *sampling) error {
+	var filled []plan.Binding
+	for _, it := range q.items {
+		if it.aggregated = it.aggregated && !it.windowed && !it.unnested; it.aggregated {
+			filled = append(filled, plan.Binding{Column: it.column, Expr: it.expr})
+		}
+	}
+	groups := q.rel.node
+	if err := q.fill(sample); err != nil || q.rel.node == groups {
+		return err
+	}
+	if q.GroupingSets != nil {
+		return q.src.Unsupported(q.SampleBy, "FILL with grouping sets")
+	}
+	available := q.available()
+	for _, c := range q.laterClauses() {
+		c.expr = plan.Reuse(c.expr, filled)
+		if stray := strayColumn(c.expr, available); stray != nil {
+			return q.src.Errorf(c.at, "with FILL, only the aggregates that are selected can be used here, and %s is not", stray)
+		}
+	}
+	return nil
+}
+
+// laterClauses returns the expressions that are computed after HAVING.
+func (q *selection) laterClauses() []*clause {
+	var clauses []*clause
 	for _, it := range q.items {
 		clauses = append(clauses, &it.clause)
 	}
-	if q.Having != nil {
-		clauses = append(clauses, &q.having)
+	if q.Qualify != nil {
+		clauses = append(clauses, &q.qualify)
 	}
 	for i := range q.order {
 		clauses = append(clauses, &q.order[i])
 	}
-	clauses = append(clauses, q.windows.clauses()...)
+	for i := range q.unnestCalls {
+		clauses = append(clauses, &q.unnestCalls[i].array)
+	}
+	return append(clauses, q.windows.clauses()...)
+}
+
+// readGroups rewrites the clauses that follow grouping to read its outputs.
+func (q *selection) readGroups(outputs []plan.Binding) error {
+	clauses := q.laterClauses()
+	if q.Having != nil {
+		clauses = append(clauses, &q.having)
+	}
 	available := q.available()
 	for _, c := range clauses {
 		c.expr = plan.Reuse(c.expr, outputs)
 		stray := strayColumn(c.expr, available)
 		switch {
 		case stray == nil:
-		case q.GroupBy != nil:
+		case q.keysWritten():
 			return q.src.Errorf(c.at, "column %q must be in GROUP BY or inside an aggregate", q.nameOf(stray))
 		default:
 			return q.src.Errorf(c.at, "column %q must be selected by itself, which makes it a key, or be inside an aggregate", q.nameOf(stray))
@@ -164,7 +209,7 @@ func (q *selection) available() func(*plan.Column) bool {
 	for _, it := range q.items {
 		set[it.column] = true
 	}
-	return func(c *plan.Column) bool { return set[c] || q.windows.defines(c) }
+	return func(c *plan.Column) bool { return set[c] || q.windows.defines(c) || q.isUnnestCall(c) }
 }
 
 // nameOf returns the name by which the user knows a column of FROM.

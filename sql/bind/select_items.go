@@ -10,14 +10,17 @@ import (
 	"github.com/tsdb/tsdb/sql/plan"
 )
 
+const selectList = "the select list"
+
 // item is one column of a select list, after its stars are expanded.
 type item struct {
 	clause
 	name string
 	// aliased says that the user chose the name.
 	aliased bool
-	// aggregated says that the expression holds an aggregate call.
-	aggregated bool
+	// These say that the expression holds a call of an aggregate or grouping(), of
+	// a window function, and of unnest.
+	aggregated, windowed, unnested bool
 	// displacesTime says that the item has the name of the input's time, but
 	// another value.
 	displacesTime bool
@@ -61,16 +64,22 @@ func (q *selection) selectList() error {
 }
 
 func (q *selection) addItem(w ast.Item) error {
-	e, err := q.aggregates("the select list").expr(w.Expr)
+	e, err := q.aggregates(selectList).expr(w.Expr)
 	if err != nil {
 		return err
 	}
-	it := &item{clause: clause{w, e}, name: w.Alias.Text, aliased: w.Alias.Text != "", aggregated: q.measures.usedBy(e)}
+	it := &item{clause: clause{w, e}, name: w.Alias.Text, aliased: w.Alias.Text != ""}
+	it.aggregated = q.measures.usedBy(e) || readsAny(e, q.isGroupingCall)
+	it.windowed, it.unnested = q.windows.usedBy(e), readsAny(e, q.isUnnestCall)
 	if !it.aliased {
 		it.name = q.defaultName(w.Expr)
 	}
 	q.items = append(q.items, it)
 	return nil
+}
+
+func readsAny(e plan.Expr, match func(*plan.Column) bool) bool {
+	return slices.ContainsFunc(plan.ColumnsOf(e), match)
 }
 
 // defaultName names an item after its column or function, or else by its text.
@@ -83,6 +92,10 @@ func (q *selection) defaultName(e ast.Expr) string {
 		return e.Name.Text
 	case *ast.Call:
 		return e.Name.Text
+	case *ast.Nested:
+		if items := e.Select.Items; e.Kind == ast.Scalar && len(items) == 1 && items[0].Alias.Text != "" {
+			return items[0].Alias.Text
+		}
 	case *ast.Cast:
 		switch e.Expr.(type) {
 		case *ast.Column, *ast.Call, *ast.Cast:

@@ -9,29 +9,58 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// bindOrder binds the keys of ORDER BY, where an item hides a column of its name.
+// bindOrder binds the keys of ORDER BY and DISTINCT ON.
 func (q *selection) bindOrder() error {
-	s := q.aggregates("ORDER BY")
-	s.computed = true
 	for _, key := range q.OrderBy {
-		var e plan.Expr
-		it, err := q.itemFor(key.Expr)
-		if it != nil {
-			e = it.column
-		} else if err == nil {
-			e, err = s.expr(key.Expr)
+		if _, all := key.Expr.(*ast.Star); all {
+			for _, it := range q.items {
+				q.order, q.directions = append(q.order, clause{key, it.column}), append(q.directions, key)
+			}
+			continue
 		}
-		if err != nil {
+		q.directions = append(q.directions, key)
+		if err := q.addOrderKey(key.Expr, "ORDER BY"); err != nil {
 			return err
 		}
-		q.order = append(q.order, clause{key, e})
+	}
+	for _, key := range q.DistinctOn {
+		if err := q.addOrderKey(key, "DISTINCT ON"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addOrderKey binds a key in which an item hides a column of its name.
+func (q *selection) addOrderKey(key ast.Expr, place string) error {
+	var e plan.Expr
+	it, err := q.itemFor(key)
+	if it != nil {
+		e = it.column
+	} else if err == nil {
+		s := q.aggregates(place)
+		s.computed = true
+		e, err = s.expr(key)
+	}
+	q.order = append(q.order, clause{key, e})
+	return err
+}
+
+// distinctOn keeps the first row, in the order so far, of each value of its keys.
+func (q *selection) distinctOn() error {
+	var keys []*plan.Column
+	for _, key := range q.order[len(q.directions):] {
+		keys = append(keys, q.rel.compute(key.expr))
+	}
+	if keys != nil {
+		q.rel.keepFirstOfEach(keys...)
 	}
 	return nil
 }
 
 func (q *selection) sort() error {
 	var keys []plan.SortKey
-	for i, key := range q.OrderBy {
+	for i, key := range q.directions {
 		if plan.IsConstant(q.order[i].expr) {
 			continue
 		}

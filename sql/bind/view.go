@@ -62,12 +62,12 @@ func (b *binder) readView(v *table.View) (*relation, error) {
 	if query == nil {
 		return nil, errors.New("its text is not a query")
 	}
-	inner := &binder{Context: b.Context, src: query.Source, budget: b.budget, variables: &variable{view: v.Name, outer: b.variables}}
-	defer func() { b.budget = inner.budget }()
-	if err := inner.spend(query, len(v.Query)/16); err != nil { // for parsing it
+	defer b.restore(b.reach)
+	b.reach = reach{src: query.Source, variables: &variable{view: v.Name, outer: b.variables}}
+	if err := b.spend(query, len(v.Query)/16); err != nil { // for parsing it
 		return nil, err
 	}
-	rel, err := inner.query(query.Select)
+	rel, err := b.query(query.Select)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (b *binder) readView(v *table.View) (*relation, error) {
 	for i, name := range v.Columns {
 		names[i].Text = name
 	}
-	return rel, inner.rename(rel, names)
+	return rel, b.rename(rel, names)
 }
 
 func (b *binder) createView(s *ast.CreateView) (plan.Statement, error) {

@@ -3,6 +3,8 @@ package plan
 import (
 	"reflect"
 	"slices"
+
+	"github.com/tsdb/tsdb/vec"
 )
 
 // Extend returns n's rows with more columns after its own.
@@ -13,13 +15,27 @@ func Extend(n Node, bindings ...Binding) Node {
 	return &Project{Input: n, Bindings: append(Pass(n.Columns()), bindings...)}
 }
 
+// OneRow returns a node of one row and no columns.
+func OneRow() Node { return &Values{Rows: &vec.Batch{Rows: 1}} }
+
+// Size returns how many nodes and parts of expressions a copy of n makes.
+func Size(n Node) (size int) {
+	EachNode(n, func(n Node) {
+		size++
+		for _, e := range Expressions(n) {
+			Walk(*e, func(Expr) bool { size++; return true })
+		}
+	})
+	return size
+}
+
 // Copier copies plans, giving each column a new one in its place. It finds a
 // node's parts by reflection, so that it cannot overlook one.
 type Copier struct {
 	// Deep also copies what a [Recall] shares with plans that are not copied.
 	Deep bool
 	// Params, if set, gives the expressions that replace parameters.
-	Params map[*Param]Expr
+	Params Arguments
 
 	columns map[*Column]*Column
 	withs   map[*With]*With

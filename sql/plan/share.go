@@ -4,9 +4,10 @@ import "slices"
 
 // Share returns a node with n's columns and rows whose copies all yield the same
 // rows, at little cost. Unless n is cheap that is a [Recall], whose [With] is
-// in no plan until [PlaceShared] puts it there. n must read no parameter.
+// in no plan until [PlaceShared] puts it there. Rows that are [Unsettled]
+// cannot be held, so each copy computes them again.
 func Share(name string, n Node) Node {
-	if Cheap(n) {
+	if Cheap(n) || Unsettled(n) {
 		return n
 	}
 	var c Copier
@@ -31,7 +32,7 @@ func Cheap(n Node) bool {
 // only once takes the place of its recall, and the rest is put above the plan.
 func PlaceShared(root Node) Node {
 	p := placer{recalls: map[*With]int{}}
-	p.count(root)
+	p.count(root, 1)
 	root = p.inline(root)
 	for _, w := range slices.Backward(p.withs) {
 		if p.recalls[w] > 1 {
@@ -47,15 +48,23 @@ type placer struct {
 	withs []*With
 }
 
-func (p *placer) count(n Node) {
-	EachNode(n, func(n Node) {
-		if r, ok := n.(*Recall); ok && r.With.Body == nil {
-			if p.recalls[r.With]++; p.recalls[r.With] == 1 {
-				p.count(r.With.Shared)
-				p.withs = append(p.withs, r.With)
-			}
+// count notes the recalls under a node that is run so many times: 1, or 2 for more.
+func (p *placer) count(n Node, times int) {
+	switch n := n.(type) {
+	case *Recall:
+		if p.recalls[n.With] == 0 {
+			p.count(n.With.Shared, 1)
+			p.withs = append(p.withs, n.With)
 		}
-	})
+		p.recalls[n.With] += times
+	case *Recursion:
+		p.count(n.Seed.Input, times)
+		p.count(n.Step.Input, 2)
+	default:
+		for _, input := range n.Inputs() {
+			p.count(*input, times)
+		}
+	}
 }
 
 func (p *placer) inline(n Node) Node {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tsdb/tsdb/fn"
@@ -39,10 +40,9 @@ type Subquery struct {
 	Question Question
 	Root     Node
 	Outputs  []*Column
-	Params   []*Param
-	// Test reads Outputs and Operands, which are passed after Params.
 	Test     Expr
-	Operands []*Param
+	// Params are those that Root and Test read, in the order of the arguments.
+	Params []*Param
 	// Place gives an error the subquery's position in the statement.
 	Place func(error) error
 }
@@ -57,20 +57,34 @@ func (s *Subquery) ResultType() vec.Type {
 
 func (s *Subquery) String() string { return s.Name }
 
-// Call returns the subquery's answer for some arguments. To all that walks or
-// rewrites expressions it is one more call, whose first argument is s.
-func (s *Subquery) Call(args ...Expr) *Call {
+// Arguments gives values to parameters.
+type Arguments map[*Param]Expr
+
+// Call returns the subquery's answer. To all that walks or rewrites expressions
+// it is one more call, whose first argument is the subquery. Parameters that
+// are not given belong to queries further out, and are passed on.
+func (s Subquery) Call(given Arguments) *Call {
 	f := &fn.Scalar{Name: "subquery", Result: s.ResultType(), Volatile: AnyExpr(s.Root, Volatile)}
-	f.CanFail = s.Question == AskValue && !AtMostOneRow(s.Root) || s.CanFail()
-	call := &Call{Func: f, Args: append([]Expr{s}, args...)}
+	f.CanFail = s.Question == AskValue && !AtMostOneRow(s.Root) || AnyExpr(s.Root, CanFail) || CanFail(s.Test)
+	call := &Call{Func: f, Args: []Expr{&s}}
+	s.Params = nil
+	note := func(e Expr) bool {
+		if p, ok := e.(*Param); ok && !slices.Contains(s.Params, p) {
+			s.Params, call.Args = append(s.Params, p), append(call.Args, cmp.Or(given[p], e))
+		}
+		return true
+	}
+	Walk(s.Test, note)
+	EachNode(s.Root, func(n Node) {
+		for _, e := range Expressions(n) {
+			Walk(*e, note)
+		}
+	})
 	for _, arg := range call.Args {
 		f.Params = append(f.Params, arg.ResultType())
 	}
 	return call
 }
-
-// CanFail reports whether an expression within s can raise an error.
-func (s *Subquery) CanFail() bool { return AnyExpr(s.Root, CanFail) || CanFail(s.Test) }
 
 // SubqueryOf returns the subquery that e calls, and the arguments, or nil.
 func SubqueryOf(e Expr) (*Subquery, []Expr) {
@@ -101,6 +115,21 @@ func Holds(n Node, match func(Expr) bool) bool {
 // AnyExpr reports whether an expression of n, or of a node under it, matches.
 func AnyExpr(n Node, match func(Expr) bool) bool {
 	return Holds(n, match) || slices.ContainsFunc(n.Inputs(), func(input *Node) bool { return AnyExpr(*input, match) })
+}
+
+// EachWithin is [EachNode] that also visits the nodes of subqueries.
+func EachWithin(n Node, visit func(Node)) {
+	EachNode(n, func(n Node) {
+		visit(n)
+		for _, e := range Expressions(n) {
+			Walk(*e, func(e Expr) bool {
+				if s, ok := e.(*Subquery); ok {
+					EachWithin(s.Root, visit)
+				}
+				return true
+			})
+		}
+	})
 }
 
 // AtMostOneRow reports whether n is certain not to yield two rows.
@@ -151,57 +180,30 @@ func (l *Lateral) Order() []SortKey { return Order(l.Left) }
 func (l *Lateral) Carried() []*Column { return l.Left.Columns() }
 
 // NewLateral joins left to the rows of s that meet the conjuncts, which may
-// read both. The arguments read left. The subquery's columns become the join's.
-func NewLateral(kind JoinKind, left Node, s Subquery, args []Expr, on ...Expr) *Lateral {
-	l := &Lateral{Kind: kind, Left: left}
-	s.Question = AskRows
-	on = slices.Clone(on)
-	outer := left.Columns()
-	for _, c := range ColumnsOf(on...) {
-		if !slices.Contains(outer, c) {
-			continue
-		}
+// read both. It adds to the arguments, which read left.
+func NewLateral(kind JoinKind, left Node, s Subquery, given Arguments, on ...Expr) *Lateral {
+	cond := And(on...)
+	for _, c := range left.Columns() {
 		p := &Param{Name: c.Name, Type: c.Type}
-		s.Params, args = append(s.Params, p), append(args, c)
-		for i := range on {
-			on[i] = Replace(on[i], c, p)
-		}
+		given[p], cond = c, Replace(cond, c, p)
 	}
-	s.Root = Where(s.Root, on...)
-	for _, p := range ParamsOf(s.Root) {
-		if !slices.Contains(s.Params, p) {
-			s.Params, args = append(s.Params, p), append(args, p)
-		}
+	if len(on) > 0 {
+		s.Root = Where(s.Root, Conjuncts(cond)...)
 	}
+	s.Question = AskRows
+	l := &Lateral{Kind: kind, Left: left, Call: s.Call(given)}
 	if kind.Pairs() {
 		l.Output = s.Outputs
 	}
-	l.Call = s.Call(args...)
 	return l
 }
 
-// Replace returns e with a column or parameter written as another expression.
-func Replace(e, leaf, with Expr) Expr {
+// Replace returns e with a column written as another expression.
+func Replace(e Expr, c *Column, with Expr) Expr {
 	return Rewrite(e, func(part Expr) Expr {
-		if part == leaf {
+		if part == Expr(c) {
 			return with
 		}
 		return part
 	})
-}
-
-// ParamsOf returns the distinct parameters that n and the nodes under it read.
-func ParamsOf(n Node) []*Param {
-	var params []*Param
-	EachNode(n, func(n Node) {
-		for _, e := range Expressions(n) {
-			Walk(*e, func(e Expr) bool {
-				if p, ok := e.(*Param); ok && !slices.Contains(params, p) {
-					params = append(params, p)
-				}
-				return true
-			})
-		}
-	})
-	return params
 }
