@@ -17,9 +17,9 @@ const (
 	// maxListed is the most keys that a filter lists. A list rules out whole
 	// blocks, but is translated anew for each segment.
 	maxListed = 128
-	// maxBloomKeys is the most keys in a Bloom filter. A larger one misses the
-	// cache as often as the join itself does.
-	maxBloomKeys = 1 << 22
+	// maxSieved is the most keys in a bitmap or Bloom filter. A larger one misses
+	// the cache as often as the join itself does.
+	maxSieved = 1 << 22
 	// smallBitmap is the size, in bits, of a bitmap that stays in the cache.
 	smallBitmap = 1 << 23
 )
@@ -87,9 +87,10 @@ func (f *field) filter(op *flow.Op, c *plan.Column) flow.KeyFilter {
 	case filter.Values != nil:
 	case f.texts != nil:
 		filter.Method, filter.NewSieve = "a set of texts", f.newTextSieve
+	case len(f.digits) > maxSieved:
 	case span < smallBitmap || suitsBits(span, len(f.digits)):
 		filter.Method, filter.NewSieve = "a bitmap", f.sieves(op, vec.MaskWords(int(span)+1), f.fillBitmap, f.newBitmapTest)
-	case len(f.digits) <= maxBloomKeys:
+	default:
 		filter.Method, filter.NewSieve = "a Bloom filter", f.sieves(op, 1<<bits.Len(uint(len(f.digits)/4)), f.fillBloom, newBloomTest)
 	}
 	return filter

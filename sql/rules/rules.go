@@ -46,6 +46,7 @@ func (o *Optimizer) pipeline() []pass {
 		everywhere(mergeProjects),
 		everywhere(pushLimit),
 		everywhere(limitWindow),
+		everywhere(rankWindow),
 		o.withEstimates((*estimator).chooseAllSides),
 		everywhere(liftOverLatest),
 		everywhere(shareSubexpressions),

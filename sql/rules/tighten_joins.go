@@ -51,19 +51,14 @@ func refusesNulls(e plan.Expr, side plan.Side) bool {
 		if e.Func.Name == "between" {
 			return slices.ContainsFunc(e.Args, func(arg plan.Expr) bool { return yieldsNull(arg, side) })
 		}
-		if test, ok := operandOf(e, "not").(*plan.Call); ok && test.Func.Name == "is_null" {
+		if e.Func.Name != "not" {
+			break
+		}
+		if test, ok := e.Args[0].(*plan.Call); ok && test.Func.Name == "is_null" {
 			return yieldsNull(test.Args[0], side)
 		}
 	}
 	return yieldsNull(e, side)
-}
-
-// operandOf returns the first argument of a call of the named function, or nil.
-func operandOf(call *plan.Call, name string) plan.Expr {
-	if call.Func.Name != name {
-		return nil
-	}
-	return call.Args[0]
 }
 
 // yieldsNull reports whether e is NULL when all of a side is.
@@ -105,11 +100,13 @@ func relaxSingle(j *plan.Join) {
 func uniqueBy(n plan.Node, keys []plan.Expr) bool {
 	switch n := n.(type) {
 	case *plan.Project:
-		defs, inlined := define(n.Bindings), make([]plan.Expr, len(keys))
-		for i, key := range keys {
-			inlined[i] = defs.inline(key)
+		var origins []plan.Expr
+		for _, b := range n.Bindings {
+			if containsExpr(keys, b.Column) {
+				origins = append(origins, b.Expr)
+			}
 		}
-		return uniqueBy(n.Input, inlined)
+		return uniqueBy(n.Input, origins)
 	case *plan.Aggregate:
 		return n.Bucket == nil && !slices.ContainsFunc(n.Keys, func(key plan.Binding) bool { return !containsExpr(keys, key.Column) })
 	case *plan.Limit:
