@@ -60,10 +60,16 @@ func settingsOf[S any, O ~func(*S)](options []O) (s S) {
 	return s
 }
 
-// WithMemoryLimit bounds the bytes that all running statements hold together;
-// a statement that needs more fails with [ErrMemoryLimit]. The default, which
-// zero selects, is half the memory of the machine or container.
+// WithMemoryLimit bounds the bytes that all running statements hold together.
+// Sorts, groups, joins and windows that need more use temporary files; what
+// cannot fails with [ErrMemoryLimit]. The default, which zero selects, is half
+// the memory of the machine or container.
 func WithMemoryLimit(bytes int64) Option { return func(s *settings) { s.MemoryLimit = bytes } }
+
+// WithSpillDir sets where statements beyond the memory limit put their
+// temporary files. The default is the database's directory or, if it is opened
+// read-only, the system's temporary directory.
+func WithSpillDir(dir string) Option { return func(s *settings) { s.SpillDir = dir } }
 
 // WithThreads sets how many threads work on a statement. The default, which
 // zero selects, is GOMAXPROCS.

@@ -15,13 +15,13 @@ var arithmetic = family{"Arithmetic", []function{
 			{params{decimal, exact}, summing(addInts, vec.Int128.Add)},
 			{params{exact, decimal}, summing(addInts, vec.Int128.Add)},
 			{params{double, double}, plain(vec.Double, binary(addFloats))},
-			{params{counted, integer}, shift(0, addInts)},
-			{params{integer, counted}, shift(1, addInts)},
+			{params{counted, integer}, shift(0, 1)},
+			{params{integer, counted}, shift(1, 1)},
 			{params{timestamp, interval}, moving(0, 1)},
 			{params{interval, timestamp}, moving(1, 1)},
 			{params{interval, interval}, combiningIntervals(vec.Int128.Add)},
-			{params{declared(address), integer}, shift(0, addInts)},
-			{params{integer, declared(address)}, shift(1, addInts)},
+			{params{declared(address), integer}, shift(0, 1)},
+			{params{integer, declared(address)}, shift(1, 1)},
 		}},
 	{"-", "Subtracts. Two times give a LONG count of the finer one's units; for timestamps it converts to INTERVAL where one is expected.",
 		example{"(TIMESTAMP '2024-01-02 06:00' - TIMESTAMP '2024-01-01')::INTERVAL", "1 day 06:00:00"}, []form{
@@ -30,10 +30,10 @@ var arithmetic = family{"Arithmetic", []function{
 			{params{exact, decimal}, summing(subtractInts, vec.Int128.Sub)},
 			{params{double, double}, plain(vec.Double, binary(subtractFloats))},
 			{params{instant, instant}, bindTimeDifference},
-			{params{counted, integer}, shift(0, subtractInts)},
+			{params{counted, integer}, shift(0, -1)},
 			{params{timestamp, interval}, moving(0, -1)},
 			{params{interval, interval}, combiningIntervals(vec.Int128.Sub)},
-			{params{declared(address), integer}, shift(0, subtractInts)},
+			{params{declared(address), integer}, shift(0, -1)},
 			{params{address, address}, plain(vec.Long, binary(subtractInts))},
 		}},
 	{"*", "Multiplies. The scale of a product of DECIMALs is the sum of theirs.", example{"19.99::DECIMAL(6,2) * 0.5", "9.995"}, []form{
@@ -67,13 +67,14 @@ var arithmetic = family{"Arithmetic", []function{
 }}
 
 // keepingUnit implements a function of integers that gives a difference of
-// timestamps if all its arguments are such, in one unit.
+// timestamps, in the finer unit, if all its arguments are such.
 func keepingUnit(l loop) binder {
 	return func(c *call) (*Scalar, error) {
-		if t := c.Params[0]; t.IsElapsed() && t == c.Params[len(c.Params)-1] {
-			return monotonic(t, l, overflow)(c)
+		result := vec.Long
+		if c.Params[0].IsElapsed() && c.Params[len(c.Params)-1].IsElapsed() {
+			result, _ = c.unify()
 		}
-		return monotonic(vec.Long, l, overflow)(c)
+		return monotonic(result, l, overflow)(c)
 	}
 }
 
@@ -238,10 +239,24 @@ func unlessByZero(result vec.Type, compute func(out *vec.Vector, args []*vec.Vec
 	}
 }
 
-// shift moves the time or address that is argument i by a number of its own units.
-func shift(i int, f func(dst, a, b []int64) bool) binder {
-	return func(c *call) (*Scalar, error) { return monotonic(c.Params[i], binary(f), overflow)(c) }
+// shift moves the time or address that is argument i by a number of its own
+// units, forward or, with a direction of -1, back. A difference of timestamps in
+// another unit moves a time as an INTERVAL does.
+func shift(i int, direction int64) binder {
+	return func(c *call) (*Scalar, error) {
+		switch t, count := c.Params[i], c.Params[1-i]; {
+		case isTime(t) && count.IsElapsed() && count != differenceTypes[t]:
+			c.Params[i], c.Params[1-i] = max(t, vec.Timestamp), vec.Interval
+			return moving(i, direction)(c)
+		case direction < 0:
+			return monotonic(t, binary(subtractInts), overflow)(c)
+		default:
+			return monotonic(t, binary(addInts), overflow)(c)
+		}
+	}
 }
+
+var differenceTypes = map[vec.Type]vec.Type{vec.Date: vec.Long, vec.Timestamp: vec.Micros, vec.TimestampNS: vec.Nanos}
 
 // bindTimeDifference counts the finer of two times' units between them.
 func bindTimeDifference(c *call) (*Scalar, error) {
@@ -256,8 +271,7 @@ func bindTimeDifference(c *call) (*Scalar, error) {
 	}
 	unit := max(c.Params[0], c.Params[1])
 	c.Params = []vec.Type{unit, unit}
-	count := map[vec.Type]vec.Type{vec.Date: vec.Long, vec.Timestamp: vec.Micros, vec.TimestampNS: vec.Nanos}[unit]
-	return monotonic(count, binary(subtractInts), overflow)(c)
+	return monotonic(differenceTypes[unit], binary(subtractInts), overflow)(c)
 }
 
 func (c *call) isIntervalText(i int) bool {

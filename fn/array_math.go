@@ -11,10 +11,10 @@ import (
 )
 
 var (
-	numeric  = param{name: "number", usual: vec.Long, takes: isNumeric}
-	numerics = param{name: "number[]", takes: arrayOf(isNumeric)}
+	numeric  = param{name: "number", usual: vec.Long, takes: vec.Type.IsNumeric}
+	numerics = param{name: "number[]", takes: arrayOf(vec.Type.IsNumeric)}
 	exacts   = param{name: "DECIMAL[]", takes: arrayOf(vec.Type.IsExact)}
-	filling  = param{name: "DOUBLE", usual: vec.Double, takes: is(vec.Double), converts: isNumeric}
+	filling  = param{name: "DOUBLE", usual: vec.Double, takes: is(vec.Double), converts: vec.Type.IsNumeric}
 
 	elementwise = []form{
 		{params{numerics, numerics}, bindElementwise},
@@ -55,7 +55,7 @@ var arrayMathematics = family{"Arrays", []function{
 		{params{doubles}, func(*call) (*Scalar, error) { return rearranging(doubles.usual, runningSums), nil }},
 	}},
 	{"dot_product array_dot_product list_dot_product", "The sum of the products of two equally long arrays, leaving out NULLs.", example{"dot_product([1, 2], [3, 4])", "11"}, []form{
-		{params{doubles, doubles}, bindDotProduct},
+		{params{doubles, doubles}, ofPairs(dotProduct)},
 	}},
 	{"insertion_point", "The position at which a value belongs in an array that is sorted either way: after equal elements, or before them if the third argument is true.", example{"insertion_point([10, 20, 30], 20)", "3"}, []form{
 		{params{doubles, double, optional(boolean)}, func(*call) (*Scalar, error) { return reducing(vec.Int, func() reducer { return insertionPoint }), nil }},
@@ -66,6 +66,7 @@ var arrayMathematics = family{"Arrays", []function{
 		{params{constant(integer), anyArray, filling}, bindArrayBuild},
 		{params{constant(integer), anyArray, doubles}, bindArrayBuild},
 	}},
+	{"l2price", "", example{}, []form{{params{double, doubles, doubles}, ofPairs(arrayBookPrice)}}},
 	acrossArrays("sum", "sum", "[5,2]", sumFloats),
 	acrossArrays("avg", "mean", "[2.5,2]", meanOfFloats),
 	acrossArrays("min", "least", "[1,2]", slices.Min),
@@ -226,29 +227,53 @@ func runningSums(dst []byte, elements *vec.Vector, _ []*vec.Vector, _ int) ([]by
 	return packRange(dst, elements, 0, elements.Len()), nil
 }
 
-func bindDotProduct(*call) (*Scalar, error) {
-	s := reducing(vec.Double, func() reducer {
-		var other vec.Vector
-		return func(out, elements *vec.Vector, args []*vec.Vector, row int) error {
-			if args[1].IsNull(row) {
-				out.AppendNull()
+// ofPairs implements a function of the elements of its last two arguments,
+// which are equally long. It is NULL where f reports no result.
+func ofPairs(f func(a, b *vec.Vector, args []*vec.Vector, row int) (float64, bool)) binder {
+	return func(*call) (*Scalar, error) {
+		s := strict(vec.Double, func() kernel {
+			var a, b vec.Vector
+			return func(out *vec.Vector, args []*vec.Vector) error {
+				for row := range out.Floats {
+					if out.IsNull(row) {
+						continue
+					}
+					if elementsOf(&a, args[len(args)-2], row).Len() != elementsOf(&b, args[len(args)-1], row).Len() {
+						return &RowError{row, errLengths}
+					}
+					var ok bool
+					if out.Floats[row], ok = f(&a, &b, args, row); !ok {
+						out.SetNull(row)
+					}
+				}
 				return nil
 			}
-			if elementsOf(&other, args[1], row).Len() != elements.Len() {
-				return errLengths
-			}
-			var sum float64
-			for i, x := range elements.Floats {
-				if !elements.IsNull(i) && !other.IsNull(i) {
-					sum += x * other.Floats[i]
-				}
-			}
-			out.AppendFloat(sum)
-			return nil
+		})
+		s.Total, s.CanFail = false, true
+		return s, nil
+	}
+}
+
+func dotProduct(a, b *vec.Vector, _ []*vec.Vector, _ int) (sum float64, ok bool) {
+	for i, x := range a.Floats {
+		if !a.IsNull(i) && !b.IsNull(i) {
+			sum += x * b.Floats[i]
 		}
-	})
-	s.CanFail = true
-	return s, nil
+	}
+	return sum, true
+}
+
+// arrayBookPrice is [bookPrice] for levels that come as arrays.
+func arrayBookPrice(sizes, prices *vec.Vector, args []*vec.Vector, row int) (price float64, filled bool) {
+	target := args[0].Floats[row]
+	wanted, cost := target, 0.0
+	for i := 0; target > 0 && i < sizes.Len() && !sizes.IsNull(i) && !prices.IsNull(i); i++ {
+		taken := min(wanted, sizes.Floats[i])
+		if wanted, cost = wanted-taken, cost+taken*prices.Floats[i]; wanted <= target*1e-15 {
+			return cost / target, true
+		}
+	}
+	return 0, false
 }
 
 func insertionPoint(out, elements *vec.Vector, args []*vec.Vector, row int) error {

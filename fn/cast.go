@@ -3,6 +3,7 @@ package fn
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/internal/divide"
@@ -42,9 +43,26 @@ func Assignable(from, to vec.Type) error {
 	return fmt.Errorf("cannot store %s as %s", from, to)
 }
 
+// Toward returns the value to convert to a t in place of x. A DOUBLE that has
+// kept its digits gives those to a DECIMAL, and forgets them for any other type.
+// Raw bytes are text, except for a type that takes them as they are.
+func Toward(x vec.Value, t vec.Type) vec.Value {
+	switch {
+	case x.Raw && (t == vec.Binary || t == vec.UUID && len(x.Text) == uuidBytes):
+		return vec.Value{Type: t, Valid: true, Text: x.Text}
+	case x.Raw:
+		return vec.TextValue(strings.ToValidUTF8(x.Text, "\ufffd"))
+	case x.Type != vec.Double || x.Text == "":
+		return x
+	case t.IsDecimal():
+		return vec.TextValue(x.Text)
+	}
+	return vec.FloatValue(vec.Double, x.Float)
+}
+
 // convert returns x as a t, unless it is NULL or does not convert.
 func convert(x vec.Value, t vec.Type) (vec.Value, bool) {
-	if x.Type == t {
+	if x = Toward(x, t); x.Type == t {
 		return x, x.Valid
 	}
 	cast, err := Cast(x.Type, t, false)
@@ -79,6 +97,8 @@ func (v conversion) binder() binder {
 	switch {
 	case from == vec.Null:
 		return ready(stateless(to, func(*vec.Vector, []*vec.Vector) error { return nil }))
+	case from.IsElapsed() && to.IsElapsed():
+		return monotonic(to, rescale(1e3/ticksPerMicro(from), 1e3/ticksPerMicro(to)), v.explain)
 	case from == to, from.IsInteger() && to.Plain() == vec.Long, from.IsText() && to.IsText(), from == vec.Float && to == vec.Double:
 		return relabel(to)
 	case to == vec.Null, from == vec.Bool && isTime(to), isTime(from) && to == vec.Bool:
@@ -104,6 +124,10 @@ func (v conversion) ofBytes() binder {
 	switch from, to := v.from, v.to; {
 	case from.IsArray() && to.IsArray():
 		return v.ofArrays()
+	case from == vec.Nanos && to == vec.Interval && v.storing:
+		return checked(to, elapsedToInterval, func(_ *call, args []*vec.Vector, row int) error {
+			return fmt.Errorf("%s nanoseconds is finer than an INTERVAL, which counts microseconds", quote(args[0], row))
+		})
 	case from.IsElapsed() && to == vec.Interval:
 		return plain(to, elapsedToInterval)
 	case from == vec.Interval && to.IsElapsed():

@@ -10,13 +10,11 @@ import (
 // Common returns the type that holds the values of both a and b.
 func Common(a, b vec.Type) (vec.Type, bool) {
 	switch {
-	case a.IsElapsed() && b.IsElapsed() && a != b:
-		return vec.Long, true
 	case a == b, a == vec.Null, b == vec.Null, a.IsInteger() && b.IsInteger(), isTime(a) && isTime(b):
 		return max(a, b), true // within a family, wider types come later
 	case a.IsExact() && b.IsExact():
 		return decimalHolding(max(wholeDigits(a), wholeDigits(b)), max(a.Scale(), b.Scale())), true
-	case isNumeric(a) && isNumeric(b):
+	case a.IsNumeric() && b.IsNumeric():
 		return vec.Double, true
 	case a == vec.Interval && b.IsElapsed(), a.IsElapsed() && b == vec.Interval:
 		return vec.Interval, true
@@ -30,11 +28,9 @@ func Common(a, b vec.Type) (vec.Type, bool) {
 	return vec.Null, false
 }
 
-func isNumeric(t vec.Type) bool { return t.IsNumber() || t.IsDecimal() }
-
 // align makes a call's parameters comparable: NULLs and constant text take
-// their type from the other arguments. Those keep theirs, but for arrays, and
-// for DECIMALs beside a float.
+// their type from the other arguments. Those keep theirs, but for arrays,
+// DECIMALs beside a float, and differences of timestamps in two units.
 func (c *call) align() error {
 	shared := vec.Null
 	for _, arg := range c.Args {
@@ -52,7 +48,7 @@ func (c *call) align() error {
 	}
 	for i, arg := range c.Args {
 		switch {
-		case arg.Type == vec.Null, arg.Type.IsArray(), arg.Type.IsDecimal() && shared.IsFloat():
+		case arg.Type == vec.Null, arg.Type.IsArray(), arg.Type.IsDecimal() && shared.IsFloat(), arg.Type.IsElapsed() && shared.IsElapsed():
 			c.Params[i] = shared
 		case isLiteralText(arg) && !shared.IsText():
 			c.Params[i] = readBeside(shared, *arg.Const)

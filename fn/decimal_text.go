@@ -119,15 +119,3 @@ func Exact(x vec.Value) (vec.Value, bool) {
 	}
 	return vec.Value{}, false
 }
-
-// Toward returns the value to convert to a t in place of x. A DOUBLE that has
-// kept its digits gives those to a DECIMAL, and forgets them for any other type.
-func Toward(x vec.Value, t vec.Type) vec.Value {
-	switch {
-	case x.Type != vec.Double || x.Text == "":
-		return x
-	case !t.IsDecimal():
-		return vec.FloatValue(vec.Double, x.Float)
-	}
-	return vec.TextValue(x.Text)
-}

@@ -162,13 +162,16 @@ func monthsLater(t, months int64, day divide.Divisor) vec.Int128 {
 	return moved
 }
 
-// elapsedToInterval rounds nanoseconds down.
+// elapsedToInterval rounds nanoseconds down, and reports whether none had to be.
 func elapsedToInterval(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
 	micro := divide.By(ticksPerMicro(args[0].Type))
+	var rest int64
 	for row := lo; row < hi; row++ {
-		out.SetInterval(row, 0, micro.Floor(args[0].Ints[row]))
+		micros := micro.Floor(args[0].Ints[row])
+		rest |= args[0].Ints[row] - micros*micro.Value()
+		out.SetInterval(row, 0, micros)
 	}
-	return true
+	return rest == 0
 }
 
 func intervalToElapsed(out *vec.Vector, args []*vec.Vector, row int) bool {

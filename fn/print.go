@@ -47,7 +47,7 @@ func AppendText(dst []byte, v *vec.Vector, row int) []byte {
 func Text(x vec.Value) string { return string(AppendText(nil, single(x), 0)) }
 
 // IsBare reports whether the text of a t needs no quotes in SQL or JSON.
-func IsBare(t vec.Type) bool { return isNumeric(t) || t == vec.Bool }
+func IsBare(t vec.Type) bool { return t.IsNumeric() || t == vec.Bool }
 
 // appendFloat appends the fewest digits that read back as x, with an exponent
 // where JSON encoders would use one.

@@ -48,8 +48,8 @@ func parseFormat(name string, allowed ...Format) (Format, error) {
 type Options struct {
 	Format Format
 
-	text         csv.Options
-	refuseBinary bool
+	text           csv.Options
+	bytesAreBinary bool
 }
 
 // setters holds every option under its own name.
@@ -196,6 +196,6 @@ func setSampleSize(o *Options, v vec.Value) error {
 func setBinaryAsString(o *Options, v vec.Value) error {
 	var asString bool
 	err := setBool(&asString, v)
-	o.refuseBinary = !asString
+	o.bytesAreBinary = !asString
 	return err
 }

@@ -60,7 +60,7 @@ func OpenFor(patterns []string, o Options, into []Target) (*Source, error) {
 	case o.text != csv.Options{}:
 		err = errors.New("the only option for Parquet files is binary_as_string")
 	default:
-		s.input, err = parquet.Open(s.paths, o.refuseBinary, into)
+		s.input, err = parquet.Open(s.paths, o.bytesAreBinary, into)
 	}
 	if err != nil {
 		return nil, err

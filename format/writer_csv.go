@@ -8,7 +8,10 @@ import (
 )
 
 // csvEncoder writes NULL as an empty field, and empty text as "".
-type csvEncoder struct{ fields []vec.Field }
+type csvEncoder struct {
+	fields []vec.Field
+	array  []byte // scratch
+}
 
 func (e *csvEncoder) begin(dst []byte) []byte {
 	for i, f := range e.fields {
@@ -20,7 +23,7 @@ func (e *csvEncoder) begin(dst []byte) []byte {
 	return append(dst, '\n')
 }
 
-func (*csvEncoder) row(dst []byte, b *vec.Batch, row int) []byte {
+func (e *csvEncoder) row(dst []byte, b *vec.Batch, row int) []byte {
 	for i, v := range b.Cols {
 		if i > 0 {
 			dst = append(dst, ',')
@@ -29,6 +32,9 @@ func (*csvEncoder) row(dst []byte, b *vec.Batch, row int) []byte {
 		case v.IsNull(row):
 		case v.Type.IsText():
 			dst = appendCSVText(dst, v.Bytes(row))
+		case v.Type.IsArray():
+			e.array = fn.AppendText(e.array[:0], v, row)
+			dst = appendCSVText(dst, e.array)
 		default:
 			dst = fn.AppendText(dst, v, row)
 		}

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"encoding/hex"
 	"math"
 
 	"github.com/tsdb/tsdb/fn"
@@ -61,15 +62,19 @@ func (e *jsonEncoder) end(dst []byte) []byte {
 	return dst
 }
 
-// appendJSONValue writes as a string what JSON has no form for: times, NaN
-// and the infinities.
+// appendJSONValue writes as a string what JSON has no form for: times, NaN,
+// the infinities and the like.
 func appendJSONValue(dst []byte, v *vec.Vector, row int) []byte {
 	switch t := v.Type; {
 	case v.IsNull(row):
 		return append(dst, "null"...)
 	case t.IsText():
 		return appendJSONText(dst, v.Bytes(row))
-	case t == vec.Bool, t.IsInteger(), t.IsFloat() && math.Abs(v.Floats[row]) <= math.MaxFloat64:
+	case t.IsArray():
+		return fn.AppendArray(dst, v, row, appendJSONValue)
+	case t == vec.Binary:
+		return append(hex.AppendEncode(append(dst, `"\\x`...), v.Bytes(row)), '"')
+	case t == vec.Bool, t.IsExact(), t.IsFloat() && math.Abs(v.Floats[row]) <= math.MaxFloat64:
 		return fn.AppendText(dst, v, row)
 	}
 	return append(fn.AppendText(append(dst, '"'), v, row), '"')
@@ -90,7 +95,7 @@ func appendJSONText(dst, text []byte) []byte {
 
 // appendEscape appends JSON's escape for a character below U+10000.
 func appendEscape(dst []byte, r rune) []byte {
-	const hex = "0123456789abcdef"
+	const digits = "0123456789abcdef"
 	switch r {
 	case '"', '\\':
 		return append(dst, '\\', byte(r))
@@ -101,5 +106,5 @@ func appendEscape(dst []byte, r rune) []byte {
 	case '\t':
 		return append(dst, `\t`...)
 	}
-	return append(dst, '\\', 'u', hex[r>>12&15], hex[r>>8&15], hex[r>>4&15], hex[r&15])
+	return append(dst, '\\', 'u', digits[r>>12&15], digits[r>>8&15], digits[r>>4&15], digits[r&15])
 }

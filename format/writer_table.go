@@ -131,7 +131,7 @@ func (e *tableEncoder) appendLine(dst []byte, cells []cell) []byte {
 		}
 		text, pad := e.text[c.start:c.end], padding[:max(0, e.widths[i]-c.width)]
 		switch {
-		case e.fields[i].Type.IsNumber():
+		case e.fields[i].Type.IsNumeric():
 			dst = append(append(dst, pad...), text...)
 		case i < len(cells)-1:
 			dst = append(append(dst, text...), pad...)

@@ -172,6 +172,9 @@ func (t Type) InBytes() bool { return t.Layout() == TextLayout }
 // IsExact reports whether t is an integer or a DECIMAL.
 func (t Type) IsExact() bool { return t.IsInteger() || t.IsDecimal() }
 
+// IsNumeric reports whether t is an integer, a float or a DECIMAL.
+func (t Type) IsNumeric() bool { return t.IsNumber() || t.IsDecimal() }
+
 // IsElapsed reports whether t is [Micros] or [Nanos].
 func (t Type) IsElapsed() bool { return t == Micros || t == Nanos }
 
@@ -180,6 +183,9 @@ func (t Type) IsElapsed() bool { return t == Micros || t == Nanos }
 func (t Type) HeldLike(u Type) bool {
 	if t.IsArray() && u.IsArray() {
 		t, u = t.Element(), u.Element()
+	}
+	if t.IsElapsed() && u.IsElapsed() {
+		return t == u
 	}
 	return t.Layout() == u.Layout() && t.TickNanos() == u.TickNanos() && t.Scale() == u.Scale()
 }

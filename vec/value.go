@@ -11,6 +11,8 @@ import (
 type Value struct {
 	Type  Type
 	Valid bool // false for NULL
+	// Raw marks bytes from Go, which are text or BINARY as their place asks.
+	Raw   bool
 	Int   int64
 	Float float64
 	// Text also keeps the digits of a DOUBLE literal, which is exact beside a DECIMAL.

@@ -33,6 +33,7 @@ Flags of sql, before or after the arguments:
   --format FORMAT       table (the default), csv, json or jsonl
   --timer               print each statement's time on standard error
   --memory-limit SIZE   such as 512MB or 4GiB; the default is half the memory
+  --spill-dir DIR       where statements beyond that limit put temporary files
   --threads N           the default is one for each CPU
   --read-only           refuse writes; DIR must exist
 

@@ -62,6 +62,7 @@ func (s *session) flags(options *engine.Options) *flag.FlagSet {
 		s.style, err = format.ParseStyle(name)
 		return err
 	})
+	flags.StringVar(&options.SpillDir, "spill-dir", "", "")
 	flags.Func("memory-limit", "", func(text string) (err error) {
 		options.MemoryLimit, err = parseSize(text)
 		return err

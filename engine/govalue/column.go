@@ -15,7 +15,7 @@ const chunkBytes = 4 << 10
 // column is a copy on the Go heap of one vector of a result.
 type column struct {
 	name string
-	// Vector has the type, the NULLs and the numbers. Text is in texts.
+	// Vector has the type, the NULLs and the values. Text is in texts.
 	vec.Vector
 	texts []string
 
@@ -23,13 +23,15 @@ type column struct {
 	dict    vec.Dictionary
 	entries []string // dict's text by code; empty until first met
 
+	flat vec.Vector // scratch
+
 	last *decoder // the latest that Scan needed
 }
 
 func (c *column) copyFrom(src *vec.Vector, rows int) {
 	c.Reset(c.Type)
 	if !c.Type.IsText() {
-		c.Append(src, 0, rows)
+		c.Append(src.Flat(&c.flat), 0, rows) // a dictionary would not last
 		return
 	}
 	c.Valid = append(c.Valid, src.Valid...)
@@ -92,6 +94,10 @@ func (c *column) value(row int) any {
 		return c.time(row)
 	case c.Type == vec.Bool:
 		return c.Ints[row] != 0
+	case c.Type.IsInteger():
+		return c.Ints[row]
+	case c.Type == vec.Binary:
+		return c.printed(row)
 	}
-	return c.Ints[row]
+	return string(c.printed(row))
 }

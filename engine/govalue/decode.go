@@ -1,9 +1,12 @@
 package govalue
 
 import (
+	"bytes"
 	"database/sql"
 	"fmt"
 	"math"
+	"math/big"
+	"net/netip"
 	"reflect"
 	"time"
 	"unsafe"
@@ -43,8 +46,12 @@ func newDecoder(c *column, t reflect.Type) (*decoder, error) {
 		return d, nil
 	case isOptional(t):
 		d.value, err = storePointer(c, t.Elem())
+	case isAny(t) && c.Type.IsArray():
+		d.value, err = storeAnyArray(c)
 	case isAny(t):
 		d.value = storeEach(c.value)
+	case t.Kind() == reflect.Slice && !isBytes(t) && c.Type.IsArray():
+		d.value, err = storeSlice(c, t)
 	default:
 		if d.value = storePlain(c, t); d.value == nil && c.Type != vec.Null {
 			err = fmt.Errorf("cannot read %s into %s", c.Type, t)
@@ -55,7 +62,7 @@ func newDecoder(c *column, t reflect.Type) (*decoder, error) {
 }
 
 func storeNull(t reflect.Type) store {
-	if isSQLNull(t) || isOptional(t) || isAny(t) || isBytes(t) {
+	if isSQLNull(t) || isOptional(t) || isAny(t) || t.Kind() == reflect.Slice {
 		return func(dst unsafe.Pointer, _ int) error {
 			reflect.NewAt(t, dst).Elem().SetZero()
 			return nil
@@ -102,13 +109,25 @@ func storePlain(c *column, t reflect.Type) store {
 		}
 	case kind == reflect.String:
 		return storeEach(func(row int) string { return string(c.printed(row)) })
+	case isIP(t) && c.Type == vec.IPv4:
+		return storeEach(func(row int) []byte { return fn.Address(c.Ints[row]).AsSlice() })
+	case isBytes(t) && c.Type == vec.UUID:
+		return storeEach(func(row int) []byte { return bytes.Clone(c.Bytes(row)) })
 	case isBytes(t):
 		return storeEach(c.printed)
+	case isUUID(t) && c.Type == vec.UUID:
+		return storeEach(func(row int) (id [16]byte) { copy(id[:], c.Bytes(row)); return id })
+	case t == addressType && c.Type == vec.IPv4:
+		return storeEach(func(row int) netip.Addr { return fn.Address(c.Ints[row]) })
+	case t == durationType && (c.Type == vec.Interval || c.Type == vec.Micros):
+		return storeDuration(c)
+	case isBig(t) && c.Type.IsExact():
+		return storeBig(c, t)
 	case isTime(t) && c.isTime():
 		return storeEach[time.Time](c.time)
 	case kind == reflect.Bool && c.Type == vec.Bool:
 		return storeEach(func(row int) bool { return c.Ints[row] != 0 })
-	case c.Type.IsNumber():
+	case c.Type.IsNumeric():
 		return storeNumber(c, t)
 	case c.isTime() && kind == reflect.Int64 && t != durationType:
 		return storeInteger[int64](c, t)
@@ -116,10 +135,13 @@ func storePlain(c *column, t reflect.Type) store {
 	return nil
 }
 
-// printed returns a row as text, in new memory.
+// printed returns a row as text, or BINARY as it is, in new memory.
 func (c *column) printed(row int) []byte {
-	if c.Type.IsText() {
+	switch {
+	case c.Type.IsText():
 		return []byte(c.texts[row])
+	case c.Type == vec.Binary:
+		return append([]byte{}, c.Bytes(row)...)
 	}
 	return fn.AppendText(nil, &c.Vector, row)
 }
@@ -161,6 +183,14 @@ func storeInteger[T integer](c *column, t reflect.Type) store {
 			return nil
 		}
 	}
+	if c.Type.IsDecimal() {
+		return func(dst unsafe.Pointer, row int) error {
+			if x, whole := c.whole(row); !whole || !x.IsInt64() || !put(dst, x.Int64()) {
+				return c.misfit(row, t)
+			}
+			return nil
+		}
+	}
 	return func(dst unsafe.Pointer, row int) error {
 		if !put(dst, c.Ints[row]) {
 			return c.misfit(row, t)
@@ -174,6 +204,9 @@ func storeFloat[T float32 | float64](c *column, t reflect.Type) store {
 	if c.Type.IsInteger() {
 		return storeEach(func(row int) T { return T(c.Ints[row]) })
 	}
+	if c.Type.IsDecimal() {
+		return storeEach(func(row int) T { return T(c.Decimal(row).Float(c.Type.Scale())) })
+	}
 	return func(dst unsafe.Pointer, row int) error {
 		x := c.Floats[row]
 		if math.IsInf(float64(T(x)), 0) && !math.IsInf(x, 0) {
@@ -186,4 +219,45 @@ func storeFloat[T float32 | float64](c *column, t reflect.Type) store {
 
 func (c *column) misfit(row int, t reflect.Type) error {
 	return fmt.Errorf("%s does not fit in %s", c.printed(row), t)
+}
+
+// whole returns the whole part of a DECIMAL, and whether that is all of it.
+func (c *column) whole(row int) (vec.Int128, bool) {
+	x, fraction := c.Decimal(row).QuoRem(vec.Pow10(c.Type.Scale()))
+	return x, fraction.Sign() == 0
+}
+
+func storeBig(c *column, t reflect.Type) store {
+	return func(dst unsafe.Pointer, row int) error {
+		exact := new(big.Rat).SetFrac(c.Decimal(row).Big(), vec.Pow10(c.Type.Scale()).Big())
+		// Each is replaced whole, since a copy of the last one shares its digits.
+		switch x := reflect.NewAt(t, dst).Interface().(type) {
+		case *big.Rat:
+			*x = *exact
+		case *big.Float:
+			*x = *new(big.Float).SetPrec(128).SetRat(exact)
+		case *big.Int:
+			if *x = *exact.Num(); !exact.IsInt() {
+				return c.misfit(row, t)
+			}
+		}
+		return nil
+	}
+}
+
+// storeDuration refuses months, whose length varies.
+func storeDuration(c *column) store {
+	return func(dst unsafe.Pointer, row int) error {
+		var months, micros int64
+		if c.Type == vec.Interval {
+			months, micros = c.Interval(row)
+		} else {
+			micros = c.Ints[row]
+		}
+		nanos := vec.Product(micros, int64(time.Microsecond))
+		if *(*int64)(dst) = nanos.Int64(); months != 0 || !nanos.IsInt64() {
+			return c.misfit(row, durationType)
+		}
+		return nil
+	}
 }

@@ -3,6 +3,7 @@ package govalue
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"reflect"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func newLoader(t reflect.Type, to destination) (loader, error) {
 	switch {
 	case isSQLNull(t):
 		return sqlNullLoader(t, to)
-	case isValuer(t):
+	case isValuer(t), isBig(t), isIP(t), isBytes(t) && to.typ == vec.UUID:
 		return dynamicLoader(to, func(src unsafe.Pointer) any { return heapCopy(t, src) }), nil
 	case isAny(t):
 		return dynamicLoader(to, func(src unsafe.Pointer) any { return *(*any)(src) }), nil
@@ -74,6 +75,18 @@ func newLoader(t reflect.Type, to destination) (loader, error) {
 		return pointerLoader(t.Elem(), to)
 	case isTime(t):
 		return timeLoader(to), nil
+	case t.Kind() == reflect.Slice && !isBytes(t) && to.typ.IsArray():
+		return sliceLoader(t, to)
+	case t == durationType && to.typ == vec.Interval:
+		return loader{vec.Nanos, loadInteger[int64]}, nil
+	case t == addressType:
+		return loader{vec.IPv4, loadAddress}, nil
+	case isUUID(t):
+		return loader{vec.UUID, loadUUID}, nil
+	case t.Kind() == reflect.String && to.typ == vec.Binary:
+		return loader{vec.Binary, loadRawString}, nil
+	case isBytes(t) && to.typ == vec.Binary:
+		return loader{vec.Binary, loadRawBytes}, nil
 	case isBytes(t):
 		return loader{vec.Varchar, loadBytes}, nil
 	case isPlain:
@@ -125,6 +138,35 @@ func loadBytes(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
 		dst.AppendNull()
 	}
 	return nil
+}
+
+func loadRawString(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
+	tally.TextBytes += len(*(*string)(src))
+	dst.AppendText(vec.StringBytes(*(*string)(src)))
+	return nil
+}
+
+func loadRawBytes(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
+	if raw := *(*[]byte)(src); raw != nil {
+		tally.TextBytes += len(raw)
+		dst.AppendText(raw)
+	} else {
+		dst.AppendNull()
+	}
+	return nil
+}
+
+func loadUUID(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
+	id := (*[16]byte)(src)[:]
+	tally.TextBytes += len(id)
+	dst.AppendText(id)
+	return nil
+}
+
+func loadAddress(dst *vec.Vector, src unsafe.Pointer, _ *Tally) error {
+	value, err := addressValue(*(*netip.Addr)(src))
+	dst.AppendValue(value)
+	return err
 }
 
 func timeLoader(to destination) loader {
@@ -181,6 +223,9 @@ func dynamicLoader(to destination, get func(src unsafe.Pointer) any) loader {
 	return loader{to.typ, func(dst *vec.Vector, src unsafe.Pointer, tally *Tally) error {
 		var value vec.Value
 		x := get(src)
+		if text, ok := x.(string); ok && to.typ == vec.Binary {
+			x = []byte(text)
+		}
 		err := guard.Run(func() (err error) { // a driver.Valuer is the user's code
 			value, err = valueOf(x, tally)
 			return err
@@ -191,6 +236,10 @@ func dynamicLoader(to destination, get func(src unsafe.Pointer) any) loader {
 		if to.designated && value == zeroTime {
 			return errZeroTime
 		}
+		if value.Raw && to.typ.IsText() && value.Type == vec.Binary {
+			tally.Repaired++
+		}
+		value = fn.Toward(value, to.typ)
 		cast, err := castFor(value.Type, to)
 		if cast != nil {
 			value, err = cast.Eval(value)
@@ -205,10 +254,15 @@ func dynamicLoader(to destination, get func(src unsafe.Pointer) any) loader {
 // every row, so one that rounds or prints its values is taken for a mistake.
 func castFor(from vec.Type, column destination) (*fn.Scalar, error) {
 	to := column.typ
+	if from.IsArray() && to.IsArray() {
+		if _, err := castFor(from.Element(), destination{typ: to.Element()}); err != nil {
+			return nil, err
+		}
+	}
 	switch widens := from.IsInteger() && to.IsInteger() && from < to; {
 	case from == to, from == vec.Null, from.IsText() && to.IsText(), widens:
 		return nil, nil
-	case from.IsFloat() && to.IsInteger(), to.IsText():
+	case (from.IsFloat() || from.Scale() > 0) && to.IsInteger(), to.IsText():
 		return nil, fmt.Errorf("cannot write %s into %s", from, to)
 	}
 	if column.key {

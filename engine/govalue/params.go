@@ -3,11 +3,17 @@ package govalue
 import (
 	"database/sql"
 	"database/sql/driver"
+	"encoding/binary"
 	"fmt"
 	"math"
+	"math/big"
+	"net/netip"
 	"reflect"
+	"strconv"
 	"time"
+	"unicode/utf8"
 
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -40,26 +46,32 @@ func Params(args []any, tally *Tally) (positional []vec.Value, named map[string]
 
 // valueOf converts a Go value whose type is known only now.
 func valueOf(x any, tally *Tally) (vec.Value, error) {
-	v := reflect.ValueOf(x)
-	if v.Kind() == reflect.Pointer && v.IsNil() {
-		return vec.Value{}, nil
+	v, err := unwrap(x)
+	if err != nil {
+		return vec.Value{}, err
+	}
+	return plainValue(v, tally)
+}
+
+// unwrap returns what a pointer or a [driver.Valuer] stands for.
+func unwrap(x any) (_ reflect.Value, err error) {
+	if v := reflect.ValueOf(x); v.Kind() == reflect.Pointer && v.IsNil() {
+		return reflect.Value{}, nil
 	}
 	if valuer, ok := x.(driver.Valuer); ok {
-		plain, err := valuer.Value()
-		if err != nil {
-			return vec.Value{}, err
-		}
-		v = reflect.ValueOf(plain)
+		x, err = valuer.Value()
 	}
-	return plainValue(reflect.Indirect(v), tally)
+	return reflect.Indirect(reflect.ValueOf(x)), err
 }
 
 func plainValue(v reflect.Value, tally *Tally) (vec.Value, error) {
 	switch {
-	case !v.IsValid(), isBytes(v.Type()) && v.IsNil():
+	case !v.IsValid(), v.Kind() == reflect.Slice && v.IsNil():
 		return vec.Value{}, nil
 	case v.Kind() == reflect.Bool:
 		return vec.BoolValue(v.Bool()), nil
+	case v.Type() == durationType:
+		return vec.IntValue(vec.Nanos, v.Int()), nil
 	case v.CanInt():
 		return vec.IntValue(vec.Long, v.Int()), nil
 	case v.CanUint():
@@ -70,12 +82,73 @@ func plainValue(v reflect.Value, tally *Tally) (vec.Value, error) {
 		return vec.FloatValue(vec.Double, v.Float()), nil
 	case v.Kind() == reflect.String:
 		return vec.TextValue(tally.text(v.String())), nil
+	case v.Type() == addressType:
+		return addressValue(v.Interface().(netip.Addr))
+	case isIP(v.Type()):
+		address, _ := netip.AddrFromSlice(v.Bytes())
+		return addressValue(address)
 	case isBytes(v.Type()):
-		return vec.TextValue(tally.text(string(v.Bytes()))), nil
+		return rawValue(v.Bytes(), tally), nil
+	case isUUID(v.Type()):
+		id := make([]byte, v.Len())
+		for i := range id {
+			id[i] = byte(v.Index(i).Uint())
+		}
+		return vec.Value{Type: vec.UUID, Valid: true, Text: string(id)}, nil
+	case isBig(v.Type()):
+		return bigValue(v.Interface()), nil
+	case v.Kind() == reflect.Slice:
+		return arrayValue(v, tally)
 	case isTime(v.Type()):
 		return timeValue(v.Convert(timeType).Interface().(time.Time))
 	}
 	return vec.Value{}, fmt.Errorf("the Go type %s has no SQL type", v.Type())
+}
+
+// rawValue returns bytes as text if they can be, and otherwise as BINARY.
+func rawValue(raw []byte, tally *Tally) vec.Value {
+	tally.TextBytes += len(raw)
+	value := vec.Value{Type: vec.Binary, Valid: true, Raw: true, Text: string(raw)}
+	if utf8.Valid(raw) {
+		value.Type = vec.Varchar
+	}
+	return value
+}
+
+// addressValue takes the zero address for NULL.
+func addressValue(address netip.Addr) (vec.Value, error) {
+	switch address = address.Unmap(); {
+	case !address.IsValid():
+		return vec.Value{Type: vec.IPv4}, nil
+	case !address.Is4():
+		return vec.Value{}, fmt.Errorf("%s is not an IPv4 address", address.String())
+	}
+	octets := address.As4()
+	return vec.IntValue(vec.IPv4, int64(binary.BigEndian.Uint32(octets[:]))), nil
+}
+
+// bigValue returns a DECIMAL if one holds x, and otherwise what a literal with
+// its digits would be.
+func bigValue(x any) vec.Value {
+	var digits string
+	switch x := x.(type) {
+	case big.Int:
+		digits = x.String()
+	case big.Float:
+		digits = x.Text('g', -1)
+	case big.Rat:
+		places, exact := x.FloatPrec()
+		if !exact {
+			places = 2 * vec.MaxDigits
+		}
+		digits = x.FloatString(places)
+	}
+	nearest, _ := strconv.ParseFloat(digits, 64)
+	literal := vec.Value{Type: vec.Double, Valid: true, Float: nearest, Text: digits}
+	if exact, ok := fn.Exact(literal); ok {
+		return exact
+	}
+	return literal
 }
 
 // timeValue returns a TIMESTAMP, unless only a TIMESTAMP_NS holds t exactly.

@@ -14,6 +14,8 @@ package govalue
 import (
 	"database/sql"
 	"database/sql/driver"
+	"math/big"
+	"net/netip"
 	"reflect"
 	"time"
 )
@@ -21,6 +23,7 @@ import (
 var (
 	timeType     = reflect.TypeFor[time.Time]()
 	durationType = reflect.TypeFor[time.Duration]()
+	addressType  = reflect.TypeFor[netip.Addr]()
 	scannerType  = reflect.TypeFor[sql.Scanner]()
 	valuerType   = reflect.TypeFor[driver.Valuer]()
 )
@@ -33,6 +36,17 @@ func isTime(t reflect.Type) bool { return t.Kind() == reflect.Struct && t.Conver
 
 func isBytes(t reflect.Type) bool {
 	return t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
+}
+
+// isIP reports whether t is net.IP, which is not worth importing all of net for.
+func isIP(t reflect.Type) bool { return t.PkgPath() == "net" && t.Name() == "IP" }
+
+func isUUID(t reflect.Type) bool {
+	return t.Kind() == reflect.Array && t.Len() == 16 && t.Elem().Kind() == reflect.Uint8
+}
+
+func isBig(t reflect.Type) bool {
+	return t == reflect.TypeFor[big.Int]() || t == reflect.TypeFor[big.Rat]() || t == reflect.TypeFor[big.Float]()
 }
 
 func isAny(t reflect.Type) bool { return t.Kind() == reflect.Interface && t.NumMethod() == 0 }
@@ -57,5 +71,5 @@ func isValuer(t reflect.Type) bool { return reflect.PointerTo(t).Implements(valu
 
 // isRecord reports whether t is a struct that stands for a row, not a value.
 func isRecord(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && !isTime(t) && !isScanner(t) && !isValuer(t)
+	return t.Kind() == reflect.Struct && !isTime(t) && t != addressType && !isBig(t) && !isScanner(t) && !isValuer(t)
 }

@@ -89,6 +89,8 @@ func (d *decoder) values(v *vec.Vector, target *input.Target, position int, p *p
 		f := tile[at]
 		var err error
 		switch text := trim(d.raw(f)); {
+		case target.Type == vec.Binary && (f.quoted || !d.isNull(f)), f.escaped && target.Type.IsArray() && !d.isNull(f):
+			err = d.parseWhole(v, f, p)
 		case len(text) > 0 && !d.isNull(f):
 			err = p.parse(v, text)
 		case target.NotNull:
@@ -101,6 +103,18 @@ func (d *decoder) values(v *vec.Vector, target *input.Target, position int, p *p
 		}
 	}
 	return nil
+}
+
+// parseWhole parses a value in which spaces, quotes and backslashes matter.
+func (d *decoder) parseWhole(v *vec.Vector, f field, p *parser) (err error) {
+	text := d.raw(f)
+	if f.escaped {
+		if p.scratch, err = d.unescape(p.scratch[:0], text, f.quoted); err != nil {
+			return err
+		}
+		text = p.scratch
+	}
+	return p.parse(v, text)
 }
 
 // texts appends headers that refer to d.heap, which the vector is given once

@@ -33,7 +33,7 @@ type evidence struct {
 // it is the column's first value to need an opinion.
 func (e *evidence) observe(text []byte) (notable bool) {
 	e.seen = true
-	if e.parsers[0].typ.IsNumber() && isShortInteger(text) {
+	if e.parsers[0].typ.IsNumeric() && isShortInteger(text) {
 		return false
 	}
 	var buf [32]*parser
@@ -47,7 +47,7 @@ func (e *evidence) observe(text []byte) (notable bool) {
 	if len(fitting) > 0 || !e.declared {
 		e.parsers = append(e.parsers[:0], fitting...)
 	}
-	if len(fitting) > 0 && fitting[0].typ.IsNumber() {
+	if len(fitting) > 0 && fitting[0].typ.IsNumeric() {
 		commas, points := bytes.Count(text, []byte{','}), bytes.Count(text, []byte{'.'})
 		e.hasComma, e.hasPoint = e.hasComma || commas > 0, e.hasPoint || points > 0
 		e.hasClearMark = e.hasClearMark || commas+points > 1 || commas+points == 1 && !mayGroupThousands(text)
@@ -67,7 +67,7 @@ func (e *evidence) first(test func(*parser) bool) *parser {
 }
 
 func (e *evidence) byMark() (point, comma *parser) {
-	return e.first(func(p *parser) bool { return p.typ.IsNumber() && p.decimal != ',' }),
+	return e.first(func(p *parser) bool { return p.typ.IsNumeric() && p.decimal != ',' }),
 		e.first(func(p *parser) bool { return p.decimal == ',' })
 }
 
@@ -93,7 +93,7 @@ func (e *evidence) choose(h habits) (*parser, error) {
 	switch {
 	case len(e.parsers) == 0, !e.seen && !e.declared:
 		return nil, nil
-	case e.parsers[0].typ.IsNumber():
+	case e.parsers[0].typ.IsNumeric():
 		return e.chooseNumber(h)
 	case e.parsers[0].order == anyOrder:
 		return e.parsers[0], nil

@@ -41,11 +41,11 @@ func readingsOf(t vec.Type, o *Options) []reading {
 
 func spellingsOf(t vec.Type, o *Options) []reading {
 	switch {
-	case t.IsNumber() && o.Decimal == ',':
+	case t.IsNumeric() && o.Decimal == ',':
 		return []reading{{decimal: ','}}
-	case t.IsNumber() && o.Decimal == '.':
+	case t.IsNumeric() && o.Decimal == '.':
 		return []reading{{}, {decimal: '.'}}
-	case t.IsNumber():
+	case t.IsNumeric():
 		return []reading{{}, {decimal: '.'}, {decimal: ','}}
 	case input.IsTime(t) && o.DateFormat == "" && o.TimestampFormat == "":
 		return []reading{{}, {order: dayFirst}, {order: monthFirst}}
@@ -79,7 +79,7 @@ func (r reading) newParser() *parser {
 	switch {
 	case input.IsTime(r.typ):
 		p.parse = p.parseTime
-	case r.typ.IsNumber() && (r.inferred || r.decimal != 0):
+	case r.typ.IsNumeric() && (r.inferred || r.decimal != 0):
 		p.parse = p.parseNumber
 	case r.typ == vec.Bool && r.inferred:
 		p.parse = p.parseBool
@@ -159,7 +159,7 @@ func (p *parser) explain(text []byte, err error) error {
 		return fmt.Errorf("%w (say nullstr if it means NULL, or skip if the line is no row)", err)
 	case input.IsTime(p.typ) && !isISO(text):
 		return fmt.Errorf("%w (dateformat and timestampformat read other forms)", err)
-	case p.typ.IsNumber() && bytes.Contains(text, []byte{','}):
+	case p.typ.IsNumeric() && bytes.Contains(text, []byte{','}):
 		return fmt.Errorf("%w (decimal_separator says what a comma means)", err)
 	}
 	return err

@@ -74,18 +74,30 @@ func (d *decoder) open(r *reader, c *column) (err error) {
 		return err
 	}
 	r.meaning = c.meaning
-	if to := r.target.Type; r.kind == pq.Int96 && to == vec.Timestamp && !r.target.Key || r.typ.IsText() && to.IsText() {
-		r.typ = to
-	}
-	if r.convert, err = d.conversion(r.typ, r.target); err != nil {
+	r.adopt(r.target)
+	if r.convert, err = d.conversion(r.columnType(), r.target); err != nil {
 		return err
 	}
 	stored := d.chunk.footer.RowGroups()[d.chunk.group].ColumnChunks()[c.leaf]
-	if stored.NumValues() != d.left {
+	if r.slots = stored.NumValues(); r.slots < d.left || r.slots > d.left && r.list == nil {
 		return fmt.Errorf("%w: the column and its row group differ in length", errDamaged)
 	}
 	r.stored = stored.(*pq.FileColumnChunk).PagesFrom(d.handle)
 	return nil
+}
+
+// adopt reads stored values straight as their target's type, where that loses less.
+func (m *meaning) adopt(target *input.Target) {
+	to := target.Type
+	if m.list != nil && to.IsArray() {
+		to = to.Element()
+	}
+	switch {
+	case m.kind == pq.Int96 && to == vec.Timestamp && !target.Key, m.typ.IsText() && to.IsText():
+		m.typ = to
+	case m.bare && (to == vec.Binary || to == vec.UUID && m.kind == pq.FixedLenByteArray):
+		m.typ = vec.Binary
+	}
 }
 
 func (d *decoder) conversion(from vec.Type, target *input.Target) (fn.Body, error) {

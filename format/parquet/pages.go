@@ -24,13 +24,19 @@ type pages struct {
 	rows   int    // left in the page
 	next   int    // the page's next stored value
 
+	slots int64 // the values, NULLs and empty lists left in a column of lists
+	lists lists
+
 	entries *vec.Vector    // the dictionary, once a page has used it
-	dict    vec.Dictionary // the same, if it is text
+	dict    vec.Dictionary // the same, if it is held in bytes
 	piece   vec.Vector
 }
 
 // read makes dst the next n rows. It is valid until the next call.
 func (p *pages) read(dst *vec.Vector, n int) error {
+	if p.list != nil {
+		return p.readLists(dst, n)
+	}
 	dst.Reset(p.typ)
 	for have := 0; have < n; {
 		if err := p.turn(); err != nil {
@@ -49,17 +55,23 @@ func (p *pages) read(dst *vec.Vector, n int) error {
 	return nil
 }
 
+var errEndsEarly = fmt.Errorf("%w: the column ends before its row group does", errDamaged)
+
 // turn moves on to a page that has rows left.
 func (p *pages) turn() (err error) {
 	for p.rows == 0 {
 		pq.Release(p.page)
 		if p.page, err = p.stored.ReadPage(); errors.Is(err, io.EOF) {
-			return fmt.Errorf("%w: the column ends before its row group does", errDamaged)
+			return errEndsEarly
 		} else if err != nil {
 			return fmt.Errorf("a page is damaged, or of a form that is not supported: %w", err)
 		}
 		p.rows, p.next, p.levels = int(p.page.NumRows()), 0, nil
-		if levels := p.page.DefinitionLevels(); bytes.IndexByte(levels, 0) >= 0 {
+		levels := p.page.DefinitionLevels()
+		if p.list != nil {
+			p.rows, levels = len(levels), p.lists.start(p.page, p.list)
+		}
+		if bytes.IndexByte(levels, 0) >= 0 {
 			p.levels = levels
 		}
 		if p.entries == nil && p.page.Dictionary() != nil {
@@ -124,7 +136,7 @@ func (p *pages) readDictionary() error {
 	if err := p.decode(entries, stored.Page().Data(), 0, stored.Len()); err != nil {
 		return err
 	}
-	if p.entries = entries; p.typ.IsText() {
+	if p.entries = entries; p.typ.InBytes() {
 		p.dict = vec.NewDictionary(entries, false)
 	}
 	return nil
@@ -157,5 +169,5 @@ func (p *pages) close() {
 		pq.Release(p.page)
 		p.stored.Close()
 	}
-	*p = pages{piece: p.piece}
+	*p = pages{piece: p.piece, lists: p.lists}
 }

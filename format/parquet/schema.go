@@ -7,6 +7,7 @@ import (
 	"time"
 
 	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/tsdb/tsdb/format/input"
@@ -26,12 +27,16 @@ type meaning struct {
 	kind     pq.Kind
 	unsigned bool
 	millis   bool
+	// bare says that bytes have no annotation, and so are what their target is.
+	bare bool
+	// list describes the levels of a list, whose elements the other fields describe.
+	list *listLevels
 	// unsupported says why the column cannot be read. Its type is then VARCHAR,
 	// so that a query of other columns still binds.
 	unsupported error
 }
 
-func columnsOf(footer *pq.File, refuseBinary bool) ([]column, error) {
+func columnsOf(footer *pq.File, bytesAreBinary bool) ([]column, error) {
 	stored := footer.Root().Columns()
 	switch {
 	case len(stored) == 0:
@@ -51,12 +56,25 @@ func columnsOf(footer *pq.File, refuseBinary bool) ([]column, error) {
 	}
 	columns := make([]column, len(stored))
 	for i, name := range input.Complete(names) {
-		columns[i] = column{name, stored[i].Index(), unsupported("nested type (a list, map or struct)")}
-		if c := stored[i]; c.Leaf() && !c.Repeated() {
-			columns[i].meaning = meaningOf(c.Type(), leaves[c.Index()], refuseBinary)
+		leaf, list := leafOf(stored[i])
+		if leaf == nil {
+			columns[i] = column{name: name, meaning: unsupported("nested type (a map, a struct or a list of such)")}
+			continue
+		}
+		columns[i] = column{name, leaf.Index(), meaningOf(leaf.Type(), leaves[leaf.Index()], bytesAreBinary)}
+		if columns[i].unsupported == nil {
+			columns[i].list = list
 		}
 	}
 	return columns, nil
+}
+
+// columnType returns the type of the column's rows.
+func (m *meaning) columnType() vec.Type {
+	if m.list != nil {
+		return vec.ArrayOf(m.typ)
+	}
+	return m.typ
 }
 
 func unsupported(what string) meaning {
@@ -64,7 +82,10 @@ func unsupported(what string) meaning {
 }
 
 // meaningOf reads a column's annotation, to which t has converted any older form.
-func meaningOf(t pq.Type, e *format.SchemaElement, refuseBinary bool) meaning {
+func meaningOf(t pq.Type, e *format.SchemaElement, bytesAreBinary bool) meaning {
+	if e.ConvertedType.Valid && e.ConvertedType.V == deprecated.Interval && pq.Kind(e.Type.V) == pq.FixedLenByteArray && e.TypeLength.V == 12 {
+		return meaning{typ: vec.Interval, kind: pq.FixedLenByteArray}
+	}
 	logical := e.LogicalType
 	if logical.Value == nil && e.ConvertedType.Valid {
 		if t.LogicalType() == nil {
@@ -77,10 +98,15 @@ func meaningOf(t pq.Type, e *format.SchemaElement, refuseBinary bool) meaning {
 	var fits bool
 	switch l := logical.Value.(type) {
 	case nil:
-		if isBytes && refuseBinary {
-			return unsupported("type BINARY, unless binary_as_string is true,")
-		}
 		m.typ, fits = plainTypes[m.kind]
+		if m.bare = isBytes; isBytes && bytesAreBinary {
+			m.typ = vec.Binary
+		}
+	case *format.DecimalType:
+		m.typ = vec.DecimalOf(int(l.Precision), int(l.Scale))
+		fits = 0 <= l.Scale && l.Scale <= l.Precision && l.Precision <= vec.MaxDigits && m.typ.Known() && (isBytes || isInteger && !m.typ.InBytes())
+	case *format.UUIDType:
+		m.typ, fits = vec.UUID, m.kind == pq.FixedLenByteArray && e.TypeLength.V == 16
 	case *format.StringType, *format.EnumType, *format.JsonType:
 		m.typ, fits = vec.Varchar, isBytes
 	case *format.IntType:

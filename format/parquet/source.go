@@ -1,5 +1,5 @@
-// Package parquet reads flat Parquet files through parquet-go's page API. It
-// is not public API.
+// Package parquet reads Parquet files of plain columns and lists through
+// parquet-go's page API. It is not public API.
 //
 // A chunk is one row group. A decoder holds one page of each wanted column at
 // a time, and the column's dictionary: text that the file codes stays coded.
@@ -14,23 +14,24 @@ import (
 
 	pq "github.com/parquet-go/parquet-go"
 
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/format/input"
 	"github.com/tsdb/tsdb/vec"
 )
 
 type source struct {
-	targets      []input.Target
-	names        *input.Names
-	refuseBinary bool
+	targets        []input.Target
+	names          *input.Names
+	bytesAreBinary bool
 	// inferred says that the targets are the files' own columns, so that
 	// values may widen but never change.
 	inferred bool
 }
 
 // Open reads files into the given targets or, if there are none, into the
-// columns that any of them has. Unannotated bytes are text unless refuseBinary.
-func Open(paths []string, refuseBinary bool, into []input.Target) (input.Source, error) {
-	s := &source{targets: into, refuseBinary: refuseBinary, inferred: len(into) == 0}
+// columns that any of them has. Unannotated bytes are text unless bytesAreBinary.
+func Open(paths []string, bytesAreBinary bool, into []input.Target) (input.Source, error) {
+	s := &source{targets: into, bytesAreBinary: bytesAreBinary, inferred: len(into) == 0}
 	s.names = input.NewNames(into)
 	if !s.inferred {
 		return s, nil
@@ -53,9 +54,9 @@ func (s *source) addTargets(f *file) {
 	known := len(s.targets)
 	for _, c := range f.columns {
 		if i := s.names.FindExact(c.name); i == input.Absent {
-			s.targets = append(s.targets, input.Target{Name: c.name, Type: c.typ})
-		} else if widens(s.targets[i].Type, c.typ) {
-			s.targets[i].Type = c.typ
+			s.targets = append(s.targets, input.Target{Name: c.name, Type: c.columnType()})
+		} else if widens(s.targets[i].Type, c.columnType()) {
+			s.targets[i].Type = c.columnType()
 		}
 	}
 	if len(s.targets) > known {
@@ -65,6 +66,13 @@ func (s *source) addTargets(f *file) {
 
 // widens reports whether each value of one type is the same in another, or an error.
 func widens(from, to vec.Type) bool {
+	switch {
+	case from.IsArray() && to.IsArray():
+		return widens(from.Element(), to.Element())
+	case from.IsDecimal() && to.IsDecimal():
+		common, _ := fn.Common(from, to)
+		return common == to
+	}
 	return from <= to &&
 		(from.IsInteger() && to.IsInteger() || from.IsFloat() && to.IsFloat() || input.IsTime(from) && input.IsTime(to))
 }
@@ -101,7 +109,7 @@ func (s *source) readFooter(path string) (*file, error) {
 		if err != nil {
 			return fmt.Errorf("not a Parquet file, or its footer is damaged or of a form that is not supported: %w", err)
 		}
-		f.columns, err = columnsOf(f.footer, s.refuseBinary)
+		f.columns, err = columnsOf(f.footer, s.bytesAreBinary)
 		return err
 	})
 	if err != nil {

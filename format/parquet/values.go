@@ -21,8 +21,12 @@ import (
 func (m *meaning) decode(dst *vec.Vector, data encoding.Values, lo, hi int) error {
 	dst.Resize(m.typ, hi-lo)
 	switch {
-	case m.typ.IsText():
+	case m.typ.IsText(), m.typ == vec.Binary, m.typ == vec.UUID:
 		return decodeText(dst, data, lo)
+	case m.typ == vec.Interval:
+		return decodeIntervals(dst, data, lo)
+	case m.typ.IsDecimal() && (m.kind == pq.ByteArray || m.kind == pq.FixedLenByteArray):
+		return decodeDecimals(dst, data, lo)
 	case m.kind == pq.Boolean:
 		bits := data.Boolean()
 		for i := range dst.Ints {
@@ -64,7 +68,7 @@ func widen[To int64 | float64, From int32 | uint32 | float32](dst []To, src []Fr
 
 // checkRange refuses what the stored width allows and the type does not.
 func (m *meaning) checkRange(values []int64) error {
-	if !m.unsigned && m.typ != vec.Byte && m.typ != vec.Short && (m.typ != vec.Int || m.kind == pq.Int32) {
+	if !m.unsigned && !m.typ.IsDecimal() && m.typ != vec.Byte && m.typ != vec.Short && (m.typ != vec.Int || m.kind == pq.Int32) {
 		return nil
 	}
 	lo, hi := m.typ.Range()
@@ -124,25 +128,61 @@ func float16(bits uint16) float64 {
 	return math.Copysign(x, float64(int16(bits)))
 }
 
-func decodeText(dst *vec.Vector, data encoding.Values, lo int) error {
-	var heap []byte
-	var start func(i int) int
+// byteValues returns stored bytes, and where each value from lo on starts in them.
+func byteValues(data encoding.Values, lo int) (heap []byte, start func(i int) int) {
 	if data.Kind() == encoding.ByteArray {
-		var offsets []uint32
-		heap, offsets = data.ByteArray()
-		start = func(i int) int { return int(offsets[lo+i]) }
-	} else {
-		var size int
-		heap, size = data.FixedLenByteArray()
-		start = func(i int) int { return (lo + i) * size }
+		heap, offsets := data.ByteArray()
+		return heap, func(i int) int { return int(offsets[lo+i]) }
 	}
+	heap, size := data.FixedLenByteArray()
+	return heap, func(i int) int { return (lo + i) * size }
+}
+
+// decodeDecimals reads big-endian two's complements of any length.
+func decodeDecimals(dst *vec.Vector, data encoding.Values, lo int) error {
+	heap, start := byteValues(data, lo)
+	for i := range dst.Len() {
+		stored := heap[start(i):start(i+1)]
+		x, fits := vec.Int128{}, true
+		if len(stored) > 0 {
+			x = vec.Int128Of(int64(int8(stored[0]) >> 7))
+		}
+		for _, c := range stored {
+			fits = fits && x.Hi<<8>>8 == x.Hi
+			x = vec.Int128{Hi: x.Hi<<8 | int64(x.Lo>>56), Lo: x.Lo<<8 | uint64(c)}
+		}
+		if !fits || !x.Fits(dst.Type.Precision()) {
+			return fmt.Errorf("a value is out of range for %s", dst.Type)
+		}
+		dst.SetDecimal(i, x)
+	}
+	return nil
+}
+
+// decodeIntervals reads months, days and milliseconds, each in 32 unsigned bits.
+func decodeIntervals(dst *vec.Vector, data encoding.Values, lo int) error {
+	heap, start := byteValues(data, lo)
+	for i := range dst.Texts {
+		part := func(n int) int64 { return int64(binary.LittleEndian.Uint32(heap[start(i)+4*n:])) }
+		micros, fits := calendar.Compose(part(1), 86_400e6, part(2)*1e3)
+		if !fits || !vec.IntervalFits(part(0), micros) {
+			return fmt.Errorf("%d months and %d days is out of range for INTERVAL", part(0), part(1))
+		}
+		dst.SetInterval(i, part(0), micros)
+	}
+	return nil
+}
+
+// decodeText reads bytes, which must be UTF-8 if they are to be text.
+func decodeText(dst *vec.Vector, data encoding.Values, lo int) error {
+	heap, start := byteValues(data, lo)
 	if len(dst.Texts) == 0 {
 		return nil
 	}
 	// Valid text, cut only where characters start, is valid in every piece.
 	base := start(0)
 	heap = heap[base:start(len(dst.Texts))]
-	valid := utf8.Valid(heap)
+	valid := dst.Type.IsText() && utf8.Valid(heap)
 	for i, from := 0, 0; i < len(dst.Texts); i++ {
 		text := heap[from : start(i+1)-base]
 		valid = valid && (len(text) == 0 || utf8.RuneStart(text[0]))
@@ -150,7 +190,7 @@ func decodeText(dst *vec.Vector, data encoding.Values, lo int) error {
 		from += len(text)
 	}
 	dst.ShareHeap(heap)
-	for i := 0; !valid && i < len(dst.Texts); i++ {
+	for i := 0; !valid && dst.Type.IsText() && i < len(dst.Texts); i++ {
 		if text := dst.Bytes(i); !utf8.Valid(text) {
 			return fmt.Errorf("value %s: %w", input.Quote(text), errBinary)
 		}
@@ -158,4 +198,4 @@ func decodeText(dst *vec.Vector, data encoding.Values, lo int) error {
 	return nil
 }
 
-var errBinary = errors.New("not valid UTF-8, and binary columns are not supported")
+var errBinary = errors.New("not valid UTF-8: load it into a BINARY column, or say binary_as_string=false")

@@ -26,11 +26,33 @@ func Null(t vec.Type) *Const { return &Const{Value: vec.Value{Type: t}} }
 // Apply returns a call of a function or operator, with its arguments cast as
 // it asks. A constant argument that does not convert is an error.
 func Apply(name string, args ...Expr) (Expr, error) {
+	if list, ok := asInList(name, args); ok {
+		return apply("in", list)
+	}
 	e, err := apply(name, besideDecimals(args, vec.Type.IsFloat))
 	if c, ok := e.(*Const); ok && c.Value.Type == vec.Double {
 		return withDigits(c, name, args), nil
 	}
 	return e, err
+}
+
+// asInList restates x = ANY of a constant array as the arguments of IN, which
+// looks a value up at once, and which a scan can test.
+func asInList(name string, args []Expr) ([]Expr, bool) {
+	if name != "array_contains" || len(args) != 2 || IsConstant(args[1]) {
+		return nil, false
+	}
+	array, ok := args[0].(*Const)
+	if !ok || !array.Value.Type.IsArray() {
+		return nil, false
+	}
+	elements := vec.New(array.Value.Type.Element())
+	elements.AppendElements(vec.StringBytes(array.Value.Text))
+	list := []Expr{args[1]}
+	for i := range elements.Len() {
+		list = append(list, &Const{Value: elements.Value(i)})
+	}
+	return list, len(list) > 1
 }
 
 func apply(name string, args []Expr) (Expr, error) {
