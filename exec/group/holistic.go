@@ -17,6 +17,10 @@ import (
 // by the sort operator, which works in parallel and beyond memory.
 const largeGroup = 4 * flow.MorselRows
 
+// tallyBytes is the memory for each row of a group above which all its values
+// may be distinct and still be counted in a hash table.
+const tallyBytes = 512
+
 var errTooManyRows = errors.New("a holistic aggregate takes at most 2^32 rows")
 
 // holistic is all of a node's rows, with those of each group side by side.
@@ -118,8 +122,8 @@ func (h *holistic) arrange() error {
 		return err
 	}
 	var by []plan.SortKey
-	if largest >= largeGroup || h.op.ForceSpill {
-		by = h.sharedOrder()
+	if short := h.op.ForceSpill || int64(largest)*tallyBytes > h.op.Memory.Limit(); short || largest >= largeGroup {
+		by = h.sharedOrder(short)
 	}
 	switch {
 	case h.keys.Rows <= 1 && by == nil:
@@ -164,7 +168,7 @@ func (h *holistic) findStarts() (largest uint32, err error) {
 
 // sharedOrder returns the order that some measure wants, if it would change the
 // result of no other.
-func (h *holistic) sharedOrder() []plan.SortKey {
+func (h *holistic) sharedOrder(shortOfMemory bool) []plan.SortKey {
 	var shared []plan.SortKey
 	var binding bool // shared is that of a measure which minds how ties fall
 	for i, m := range h.measures {
@@ -177,7 +181,7 @@ func (h *holistic) sharedOrder() []plan.SortKey {
 			return nil
 		case m.Func.Ordered:
 			shared, binding = by, true
-		case shared == nil:
+		case shared == nil && (shortOfMemory || !m.Func.OrderSaves):
 			shared = by
 		}
 	}

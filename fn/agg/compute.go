@@ -128,9 +128,5 @@ func (c *Computer) accumulate() reducer {
 
 // count charges the computer's memory to the query.
 func (c *Computer) count() error {
-	size := c.results + cap(c.bytes) + c.arranged.Size() + sortBytes*cap(c.rows) + 8*cap(c.seenIn)
-	if c.index != nil {
-		size += c.index.Size()
-	}
-	return c.size.Set(size)
+	return c.size.Set(c.results + cap(c.bytes) + c.arranged.Size() + sortBytes*cap(c.rows) + c.repeats.size())
 }

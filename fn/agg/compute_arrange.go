@@ -2,18 +2,11 @@ package agg
 
 import (
 	"github.com/tsdb/tsdb/vec"
-	"github.com/tsdb/tsdb/vec/hash"
 	"github.com/tsdb/tsdb/vec/order"
 )
 
-const (
-	// sortBytes is about what a row number takes, with the sorter's scratch.
-	sortBytes = 32
-
-	// indexedValues is how many distinct values are remembered from one range to
-	// the next. More would not stay in cache.
-	indexedValues = 16 << 10
-)
+// sortBytes is about what a row number takes, with the sorter's scratch.
+const sortBytes = 32
 
 // arranger applies FILTER, DISTINCT and then ORDER BY to ranges of rows.
 type arranger struct {
@@ -21,22 +14,25 @@ type arranger struct {
 	rows     []uint32
 	arranged *vec.Batch
 
-	sorter order.Sorter
-	keys   []order.Key
-
-	index  *hash.Index
-	seenIn []int // by a value's number, the last range that had it
-	ranges int
-	chosen *vec.Batch
+	sorter  order.Sorter
+	keys    []order.Key
+	repeats tally
 }
 
 // arrange returns the rows of a range as the function wants them.
 func (c *Computer) arrange(args []*vec.Vector, r Range) ([]*vec.Vector, Range, error) {
-	sorted, err := c.isSorted(args, r)
+	var err error
+	sorted := len(c.f.Order) == 0 || c.f.OrderSaves
+	if !sorted {
+		sorted, err = c.isSorted(args, r)
+	}
 	if err != nil || sorted && !c.distinct && !c.f.clauses.filtered {
 		return args, r, err
 	}
-	c.startRange()
+	c.rows = c.rows[:0]
+	if c.distinct {
+		c.repeats.restart(c.f.Params[:c.f.values])
+	}
 	err = c.steps(r, func(lo, hi int) error {
 		start := len(c.rows)
 		c.choose(args, lo, hi)
@@ -55,9 +51,6 @@ func (c *Computer) arrange(args []*vec.Vector, r Range) ([]*vec.Vector, Range, e
 
 // isSorted sets c.keys, and reports whether a range is in their order.
 func (c *Computer) isSorted(args []*vec.Vector, r Range) (sorted bool, err error) {
-	if len(c.f.Order) == 0 {
-		return true, nil
-	}
 	c.keys, sorted = c.keys[:0], true
 	for _, key := range c.f.Order {
 		c.keys = append(c.keys, order.Key{Vector: args[key.Arg], Desc: key.Desc, NullsFirst: key.NullsFirst})
@@ -69,14 +62,6 @@ func (c *Computer) isSorted(args []*vec.Vector, r Range) (sorted bool, err error
 		return nil
 	})
 	return sorted, err
-}
-
-func (c *Computer) startRange() {
-	c.rows = c.rows[:0]
-	if c.ranges++; c.distinct && (c.index == nil || c.index.Len() > indexedValues) {
-		types := c.f.Params[:c.f.values]
-		c.index, c.seenIn, c.chosen = hash.NewIndex(types...), nil, vec.NewBatch(types...)
-	}
 }
 
 // choose adds to c.rows those of rows lo to hi-1 that pass the filter.
@@ -95,12 +80,9 @@ func (c *Computer) dropRepeats(args []*vec.Vector, start int) {
 	}
 	rows := c.rows[start:]
 	c.rows = c.rows[:start]
-	c.chosen.Gather(&vec.Batch{Cols: args}, rows)
-	numbers := c.index.Number(c.chosen.Cols, len(rows))
-	c.seenIn = vec.Extended(c.seenIn, c.index.Len())
-	for i, number := range numbers {
-		if c.seenIn[number] != c.ranges {
-			c.seenIn[number], c.rows = c.ranges, append(c.rows, rows[i])
+	c.repeats.add(args, rows, func(row uint32, times int) {
+		if times == 1 {
+			c.rows = append(c.rows, row)
 		}
-	}
+	})
 }

@@ -50,6 +50,8 @@ type Func struct {
 	Sequential bool
 	// Order is the order in which a holistic function takes a group's rows.
 	Order []Key
+	// OrderSaves says that it takes any order, and that one only to save memory.
+	OrderSaves bool
 
 	values   int // how many of Params are the function's own, and not a clause's
 	settings []vec.Value

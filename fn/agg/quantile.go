@@ -7,7 +7,6 @@ import (
 	"sort"
 
 	"github.com/tsdb/tsdb/vec"
-	"github.com/tsdb/tsdb/vec/order"
 )
 
 // Quantile is one exact percentile.
@@ -202,35 +201,4 @@ func (s *sortedValues) start(v *vec.Vector, r Range) (int, error) {
 func (s *sortedValues) append(out *vec.Vector, rank int) error {
 	out.Append(s.v, s.first+rank, s.first+rank+1)
 	return nil
-}
-
-func defineMode(f *Func) error {
-	f.Holistic, f.Result, f.reduce, f.Order = true, f.Params[0], reduceMode, []Key{{}}
-	return nil
-}
-
-// reduceMode finds the longest run in sorted values.
-func reduceMode(c *Computer) reducer {
-	var values sortedValues
-	return func(out *vec.Vector, args []*vec.Vector, r Range) error {
-		n, _ := values.start(args[0], r)
-		if n == 0 {
-			out.AppendNull()
-			return nil
-		}
-		// A run is longer than the best if the value so far back is the same.
-		key, best, longest := []order.Key{{Vector: args[0]}}, r.Lo, 1
-		err := c.steps(Range{r.Lo + 1, r.Lo + n}, func(lo, hi int) error {
-			for row := lo; row < hi; row++ {
-				if order.Compare(key, row-longest, key, row) == 0 {
-					best, longest = row, longest+1
-				} else if c.f.clauses.descending && order.Compare(key, row-longest+1, key, row) == 0 {
-					best = row
-				}
-			}
-			return nil
-		})
-		out.Append(args[0], best, best+1)
-		return err
-	}
 }

@@ -166,7 +166,7 @@ func (s *State) Update(to Groups, feed int, b *vec.Batch) {
 // UpdateRun adds rows lo to hi-1 of a feed's batch to the state at to.Words[0].
 func (s *State) UpdateRun(to Groups, feed int, b *vec.Batch, lo, hi int) {
 	for _, p := range s.parts {
-		if p.feed == feed {
+		if p.feed == feed && lo < hi {
 			p.updateRun(to.at(p.word), p.input(b), lo, hi)
 		}
 	}
