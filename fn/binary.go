@@ -34,7 +34,6 @@ var binaryFunctions = family{"Bytes and UUIDs", []function{
 	{"hex to_hex", "Bytes in lower-case hexadecimal.", example{"hex('tsdb')", "74736462"}, []form{
 		{params{octets}, encoding(byteFormats["hex"])},
 	}},
-	{"to_hex hex", "", example{}, nil},
 	{"unhex from_hex", "The bytes that pairs of hexadecimal digits stand for.", example{"unhex('C0fe')", `\xc0fe`}, []form{
 		{params{text}, decoding(byteFormats["hex"])},
 	}},

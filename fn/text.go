@@ -15,7 +15,7 @@ import (
 )
 
 var textFunctions = family{"Text", []function{
-	{"length char_length character_length len", "The number of characters.", example{"length('naïve')", "5"}, []form{
+	{"length char_length character_length len", "The number of characters; of bytes in a BINARY, or of elements in an array.", example{"length('naïve')", "5"}, []form{
 		{params{text}, plain(vec.Int, eachText(func(s []byte, _ []*vec.Vector, _ int) int64 { return countChars(s) }))},
 	}},
 	{"strlen length_bytes octet_length", "The number of bytes.", example{"strlen('naïve')", "6"}, []form{
@@ -89,7 +89,7 @@ var textFunctions = family{"Text", []function{
 	{"chr", "The character with a code point.", example{"chr(8364)", "€"}, []form{
 		{params{integer}, requiring(0, isCodePoint, "no character has that code point", building(vec.Varchar, character))},
 	}},
-	{"to_hex", "An integer in hexadecimal; a negative one as its 64-bit two's complement.", example{"to_hex(48879)", "beef"}, []form{
+	{"to_hex hex", "An integer in hexadecimal; a negative one as its 64-bit two's complement.", example{"to_hex(48879)", "beef"}, []form{
 		{params{integer}, building(vec.Varchar, hexadecimal)},
 	}},
 	{"quote_ident", "The text as a name: in double quotes unless it is one word. A keyword is a word too.", example{"quote_ident('unit price')", `"unit price"`}, transforming(appendName)},

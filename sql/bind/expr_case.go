@@ -90,6 +90,7 @@ func (s scope) coalesce(call *ast.Call) (plan.Expr, error) {
 // unify converts alternatives to one type. Constant text takes the type of the
 // others, as a quoted literal does in PostgreSQL.
 func unify(alternatives []plan.Expr) ([]plan.Expr, error) {
+	alternatives = plan.Exact(alternatives)
 	common := vec.Null
 	for _, e := range alternatives {
 		if isConstantText(e) {
