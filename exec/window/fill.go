@@ -11,31 +11,67 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// fixedSize returns the bytes of a vector of n rows, apart from its heap.
-func fixedSize(t vec.Type, n int) int {
-	if t.InBytes() {
-		return 16*n + n/8
-	}
-	return 8*n + n/8
+// long is vectors with a row for each of a window's. They last until they are
+// freed, or the query ends.
+type long struct {
+	op      *flow.Op
+	vectors []*vec.Vector
+	blocks  []*memory.Block
+	bytes   int // counted, apart from the heaps
 }
 
-// sizeOf returns what [fill] counted for vectors.
-func sizeOf(vectors []*vec.Vector) (bytes int) {
-	for _, v := range vectors {
-		bytes += fixedSize(v.Type, v.Len()) + len(v.Heap)
+// words returns n zeroed words that are freed with l.
+func (l *long) words(n int) ([]uint64, error) {
+	bytes := 8*n + n/8 // with a validity mask
+	if err := l.op.Memory.Reserve(bytes); err != nil {
+		return nil, err
 	}
-	return bytes
+	block, err := memory.NewBlock(n)
+	if err != nil {
+		return nil, err
+	}
+	l.op.Defer(block.Free)
+	l.blocks, l.bytes = append(l.blocks, block), l.bytes+bytes
+	return block.Words, nil
+}
+
+// add adds a vector of n zeros, or empty texts.
+func (l *long) add(t vec.Type, n int) error {
+	if t.InBytes() {
+		n *= 2
+	}
+	words, err := l.words(n)
+	v := vec.New(t)
+	switch t.Layout() {
+	case vec.IntLayout:
+		v.Ints = vec.View[int64](words)
+	case vec.FloatLayout:
+		v.Floats = vec.View[float64](words)
+	case vec.TextLayout:
+		v.Texts = vec.View[vec.Header](words)
+	}
+	l.vectors = append(l.vectors, v)
+	return err
+}
+
+func (l *long) free() {
+	for _, v := range l.vectors {
+		l.bytes += len(v.Heap)
+	}
+	for _, block := range l.blocks {
+		block.Free()
+	}
+	l.op.Memory.Release(l.bytes)
 }
 
 // fill returns vectors of n rows, to which tasks write in parallel and in any order.
-func fill(op *flow.Op, types []vec.Type, n int, tasks sched.Queue, start func(w *flow.Worker, to []*filler) func(task int) error) ([]*vec.Vector, error) {
-	targets, vectors := make([]target, len(types)), make([]*vec.Vector, len(types))
+func fill(op *flow.Op, types []vec.Type, n int, tasks sched.Queue, start func(w *flow.Worker, to []*filler) func(task int) error) (*long, error) {
+	targets, filled := make([]target, len(types)), &long{op: op}
 	for i, t := range types {
-		if err := op.Memory.Reserve(fixedSize(t, n)); err != nil {
+		if err := filled.add(t, n); err != nil {
 			return nil, err
 		}
-		vectors[i] = newVector(t, n)
-		targets[i] = target{Vector: vectors[i], memory: op.Memory, heaps: make([][]byte, op.Threads())}
+		targets[i] = target{Vector: filled.vectors[i], memory: op.Memory, heaps: make([][]byte, op.Threads())}
 	}
 	err := op.Parallel(tasks, func(w *flow.Worker) func(int) error {
 		fillers := make([]*filler, len(targets))
@@ -47,18 +83,7 @@ func fill(op *flow.Op, types []vec.Type, n int, tasks sched.Queue, start func(w 
 	for i := 0; i < len(targets) && err == nil; i++ {
 		err = targets[i].joinHeaps(op)
 	}
-	return vectors, err
-}
-
-// newVector leaves the memory untouched, so that the workers share the cost of that.
-func newVector(t vec.Type, n int) *vec.Vector {
-	switch t.Layout() {
-	case vec.IntLayout:
-		return &vec.Vector{Type: t, Ints: make([]int64, n)}
-	case vec.FloatLayout:
-		return &vec.Vector{Type: t, Floats: make([]float64, n)}
-	}
-	return &vec.Vector{Type: t, Texts: make([]vec.Header, n)}
+	return filled, err
 }
 
 // target is a vector while it is filled. Each worker has a heap of its own,

@@ -42,9 +42,11 @@ func (p *placement) run(l *layout) ([]addition, error) {
 		return nil, err
 	}
 	rows := &arranged{op: p.op, count: p.count(), partitions: p.partitions, operands: l.operands()}
-	if rows.values, err = p.arrange(rows.operands); err != nil {
+	operands, err := p.arrange(rows.operands)
+	if err != nil {
 		return nil, err
 	}
+	rows.values = operands.vectors
 	calls, err := rows.prepare(l.calls)
 	if err != nil {
 		return nil, err
@@ -60,11 +62,11 @@ func (p *placement) run(l *layout) ([]addition, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.op.Memory.Release(sizeOf(rows.values))
+	operands.free()
 	for i, column := range l.results() {
 		additions[i] = addition{column, func() supplier {
 			return func(out *vec.Vector, morsel, row, n int) error {
-				out.Gather(results[i], p.places[morsel][row:][:n])
+				out.Gather(results.vectors[i], p.places[morsel][row:][:n])
 				return nil
 			}
 		}}
@@ -73,7 +75,7 @@ func (p *placement) run(l *layout) ([]addition, error) {
 }
 
 // evaluate returns all the results of calls, in the rows' places.
-func (p *placement) evaluate(calls []window.Prepared, types []vec.Type) ([]*vec.Vector, error) {
+func (p *placement) evaluate(calls []window.Prepared, types []vec.Type) (*long, error) {
 	n := p.count()
 	morsels := sched.Adjacent(flow.MorselCount(int64(n)), p.op.Threads())
 	return fill(p.op, types, n, morsels, func(_ *flow.Worker, to []*filler) func(int) error {

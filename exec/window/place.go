@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
@@ -77,7 +78,7 @@ func (p *placement) number(lanes []lane, by []*plan.Column) error {
 		return err
 	}
 	return p.op.Parallel(sched.InOrder(len(lanes)), func(w *flow.Worker) func(int) error {
-		cursor := src.NewCursor(w)
+		cursor, arena := src.NewCursor(w), p.op.Memory.NewArena()
 		var keys []*vec.Vector
 		var numbers []uint32
 		return func(i int) error {
@@ -92,7 +93,7 @@ func (p *placement) number(lanes []lane, by []*plan.Column) error {
 					return nil
 				})
 				if err == nil && len(by) > 0 {
-					err = p.note(l, morsel, numbers)
+					err = p.note(l, morsel, numbers, arena)
 				}
 				if err != nil {
 					return err
@@ -103,15 +104,23 @@ func (p *placement) number(lanes []lane, by []*plan.Column) error {
 	})
 }
 
-func (p *placement) note(l *lane, morsel int, numbers []uint32) error {
+func (p *placement) note(l *lane, morsel int, numbers []uint32, arena *memory.Arena) error {
 	counts := vec.Extended(l.counts, l.keys.Len())
 	for _, number := range numbers {
 		counts[number]++
 	}
 	grown := l.keys.Size() + 8*cap(counts) - l.size
-	l.counts, p.places[morsel] = counts, slices.Clone(numbers)
-	l.size += grown
-	return p.op.Memory.Reserve(grown + 4*len(numbers))
+	l.counts, l.size = counts, l.size+grown
+	if len(numbers) < flow.MorselRows/2 { // too few to start a slab for
+		p.places[morsel] = slices.Clone(numbers)
+		return p.op.Memory.Reserve(grown + 4*len(numbers))
+	}
+	words, err := arena.Words((len(numbers) + 1) / 2)
+	if err != nil {
+		return err
+	}
+	p.places[morsel] = append(vec.View[uint32](words)[:0], numbers...)
+	return p.op.Memory.Reserve(grown)
 }
 
 // allot finds where each lane's rows of each partition start.
@@ -164,9 +173,9 @@ func (p *placement) deal(l *lane) error {
 }
 
 // arrange returns the values of exprs, each row at its place.
-func (p *placement) arrange(exprs []plan.Expr) ([]*vec.Vector, error) {
+func (p *placement) arrange(exprs []plan.Expr) (*long, error) {
 	if len(exprs) == 0 {
-		return nil, nil
+		return &long{op: p.op}, nil
 	}
 	src, at, err := p.compute(p.op, exprs)
 	if err != nil {

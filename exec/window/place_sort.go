@@ -29,11 +29,20 @@ func (p *placement) sort(by []plan.SortKey) error {
 	if err != nil {
 		return err
 	}
-	n := p.count()
-	if err := p.op.Memory.Reserve(8 * n); err != nil {
+	defer values.free()
+	n, lasting := p.count(), values
+	if p.places == nil {
+		lasting = &long{op: p.op}
+	}
+	rows, err := values.words((n + 1) / 2)
+	if err != nil {
 		return err
 	}
-	s := &partitionSorter{op: p.op, keys: orderKeys(by, values), rows: make([]uint32, n), moved: make([]uint32, n)}
+	moved, err := lasting.words((n + 1) / 2)
+	if err != nil {
+		return err
+	}
+	s := &partitionSorter{op: p.op, keys: orderKeys(by, values.vectors), rows: vec.View[uint32](rows)[:n], moved: vec.View[uint32](moved)[:n]}
 	if err := s.sort(p.partitions); err != nil {
 		return err
 	}
@@ -41,10 +50,8 @@ func (p *placement) sort(by []plan.SortKey) error {
 		for morsel, first := range p.before[:p.whole.Morsels] {
 			p.places = append(p.places, s.moved[first:p.before[morsel+1]])
 		}
-		p.op.Memory.Release(4*n + sizeOf(values))
 		return nil
 	}
-	defer p.op.Memory.Release(8*n + sizeOf(values))
 	return each(p.op, len(p.places), func(morsel int) {
 		for i, place := range p.places[morsel] {
 			p.places[morsel][i] = s.moved[place]
