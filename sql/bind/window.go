@@ -44,9 +44,7 @@ func (ws *windows) clauses() (clauses []*clause) {
 func (ws *windows) defines(c *plan.Column) bool { return ws.byColumn[c] }
 
 // usedBy reports whether e holds a window call.
-func (ws *windows) usedBy(e plan.Expr) bool {
-	return len(ws.calls) > 0 && slices.ContainsFunc(plan.ColumnsOf(e), ws.defines)
-}
+func (ws *windows) usedBy(e plan.Expr) bool { return len(ws.calls) > 0 && readsAny(e, ws.defines) }
 
 // add returns the column of a call, or of an equal one.
 func (ws *windows) add(call *windowed) *plan.Column {
@@ -158,9 +156,12 @@ func (s scope) windowKeys(w *windowed, over *ast.Window) error {
 func (q *selection) windowsReadFilled(filled []plan.Binding) error {
 	clauses := q.windows.clauses()
 	for _, it := range q.items {
-		if q.windows.usedBy(it.expr) {
+		if it.windowed {
 			clauses = append(clauses, &it.clause)
 		}
+	}
+	if q.qualify.expr != nil {
+		clauses = append(clauses, &q.qualify)
 	}
 	available := q.available()
 	for _, c := range clauses {
