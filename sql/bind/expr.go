@@ -199,7 +199,8 @@ func (s scope) call(call *ast.Call) (plan.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.apply(call, name, args...)
+	e, err := s.apply(call, name, args...)
+	return s.seeded(e), err
 }
 
 func (s scope) apply(at ast.Node, name string, args ...plan.Expr) (plan.Expr, error) {

@@ -1,11 +1,9 @@
 package bind
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
@@ -120,7 +118,7 @@ func (r *relation) supplies(e plan.Expr) bool {
 func (j *joining) add(c comparison) error {
 	switch {
 	case c.op == ast.Eq:
-		key, err := joinKey(c.left, c.right)
+		key, err := plan.NewJoinKey(c.left, c.right)
 		j.keys = append(j.keys, key)
 		return j.place(c.at, err)
 	case j.Kind == ast.LtJoin:
@@ -130,36 +128,4 @@ func (j *joining) add(c comparison) error {
 	}
 	j.inequality = &c
 	return nil
-}
-
-// joinKey brings two keys to one layout and unit, without making any equal
-// that were not.
-func joinKey(left, right plan.Expr) (key plan.JoinKey, err error) {
-	l, r := left.ResultType(), right.ResultType()
-	if l == r || l.IsInteger() && r.IsInteger() || l.IsFloat() && r.IsFloat() || l.IsText() && r.IsText() {
-		return plan.JoinKey{Left: left, Right: right}, nil
-	}
-	common, ok := fn.Common(l, r)
-	if !ok {
-		return key, fmt.Errorf("cannot join %s to %s without a cast", l, r)
-	}
-	if key.Left, err = exactlyOrNull(left, common); err != nil {
-		return key, err
-	}
-	key.Right, err = exactlyOrNull(right, common)
-	return key, err
-}
-
-// exactlyOrNull converts e to t. A value that t cannot hold equals no t, and
-// so becomes NULL.
-func exactlyOrNull(e plan.Expr, t vec.Type) (plan.Expr, error) {
-	if e.ResultType() == t {
-		return e, nil
-	}
-	cast, err := fn.Cast(e.ResultType(), t, true)
-	if err != nil {
-		return nil, err
-	}
-	converted := plan.Fold(cast, e)
-	return only(plan.MustApply("=", converted, e), converted), nil
 }

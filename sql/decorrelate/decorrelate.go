@@ -28,7 +28,7 @@ import (
 
 // copyBudget bounds the size of all the copies of one statement's subqueries.
 // Aliases can double their number at each level of nesting.
-const copyBudget = 2_000_000
+const copyBudget = 1_000_000
 
 // Planner rewrites the plans of one statement. After an error it is of no use.
 type Planner struct {
@@ -168,6 +168,13 @@ func narrowLateral(f *plan.Filter) {
 		if len(early) > 0 {
 			l.Left, f.Cond = plan.Where(l.Left, early...), plan.And(late...)
 		}
+	}
+}
+
+// spend charges the budget for a copy of n.
+func (p *Planner) spend(s *plan.Subquery, n plan.Node) {
+	if p.copied += plan.Size(n); p.copied > copyBudget {
+		p.fail(s, errors.New("the statement is too large once its subqueries are written out"))
 	}
 }
 

@@ -1,7 +1,6 @@
 package decorrelate
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/tsdb/tsdb/sql/plan"
@@ -207,9 +206,7 @@ type use struct {
 
 func (o *outer) use(call plan.Expr, g guard) *use {
 	s, args := plan.SubqueryOf(call)
-	if o.copied += plan.Size(s.Root); o.copied > copyBudget {
-		o.fail(s, errors.New("the statement is too large once its subqueries are written out"))
-	}
+	o.spend(s, s.Root)
 	c := plan.Copier{Params: plan.Arguments{}}
 	values := make([]plan.Expr, len(args))
 	for i, arg := range args {

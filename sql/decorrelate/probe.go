@@ -118,6 +118,7 @@ func (u *use) doubts(all probe, outerNull, innerNull plan.Expr) (doubts []probe)
 func (p probe) keys() []plan.Binding { return plan.Pass(among(p.right.Columns(), p.on...)) }
 
 func (u *use) copy(p probe) probe {
+	u.spend(&u.Subquery, p.right)
 	var c plan.Copier
 	c.Rename(u.rows.Columns(), u.rows.Columns())
 	return probe{c.Node(p.right), plan.Conjuncts(c.Expr(plan.And(p.on...)))}

@@ -30,11 +30,18 @@ func (u *use) throughDomain(n plan.Node) (plan.Node, []plan.Expr) {
 	return flat, allSame(d.columns, keys)
 }
 
+func (d domain) copyValues() plan.Node {
+	if d.spend(&d.Subquery, d.values); d.err != nil {
+		return &plan.Values{Output: new(plan.Copier).Columns(d.columns)}
+	}
+	return plan.Copy(d.values)
+}
+
 // push returns n's rows for each of the values in turn, and the columns that say
 // for which. The rows for one value keep their order. It takes n apart.
 func (d domain) push(n plan.Node) (_ plan.Node, keys []*plan.Column) {
 	if !d.depends(n) {
-		values := plan.Copy(d.values)
+		values := d.copyValues()
 		return orderedJoin(plan.InnerJoin, n, values), values.Columns()
 	}
 	switch n := n.(type) {
@@ -92,7 +99,7 @@ func (d domain) aggregateEach(a *plan.Aggregate, keys []*plan.Column) (plan.Node
 		return a, keys
 	}
 	// A value with no rows still has a total.
-	values, padded := plan.Copy(d.values), whenEmpty(a)
+	values, padded := d.copyValues(), whenEmpty(a)
 	return plan.Extend(plan.NewJoin(plan.LeftJoin, values, a, allSame(values.Columns(), keys)...), padded...), values.Columns()
 }
 
@@ -141,7 +148,7 @@ func (d domain) pushJoin(j *plan.Join) (plan.Node, []*plan.Column) {
 	if j.Kind != plan.FullJoin {
 		return rejoin(j, on), keys
 	}
-	either := make([]plan.Binding, len(keys))
+	either, keys := make([]plan.Binding, len(keys)), slices.Clone(keys)
 	for i := range keys {
 		either[i] = plan.Define(plan.MustApply("coalesce", left[i], right[i]))
 		keys[i] = either[i].Column

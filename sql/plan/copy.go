@@ -20,12 +20,8 @@ func OneRow() Node { return &Values{Rows: &vec.Batch{Rows: 1}} }
 
 // Size returns how many nodes and parts of expressions a copy of n makes.
 func Size(n Node) (size int) {
-	EachNode(n, func(n Node) {
-		size++
-		for _, e := range Expressions(n) {
-			Walk(*e, func(Expr) bool { size++; return true })
-		}
-	})
+	EachNode(n, func(Node) { size++ })
+	walkAll(n, func(Expr) bool { size++; return true })
 	return size
 }
 

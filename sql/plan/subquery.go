@@ -75,11 +75,7 @@ func (s Subquery) Call(given Arguments) *Call {
 		return true
 	}
 	Walk(s.Test, note)
-	EachNode(s.Root, func(n Node) {
-		for _, e := range Expressions(n) {
-			Walk(*e, note)
-		}
-	})
+	walkAll(s.Root, note)
 	for _, arg := range call.Args {
 		f.Params = append(f.Params, arg.ResultType())
 	}
@@ -117,17 +113,26 @@ func AnyExpr(n Node, match func(Expr) bool) bool {
 	return Holds(n, match) || slices.ContainsFunc(n.Inputs(), func(input *Node) bool { return AnyExpr(*input, match) })
 }
 
-// EachWithin is [EachNode] that also visits the nodes of subqueries.
+// EachWithin is [EachNode] that also visits the nodes of each subquery, once.
 func EachWithin(n Node, visit func(Node)) {
+	roots, seen := []Node{n}, map[*Subquery]bool{}
+	note := func(e Expr) bool {
+		if s, ok := e.(*Subquery); ok && !seen[s] {
+			roots, seen[s] = append(roots, s.Root), true
+		}
+		return true
+	}
+	for i := 0; i < len(roots); i++ {
+		EachNode(roots[i], visit)
+		walkAll(roots[i], note)
+	}
+}
+
+// walkAll is [Walk] for every expression of n and of the nodes under it.
+func walkAll(n Node, visit func(Expr) bool) {
 	EachNode(n, func(n Node) {
-		visit(n)
 		for _, e := range Expressions(n) {
-			Walk(*e, func(e Expr) bool {
-				if s, ok := e.(*Subquery); ok {
-					EachWithin(s.Root, visit)
-				}
-				return true
-			})
+			Walk(*e, visit)
 		}
 	})
 }
