@@ -34,6 +34,15 @@ func equalFloatsAVX2(dst, a, b unsafe.Pointer, n int)
 func lessFloatsAVX2(dst, a, b unsafe.Pointer, n int)
 
 //go:noescape
+func addIntsAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64)
+
+//go:noescape
+func subtractIntsAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64)
+
+//go:noescape
+func multiplyNarrowAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64)
+
+//go:noescape
 func andAVX2(dst, src unsafe.Pointer, n int)
 
 //go:noescape

@@ -1828,6 +1828,178 @@ loop23:
 	VZEROUPPER
 	RET
 
+// func addIntsAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (flags uint64)
+// Requires: AVX, AVX2
+TEXT ·addIntsAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop24:
+	VMOVDQU      (CX), Y1
+	VMOVDQU      (DX), Y2
+	VPADDQ       Y2, Y1, Y3
+	VPXOR        Y1, Y3, Y1
+	VPXOR        Y2, Y3, Y2
+	VPAND        Y2, Y1, Y1
+	VMOVDQU      Y3, (AX)
+	VPOR         Y1, Y0, Y0
+	VMOVDQU      32(CX), Y1
+	VMOVDQU      32(DX), Y2
+	VPADDQ       Y2, Y1, Y3
+	VPXOR        Y1, Y3, Y1
+	VPXOR        Y2, Y3, Y2
+	VPAND        Y2, Y1, Y1
+	VMOVDQU      Y3, 32(AX)
+	VPOR         Y1, Y0, Y0
+	VMOVDQU      64(CX), Y1
+	VMOVDQU      64(DX), Y2
+	VPADDQ       Y2, Y1, Y3
+	VPXOR        Y1, Y3, Y1
+	VPXOR        Y2, Y3, Y2
+	VPAND        Y2, Y1, Y1
+	VMOVDQU      Y3, 64(AX)
+	VPOR         Y1, Y0, Y0
+	VMOVDQU      96(CX), Y1
+	VMOVDQU      96(DX), Y2
+	VPADDQ       Y2, Y1, Y3
+	VPXOR        Y1, Y3, Y1
+	VPXOR        Y2, Y3, Y2
+	VPAND        Y2, Y1, Y1
+	VMOVDQU      Y3, 96(AX)
+	VPOR         Y1, Y0, Y0
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x10, BX
+	JG           loop24
+	VEXTRACTI128 $0x01, Y0, X1
+	VPOR         X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VPOR         X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, flags+32(FP)
+	VZEROUPPER
+	RET
+
+// func subtractIntsAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (flags uint64)
+// Requires: AVX, AVX2
+TEXT ·subtractIntsAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop25:
+	VMOVDQU      (CX), Y1
+	VMOVDQU      (DX), Y2
+	VPSUBQ       Y2, Y1, Y3
+	VPXOR        Y2, Y1, Y2
+	VPXOR        Y3, Y1, Y1
+	VPAND        Y1, Y2, Y1
+	VMOVDQU      Y3, (AX)
+	VPOR         Y1, Y0, Y0
+	VMOVDQU      32(CX), Y1
+	VMOVDQU      32(DX), Y2
+	VPSUBQ       Y2, Y1, Y3
+	VPXOR        Y2, Y1, Y2
+	VPXOR        Y3, Y1, Y1
+	VPAND        Y1, Y2, Y1
+	VMOVDQU      Y3, 32(AX)
+	VPOR         Y1, Y0, Y0
+	VMOVDQU      64(CX), Y1
+	VMOVDQU      64(DX), Y2
+	VPSUBQ       Y2, Y1, Y3
+	VPXOR        Y2, Y1, Y2
+	VPXOR        Y3, Y1, Y1
+	VPAND        Y1, Y2, Y1
+	VMOVDQU      Y3, 64(AX)
+	VPOR         Y1, Y0, Y0
+	VMOVDQU      96(CX), Y1
+	VMOVDQU      96(DX), Y2
+	VPSUBQ       Y2, Y1, Y3
+	VPXOR        Y2, Y1, Y2
+	VPXOR        Y3, Y1, Y1
+	VPAND        Y1, Y2, Y1
+	VMOVDQU      Y3, 96(AX)
+	VPOR         Y1, Y0, Y0
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x10, BX
+	JG           loop25
+	VEXTRACTI128 $0x01, Y0, X1
+	VPOR         X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VPOR         X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, flags+32(FP)
+	VZEROUPPER
+	RET
+
+// func multiplyNarrowAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (flags uint64)
+// Requires: AVX, AVX2
+TEXT ·multiplyNarrowAVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    b+16(FP), DX
+	VMOVDQU constant6<>+0(SB), Y0
+	VPXOR   Y1, Y1, Y1
+	MOVQ    n+24(FP), BX
+
+loop26:
+	VMOVDQU      (CX), Y2
+	VMOVDQU      (DX), Y3
+	VPMULDQ      Y3, Y2, Y4
+	VPADDQ       Y0, Y2, Y2
+	VPADDQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      Y4, (AX)
+	VPOR         Y2, Y1, Y1
+	VMOVDQU      32(CX), Y2
+	VMOVDQU      32(DX), Y3
+	VPMULDQ      Y3, Y2, Y4
+	VPADDQ       Y0, Y2, Y2
+	VPADDQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      Y4, 32(AX)
+	VPOR         Y2, Y1, Y1
+	VMOVDQU      64(CX), Y2
+	VMOVDQU      64(DX), Y3
+	VPMULDQ      Y3, Y2, Y4
+	VPADDQ       Y0, Y2, Y2
+	VPADDQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      Y4, 64(AX)
+	VPOR         Y2, Y1, Y1
+	VMOVDQU      96(CX), Y2
+	VMOVDQU      96(DX), Y3
+	VPMULDQ      Y3, Y2, Y4
+	VPADDQ       Y0, Y2, Y2
+	VPADDQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      Y4, 96(AX)
+	VPOR         Y2, Y1, Y1
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x10, BX
+	JG           loop26
+	VEXTRACTI128 $0x01, Y1, X0
+	VPOR         X0, X1, X1
+	VPSRLDQ      $0x08, X1, X0
+	VPOR         X0, X1, X1
+	VMOVQ        X1, AX
+	MOVQ         AX, flags+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant6<>+0(SB)/32, $"\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00"
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
+
 // func andAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX, AVX2
 TEXT ·andAVX2(SB), NOSPLIT, $0-24
@@ -1835,7 +2007,7 @@ TEXT ·andAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop24:
+loop27:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPAND   Y1, Y0, Y0
@@ -1843,7 +2015,7 @@ loop24:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop24
+	JG      loop27
 	VZEROUPPER
 	RET
 
@@ -1854,7 +2026,7 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop25:
+loop28:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPOR    Y1, Y0, Y0
@@ -1862,7 +2034,7 @@ loop25:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop25
+	JG      loop28
 	VZEROUPPER
 	RET
 
@@ -1873,7 +2045,7 @@ TEXT ·andNotAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop26:
+loop29:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPANDN  Y0, Y1, Y0
@@ -1881,7 +2053,7 @@ loop26:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop26
+	JG      loop29
 	VZEROUPPER
 	RET
 
@@ -1889,20 +2061,20 @@ loop26:
 // Requires: AVX, AVX2
 TEXT ·notAVX2(SB), NOSPLIT, $0-16
 	MOVQ    dst+0(FP), AX
-	VMOVDQU constant6<>+0(SB), Y0
+	VMOVDQU constant7<>+0(SB), Y0
 	MOVQ    n+8(FP), CX
 
-loop27:
+loop30:
 	VPXOR   (AX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, CX
-	JG      loop27
+	JG      loop30
 	VZEROUPPER
 	RET
 
-DATA constant6<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
+DATA constant7<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func countAVX2(src unsafe.Pointer, n int) (count int)
 // Requires: AVX, POPCNT
@@ -1911,7 +2083,7 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-24
 	XORQ CX, CX
 	MOVQ n+8(FP), DX
 
-loop28:
+loop31:
 	MOVQ    (AX), BX
 	POPCNTQ BX, BX
 	ADDQ    BX, CX
@@ -1926,7 +2098,7 @@ loop28:
 	ADDQ    BX, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, DX
-	JG      loop28
+	JG      loop31
 	MOVQ    CX, count+16(FP)
 	VZEROUPPER
 	RET
@@ -1938,10 +2110,10 @@ TEXT ·rowsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    src+8(FP), CX
 	MOVQ    table+24(FP), DX
 	VPXOR   Y0, Y0, Y0
-	VMOVDQU constant7<>+0(SB), Y1
+	VMOVDQU constant8<>+0(SB), Y1
 	MOVQ    n+16(FP), BX
 
-loop29:
+loop32:
 	MOVBQZX   (CX), SI
 	VPMOVZXBD (DX)(SI*8), Y2
 	VPADDD    Y0, Y2, Y2
@@ -2000,22 +2172,22 @@ loop29:
 	LEAQ      (AX)(SI*4), AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x01, BX
-	JG        loop29
+	JG        loop32
 	VZEROUPPER
 	RET
 
-DATA constant7<>+0(SB)/32, $"\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00"
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
+DATA constant8<>+0(SB)/32, $"\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00\b\x00\x00\x00"
+GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
 // func offsetAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, dstSize int, size int, base uint64)
 // Requires: AVX, AVX2
 TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider30
+	JNE          wider33
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider31
+	JNE          wider34
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2023,7 +2195,7 @@ TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop32:
+loop35:
 	VPMOVZXBD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2039,13 +2211,13 @@ loop32:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop32
+	JG        loop35
 	VZEROUPPER
 	RET
 
-wider31:
+wider34:
 	CMPQ         AX, $0x02
-	JNE          wider33
+	JNE          wider36
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2053,7 +2225,7 @@ wider31:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop34:
+loop37:
 	VPMOVZXWD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2069,11 +2241,11 @@ loop34:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop34
+	JG        loop37
 	VZEROUPPER
 	RET
 
-wider33:
+wider36:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2081,7 +2253,7 @@ wider33:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop35:
+loop38:
 	VMOVDQU (CX), Y1
 	VPADDD  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)
@@ -2097,14 +2269,14 @@ loop35:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop35
+	JG      loop38
 	VZEROUPPER
 	RET
 
-wider30:
+wider33:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider36
+	JNE          wider39
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2112,7 +2284,7 @@ wider30:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop37:
+loop40:
 	VPMOVZXBQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2128,13 +2300,13 @@ loop37:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop37
+	JG        loop40
 	VZEROUPPER
 	RET
 
-wider36:
+wider39:
 	CMPQ         AX, $0x02
-	JNE          wider38
+	JNE          wider41
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2142,7 +2314,7 @@ wider36:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop39:
+loop42:
 	VPMOVZXWQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2158,11 +2330,11 @@ loop39:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop39
+	JG        loop42
 	VZEROUPPER
 	RET
 
-wider38:
+wider41:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2170,7 +2342,7 @@ wider38:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop40:
+loop43:
 	VPMOVZXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2186,7 +2358,7 @@ loop40:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop40
+	JG        loop43
 	VZEROUPPER
 	RET
 
@@ -2195,10 +2367,10 @@ loop40:
 TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider41
+	JNE          wider44
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider42
+	JNE          wider45
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2208,16 +2380,16 @@ TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      constant8<>+0(SB), Y3
+	VMOVDQU      constant9<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      constant7<>+0(SB), Y3
+	VMOVDQU      constant8<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y0
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop43:
+loop46:
 	VPMOVZXBD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -2241,13 +2413,13 @@ loop43:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop43
+	JG        loop46
 	VZEROUPPER
 	RET
 
-wider42:
+wider45:
 	CMPQ         AX, $0x02
-	JNE          wider44
+	JNE          wider47
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2257,16 +2429,16 @@ wider42:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      constant8<>+0(SB), Y3
+	VMOVDQU      constant9<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      constant7<>+0(SB), Y3
+	VMOVDQU      constant8<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y0
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop45:
+loop48:
 	VPMOVZXWD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -2290,11 +2462,11 @@ loop45:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop45
+	JG        loop48
 	VZEROUPPER
 	RET
 
-wider44:
+wider47:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2304,16 +2476,16 @@ wider44:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      constant8<>+0(SB), Y3
+	VMOVDQU      constant9<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      constant7<>+0(SB), Y3
+	VMOVDQU      constant8<>+0(SB), Y3
 	VPMULLD      Y0, Y3, Y0
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop46:
+loop49:
 	VMOVDQU (CX), Y3
 	VPMULLD Y1, Y3, Y3
 	VPADDD  Y2, Y3, Y3
@@ -2337,14 +2509,14 @@ loop46:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop46
+	JG      loop49
 	VZEROUPPER
 	RET
 
-wider41:
+wider44:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider47
+	JNE          wider50
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2356,13 +2528,13 @@ wider41:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
-	VMOVDQU      constant9<>+0(SB), Y5
+	VMOVDQU      constant10<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y6
 	VPMULUDQ     Y1, Y5, Y5
 	VPSLLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y6, Y5
 	VPADDQ       Y5, Y4, Y4
-	VMOVDQU      constant10<>+0(SB), Y5
+	VMOVDQU      constant11<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y0
 	VPMULUDQ     Y1, Y5, Y1
 	VPSLLQ       $0x20, Y1, Y1
@@ -2371,7 +2543,7 @@ wider41:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop48:
+loop51:
 	VPMOVZXBQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -2407,13 +2579,13 @@ loop48:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop48
+	JG        loop51
 	VZEROUPPER
 	RET
 
-wider47:
+wider50:
 	CMPQ         AX, $0x02
-	JNE          wider49
+	JNE          wider52
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2425,13 +2597,13 @@ wider47:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
-	VMOVDQU      constant9<>+0(SB), Y5
+	VMOVDQU      constant10<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y6
 	VPMULUDQ     Y1, Y5, Y5
 	VPSLLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y6, Y5
 	VPADDQ       Y5, Y4, Y4
-	VMOVDQU      constant10<>+0(SB), Y5
+	VMOVDQU      constant11<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y0
 	VPMULUDQ     Y1, Y5, Y1
 	VPSLLQ       $0x20, Y1, Y1
@@ -2440,7 +2612,7 @@ wider47:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop50:
+loop53:
 	VPMOVZXWQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -2476,11 +2648,11 @@ loop50:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop50
+	JG        loop53
 	VZEROUPPER
 	RET
 
-wider49:
+wider52:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2492,13 +2664,13 @@ wider49:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
-	VMOVDQU      constant9<>+0(SB), Y5
+	VMOVDQU      constant10<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y6
 	VPMULUDQ     Y1, Y5, Y5
 	VPSLLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y6, Y5
 	VPADDQ       Y5, Y4, Y4
-	VMOVDQU      constant10<>+0(SB), Y5
+	VMOVDQU      constant11<>+0(SB), Y5
 	VPMULUDQ     Y0, Y5, Y0
 	VPMULUDQ     Y1, Y5, Y1
 	VPSLLQ       $0x20, Y1, Y1
@@ -2507,7 +2679,7 @@ wider49:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop51:
+loop54:
 	VPMOVZXDQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -2543,25 +2715,25 @@ loop51:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop51
+	JG        loop54
 	VZEROUPPER
 	RET
 
-DATA constant8<>+0(SB)/32, $"\x00\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x03\x00\x00\x00\x04\x00\x00\x00\x05\x00\x00\x00\x06\x00\x00\x00\a\x00\x00\x00"
-GLOBL constant8<>(SB), RODATA|NOPTR, $32
-
-DATA constant9<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00"
+DATA constant9<>+0(SB)/32, $"\x00\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x03\x00\x00\x00\x04\x00\x00\x00\x05\x00\x00\x00\x06\x00\x00\x00\a\x00\x00\x00"
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/32, $"\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00"
+DATA constant10<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00"
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
+
+DATA constant11<>+0(SB)/32, $"\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
 // func widenBitsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, dstSize int, base uint64, scale uint64)
 // Requires: AVX, AVX2
 TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider52
+	JNE          wider55
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -2572,57 +2744,57 @@ TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	VPBROADCASTD X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop53:
-	VMOVDQU      constant11<>+0(SB), Y2
+loop56:
+	VMOVDQU      constant12<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
 	VMOVDQU      Y2, (AX)
-	VMOVDQU      constant12<>+0(SB), Y2
+	VMOVDQU      constant13<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
 	VMOVDQU      Y2, 32(AX)
-	VMOVDQU      constant13<>+0(SB), Y2
+	VMOVDQU      constant14<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
 	VMOVDQU      Y2, 64(AX)
-	VMOVDQU      constant14<>+0(SB), Y2
+	VMOVDQU      constant15<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
 	VMOVDQU      Y2, 96(AX)
-	VMOVDQU      constant11<>+0(SB), Y2
-	VPBROADCASTD 4(CX), Y3
-	VPAND        Y2, Y3, Y3
-	VPCMPEQD     Y2, Y3, Y2
-	VPAND        Y1, Y2, Y2
-	VPADDD       Y0, Y2, Y2
-	VMOVDQU      Y2, 128(AX)
 	VMOVDQU      constant12<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
-	VMOVDQU      Y2, 160(AX)
+	VMOVDQU      Y2, 128(AX)
 	VMOVDQU      constant13<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDD       Y0, Y2, Y2
-	VMOVDQU      Y2, 192(AX)
+	VMOVDQU      Y2, 160(AX)
 	VMOVDQU      constant14<>+0(SB), Y2
+	VPBROADCASTD 4(CX), Y3
+	VPAND        Y2, Y3, Y3
+	VPCMPEQD     Y2, Y3, Y2
+	VPAND        Y1, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VMOVDQU      Y2, 192(AX)
+	VMOVDQU      constant15<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQD     Y2, Y3, Y2
@@ -2632,11 +2804,11 @@ loop53:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop53
+	JG           loop56
 	VZEROUPPER
 	RET
 
-wider52:
+wider55:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -2647,113 +2819,113 @@ wider52:
 	VPBROADCASTQ X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop54:
-	VMOVDQU      constant15<>+0(SB), Y2
+loop57:
+	VMOVDQU      constant16<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, (AX)
-	VMOVDQU      constant16<>+0(SB), Y2
+	VMOVDQU      constant17<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 32(AX)
-	VMOVDQU      constant17<>+0(SB), Y2
+	VMOVDQU      constant18<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 64(AX)
-	VMOVDQU      constant18<>+0(SB), Y2
+	VMOVDQU      constant19<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 96(AX)
-	VMOVDQU      constant19<>+0(SB), Y2
+	VMOVDQU      constant20<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 128(AX)
-	VMOVDQU      constant20<>+0(SB), Y2
+	VMOVDQU      constant21<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 160(AX)
-	VMOVDQU      constant21<>+0(SB), Y2
+	VMOVDQU      constant22<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 192(AX)
-	VMOVDQU      constant22<>+0(SB), Y2
+	VMOVDQU      constant23<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
 	VMOVDQU      Y2, 224(AX)
-	VMOVDQU      constant15<>+0(SB), Y2
-	VPBROADCASTD 4(CX), Y3
-	VPAND        Y2, Y3, Y3
-	VPCMPEQQ     Y2, Y3, Y2
-	VPAND        Y1, Y2, Y2
-	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 256(AX)
 	VMOVDQU      constant16<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 288(AX)
+	VMOVDQU      Y2, 256(AX)
 	VMOVDQU      constant17<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 320(AX)
+	VMOVDQU      Y2, 288(AX)
 	VMOVDQU      constant18<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 352(AX)
+	VMOVDQU      Y2, 320(AX)
 	VMOVDQU      constant19<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 384(AX)
+	VMOVDQU      Y2, 352(AX)
 	VMOVDQU      constant20<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 416(AX)
+	VMOVDQU      Y2, 384(AX)
 	VMOVDQU      constant21<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	VPADDQ       Y0, Y2, Y2
-	VMOVDQU      Y2, 448(AX)
+	VMOVDQU      Y2, 416(AX)
 	VMOVDQU      constant22<>+0(SB), Y2
+	VPBROADCASTD 4(CX), Y3
+	VPAND        Y2, Y3, Y3
+	VPCMPEQQ     Y2, Y3, Y2
+	VPAND        Y1, Y2, Y2
+	VPADDQ       Y0, Y2, Y2
+	VMOVDQU      Y2, 448(AX)
+	VMOVDQU      constant23<>+0(SB), Y2
 	VPBROADCASTD 4(CX), Y3
 	VPAND        Y2, Y3, Y3
 	VPCMPEQQ     Y2, Y3, Y2
@@ -2763,45 +2935,45 @@ loop54:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop54
+	JG           loop57
 	VZEROUPPER
 	RET
 
-DATA constant11<>+0(SB)/32, $"\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00\x00\x00"
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
-
-DATA constant12<>+0(SB)/32, $"\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00\x00"
+DATA constant12<>+0(SB)/32, $"\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00\x00\x00"
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
 
-DATA constant13<>+0(SB)/32, $"\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00"
+DATA constant13<>+0(SB)/32, $"\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00\x00"
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
-DATA constant14<>+0(SB)/32, $"\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80"
+DATA constant14<>+0(SB)/32, $"\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80\x00"
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/32, $"\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00\x00\x00"
+DATA constant15<>+0(SB)/32, $"\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x04\x00\x00\x00\b\x00\x00\x00\x10\x00\x00\x00 \x00\x00\x00@\x00\x00\x00\x80"
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-DATA constant16<>+0(SB)/32, $"\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00"
+DATA constant16<>+0(SB)/32, $"\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00\x00\x00"
 GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
-DATA constant17<>+0(SB)/32, $"\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00\x00"
+DATA constant17<>+0(SB)/32, $"\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00"
 GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
-DATA constant18<>+0(SB)/32, $"\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00"
+DATA constant18<>+0(SB)/32, $"\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00\x00"
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/32, $"\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00"
+DATA constant19<>+0(SB)/32, $"\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00"
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/32, $"\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00"
+DATA constant20<>+0(SB)/32, $"\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00\x00"
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/32, $"\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00"
+DATA constant21<>+0(SB)/32, $"\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00"
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
-DATA constant22<>+0(SB)/32, $"\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00"
+DATA constant22<>+0(SB)/32, $"\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\b\x00\x00\x00\x00"
 GLOBL constant22<>(SB), RODATA|NOPTR, $32
+
+DATA constant23<>+0(SB)/32, $"\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00"
+GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
 // func widenFloatsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX
@@ -2810,7 +2982,7 @@ TEXT ·widenFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop55:
+loop58:
 	VCVTPS2PD (CX), Y0
 	VMOVDQU   Y0, (AX)
 	VCVTPS2PD 16(CX), Y0
@@ -2822,14 +2994,14 @@ loop55:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop55
+	JG        loop58
 	VZEROUPPER
 	RET
 
 // func decimalsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, divisor uint64)
 // Requires: AVX, AVX2
 TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
-	VMOVDQU      constant23<>+0(SB), Y0
+	VMOVDQU      constant24<>+0(SB), Y0
 	MOVQ         divisor+24(FP), AX
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
@@ -2837,7 +3009,7 @@ TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop56:
+loop59:
 	VPADDQ  (CX), Y0, Y2
 	VSUBPD  Y0, Y2, Y2
 	VDIVPD  Y1, Y2, Y2
@@ -2857,41 +3029,41 @@ loop56:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x10, DX
-	JG      loop56
+	JG      loop59
 	VZEROUPPER
 	RET
 
-DATA constant23<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C"
-GLOBL constant23<>(SB), RODATA|NOPTR, $32
+DATA constant24<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C"
+GLOBL constant24<>(SB), RODATA|NOPTR, $32
 
 // func sumLanesAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int, size int) (sum uint64)
 // Requires: AVX, AVX2
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  size+24(FP), AX
 	CMPQ  AX, $0x01
-	JNE   wider57
+	JNE   wider60
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  src+0(FP), AX
 	MOVQ  mask+8(FP), CX
 	TESTQ CX, CX
-	JZ    unmasked58
+	JZ    unmasked61
 	MOVQ  n+16(FP), DX
 
-loop60:
+loop63:
 	VMOVDQU      (AX), Y2
-	VMOVDQU      constant24<>+0(SB), Y3
+	VMOVDQU      constant25<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
-	VPSHUFB      constant25<>+0(SB), Y4, Y4
+	VPSHUFB      constant26<>+0(SB), Y4, Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQB     Y3, Y4, Y3
 	VPAND        Y3, Y2, Y2
 	VPSADBW      Y1, Y2, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      32(AX), Y2
-	VMOVDQU      constant24<>+0(SB), Y3
+	VMOVDQU      constant25<>+0(SB), Y3
 	VPBROADCASTD 4(CX), Y4
-	VPSHUFB      constant25<>+0(SB), Y4, Y4
+	VPSHUFB      constant26<>+0(SB), Y4, Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQB     Y3, Y4, Y3
 	VPAND        Y3, Y2, Y2
@@ -2900,13 +3072,13 @@ loop60:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop60
-	JMP          done59
+	JG           loop63
+	JMP          done62
 
-unmasked58:
+unmasked61:
 	MOVQ n+16(FP), CX
 
-loop61:
+loop64:
 	VMOVDQU (AX), Y2
 	VPSADBW Y1, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
@@ -2915,9 +3087,9 @@ loop61:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop61
+	JG      loop64
 
-done59:
+done62:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -2927,21 +3099,21 @@ done59:
 	VZEROUPPER
 	RET
 
-wider57:
+wider60:
 	CMPQ    AX, $0x02
-	JNE     wider62
+	JNE     wider65
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant26<>+0(SB), Y2
+	VMOVDQU constant27<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked63
+	JZ      unmasked66
 	MOVQ    n+16(FP), DX
 
-loop65:
+loop68:
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant27<>+0(SB), Y4
+	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -2954,7 +3126,7 @@ loop65:
 	VPADDQ       Y4, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant27<>+0(SB), Y4
+	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW 2(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -2967,7 +3139,7 @@ loop65:
 	VPADDQ       Y4, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
 	VMOVDQU      64(AX), Y3
-	VMOVDQU      constant27<>+0(SB), Y4
+	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW 4(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -2980,7 +3152,7 @@ loop65:
 	VPADDQ       Y4, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
 	VMOVDQU      96(AX), Y3
-	VMOVDQU      constant27<>+0(SB), Y4
+	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW 6(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -2995,13 +3167,13 @@ loop65:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop65
-	JMP          done64
+	JG           loop68
+	JMP          done67
 
-unmasked63:
+unmasked66:
 	MOVQ n+16(FP), CX
 
-loop66:
+loop69:
 	VMOVDQU (AX), Y3
 	VPANDN  Y3, Y2, Y4
 	VPSADBW Y1, Y4, Y4
@@ -3036,9 +3208,9 @@ loop66:
 	VPADDQ  Y3, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop66
+	JG      loop69
 
-done64:
+done67:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3048,19 +3220,19 @@ done64:
 	VZEROUPPER
 	RET
 
-wider62:
+wider65:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant28<>+0(SB), Y1
+	VMOVDQU constant29<>+0(SB), Y1
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked67
+	JZ      unmasked70
 	MOVQ    n+16(FP), DX
 
-loop69:
+loop72:
 	VMOVDQU      (AX), Y2
-	VMOVDQU      constant11<>+0(SB), Y3
+	VMOVDQU      constant12<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -3070,7 +3242,7 @@ loop69:
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      32(AX), Y2
-	VMOVDQU      constant12<>+0(SB), Y3
+	VMOVDQU      constant13<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -3080,7 +3252,7 @@ loop69:
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      64(AX), Y2
-	VMOVDQU      constant13<>+0(SB), Y3
+	VMOVDQU      constant14<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -3090,7 +3262,7 @@ loop69:
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      96(AX), Y2
-	VMOVDQU      constant14<>+0(SB), Y3
+	VMOVDQU      constant15<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -3100,16 +3272,6 @@ loop69:
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      128(AX), Y2
-	VMOVDQU      constant11<>+0(SB), Y3
-	VPBROADCASTD 4(CX), Y4
-	VPAND        Y3, Y4, Y4
-	VPCMPEQD     Y3, Y4, Y3
-	VPAND        Y3, Y2, Y2
-	VPAND        Y1, Y2, Y3
-	VPSRLQ       $0x20, Y2, Y2
-	VPADDQ       Y2, Y3, Y2
-	VPADDQ       Y2, Y0, Y0
-	VMOVDQU      160(AX), Y2
 	VMOVDQU      constant12<>+0(SB), Y3
 	VPBROADCASTD 4(CX), Y4
 	VPAND        Y3, Y4, Y4
@@ -3119,7 +3281,7 @@ loop69:
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
-	VMOVDQU      192(AX), Y2
+	VMOVDQU      160(AX), Y2
 	VMOVDQU      constant13<>+0(SB), Y3
 	VPBROADCASTD 4(CX), Y4
 	VPAND        Y3, Y4, Y4
@@ -3129,8 +3291,18 @@ loop69:
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y3, Y2
 	VPADDQ       Y2, Y0, Y0
-	VMOVDQU      224(AX), Y2
+	VMOVDQU      192(AX), Y2
 	VMOVDQU      constant14<>+0(SB), Y3
+	VPBROADCASTD 4(CX), Y4
+	VPAND        Y3, Y4, Y4
+	VPCMPEQD     Y3, Y4, Y3
+	VPAND        Y3, Y2, Y2
+	VPAND        Y1, Y2, Y3
+	VPSRLQ       $0x20, Y2, Y2
+	VPADDQ       Y2, Y3, Y2
+	VPADDQ       Y2, Y0, Y0
+	VMOVDQU      224(AX), Y2
+	VMOVDQU      constant15<>+0(SB), Y3
 	VPBROADCASTD 4(CX), Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQD     Y3, Y4, Y3
@@ -3142,13 +3314,13 @@ loop69:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop69
-	JMP          done68
+	JG           loop72
+	JMP          done71
 
-unmasked67:
+unmasked70:
 	MOVQ n+16(FP), CX
 
-loop70:
+loop73:
 	VMOVDQU (AX), Y2
 	VPAND   Y1, Y2, Y3
 	VPSRLQ  $0x20, Y2, Y2
@@ -3171,9 +3343,9 @@ loop70:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop70
+	JG      loop73
 
-done68:
+done71:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3183,42 +3355,42 @@ done68:
 	VZEROUPPER
 	RET
 
-DATA constant24<>+0(SB)/32, $"\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80"
-GLOBL constant24<>(SB), RODATA|NOPTR, $32
-
-DATA constant25<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x01\x01\x01\x01\x01\x01\x01\x02\x02\x02\x02\x02\x02\x02\x02\x03\x03\x03\x03\x03\x03\x03\x03"
+DATA constant25<>+0(SB)/32, $"\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80"
 GLOBL constant25<>(SB), RODATA|NOPTR, $32
 
-DATA constant26<>+0(SB)/32, $"\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00"
+DATA constant26<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x01\x01\x01\x01\x01\x01\x01\x02\x02\x02\x02\x02\x02\x02\x02\x03\x03\x03\x03\x03\x03\x03\x03"
 GLOBL constant26<>(SB), RODATA|NOPTR, $32
 
-DATA constant27<>+0(SB)/32, $"\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80\x00\x00\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80"
+DATA constant27<>+0(SB)/32, $"\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00"
 GLOBL constant27<>(SB), RODATA|NOPTR, $32
 
-DATA constant28<>+0(SB)/32, $"\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00"
+DATA constant28<>+0(SB)/32, $"\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80\x00\x00\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80"
 GLOBL constant28<>(SB), RODATA|NOPTR, $32
+
+DATA constant29<>+0(SB)/32, $"\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00"
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
 
 // func sumIntsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (sum uint64, upper uint64)
 // Requires: AVX, AVX2
 TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
-	VMOVDQU constant29<>+0(SB), Y0
-	VMOVDQU constant29<>+0(SB), Y1
-	VMOVDQU constant29<>+0(SB), Y2
-	VMOVDQU constant29<>+0(SB), Y3
-	VMOVDQU constant29<>+0(SB), Y4
-	VMOVDQU constant29<>+0(SB), Y5
-	VMOVDQU constant29<>+0(SB), Y6
-	VMOVDQU constant29<>+0(SB), Y7
+	VMOVDQU constant30<>+0(SB), Y0
+	VMOVDQU constant30<>+0(SB), Y1
+	VMOVDQU constant30<>+0(SB), Y2
+	VMOVDQU constant30<>+0(SB), Y3
+	VMOVDQU constant30<>+0(SB), Y4
+	VMOVDQU constant30<>+0(SB), Y5
+	VMOVDQU constant30<>+0(SB), Y6
+	VMOVDQU constant30<>+0(SB), Y7
 	VMOVDQU constant3<>+0(SB), Y8
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked71
+	JZ      unmasked74
 	MOVQ    n+16(FP), DX
 
-loop73:
+loop76:
 	VMOVDQU      (AX), Y9
-	VMOVDQU      constant15<>+0(SB), Y10
+	VMOVDQU      constant16<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3228,7 +3400,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y4, Y4
 	VMOVDQU      32(AX), Y9
-	VMOVDQU      constant16<>+0(SB), Y10
+	VMOVDQU      constant17<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3238,7 +3410,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
 	VMOVDQU      64(AX), Y9
-	VMOVDQU      constant17<>+0(SB), Y10
+	VMOVDQU      constant18<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3248,7 +3420,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y6, Y6
 	VMOVDQU      96(AX), Y9
-	VMOVDQU      constant18<>+0(SB), Y10
+	VMOVDQU      constant19<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3258,7 +3430,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y7, Y7
 	VMOVDQU      128(AX), Y9
-	VMOVDQU      constant19<>+0(SB), Y10
+	VMOVDQU      constant20<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3268,7 +3440,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y4, Y4
 	VMOVDQU      160(AX), Y9
-	VMOVDQU      constant20<>+0(SB), Y10
+	VMOVDQU      constant21<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3278,7 +3450,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
 	VMOVDQU      192(AX), Y9
-	VMOVDQU      constant21<>+0(SB), Y10
+	VMOVDQU      constant22<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3288,7 +3460,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y6, Y6
 	VMOVDQU      224(AX), Y9
-	VMOVDQU      constant22<>+0(SB), Y10
+	VMOVDQU      constant23<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3298,7 +3470,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y7, Y7
 	VMOVDQU      256(AX), Y9
-	VMOVDQU      constant15<>+0(SB), Y10
+	VMOVDQU      constant16<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3308,7 +3480,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y4, Y4
 	VMOVDQU      288(AX), Y9
-	VMOVDQU      constant16<>+0(SB), Y10
+	VMOVDQU      constant17<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3318,7 +3490,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
 	VMOVDQU      320(AX), Y9
-	VMOVDQU      constant17<>+0(SB), Y10
+	VMOVDQU      constant18<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3328,7 +3500,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y6, Y6
 	VMOVDQU      352(AX), Y9
-	VMOVDQU      constant18<>+0(SB), Y10
+	VMOVDQU      constant19<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3338,7 +3510,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y7, Y7
 	VMOVDQU      384(AX), Y9
-	VMOVDQU      constant19<>+0(SB), Y10
+	VMOVDQU      constant20<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3348,7 +3520,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y4, Y4
 	VMOVDQU      416(AX), Y9
-	VMOVDQU      constant20<>+0(SB), Y10
+	VMOVDQU      constant21<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3358,7 +3530,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
 	VMOVDQU      448(AX), Y9
-	VMOVDQU      constant21<>+0(SB), Y10
+	VMOVDQU      constant22<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3368,7 +3540,7 @@ loop73:
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y6, Y6
 	VMOVDQU      480(AX), Y9
-	VMOVDQU      constant22<>+0(SB), Y10
+	VMOVDQU      constant23<>+0(SB), Y10
 	VPBROADCASTD 4(CX), Y11
 	VPAND        Y10, Y11, Y11
 	VPCMPEQQ     Y10, Y11, Y10
@@ -3380,13 +3552,13 @@ loop73:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop73
-	JMP          done72
+	JG           loop76
+	JMP          done75
 
-unmasked71:
+unmasked74:
 	MOVQ n+16(FP), CX
 
-loop74:
+loop77:
 	VMOVDQU (AX), Y9
 	VPADDQ  Y9, Y0, Y0
 	VPXOR   Y8, Y9, Y9
@@ -3409,9 +3581,9 @@ loop74:
 	VPADDQ  Y9, Y7, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop74
+	JG      loop77
 
-done72:
+done75:
 	VPADDQ       Y1, Y0, Y0
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y3, Y0, Y0
@@ -3433,130 +3605,130 @@ done72:
 	VZEROUPPER
 	RET
 
-DATA constant29<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
+DATA constant30<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
 
 // func sumFloatsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (sum uint64)
 // Requires: AVX, AVX2
 TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
-	VMOVDQU constant29<>+0(SB), Y0
-	VMOVDQU constant29<>+0(SB), Y1
-	VMOVDQU constant29<>+0(SB), Y2
-	VMOVDQU constant29<>+0(SB), Y3
+	VMOVDQU constant30<>+0(SB), Y0
+	VMOVDQU constant30<>+0(SB), Y1
+	VMOVDQU constant30<>+0(SB), Y2
+	VMOVDQU constant30<>+0(SB), Y3
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked75
+	JZ      unmasked78
 	MOVQ    n+16(FP), DX
 
-loop77:
+loop80:
 	VMOVDQU      (AX), Y4
-	VMOVDQU      constant15<>+0(SB), Y5
+	VMOVDQU      constant16<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y0, Y0
 	VMOVDQU      32(AX), Y4
-	VMOVDQU      constant16<>+0(SB), Y5
+	VMOVDQU      constant17<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y1, Y1
 	VMOVDQU      64(AX), Y4
-	VMOVDQU      constant17<>+0(SB), Y5
+	VMOVDQU      constant18<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVDQU      96(AX), Y4
-	VMOVDQU      constant18<>+0(SB), Y5
+	VMOVDQU      constant19<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	VMOVDQU      128(AX), Y4
-	VMOVDQU      constant19<>+0(SB), Y5
+	VMOVDQU      constant20<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y0, Y0
 	VMOVDQU      160(AX), Y4
-	VMOVDQU      constant20<>+0(SB), Y5
+	VMOVDQU      constant21<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y1, Y1
 	VMOVDQU      192(AX), Y4
-	VMOVDQU      constant21<>+0(SB), Y5
+	VMOVDQU      constant22<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVDQU      224(AX), Y4
-	VMOVDQU      constant22<>+0(SB), Y5
+	VMOVDQU      constant23<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	VMOVDQU      256(AX), Y4
-	VMOVDQU      constant15<>+0(SB), Y5
+	VMOVDQU      constant16<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y0, Y0
 	VMOVDQU      288(AX), Y4
-	VMOVDQU      constant16<>+0(SB), Y5
+	VMOVDQU      constant17<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y1, Y1
 	VMOVDQU      320(AX), Y4
-	VMOVDQU      constant17<>+0(SB), Y5
+	VMOVDQU      constant18<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVDQU      352(AX), Y4
-	VMOVDQU      constant18<>+0(SB), Y5
+	VMOVDQU      constant19<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
 	VMOVDQU      384(AX), Y4
-	VMOVDQU      constant19<>+0(SB), Y5
+	VMOVDQU      constant20<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y0, Y0
 	VMOVDQU      416(AX), Y4
-	VMOVDQU      constant20<>+0(SB), Y5
+	VMOVDQU      constant21<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y1, Y1
 	VMOVDQU      448(AX), Y4
-	VMOVDQU      constant21<>+0(SB), Y5
+	VMOVDQU      constant22<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
 	VPAND        Y5, Y4, Y4
 	VADDPD       Y4, Y2, Y2
 	VMOVDQU      480(AX), Y4
-	VMOVDQU      constant22<>+0(SB), Y5
+	VMOVDQU      constant23<>+0(SB), Y5
 	VPBROADCASTD 4(CX), Y6
 	VPAND        Y5, Y6, Y6
 	VPCMPEQQ     Y5, Y6, Y5
@@ -3565,13 +3737,13 @@ loop77:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop77
-	JMP          done76
+	JG           loop80
+	JMP          done79
 
-unmasked75:
+unmasked78:
 	MOVQ n+16(FP), CX
 
-loop78:
+loop81:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -3582,9 +3754,9 @@ loop78:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop78
+	JG      loop81
 
-done76:
+done79:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -3602,21 +3774,21 @@ done76:
 TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x01
-	JNE     wider79
-	VMOVDQU constant6<>+0(SB), Y0
+	JNE     wider82
+	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant6<>+0(SB), Y2
+	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked80
+	JZ      unmasked83
 	MOVQ    n+16(FP), DX
 
-loop82:
+loop85:
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant24<>+0(SB), Y4
+	VMOVDQU      constant25<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
-	VPSHUFB      constant25<>+0(SB), Y5, Y5
+	VPSHUFB      constant26<>+0(SB), Y5, Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQB     Y4, Y5, Y4
 	VPXOR        Y2, Y4, Y5
@@ -3625,9 +3797,9 @@ loop82:
 	VPAND        Y4, Y3, Y3
 	VPMAXUB      Y3, Y1, Y1
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant24<>+0(SB), Y4
+	VMOVDQU      constant25<>+0(SB), Y4
 	VPBROADCASTD 4(CX), Y5
-	VPSHUFB      constant25<>+0(SB), Y5, Y5
+	VPSHUFB      constant26<>+0(SB), Y5, Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQB     Y4, Y5, Y4
 	VPXOR        Y2, Y4, Y5
@@ -3638,13 +3810,13 @@ loop82:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop82
-	JMP          done81
+	JG           loop85
+	JMP          done84
 
-unmasked80:
+unmasked83:
 	MOVQ n+16(FP), CX
 
-loop83:
+loop86:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VPMAXUB Y2, Y1, Y1
@@ -3653,9 +3825,9 @@ loop83:
 	VPMAXUB Y2, Y1, Y1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop83
+	JG      loop86
 
-done81:
+done84:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUB      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -3683,21 +3855,21 @@ done81:
 	VZEROUPPER
 	RET
 
-wider79:
+wider82:
 	CMPQ    AX, $0x02
-	JNE     wider84
-	VMOVDQU constant6<>+0(SB), Y0
+	JNE     wider87
+	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant6<>+0(SB), Y2
+	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked85
+	JZ      unmasked88
 	MOVQ    n+16(FP), DX
 
-loop87:
+loop90:
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant27<>+0(SB), Y4
+	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -3707,7 +3879,7 @@ loop87:
 	VPAND        Y4, Y3, Y3
 	VPMAXUW      Y3, Y1, Y1
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant27<>+0(SB), Y4
+	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW 2(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -3717,7 +3889,7 @@ loop87:
 	VPAND        Y4, Y3, Y3
 	VPMAXUW      Y3, Y1, Y1
 	VMOVDQU      64(AX), Y3
-	VMOVDQU      constant27<>+0(SB), Y4
+	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW 4(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -3727,7 +3899,7 @@ loop87:
 	VPAND        Y4, Y3, Y3
 	VPMAXUW      Y3, Y1, Y1
 	VMOVDQU      96(AX), Y3
-	VMOVDQU      constant27<>+0(SB), Y4
+	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW 6(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -3739,13 +3911,13 @@ loop87:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop87
-	JMP          done86
+	JG           loop90
+	JMP          done89
 
-unmasked85:
+unmasked88:
 	MOVQ n+16(FP), CX
 
-loop88:
+loop91:
 	VMOVDQU (AX), Y2
 	VPMINUW Y2, Y0, Y0
 	VPMAXUW Y2, Y1, Y1
@@ -3760,9 +3932,9 @@ loop88:
 	VPMAXUW Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop88
+	JG      loop91
 
-done86:
+done89:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUW      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -3786,19 +3958,19 @@ done86:
 	VZEROUPPER
 	RET
 
-wider84:
-	VMOVDQU constant6<>+0(SB), Y0
+wider87:
+	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant6<>+0(SB), Y2
+	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked89
+	JZ      unmasked92
 	MOVQ    n+16(FP), DX
 
-loop91:
+loop94:
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant11<>+0(SB), Y4
+	VMOVDQU      constant12<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3808,7 +3980,7 @@ loop91:
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant12<>+0(SB), Y4
+	VMOVDQU      constant13<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3818,7 +3990,7 @@ loop91:
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
 	VMOVDQU      64(AX), Y3
-	VMOVDQU      constant13<>+0(SB), Y4
+	VMOVDQU      constant14<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3828,7 +4000,7 @@ loop91:
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
 	VMOVDQU      96(AX), Y3
-	VMOVDQU      constant14<>+0(SB), Y4
+	VMOVDQU      constant15<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3838,16 +4010,6 @@ loop91:
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
 	VMOVDQU      128(AX), Y3
-	VMOVDQU      constant11<>+0(SB), Y4
-	VPBROADCASTD 4(CX), Y5
-	VPAND        Y4, Y5, Y5
-	VPCMPEQD     Y4, Y5, Y4
-	VPXOR        Y2, Y4, Y5
-	VPOR         Y5, Y3, Y5
-	VPMINUD      Y5, Y0, Y0
-	VPAND        Y4, Y3, Y3
-	VPMAXUD      Y3, Y1, Y1
-	VMOVDQU      160(AX), Y3
 	VMOVDQU      constant12<>+0(SB), Y4
 	VPBROADCASTD 4(CX), Y5
 	VPAND        Y4, Y5, Y5
@@ -3857,7 +4019,7 @@ loop91:
 	VPMINUD      Y5, Y0, Y0
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
-	VMOVDQU      192(AX), Y3
+	VMOVDQU      160(AX), Y3
 	VMOVDQU      constant13<>+0(SB), Y4
 	VPBROADCASTD 4(CX), Y5
 	VPAND        Y4, Y5, Y5
@@ -3867,8 +4029,18 @@ loop91:
 	VPMINUD      Y5, Y0, Y0
 	VPAND        Y4, Y3, Y3
 	VPMAXUD      Y3, Y1, Y1
-	VMOVDQU      224(AX), Y3
+	VMOVDQU      192(AX), Y3
 	VMOVDQU      constant14<>+0(SB), Y4
+	VPBROADCASTD 4(CX), Y5
+	VPAND        Y4, Y5, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VPXOR        Y2, Y4, Y5
+	VPOR         Y5, Y3, Y5
+	VPMINUD      Y5, Y0, Y0
+	VPAND        Y4, Y3, Y3
+	VPMAXUD      Y3, Y1, Y1
+	VMOVDQU      224(AX), Y3
+	VMOVDQU      constant15<>+0(SB), Y4
 	VPBROADCASTD 4(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQD     Y4, Y5, Y4
@@ -3880,13 +4052,13 @@ loop91:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop91
-	JMP          done90
+	JG           loop94
+	JMP          done93
 
-unmasked89:
+unmasked92:
 	MOVQ n+16(FP), CX
 
-loop92:
+loop95:
 	VMOVDQU (AX), Y2
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y2, Y1, Y1
@@ -3901,9 +4073,9 @@ loop92:
 	VPMAXUD Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop92
+	JG      loop95
 
-done90:
+done93:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUD      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -3926,10 +4098,10 @@ done90:
 // func minMaxIntsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (lo uint64, hi uint64)
 // Requires: AVX, AVX2
 TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
-	VMOVDQU constant30<>+0(SB), Y0
-	VMOVDQU constant30<>+0(SB), Y1
-	VMOVDQU constant30<>+0(SB), Y2
-	VMOVDQU constant30<>+0(SB), Y3
+	VMOVDQU constant31<>+0(SB), Y0
+	VMOVDQU constant31<>+0(SB), Y1
+	VMOVDQU constant31<>+0(SB), Y2
+	VMOVDQU constant31<>+0(SB), Y3
 	VMOVDQU constant3<>+0(SB), Y4
 	VMOVDQU constant3<>+0(SB), Y5
 	VMOVDQU constant3<>+0(SB), Y6
@@ -3937,12 +4109,12 @@ TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked93
+	JZ      unmasked96
 	MOVQ    n+16(FP), DX
 
-loop95:
+loop98:
 	VMOVDQU      (AX), Y8
-	VMOVDQU      constant15<>+0(SB), Y9
+	VMOVDQU      constant16<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3953,7 +4125,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y4, Y4
 	VMOVDQU      32(AX), Y8
-	VMOVDQU      constant16<>+0(SB), Y9
+	VMOVDQU      constant17<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3964,7 +4136,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y5, Y5
 	VMOVDQU      64(AX), Y8
-	VMOVDQU      constant17<>+0(SB), Y9
+	VMOVDQU      constant18<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3975,7 +4147,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y6, Y6
 	VMOVDQU      96(AX), Y8
-	VMOVDQU      constant18<>+0(SB), Y9
+	VMOVDQU      constant19<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3986,7 +4158,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y7, Y7
 	VMOVDQU      128(AX), Y8
-	VMOVDQU      constant19<>+0(SB), Y9
+	VMOVDQU      constant20<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -3997,7 +4169,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y4, Y4
 	VMOVDQU      160(AX), Y8
-	VMOVDQU      constant20<>+0(SB), Y9
+	VMOVDQU      constant21<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4008,7 +4180,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y5, Y5
 	VMOVDQU      192(AX), Y8
-	VMOVDQU      constant21<>+0(SB), Y9
+	VMOVDQU      constant22<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4019,7 +4191,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y6, Y6
 	VMOVDQU      224(AX), Y8
-	VMOVDQU      constant22<>+0(SB), Y9
+	VMOVDQU      constant23<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4030,7 +4202,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y7, Y7
 	VMOVDQU      256(AX), Y8
-	VMOVDQU      constant15<>+0(SB), Y9
+	VMOVDQU      constant16<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4041,7 +4213,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y4, Y4
 	VMOVDQU      288(AX), Y8
-	VMOVDQU      constant16<>+0(SB), Y9
+	VMOVDQU      constant17<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4052,7 +4224,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y5, Y5
 	VMOVDQU      320(AX), Y8
-	VMOVDQU      constant17<>+0(SB), Y9
+	VMOVDQU      constant18<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4063,7 +4235,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y6, Y6
 	VMOVDQU      352(AX), Y8
-	VMOVDQU      constant18<>+0(SB), Y9
+	VMOVDQU      constant19<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4074,7 +4246,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y7, Y7
 	VMOVDQU      384(AX), Y8
-	VMOVDQU      constant19<>+0(SB), Y9
+	VMOVDQU      constant20<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4085,7 +4257,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y4, Y4
 	VMOVDQU      416(AX), Y8
-	VMOVDQU      constant20<>+0(SB), Y9
+	VMOVDQU      constant21<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4096,7 +4268,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y5, Y5
 	VMOVDQU      448(AX), Y8
-	VMOVDQU      constant21<>+0(SB), Y9
+	VMOVDQU      constant22<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4107,7 +4279,7 @@ loop95:
 	VPAND        Y9, Y10, Y10
 	VBLENDVPD    Y10, Y8, Y6, Y6
 	VMOVDQU      480(AX), Y8
-	VMOVDQU      constant22<>+0(SB), Y9
+	VMOVDQU      constant23<>+0(SB), Y9
 	VPBROADCASTD 4(CX), Y10
 	VPAND        Y9, Y10, Y10
 	VPCMPEQQ     Y9, Y10, Y9
@@ -4120,13 +4292,13 @@ loop95:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop95
-	JMP          done94
+	JG           loop98
+	JMP          done97
 
-unmasked93:
+unmasked96:
 	MOVQ n+16(FP), CX
 
-loop96:
+loop99:
 	VMOVDQU   (AX), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VBLENDVPD Y9, Y8, Y0, Y0
@@ -4149,9 +4321,9 @@ loop96:
 	VBLENDVPD Y9, Y8, Y7, Y7
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x10, CX
-	JG        loop96
+	JG        loop99
 
-done94:
+done97:
 	VPCMPGTQ     Y1, Y0, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
@@ -4183,31 +4355,31 @@ done94:
 	VZEROUPPER
 	RET
 
-DATA constant30<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f"
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
+DATA constant31<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f"
+GLOBL constant31<>(SB), RODATA|NOPTR, $32
 
 // func minMaxFloatsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (lo uint64, hi uint64, nans uint64)
 // Requires: AVX, AVX2
 TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
-	VMOVDQU constant31<>+0(SB), Y0
-	VMOVDQU constant31<>+0(SB), Y1
-	VMOVDQU constant31<>+0(SB), Y2
-	VMOVDQU constant31<>+0(SB), Y3
-	VMOVDQU constant32<>+0(SB), Y4
-	VMOVDQU constant32<>+0(SB), Y5
-	VMOVDQU constant32<>+0(SB), Y6
-	VMOVDQU constant32<>+0(SB), Y7
+	VMOVDQU constant32<>+0(SB), Y0
+	VMOVDQU constant32<>+0(SB), Y1
+	VMOVDQU constant32<>+0(SB), Y2
+	VMOVDQU constant32<>+0(SB), Y3
+	VMOVDQU constant33<>+0(SB), Y4
+	VMOVDQU constant33<>+0(SB), Y5
+	VMOVDQU constant33<>+0(SB), Y6
+	VMOVDQU constant33<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
-	VMOVDQU constant6<>+0(SB), Y9
+	VMOVDQU constant7<>+0(SB), Y9
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked97
+	JZ      unmasked100
 	MOVQ    n+16(FP), DX
 
-loop99:
+loop102:
 	VMOVDQU      (AX), Y10
-	VMOVDQU      constant15<>+0(SB), Y11
+	VMOVDQU      constant16<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4219,7 +4391,7 @@ loop99:
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y4, Y10, Y4
 	VMOVDQU      32(AX), Y10
-	VMOVDQU      constant16<>+0(SB), Y11
+	VMOVDQU      constant17<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4231,7 +4403,7 @@ loop99:
 	VMINPD       Y1, Y10, Y1
 	VMAXPD       Y5, Y10, Y5
 	VMOVDQU      64(AX), Y10
-	VMOVDQU      constant17<>+0(SB), Y11
+	VMOVDQU      constant18<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4243,7 +4415,7 @@ loop99:
 	VMINPD       Y2, Y10, Y2
 	VMAXPD       Y6, Y10, Y6
 	VMOVDQU      96(AX), Y10
-	VMOVDQU      constant18<>+0(SB), Y11
+	VMOVDQU      constant19<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4255,7 +4427,7 @@ loop99:
 	VMINPD       Y3, Y10, Y3
 	VMAXPD       Y7, Y10, Y7
 	VMOVDQU      128(AX), Y10
-	VMOVDQU      constant19<>+0(SB), Y11
+	VMOVDQU      constant20<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4267,7 +4439,7 @@ loop99:
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y4, Y10, Y4
 	VMOVDQU      160(AX), Y10
-	VMOVDQU      constant20<>+0(SB), Y11
+	VMOVDQU      constant21<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4279,7 +4451,7 @@ loop99:
 	VMINPD       Y1, Y10, Y1
 	VMAXPD       Y5, Y10, Y5
 	VMOVDQU      192(AX), Y10
-	VMOVDQU      constant21<>+0(SB), Y11
+	VMOVDQU      constant22<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4291,7 +4463,7 @@ loop99:
 	VMINPD       Y2, Y10, Y2
 	VMAXPD       Y6, Y10, Y6
 	VMOVDQU      224(AX), Y10
-	VMOVDQU      constant22<>+0(SB), Y11
+	VMOVDQU      constant23<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4303,7 +4475,7 @@ loop99:
 	VMINPD       Y3, Y10, Y3
 	VMAXPD       Y7, Y10, Y7
 	VMOVDQU      256(AX), Y10
-	VMOVDQU      constant15<>+0(SB), Y11
+	VMOVDQU      constant16<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4315,7 +4487,7 @@ loop99:
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y4, Y10, Y4
 	VMOVDQU      288(AX), Y10
-	VMOVDQU      constant16<>+0(SB), Y11
+	VMOVDQU      constant17<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4327,7 +4499,7 @@ loop99:
 	VMINPD       Y1, Y10, Y1
 	VMAXPD       Y5, Y10, Y5
 	VMOVDQU      320(AX), Y10
-	VMOVDQU      constant17<>+0(SB), Y11
+	VMOVDQU      constant18<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4339,7 +4511,7 @@ loop99:
 	VMINPD       Y2, Y10, Y2
 	VMAXPD       Y6, Y10, Y6
 	VMOVDQU      352(AX), Y10
-	VMOVDQU      constant18<>+0(SB), Y11
+	VMOVDQU      constant19<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4351,7 +4523,7 @@ loop99:
 	VMINPD       Y3, Y10, Y3
 	VMAXPD       Y7, Y10, Y7
 	VMOVDQU      384(AX), Y10
-	VMOVDQU      constant19<>+0(SB), Y11
+	VMOVDQU      constant20<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4363,7 +4535,7 @@ loop99:
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y4, Y10, Y4
 	VMOVDQU      416(AX), Y10
-	VMOVDQU      constant20<>+0(SB), Y11
+	VMOVDQU      constant21<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4375,7 +4547,7 @@ loop99:
 	VMINPD       Y1, Y10, Y1
 	VMAXPD       Y5, Y10, Y5
 	VMOVDQU      448(AX), Y10
-	VMOVDQU      constant21<>+0(SB), Y11
+	VMOVDQU      constant22<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4387,7 +4559,7 @@ loop99:
 	VMINPD       Y2, Y10, Y2
 	VMAXPD       Y6, Y10, Y6
 	VMOVDQU      480(AX), Y10
-	VMOVDQU      constant22<>+0(SB), Y11
+	VMOVDQU      constant23<>+0(SB), Y11
 	VPBROADCASTD 4(CX), Y12
 	VPAND        Y11, Y12, Y12
 	VPCMPEQQ     Y11, Y12, Y11
@@ -4401,13 +4573,13 @@ loop99:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop99
-	JMP          done98
+	JG           loop102
+	JMP          done101
 
-unmasked97:
+unmasked100:
 	MOVQ n+16(FP), CX
 
-loop100:
+loop103:
 	VMOVDQU (AX), Y9
 	VCMPPD  $0x03, Y9, Y9, Y10
 	VPOR    Y10, Y8, Y8
@@ -4430,9 +4602,9 @@ loop100:
 	VMAXPD  Y7, Y9, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop100
+	JG      loop103
 
-done98:
+done101:
 	VMINPD       Y1, Y0, Y0
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y0, Y0
@@ -4460,11 +4632,11 @@ done98:
 	VZEROUPPER
 	RET
 
-DATA constant31<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f"
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
-
-DATA constant32<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff"
+DATA constant32<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f"
 GLOBL constant32<>(SB), RODATA|NOPTR, $32
+
+DATA constant33<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff"
+GLOBL constant33<>(SB), RODATA|NOPTR, $32
 
 // func equalHeadersAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, want0 uint64, want1 uint64, care0 uint64, care1 uint64)
 // Requires: AVX, AVX2
@@ -4485,7 +4657,7 @@ TEXT ·equalHeadersAVX2(SB), NOSPLIT, $0-56
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop101:
+loop104:
 	VBROADCASTI128 (CX), Y4
 	VINSERTI128    $0x01, 32(CX), Y4, Y4
 	VBROADCASTI128 16(CX), Y5
@@ -4712,7 +4884,7 @@ loop101:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop101
+	JG             loop104
 	VZEROUPPER
 	RET
 
@@ -4732,7 +4904,7 @@ TEXT ·rangeLengthsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop102:
+loop105:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -4864,7 +5036,7 @@ loop102:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop102
+	JG             loop105
 	VZEROUPPER
 	RET
 
@@ -4884,7 +5056,7 @@ TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop103:
+loop106:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -4896,7 +5068,7 @@ loop103:
 	VINSERTI128    $0x01, 112(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant33<>+0(SB), Y2, Y2
+	VPSHUFB        constant34<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, BX
@@ -4911,7 +5083,7 @@ loop103:
 	VINSERTI128    $0x01, 240(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant33<>+0(SB), Y2, Y2
+	VPSHUFB        constant34<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4928,7 +5100,7 @@ loop103:
 	VINSERTI128    $0x01, 368(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant33<>+0(SB), Y2, Y2
+	VPSHUFB        constant34<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4945,7 +5117,7 @@ loop103:
 	VINSERTI128    $0x01, 496(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant33<>+0(SB), Y2, Y2
+	VPSHUFB        constant34<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4962,7 +5134,7 @@ loop103:
 	VINSERTI128    $0x01, 624(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant33<>+0(SB), Y2, Y2
+	VPSHUFB        constant34<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4979,7 +5151,7 @@ loop103:
 	VINSERTI128    $0x01, 752(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant33<>+0(SB), Y2, Y2
+	VPSHUFB        constant34<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -4996,7 +5168,7 @@ loop103:
 	VINSERTI128    $0x01, 880(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant33<>+0(SB), Y2, Y2
+	VPSHUFB        constant34<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -5013,7 +5185,7 @@ loop103:
 	VINSERTI128    $0x01, 1008(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant33<>+0(SB), Y2, Y2
+	VPSHUFB        constant34<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -5024,12 +5196,12 @@ loop103:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop103
+	JG             loop106
 	VZEROUPPER
 	RET
 
-DATA constant33<>+0(SB)/32, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
-GLOBL constant33<>(SB), RODATA|NOPTR, $32
+DATA constant34<>+0(SB)/32, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
+GLOBL constant34<>(SB), RODATA|NOPTR, $32
 
 // func indexAVX2(src unsafe.Pointer, n int, needle unsafe.Pointer, length int) (at int)
 // Requires: AVX, AVX2, BMI
@@ -5042,7 +5214,7 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTB (CX)(DX*1), Y1
 	MOVQ         n+8(FP), SI
 
-loop108:
+loop111:
 	VPCMPEQB  (AX), Y0, Y2
 	VPCMPEQB  (AX)(DX*1), Y1, Y3
 	VPAND     Y3, Y2, Y2
@@ -5053,32 +5225,32 @@ loop108:
 	VPMOVMSKB Y2, BX
 	SHLQ      $0x20, BX
 	ORQ       BX, DI
-	JZ        exhausted106
+	JZ        exhausted109
 
-candidate104:
+candidate107:
 	TZCNTQ DI, BX
 	ADDQ   AX, BX
 	MOVQ   DX, R8
 
-compare105:
+compare108:
 	DECQ    R8
-	JZ      found107
+	JZ      found110
 	MOVBLZX (CX)(R8*1), R9
 	CMPB    R9, (BX)(R8*1)
-	JE      compare105
+	JE      compare108
 	BLSRQ   DI, DI
-	JNZ     candidate104
+	JNZ     candidate107
 
-exhausted106:
+exhausted109:
 	ADDQ $0x00000040, AX
 	SUBQ $0x40, SI
-	JG   loop108
+	JG   loop111
 	MOVQ $-1, BX
 	MOVQ BX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found107:
+found110:
 	MOVQ src+0(FP), AX
 	SUBQ AX, BX
 	MOVQ BX, at+32(FP)
@@ -5091,11 +5263,11 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
 	MOVQ src+0(FP), AX
 	MOVQ n+8(FP), DX
 
-loop109:
+loop112:
 	MOVQ       (AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       $0x00000008, AX
 	SUBQ       $0x01, DX
-	JG         loop109
+	JG         loop112
 	VZEROUPPER
 	RET

@@ -34,6 +34,16 @@ func equalFloatsAVX2(dst, a, b unsafe.Pointer, n int) { panic("asm: no AVX2 in t
 
 func lessFloatsAVX2(dst, a, b unsafe.Pointer, n int) { panic("asm: no AVX2 in this build") }
 
+func addIntsAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64) { panic("asm: no AVX2 in this build") }
+
+func subtractIntsAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64) {
+	panic("asm: no AVX2 in this build")
+}
+
+func multiplyNarrowAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64) {
+	panic("asm: no AVX2 in this build")
+}
+
 func andAVX2(dst, src unsafe.Pointer, n int) { panic("asm: no AVX2 in this build") }
 
 func orAVX2(dst, src unsafe.Pointer, n int) { panic("asm: no AVX2 in this build") }

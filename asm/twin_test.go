@@ -143,6 +143,16 @@ func tryVectors[T any](f func(dst []uint64, a, b []T), input func(*trial) []T) f
 	return func(c *trial) any { return c.marks(func(dst []uint64) { f(dst, input(c), input(c)) }) }
 }
 
+func tryArithmetic(f func(dst, a, b []int64) bool) func(*trial) any {
+	return func(c *trial) any {
+		shift := []int{0, 1, 31, 32, 40}[c.IntN(5)]
+		operand := func() []int64 { return guarded(c, c.n, func() int64 { return int64(c.word()) >> shift }) }
+		dst, a, b := operand(), operand(), operand()
+		fits := f(dst, a, b)
+		return pair(fits, append([]int64{}, dst...))
+	}
+}
+
 func tryWords(f func(dst, src []uint64)) func(*trial) any {
 	return func(c *trial) any { return writes(rows[uint64](c), func(dst []uint64) { f(dst, rows[uint64](c)) }) }
 }
@@ -188,6 +198,9 @@ var trials = map[string]func(*trial) any{
 		src := guarded(c, c.n, func() int64 { return base + int64(c.Uint64())>>(c.IntN(12)*5+8) })
 		return c.marks(func(dst []uint64) { LookupInts(dst, src, base, guarded(c, c.IntN(9), c.Uint64)) })
 	},
+	"add":      tryArithmetic(AddInts),
+	"subtract": tryArithmetic(SubtractInts),
+	"multiply": tryArithmetic(MultiplyInts),
 	"widen floats": func(c *trial) any {
 		return tryFloatOutput(c, func(dst []float64) { WidenFloats(dst, floats[float32](c)) })
 	},

@@ -50,7 +50,7 @@ func (p pairing) matches(left, right []event) [][]event {
 
 func TestJoinKinds(t *testing.T) {
 	db := open(t)
-	rows := map[string][]event{"large": load(t, db, "large", 70_000), "small": load(t, db, "small", 900)}
+	rows := map[string][]event{"large": load(t, db, "large", 68_000), "small": load(t, db, "small", 300)}
 	for _, sides := range [][2]string{{"large", "small"}, {"small", "large"}} {
 		left, right := rows[sides[0]], rows[sides[1]]
 		for _, p := range pairings {

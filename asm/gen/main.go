@@ -38,6 +38,10 @@ var kernels = []struct {
 	{"equalFloats", "(dst, a, b ptr, n int)", compareVectors(equalFloats)},
 	{"lessFloats", "(dst, a, b ptr, n int)", compareVectors(lessFloats)},
 
+	{"addInts", "(dst, a, b ptr, n int) (flags uint64)", combineInts(sums)},
+	{"subtractInts", "(dst, a, b ptr, n int) (flags uint64)", combineInts(differences)},
+	{"multiplyNarrow", "(dst, a, b ptr, n int) (flags uint64)", combineInts(narrowProducts)},
+
 	{"and", "(dst, src ptr, n int)", combineMasks(and)},
 	{"or", "(dst, src ptr, n int)", combineMasks(or)},
 	{"andNot", "(dst, src ptr, n int)", combineMasks(andNot)},

@@ -137,10 +137,34 @@ func (b *band) findMaxima(op *flow.Op, x *index) error {
 	return op.Err()
 }
 
-// narrow drops the start of a span, up to the first row with a rank of least.
-func (b *band) narrow(s span, least int64) span {
-	skipped, _ := slices.BinarySearch(b.ranks[s.from:s.to], least)
-	return span{s.from + uint32(skipped), s.to}
+// maxGallop is how far from a hint a search goes in growing steps. Past that the
+// hint was no good, and the whole span is halved.
+const maxGallop = 64
+
+// narrow drops the start of a span, up to the first row with a rank of least. It
+// looks near a hint first, since probe rows often come in order.
+func (b *band) narrow(s span, least int64, hint uint32) span {
+	lo, hi := s.from, s.to // the answer lies from lo to hi
+	if hint > lo && hint <= hi && b.ranks[hint-1] >= least {
+		for step := uint32(1); step <= maxGallop && hint-s.from >= step && lo == s.from; step *= 2 {
+			if b.ranks[hint-step] >= least {
+				hi = hint - step
+			} else {
+				lo = hint - step + 1
+			}
+		}
+	} else if hint >= lo && hint <= hi {
+		lo = hint
+		for step := uint32(1); step <= maxGallop && s.to-hint >= step && hi == s.to; step *= 2 {
+			if b.ranks[hint+step-1] < least {
+				lo = hint + step
+			} else {
+				hi = hint + step - 1
+			}
+		}
+	}
+	skipped, _ := slices.BinarySearch(b.ranks[lo:hi], least)
+	return span{lo + uint32(skipped), s.to}
 }
 
 // seek returns the first place in a span that ends its bucket, whose second rank

@@ -13,13 +13,21 @@ import (
 // everyRow is the rows of a full batch. It is read-only.
 var everyRow = vec.Sequence(nil, 0, vec.BatchRows)
 
+// minHugeBytes is about where small pages outgrow the TLB.
+const minHugeBytes = 8 << 20
+
 // allocate returns n zeros, counted against the memory limit.
 func allocate[T any](op *flow.Op, n int) ([]T, error) {
 	var element T
-	if err := op.Memory.Reserve(n * int(unsafe.Sizeof(element))); err != nil {
+	bytes := n * int(unsafe.Sizeof(element))
+	if err := op.Memory.Reserve(bytes); err != nil {
 		return nil, err
 	}
-	return make([]T, n), nil
+	s := make([]T, n)
+	if bytes >= minHugeBytes {
+		adviseHugePages(unsafe.Pointer(&s[0]), bytes)
+	}
+	return s, nil
 }
 
 // eachBatch works on n rows in parallel, a batch's worth at a time. Each worker

@@ -27,7 +27,7 @@ type index struct {
 	keyed, distinct, buckets int
 
 	// The rows of the key numbered n are rows[starts[n]:starts[n+1]], or, when
-	// keys are unique, just rows[n].
+	// keys are unique, just rows[n]. If that is always n, rows is nil.
 	starts, rows []uint32
 }
 
@@ -112,6 +112,9 @@ func (x *index) fill(op *flow.Op, numbers, list []uint32) (err error) {
 	if !x.unique() {
 		return x.distribute(op, numbers, list)
 	}
+	if countsUp(numbers) {
+		return nil
+	}
 	if x.rows, err = allocate[uint32](op, x.buckets); err != nil {
 		return err
 	}
@@ -125,6 +128,16 @@ func (x *index) fill(op *flow.Op, numbers, list []uint32) (err error) {
 			return nil
 		}
 	})
+}
+
+// countsUp reports whether each number is its own place, as with sorted keys.
+func countsUp(numbers []uint32) bool {
+	for i, number := range numbers {
+		if number != uint32(i) {
+			return false
+		}
+	}
+	return true
 }
 
 // distribute is a stable counting sort.

@@ -13,12 +13,16 @@ import (
 // span is the places from to to-1 in an index's rows.
 type span struct{ from, to uint32 }
 
+// hintCount is how many keys have a hint of their own for searching a band.
+const hintCount = 1 << 14
+
 // matcher finds the matches of one probe batch after another, for one goroutine.
 type matcher struct {
 	*join
 	packer         packer
 	readers        []digitReader
-	sorted, second floors // of the band's bounds
+	sorted, second floors             // of the band's bounds
+	hints          *[hintCount]uint32 // by key number: where its last search ended
 
 	batch   *vec.Batch
 	hits    []uint32 // its rows that have candidates
@@ -49,6 +53,7 @@ func (j *join) newMatcher(w *flow.Worker) *matcher {
 		m.readers = append(m.readers, j.index.fields[i].newReader())
 	}
 	if b := j.band; b != nil {
+		m.hints = new([hintCount]uint32)
 		if m.sorted = (floors{bound: b.sorted, expr: j.scope.Compile(w, b.sorted.probe)}); b.second != nil {
 			m.second = floors{bound: b.second, expr: j.scope.Compile(w, b.second.probe)}
 		}
@@ -94,10 +99,14 @@ func (m *matcher) narrow() {
 	if m.sorted.read(m.batch); m.band.second != nil {
 		m.second.read(m.batch)
 	}
-	m.keepHits(func(row uint32, s *span) bool {
-		*s = m.band.narrow(*s, m.sorted.least[row])
-		return !m.sorted.isNull(row) && !m.second.isNull(row)
-	})
+	for i, row := range m.hits {
+		s, hint := &m.spans[i], &m.hints[m.numbers[i]%hintCount]
+		*s = m.band.narrow(*s, m.sorted.least[row], *hint)
+		if *hint = s.from; m.second.bound != nil {
+			s.from = m.band.seek(*s, m.second.least[row])
+		}
+	}
+	m.keepHits(func(row uint32, _ *span) bool { return !m.sorted.isNull(row) && !m.second.isNull(row) })
 }
 
 // keepHits drops the hits that have no candidates left, or that keep refuses.
@@ -146,12 +155,13 @@ func (m *matcher) match(quota int) error {
 }
 
 func (m *matcher) pairUnique() {
-	m.probeRows, m.buildRows = append(m.probeRows[:0], m.hits...), vec.Sized(m.buildRows, len(m.hits))
-	rows, found := m.index.rows, m.buildRows[:len(m.numbers)]
-	for i, number := range m.numbers {
-		found[i] = rows[number]
+	// The pairs take the place of the hits, which are all used at once.
+	m.probeRows, m.buildRows, m.next = m.hits, m.numbers, len(m.hits)
+	if rows, found := m.index.rows, m.buildRows; rows != nil {
+		for i, number := range found {
+			found[i] = rows[number]
+		}
 	}
-	m.next = len(m.hits)
 }
 
 func (m *matcher) pair(quota int) {

@@ -118,6 +118,7 @@ func (e *estimator) chooseAllSides(n plan.Node) plan.Node { return everywhere(e.
 //	Join left(small, large) => Join right(large, small)
 func (e *estimator) chooseSides(j *plan.Join) plan.Node {
 	if e.rows(j.Left) >= holdShare*e.rows(j.Right) {
+		e.dropRepeats(j)
 		return j
 	}
 	kind, swaps := swapped[j.Kind]
@@ -133,6 +134,30 @@ func (e *estimator) chooseSides(j *plan.Join) plan.Node {
 		j.Keys[i].Left, j.Keys[i].Right = key.Right, key.Left
 	}
 	return exactly(j, columns)
+}
+
+// minRepeats is how often the average key must repeat, in at least minRepeated
+// rows, for grouping them to be cheaper than holding them.
+const minRepeats, minRepeated = 4, 1 << 16
+
+// dropRepeats has a join that only asks whether a key is there hold each one once.
+//
+//	Join semi(a, b, keys k) => Join semi(a, Aggregate(b, keys k), keys k)
+func (e *estimator) dropRepeats(j *plan.Join) {
+	if j.Kind.Pairs() || j.Cond != nil || len(j.Keys) == 0 || e.rows(j.Right) < minRepeated {
+		return
+	}
+	var keys []plan.Binding
+	for _, key := range j.Keys {
+		c, ok := key.Right.(*plan.Column)
+		if !ok || slices.Contains(keys, plan.Define(c)) || e.domain(c) == 0 {
+			return
+		}
+		keys = append(keys, plan.Define(c))
+	}
+	if e.groups(j.Right, false, keys)*minRepeats < e.rows(j.Right) {
+		j.Right = &plan.Aggregate{Input: j.Right, Keys: keys}
+	}
 }
 
 // manyMatches is the number of matches for each left row from which finding
