@@ -302,7 +302,9 @@ func bindArrayBuild(c *call) (*Scalar, error) {
 		var source vec.Vector
 		return func(dst []byte, args []*vec.Vector, row int) ([]byte, error) {
 			n, err := builtLength(args[1], row)
-			if err != nil {
+			if err != nil && (args[0].IsNull(row) || args[2].IsNull(row)) {
+				return dst, errNullRow // a NULL raises no error
+			} else if err != nil {
 				return dst, err
 			}
 			filler, at := args[2], row

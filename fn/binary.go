@@ -18,12 +18,14 @@ const uuidBytes = 16
 // octets takes the bytes of text as they are, where a cast would read escapes.
 var octets = param{name: "BINARY", usual: vec.Binary, takes: func(t vec.Type) bool { return t == vec.Binary || t.IsText() }}
 
+var blobOrText = param{name: "BINARY", usual: vec.Binary, takes: is(vec.Binary), converts: vec.Type.IsText}
+
 var binaryFunctions = family{"Bytes and UUIDs", []function{
 	{"length", "", example{}, []form{{params{declared(blob)}, plain(vec.Int, byteLengths)}}},
 	{"strlen", "", example{}, []form{{params{declared(blob)}, plain(vec.Int, byteLengths)}}},
 	{"||", "", example{}, []form{
-		{params{declared(blob), blob}, building(vec.Binary, concat)},
-		{params{blob, declared(blob)}, building(vec.Binary, concat)},
+		{params{declared(blob), blobOrText}, building(vec.Binary, concat)},
+		{params{blobOrText, declared(blob)}, building(vec.Binary, concat)},
 	}},
 	{"base64 to_base64", "Bytes in base64. With a count, only that many bytes from the start.", example{"base64('tsdb')", "dHNkYg=="}, []form{
 		{params{octets, optional(integer)}, building(vec.Varchar, appendBase64)},

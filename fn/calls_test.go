@@ -103,7 +103,7 @@ func samples(t *testing.T) map[vec.Type][]vec.Value {
 func TestEveryFunction(t *testing.T) {
 	r, byType := rand.New(rand.NewPCG(1, 1)), samples(t)
 	var all []vec.Value
-	for typ := vec.Null; typ.Known(); typ++ {
+	for _, typ := range slices.Sorted(maps.Keys(byType)) {
 		all = append(all, byType[typ]...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(registry)) {
@@ -124,8 +124,9 @@ func TestEveryFunction(t *testing.T) {
 
 func TestEveryCast(t *testing.T) {
 	r, byType := rand.New(rand.NewPCG(2, 2)), samples(t)
-	for from := vec.Null; from.Known(); from++ {
-		for to := vec.Bool; to.Known() && byType[from] != nil; to++ {
+	types := slices.Sorted(maps.Keys(byType))
+	for _, from := range types {
+		for _, to := range types[1:] {
 			for _, try := range []bool{false, true} {
 				if s, err := Cast(from, to, try); err == nil {
 					checkBatch(t, r, s, randomRows(r, s, []vec.Value{{Type: from}}, noneConstant, byType))

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -93,21 +94,41 @@ func TestParquetPagesAndRowGroups(t *testing.T) {
 func TestParquetRefusesOnlyColumnsThatAreRead(t *testing.T) {
 	type row struct {
 		Fine   int64
-		List   []int32
-		Price  int64 `parquet:",decimal(2:10)"`
+		List   [][]int32 `parquet:",list"`
+		Price  int64     `parquet:",decimal(2:10)"`
 		Binary []byte
 		Huge   uint64
 	}
-	content := parquetOf(t, []row{{1, []int32{2}, 3, []byte("\xc3"), math.MaxUint64}, {Binary: []byte("\xa9")}})
+	content := parquetOf(t, []row{{1, [][]int32{{2}}, 1e10, []byte("\xc3"), math.MaxUint64}, {Binary: []byte("\xa9")}})
 	s, err := Open([]string{writeFile(t, t.TempDir(), "f.parquet", content)}, Options{})
 	require.NoError(t, err)
 	got, err := render(s, []int{0})
 	require.NoError(t, err)
 	assert.Equal(t, "Fine:LONG\n1\n0\n", got)
-	for i, want := range []string{"nested type", `column "Price": the Parquet type DECIMAL(10,2) is not supported`, "not valid UTF-8", "18446744073709551615 is out of range"} {
+	for i, want := range []string{"nested type", `column "Price": the value 10000000000 is out of range for DECIMAL(10,2)`, "not valid UTF-8", "18446744073709551615 is out of range"} {
 		_, err := render(s, []int{i + 1})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestParquetListsAndDecimals(t *testing.T) {
+	type row struct {
+		Old   []int32
+		Words []string `parquet:",list"`
+		Price [9]byte  `parquet:",decimal(2:20)"`
+		ID    [16]byte `parquet:",uuid"`
+	}
+	rows, want := make([]row, 9000), "Old:INT[],Words:VARCHAR[],Price:DECIMAL(20,2),ID:UUID\n"
+	var lines strings.Builder
+	for i := range rows {
+		rows[i] = row{Old: make([]int32, i%4), Words: []string{strconv.Itoa(i)}, Price: [9]byte{255, 255, 255, 255, 255, 255, 255, 255, 251}}
+		old := []string{"[]", "[0]", "[0,0]", "[0,0,0]"}[i%4]
+		fmt.Fprintf(&lines, "%s,[\"%d\"],-0.05,00000000-0000-0000-0000-000000000000\n", old, i)
+	}
+	got, err := load(writeFile(t, t.TempDir(), "f.parquet", parquetOf(t, rows)), "", nil)
+	require.NoError(t, err)
+	plain := strings.NewReplacer(`"`, "", "|", ",", " ", ",")
+	assert.Equal(t, plain.Replace(want+lines.String()), plain.Replace(got))
 }
 
 func TestParquetGlobAndCopy(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -82,16 +83,17 @@ func (c *cursor) number(t *token, negative bool) vec.Value {
 }
 
 // parseNumber reads a decimal number. It may have _ between digits, and end in d for
-// a DOUBLE or, if it is whole, in L. The value has its type even beside an error.
+// a DOUBLE or, if it is whole, in L. A whole number beyond LONG is a DECIMAL. The
+// value has its type even beside an error.
 func parseNumber(text string, negative bool) (vec.Value, error) {
-	whole := true
+	whole, long := true, false
 	for i := range len(text) {
 		switch ch := text[i]; {
 		case isDigit(text, i), ch == '_' && isDigit(text, i-1) && isDigit(text, i+1):
 		case strings.IndexByte(".eE+-", ch) >= 0:
 			whole = false
 		case (ch == 'L' || ch == 'l') && whole && i == len(text)-1:
-			text = text[:i]
+			text, long = text[:i], true
 		case (ch == 'D' || ch == 'd') && i == len(text)-1:
 			text, whole = text[:i], false
 		default:
@@ -101,6 +103,11 @@ func parseNumber(text string, negative bool) (vec.Value, error) {
 	text = signedDigits(text, negative)
 	if whole {
 		n, err := strconv.ParseInt(text, 10, 64)
+		if err != nil && !long {
+			if exact, ok := fn.Exact(vec.Value{Type: vec.Double, Valid: true, Text: text}); ok {
+				return exact, nil
+			}
+		}
 		return vec.IntValue(vec.Long, n), err
 	}
 	x, err := strconv.ParseFloat(text, 64)

@@ -18,12 +18,6 @@ var missingTypes = strings.Fields(`TIME LONG128 LONG256 GEOHASH JSON JSONB HUGEI
 
 var decimalNames = []string{"DECIMAL", "NUMERIC"}
 
-// isTypeName reports whether a word, in upper case, is the name of a type.
-func isTypeName(word string) bool {
-	_, ok := vec.ParseType(word)
-	return ok || slices.Contains(decimalNames, word)
-}
-
 // typeLength returns the number of tokens in the type name that comes next.
 func (c *cursor) typeLength() int {
 	for _, name := range longTypeNames {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/vec"
@@ -178,9 +179,19 @@ func Choose(branches []Branch, otherwise Expr) Expr {
 func Define(e Expr) Binding {
 	c, ok := e.(*Column)
 	if !ok {
-		c = &Column{Name: e.String(), Type: e.ResultType()}
+		c = &Column{Name: columnName(e.String()), Type: e.ResultType()}
 	}
 	return Binding{Column: c, Expr: e}
+}
+
+// columnName shortens the text that names a computed column. It holds the names
+// of the columns that it reads, and so could double with each level of a query.
+func columnName(text string) string {
+	const longest = 200
+	if len(text) <= longest {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longest], "") + "..."
 }
 
 // MustApply is [Apply] for a call that the planner makes up, and knows to suit

@@ -1,0 +1,98 @@
+package vec_test
+
+import (
+	"bytes"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/vectest"
+)
+
+// randomDigits returns a number of any length, often next to a power of two.
+func randomDigits(rng *rand.Rand) vec.Int128 {
+	n := new(big.Int).Lsh(big.NewInt(1), rng.UintN(126))
+	if rng.IntN(2) == 0 {
+		n.Mod(vec.Int128{Hi: rng.Int64(), Lo: rng.Uint64()}.Big(), n)
+	}
+	n.Add(n, big.NewInt(rng.Int64N(2)))
+	x := vec.Int128{Hi: new(big.Int).Rsh(n, 64).Int64(), Lo: n.Uint64()}
+	if rng.IntN(2) == 0 {
+		return x.Neg()
+	}
+	return x
+}
+
+func TestDecimalsAgreeWithBigInts(t *testing.T) {
+	rng, wide := rand.New(rand.NewPCG(1, 2)), vec.DecimalOf(vec.MaxDigits, 0)
+	for range 20_000 {
+		x, y := randomDigits(rng), randomDigits(rng)
+		a, b := x.Big(), y.Big()
+		require.Equal(t, a.String(), string(x.Append(nil, 0)))
+		sum, _ := x.Add(y)
+		require.Zero(t, sum.Big().Cmp(new(big.Int).Add(a, b)))
+		product, fits := x.Mul(y)
+		want := new(big.Int).Mul(a, b)
+		require.Equal(t, want.BitLen() < 128, fits)
+		require.True(t, !fits || product.Big().Cmp(want) == 0)
+		if y.Sign() != 0 {
+			quo, rem := x.QuoRem(y)
+			wantQuo, wantRem := new(big.Int).QuoRem(a, b, new(big.Int))
+			require.True(t, quo.Big().Cmp(wantQuo) == 0 && rem.Big().Cmp(wantRem) == 0, "%s / %s", a, b)
+		}
+
+		v := vec.New(wide)
+		v.AppendDecimal(x)
+		v.AppendValue(vec.DecimalValue(wide, y))
+		require.Equal(t, []vec.Int128{x, y, x}, []vec.Int128{v.Decimal(0), v.Decimal(1), v.Value(0).Decimal()})
+		require.Equal(t, vec.MakeHeader([]byte(vec.DecimalValue(wide, x).Text), 0), v.Texts[0])
+		require.Equal(t, a.Cmp(b), bytes.Compare(v.Bytes(0), v.Bytes(1)))
+	}
+}
+
+func TestArraysKeepElementsAndOrder(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	nullsLast := func(a, b vec.Value) int {
+		switch {
+		case a.Valid && b.Valid:
+			return a.Compare(b)
+		case a.Valid:
+			return -1
+		case b.Valid:
+			return 1
+		}
+		return 0
+	}
+	for i := range 6000 {
+		element, n := vectest.Types[i%len(vectest.Types)], rng.IntN(6)
+		elements, cut := vectest.Random(rng, element, n), rng.IntN(n+1)
+		arrays, back := vec.New(vec.ArrayOf(element)), new(vec.Vector)
+		arrays.AppendArray(elements, 0, cut)
+		arrays.AppendNull()
+		arrays.AppendArray(elements, cut, n)
+		require.Equal(t, []uint32{uint32(cut), uint32(cut), uint32(n)}, arrays.Unpack(back, nil))
+		values := vectest.Values(elements)
+		require.True(t, vectest.Same(values, vectest.Values(back)))
+		require.Equal(t, slices.CompareFunc(values[:cut], values[cut:], nullsLast), bytes.Compare(arrays.Bytes(0), arrays.Bytes(2)))
+	}
+}
+
+// These numbers and bytes are in files, and can never change.
+func TestStoredForms(t *testing.T) {
+	require.Equal(t, []vec.Type{13, 14, 15, 16, 0x020f11, 0x0a2612, 0x020f1113}, []vec.Type{
+		vec.Interval, vec.UUID, vec.Binary, vec.IPv4, vec.DecimalOf(15, 2), vec.DecimalOf(38, 10), vec.ArrayOf(vec.DecimalOf(15, 2)),
+	})
+	for _, unknown := range []vec.Type{17, 20, vec.Micros, 0x2611, 0x030211, 0x2712, 0x01020f11, 0x0713<<8 | 19, 0x0c13} {
+		require.False(t, unknown.Known(), "%#x", uint32(unknown))
+	}
+	require.Equal(t, "\x7d\xfe\xd4", vec.DecimalValue(vec.DecimalOf(20, 2), vec.Int128Of(-300)).Text)
+	require.Equal(t, "\x80\x00\x02\x5b\x7f\x3d\x40\x05\x80\x00\x00\x01", vec.IntervalValue(1, 5).Text)
+	elements := vec.New(vec.Binary)
+	elements.AppendText([]byte("a\x00"))
+	elements.AppendNull()
+	require.Equal(t, "\x01a\x00\xff\x00\x02", string(vec.PackElement(vec.PackElement(nil, elements, 0), elements, 1)))
+}
