@@ -120,7 +120,7 @@ func (in *input) keepFirst(op *flow.Op, n *plan.Window) error {
 	}
 	var last *vec.Vector // the key of the last top row
 	cursor, wanted, done := in.whole.NewCursor(new(flow.Worker)), n.Top, false
-	for morsel := 0; morsel < in.whole.Morsels; morsel++ {
+	for morsel := range in.whole.Morsels {
 		err := flow.Read(op, cursor, morsel, func(b *vec.Batch) error {
 			if wanted -= min(wanted, int64(b.Rows)); wanted > 0 || key < 0 {
 				done = wanted == 0

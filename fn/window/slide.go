@@ -124,7 +124,7 @@ func (s *Sliding) values() marks {
 
 func (s *Sliding) counting() func() Slider {
 	values := s.values()
-	count := func(out *vec.Vector, pieces ...Ranges) error {
+	count := Slider(func(out *vec.Vector, pieces ...Ranges) error {
 		out.Resize(vec.Long, len(pieces[0].Lo))
 		clear(out.Ints)
 		for _, r := range pieces {
@@ -133,7 +133,7 @@ func (s *Sliding) counting() func() Slider {
 			}
 		}
 		return nil
-	}
+	})
 	return func() Slider { return count }
 }
 

@@ -79,8 +79,8 @@ func (s *scanner[T, Op]) extend(state T, lo, hi int) T {
 func (s *scanner[T, Op]) scan(out []T, r Ranges) {
 	values, flip, dense := s.values, s.flip, len(s.valid) == 0
 	los, his := r.Lo[:len(out)], r.Hi[:len(out)]
-	for first, end := 0, 0; first < len(out); first = end {
-		end = r.run(first)
+	for first := 0; first < len(out); {
+		end := r.run(first)
 		state, from := s.empty(), los[end-1]
 		for i := end - 1; i >= first; i-- {
 			if lo := los[i]; dense && lo+1 == from {
@@ -99,6 +99,7 @@ func (s *scanner[T, Op]) scan(out []T, r Ranges) {
 			}
 			out[i], from = combine[T, Op](out[i], state), his[i]
 		}
+		first = end
 	}
 }
 

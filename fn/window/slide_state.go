@@ -127,23 +127,23 @@ func (s *stateSlider) spread(r Ranges, lefts, rights int) {
 		return
 	}
 	links := s.each(lefts, size).Offsets
-	for first, end := 0, 0; first < n; first = end {
-		end = r.run(first)
+	for first := 0; first < n; {
+		end := r.run(first)
 		for i := first; i < end-1; i++ {
 			s.add(lefts+(n-1-i)*size, r.Lo[i], r.Lo[i+1])
 		}
-		links[n-end] = 0
+		links[n-end], first = 0, end
 	}
 	s.flush()
 	s.Merge(s.groups(s.words, links[1:]), s.words[lefts:], size)
 
 	links = s.each(rights, size).Offsets
-	for first, end := 0, 0; first < n; first = end {
-		end = r.run(first)
+	for first := 0; first < n; {
+		end := r.run(first)
 		for i, from := first, r.Lo[end-1]; i < end; i, from = i+1, r.Hi[i] {
 			s.add(rights+i*size, from, r.Hi[i])
 		}
-		links[first] = 0
+		links[first], first = 0, end
 	}
 	s.flush()
 	s.Merge(s.groups(s.words, links[1:]), s.words[rights:], size)
