@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"sync/atomic"
@@ -131,7 +132,7 @@ func (c *asofCursor) Next() (_ *vec.Batch, err error) {
 			c.prepare()
 		}
 		from := c.next
-		if err := c.matchRun(); err != nil {
+		if err := cmp.Or(c.matchRun(), c.matcher.count()); err != nil {
 			return nil, err
 		}
 		if out := c.assemble(from); out.Rows > 0 {

@@ -1,10 +1,12 @@
 package series
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -28,6 +30,7 @@ type matcher struct {
 	earlier  []sighting // by key, its last row in the digests absorbed
 	absorbed []int      // by morsel: zero, or one more than a morsel down to which all are
 	spare    *chunk     // for making digests
+	size     memory.Gauge
 }
 
 // sighting is a row of a digest.
@@ -39,6 +42,7 @@ func (j *asof) newMatcher(w *flow.Worker) *matcher {
 	m := &matcher{
 		asof: j, worker: w, chunk: newChunk(j.op, w, j.right, j.rightOut, j.rightKeys),
 		time: slices.Index(j.rightOut, j.right.Index(j.RightTime)), absorbed: make([]int, len(j.starts)),
+		size: j.op.Memory.NewGauge(),
 	}
 	m.rewind()
 	return m
@@ -69,6 +73,11 @@ func (m *matcher) fitKeys() {
 	m.last, m.earlier = vec.Extended(m.last, m.chunk.index.Len()), vec.Extended(m.earlier, m.chunk.index.Len())
 }
 
+// count charges the memory that keys and rows from outside the chunk have added.
+func (m *matcher) count() error {
+	return cmp.Or(m.chunk.count(), m.size.Set(8*(cap(m.last)+cap(m.earlier)+cap(m.absorbed))))
+}
+
 // covers reports whether no later morsel has a row at or before t.
 func (m *matcher) covers(t int64) bool {
 	return m.morsel+1 == len(m.starts) || t < m.starts[m.morsel+1]
@@ -97,7 +106,7 @@ func (m *matcher) publish(morsel int, from *chunk) error {
 	if !m.digests[morsel].CompareAndSwap(nil, d) {
 		return nil
 	}
-	return m.op.Memory.Reserve(d.rows.Size() + d.keys.Size())
+	return m.op.Memory.Reserve(d.size())
 }
 
 // match appends to matches the row for each key, within its bounds.
@@ -194,7 +203,7 @@ func (m *matcher) absorb(morsel int) error {
 		}
 	}
 	m.absorbed[morsel] = morsel + 1
-	return m.op.Err()
+	return cmp.Or(m.count(), m.op.Err())
 }
 
 func (m *matcher) nullRow() uint32 {

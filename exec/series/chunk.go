@@ -1,8 +1,8 @@
-// Package series holds the operators on rows in time order that follow each
-// key by itself: ASOF JOIN, LATEST ON and FILL. It is not public API.
+// Package series holds the operators on rows in order: ASOF JOIN, LATEST ON,
+// FILL and timestamp_sequence. It is not public API.
 //
-// Each numbers its keys with a [hash.Index], and keeps what it knows of a key
-// in arrays by that number.
+// Those that follow each key by itself number their keys with a [hash.Index],
+// and keep what they know of a key in arrays by that number.
 package series
 
 import (
@@ -68,9 +68,16 @@ func (c *chunk) load(morsel int) error {
 		c.numbers = append(c.numbers, c.index.Number(c.picked.Cols, b.Rows)...)
 		c.picked.Cols = flow.Pick(c.picked.Cols, b, c.kept)
 		c.rows.Append(&c.picked, 0, b.Rows)
-		return c.size.Set(c.rows.Size() + c.index.Size())
+		return c.count()
 	})
 }
+
+// count charges the memory that c holds.
+func (c *chunk) count() error {
+	return c.size.Set(c.rows.Size() + c.index.Size() + 4*(cap(c.numbers)+cap(c.last)))
+}
+
+func (d *digest) size() int { return d.rows.Size() + d.keys.Size() }
 
 // digest returns a copy of the loaded morsel's last row for each key.
 func (c *chunk) digest() *digest {

@@ -1,9 +1,12 @@
 package series
 
 import (
+	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
@@ -16,18 +19,14 @@ func Latest(op *flow.Op, node *plan.Latest, input *flow.Source) (*flow.Source, e
 	keys := placesOf(input, node.Keys)
 	l := &latest{
 		op: op, node: node, input: input, keys: keys, chunks: make([]*chunk, op.Threads()),
-		index: hash.NewIndex(typesAt(input.Columns, keys)...), rows: flow.NewBatch(input.Columns),
+		index: hash.NewIndex(typesAt(input.Columns, keys)...), rows: flow.NewBatch(input.Columns), size: op.Memory.NewGauge(),
 	}
-	size := op.Memory.NewGauge()
 	// Rounds start small, as the last morsel is often enough.
 	for end, round := input.Morsels, 1; end > 0; {
 		first, err := l.settledFrom(end - 1)
 		if err == nil && first == end {
 			first, round = max(end-round, 0), min(2*round, 8*op.Threads())
 			err = l.read(first, end)
-		}
-		if err == nil {
-			err = size.Set(2*l.rows.Size() + l.index.Size())
 		}
 		if err != nil {
 			return nil, err
@@ -49,6 +48,7 @@ type latest struct {
 	index *hash.Index
 	found []bool     // by key number
 	rows  *vec.Batch // latest first
+	size  memory.Gauge
 }
 
 // settledFrom returns the first of the morsels up to last that hold no key
@@ -78,6 +78,8 @@ func (l *latest) number(keys []*vec.Vector, n int) []uint32 {
 // read adds the keys that are new in morsels first to end-1.
 func (l *latest) read(first, end int) error {
 	digests := make([]*digest, end-first)
+	var held atomic.Int64
+	defer func() { l.op.Memory.Release(int(held.Load())) }()
 	err := l.op.Parallel(sched.InOrder(len(digests)), func(w *flow.Worker) func(int) error {
 		if l.chunks[w.ID] == nil {
 			l.chunks[w.ID] = newChunk(l.op, w, l.input, placesOf(l.input, l.input.Columns), l.keys)
@@ -87,6 +89,10 @@ func (l *latest) read(first, end int) error {
 				return err
 			}
 			digests[i] = l.chunks[w.ID].digest()
+			if err := l.op.Memory.Reserve(digests[i].size()); err != nil {
+				return err
+			}
+			held.Add(int64(digests[i].size()))
 			return nil
 		}
 	})
@@ -102,6 +108,10 @@ func (l *latest) read(first, end int) error {
 			}
 		}
 		l.rows.AppendRows(d.rows, fresh)
+		// The rows count twice, as they are copied to be put in order.
+		if err := cmp.Or(l.size.Set(2*l.rows.Size()+l.index.Size()+cap(l.found)), l.op.Err()); err != nil {
+			return err
+		}
 	}
 	return nil
 }

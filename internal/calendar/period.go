@@ -22,7 +22,9 @@ var errTooManyPeriods = fmt.Errorf("it makes more than %d ranges", MaxPeriods)
 // ExchangeError reports an interval literal that needs an exchange's calendar.
 type ExchangeError struct{ Code string }
 
-func (e *ExchangeError) Error() string { return "the exchange calendar " + e.Code + " is not supported" }
+func (e *ExchangeError) Error() string {
+	return "the exchange calendar " + e.Code + " is not supported"
+}
 
 // periods reads an interval literal:
 //
