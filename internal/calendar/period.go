@@ -40,9 +40,9 @@ type periods struct {
 	length, every duration // each is nil if absent
 	count         int
 
-	zones          map[string]*time.Location
-	ranges         []Range
-	made, expanded int // counted against the limits
+	zones                   map[string]*time.Location
+	ranges                  []Range
+	entries, made, expanded int // counted against the limits
 }
 
 // setting is where, and on which days, an entry applies.
@@ -115,6 +115,9 @@ func (p *periods) cutSetting(text string, s setting) (_ string, _ setting, err e
 
 // entry adds one entry, at a time of day if one follows its list.
 func (p *periods) entry(text, clock string, s setting) error {
+	if p.entries++; p.entries > MaxPeriods { // even if the days leave none of them
+		return errTooManyPeriods
+	}
 	clock, s, err := p.cutSetting(clock, s)
 	if err != nil {
 		return err

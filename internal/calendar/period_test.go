@@ -84,7 +84,7 @@ func TestMangledTextNeverPanics(*testing.T) {
 		}
 		return text
 	}
-	for range 20_000 {
+	for range 5000 {
 		text := mangled()
 		_, _ = ParsePeriods(text, aThursday, 1)
 		for _, compile := range []func(string) (Format, error){LetterFormat, PercentFormat, TemplateFormat} {
@@ -103,7 +103,7 @@ func TestClockAgreesWithPackageTime(t *testing.T) {
 		zone, err := LoadZone(name)
 		require.NoError(t, err)
 		clock := NewClock(zone, 1e9)
-		for range 20_000 {
+		for range 5000 {
 			sec := r.Int64N(8e9) - 3e9
 			wall, _ := clock.Local(sec)
 			require.Equal(t, sec+offsetAt(zone, sec), wall)

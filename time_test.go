@@ -1,0 +1,73 @@
+package tsdb_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb"
+)
+
+func TestRangesAcrossMorselsAndOverlappingSegments(t *testing.T) {
+	// The rows come a second apart, and v counts them. Odd ones arrive late.
+	const rows = 400_000
+	db := open(t, fmt.Sprintf(`
+		CREATE TABLE t (ts TIMESTAMP, v LONG) TIMESTAMP(ts) PARTITION BY DAY;
+		INSERT INTO t SELECT to_timestamp(v), v FROM range(0, %[1]d) v WHERE v %% 2 = 0 OR v > 200_000;
+		INSERT INTO t SELECT to_timestamp(v), v FROM range(1, 200_000, 2) v`, rows))
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 12 {
+		every := 2 + r.Int64N(1<<r.IntN(18))
+		first, length, count := r.Int64N(rows/2), 1+r.Int64N(every), 1+r.Int64N(3000)
+		literal := fmt.Sprintf("%s;%ds;%ds;%d", time.Unix(first, 0).UTC().Format(time.RFC3339), length, every, count)
+		want := map[string][]int64{}
+		for v := range int64(rows) {
+			operator := "NOT IN"
+			if v >= first && (v-first)/every < count && (v-first)%every < length {
+				operator = "IN"
+			}
+			want[operator] = append(want[operator], v)
+		}
+		for operator, values := range want {
+			var sum int64
+			for _, v := range values {
+				sum += v
+			}
+			sums, err := collect[int64](t.Context(), db, "SELECT sum(v) FROM t WHERE ts "+operator+" $1", literal)
+			require.NoError(t, err)
+			require.Equal(t, []int64{sum}, sums, "%s %s", operator, literal)
+		}
+		got, err := collect[int64](t.Context(), db, "SELECT v FROM t WHERE ts IN $1", literal)
+		require.NoError(t, err)
+		require.Equal(t, want["IN"], got, literal)
+	}
+}
+
+func TestFillOfABillionBucketsStreamsAndCancels(t *testing.T) {
+	db := open(t, `
+		CREATE TABLE t (ts TIMESTAMP, v DOUBLE) TIMESTAMP(ts);
+		INSERT INTO t VALUES ('1990-01-01', 1), ('2024-01-01', 2)`, tsdb.WithMemoryLimit(16<<20))
+	const filled = "SELECT ts, max(v) a, min(v) b FROM t SAMPLE BY 1s FILL(LINEAR, PREV)"
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	sums, err := collect[float64](t.Context(), db, "SELECT sum(b) FROM ("+filled+" LIMIT 5_000_000) WHERE a >= 1")
+	require.NoError(t, err)
+	runtime.ReadMemStats(&after)
+	assert.Equal(t, []float64{5e6}, sums)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(16<<20), "the rows alone would take 120 MB")
+
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	_, err = collect[float64](ctx, db, "SELECT sum(a + b) FROM ("+filled+")")
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	deadline, _ := ctx.Deadline()
+	t.Log("stopped after", time.Since(deadline))
+	assert.Less(t, time.Since(deadline), time.Second, "allowing for a busy machine")
+}
