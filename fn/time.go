@@ -32,6 +32,10 @@ var timeMakers = family{"Making times", []function{
 	{"to_date", "Text read as by `to_timestamp`, as a DATE. If the format has a time of day, which a DATE cannot hold, the result is a TIMESTAMP.", example{"to_date('4 Mar 2024', 'd MMM yyyy')", "2024-03-04"}, []form{
 		{params{text, constant(text)}, readingLetters(vec.Date)},
 	}},
+	{"date", "`CAST(x AS DATE)`.", example{"date(TIMESTAMP '2024-03-04T09:30')", "2024-03-04"}, []form{
+		{params{instant}, bindDate},
+		{params{text}, bindDate},
+	}},
 	{"epoch_ms", "The TIMESTAMP so many milliseconds after 1970 or, given a time, that count, rounded down.", example{"epoch_ms(1500)", "1970-01-01T00:00:01.500000Z"}, []form{
 		{params{integer}, fromEpoch(1e6, vec.Timestamp)},
 		{params{instant}, toEpoch(1e6)},
@@ -167,6 +171,8 @@ func fromSeconds(dst []int64, src []float64) bool {
 	}
 	return all
 }
+
+func bindDate(c *call) (*Scalar, error) { return Cast(c.Params[0], vec.Date, false) }
 
 func makeDate(args []*vec.Vector, row int) (int64, bool) {
 	year, month, day := args[0].Ints[row], args[1].Ints[row], args[2].Ints[row]

@@ -90,7 +90,7 @@ func rises(s *Scalar, args []Arg, place int) bool {
 		return false
 	}
 	switch s.Name {
-	case "cast", "year", "last_day", "epoch_ms", "epoch_us", "epoch_ns",
+	case "cast", "date", "year", "last_day", "epoch_ms", "epoch_us", "epoch_ns",
 		"date_trunc", "timestamp_floor", "timestamp_ceil", "time_bucket", "date_bin":
 		return true
 	case "date_part":
