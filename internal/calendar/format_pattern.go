@@ -91,7 +91,7 @@ func LetterFormat(pattern string) (Format, error) {
 	}
 	return compile(pattern, func(at int) (Format, int, error) {
 		e, length := longest(letterCodes, pattern[at:])
-		if length == 1 && strings.Contains("DFw", pattern[at:at+1]) && (plain(at-1) || plain(at+1)) {
+		if length == 1 && strings.ContainsAny(pattern[at:at+1], "DFw") && (plain(at-1) || plain(at+1)) {
 			length = 0 // part of a word
 		}
 		return Format{e}, length, nil

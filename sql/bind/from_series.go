@@ -48,7 +48,7 @@ func (b *binder) generateSeries(call *ast.TableFunc) (*relation, error) {
 		return nil, b.place(call, err)
 	}
 	column := node.Progressions[0].Column
-	column.Name = cmp.Or(call.Label.Alias.Text, name)
+	column.Name = cmp.Or(call.Alias.Text, name)
 	rel := newRelation(node)
 	if column.Type.IsTimestamp() {
 		rel.time = column

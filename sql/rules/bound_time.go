@@ -148,7 +148,7 @@ func compared(call *plan.Call) (calendar.Ranges, bool) {
 	var points []calendar.Range
 	for _, arg := range call.Args[1:] {
 		c, ok := arg.(*plan.Const)
-		if !ok || !c.Value.Valid || !isOrdinal(t) || c.Value.Type != t && !(c.Value.Type.IsInteger() && t.IsInteger()) {
+		if !ok || !c.Value.Valid || !isOrdinal(t) || c.Value.Type != t && (!c.Value.Type.IsInteger() || !t.IsInteger()) {
 			return nil, false
 		}
 		points = append(points, calendar.Range{First: c.Value.Int, Last: c.Value.Int})
