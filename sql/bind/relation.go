@@ -163,9 +163,7 @@ func (r *relation) compute(e plan.Expr) *plan.Column {
 
 // keepFirstOfEach drops the rows that have the keys of an earlier one.
 func (r *relation) keepFirstOfEach(keys ...*plan.Column) {
-	number := plan.RowNumber(keys)
-	r.node = &plan.Window{Input: r.node, Calls: []plan.WindowCall{number}}
-	r.filter(plan.MustApply("=", number.Column, &plan.Const{Value: long(1)}))
+	r.node = plan.Limit{Input: r.node, Count: 1}.ForEach(keys)
 }
 
 // copy returns a relation with r's rows and names, in new columns.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tsdb/tsdb/sql/plan"
-	"github.com/tsdb/tsdb/vec"
 )
 
 // domain is the distinct values that the outer rows have in some columns.
@@ -79,7 +78,7 @@ func (d domain) apart(n plan.Node, keys []*plan.Column) (plan.Node, []*plan.Colu
 			n.Calls[i].PartitionBy = union(call.PartitionBy, keys)
 		}
 	case *plan.Limit:
-		return limitEach(n, keys), keys
+		return n.ForEach(keys), keys
 	case *plan.Aggregate:
 		return d.aggregateEach(n, keys)
 	case *plan.Fill:
@@ -101,26 +100,6 @@ func (d domain) aggregateEach(a *plan.Aggregate, keys []*plan.Column) (plan.Node
 	// A value with no rows still has a total.
 	values, padded := d.copyValues(), whenEmpty(a)
 	return plan.Extend(plan.NewJoin(plan.LeftJoin, values, a, allSame(values.Columns(), keys)...), padded...), values.Columns()
-}
-
-func limitEach(l *plan.Limit, keys []*plan.Column) plan.Node {
-	number := plan.RowNumber(keys)
-	rows := &plan.Window{Input: l.Input, Calls: []plan.WindowCall{number}}
-	first, last := l.Offset, l.Offset+l.Count
-	place := number.Column
-	if l.FromEnd {
-		back := plan.RowNumber(keys)
-		back.OrderBy = []plan.SortKey{{Column: place, Desc: true}}
-		rows, place = &plan.Window{Input: rows, Calls: []plan.WindowCall{back}}, back.Column
-	}
-	var conds []plan.Expr
-	if first > 0 {
-		conds = append(conds, plan.MustApply(">", place, long(first)))
-	}
-	if l.Count >= 0 && last >= 0 {
-		conds = append(conds, plan.MustApply("<=", place, long(last)))
-	}
-	return plan.Where(rows, conds...)
 }
 
 func (d domain) pushJoin(j *plan.Join) (plan.Node, []*plan.Column) {
@@ -181,5 +160,3 @@ func allSame(left, right []*plan.Column) []plan.Expr {
 	}
 	return conds
 }
-
-func long(n int64) plan.Expr { return &plan.Const{Value: vec.IntValue(vec.Long, n)} }
