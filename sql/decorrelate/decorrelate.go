@@ -26,15 +26,16 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// copyBudget bounds the size of all the copies of one statement's subqueries.
-// Aliases can double their number at each level of nesting.
-const copyBudget = 1_000_000
+// copyBudget bounds the size of the copies of one statement's subqueries, apart
+// from the first of each. Aliases can double their number at each level of nesting.
+const copyBudget = 50_000
 
 // Planner rewrites the plans of one statement. After an error it is of no use.
 type Planner struct {
 	run       func(plan.Node) (*vec.Batch, error)
 	constants map[*plan.Subquery]plan.Expr
 	rewritten map[*plan.With]bool
+	used      map[*plan.Subquery]bool
 	copied    int
 	// err is the first error. Rewriting goes on, but opens no more subqueries.
 	err error
@@ -42,7 +43,7 @@ type Planner struct {
 
 // New returns a planner that computes constants with run, unless that is nil.
 func New(run func(plan.Node) (*vec.Batch, error)) *Planner {
-	return &Planner{run: run, constants: map[*plan.Subquery]plan.Expr{}, rewritten: map[*plan.With]bool{}}
+	return &Planner{run: run, constants: map[*plan.Subquery]plan.Expr{}, rewritten: map[*plan.With]bool{}, used: map[*plan.Subquery]bool{}}
 }
 
 // Finish takes a bound plan apart, and returns one that can run.

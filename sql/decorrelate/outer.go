@@ -206,7 +206,10 @@ type use struct {
 
 func (o *outer) use(call plan.Expr, g guard) *use {
 	s, args := plan.SubqueryOf(call)
-	o.spend(s, s.Root)
+	if o.used[s] {
+		o.spend(s, s.Root)
+	}
+	o.used[s] = true
 	c := plan.Copier{Params: plan.Arguments{}}
 	values := make([]plan.Expr, len(args))
 	for i, arg := range args {
