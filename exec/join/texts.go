@@ -35,7 +35,7 @@ func newTextTable(op *flow.Op, values *vec.Vector) (*textTable, error) {
 }
 
 // slotCount returns a power of two that n entries fill by two thirds at most.
-func slotCount(n int) int { return 1 << bits.Len(uint(n+n/2)) }
+func slotCount(n int) int { return max(1<<bits.Len(uint(n+n/2)), lineSlots) }
 
 // find returns the number of a text, which it adds as that of a build row
 // unless that is lookOnly.
@@ -107,7 +107,12 @@ func (f *textFinder) numberRows(dst []int64, v *vec.Vector, rows []uint32, first
 		some := rows[:min(len(rows), hash.PrefetchBatch)]
 		rows = rows[len(some):]
 		for i, row := range some {
-			f.texts[i] = v.Bytes(int(row))
+			if f.texts[i] = v.Bytes(int(row)); len(f.texts[i]) > 0 {
+				f.addresses[i] = asm.Address(&f.texts[i][0])
+			}
+		}
+		asm.Prefetch(f.addresses[:len(some)])
+		for i := range some {
 			f.sums[i] = xxhash.Sum64(f.texts[i])
 			f.addresses[i] = asm.Address(&f.slots[f.sums[i]&mask])
 		}

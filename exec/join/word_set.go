@@ -96,7 +96,11 @@ func (s *denseSet) find(found, numbers []uint32, words []uint64, rows []uint32) 
 	return n
 }
 
-// hashedSet is an open-addressed table, and numbers a word by its slot.
+// lineSlots is how many slots fill a cache line.
+const lineSlots = 8
+
+// hashedSet is an open-addressed table, and numbers a word by its slot. A search
+// starts at the beginning of a cache line, and so seldom needs a second.
 type hashedSet struct {
 	slots    []uint64 // a word plus one, or zero
 	shift    int
@@ -115,7 +119,7 @@ type homes struct {
 func (s *hashedSet) prefetch(h *homes, words []uint64, rows []uint32) []uint32 {
 	rows = rows[:min(len(rows), hash.PrefetchBatch)]
 	for i, row := range rows {
-		at := hash.Mix(0, words[row]) >> s.shift
+		at := hash.Mix(0, words[row]) >> s.shift &^ (lineSlots - 1)
 		h.slots[i], h.addresses[i] = uint32(at), asm.Address(&s.slots[at])
 	}
 	asm.Prefetch(h.addresses[:len(rows)])
@@ -153,13 +157,26 @@ func (s *hashedSet) find(found, numbers []uint32, words []uint64, rows []uint32)
 		rows = rows[len(some):]
 		for i, row := range some {
 			at, want := h.slots[i], words[row]+1
-			for slots[at] != want && slots[at] != 0 {
-				at = (at + 1) & mask
+			place := placeIn((*[lineSlots]uint64)(slots[at:]), want)
+			for slots[at+lineSlots-1] != 0 && place == lineSlots {
+				at = (at + lineSlots) & mask
+				place = placeIn((*[lineSlots]uint64)(slots[at:]), want)
 			}
-			if found[n], numbers[n] = row, at; slots[at] != 0 {
-				n++
-			}
+			found[n], numbers[n] = row, at+place
+			n += 1 - int(place/lineSlots)
 		}
 	}
 	return n
+}
+
+// placeIn returns where a line holds x, or lineSlots. It is free of branches, since
+// none could be predicted.
+func placeIn(line *[lineSlots]uint64, x uint64) uint32 {
+	bit := func(i int) (b uint32) {
+		if line[i] == x {
+			b = 1
+		}
+		return b << i
+	}
+	return uint32(bits.TrailingZeros32(bit(0) | bit(1) | bit(2) | bit(3) | bit(4) | bit(5) | bit(6) | bit(7) | 1<<lineSlots))
 }
