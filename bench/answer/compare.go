@@ -85,7 +85,7 @@ func equal(a, b any) bool {
 	switch x := a.(type) {
 	case float64:
 		y, ok := b.(float64)
-		return ok && near(x, y)
+		return ok && Near(x, y)
 	case time.Time:
 		y, ok := b.(time.Time)
 		return ok && x.Equal(y)
@@ -93,7 +93,8 @@ func equal(a, b any) bool {
 	return a == b
 }
 
-func near(x, y float64) bool {
+// Near reports whether two floats agree to within the tolerance.
+func Near(x, y float64) bool {
 	return x == y || math.IsNaN(x) && math.IsNaN(y) || math.Abs(x-y)/max(math.Abs(x), math.Abs(y)) <= tolerance
 }
 
