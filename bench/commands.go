@@ -38,6 +38,7 @@ var commands = map[string]func(*config, context.Context) error{
 	"tpch":   (*config).raceTPCH,
 	"check":  (*config).checkHits,
 	"writes": (*config).raceWrites,
+	"prove":  (*config).prove,
 	"soak":   (*config).soak,
 }
 

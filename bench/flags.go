@@ -22,6 +22,7 @@ const usage = `Usage: go run . [COMMAND...] [flags]
   tpch    the 22 queries of TPC-H in -sql, on the Parquet files in -tables
   check   no times: compare answers to the hits queries and to variants of them
   writes  durable appends and single-row commits from Go, and late and repeated rows
+  prove   no times: compare answers with those of -peer, on generated tables and queries
   soak    tsdb alone: ingest with a TTL beside checked queries, until all has levelled off
 
 With no command, hits and ticks both run. The status is 1 if any answer differs.
@@ -42,6 +43,9 @@ type config struct {
 	flushRows  int
 	rate       int
 	duration   time.Duration
+	peer       string
+	round      int
+	verbose    bool
 }
 
 func parseArguments(args []string, out io.Writer) (*config, error) {
@@ -85,7 +89,7 @@ func (c *config) flags() *flag.FlagSet {
 	f.StringVar(&c.tables, "tables", "", "tpch: `directory` of the eight tables, as lineitem.parquet and so on")
 	f.StringVar(&c.sql, "sql", "", "tpch: `directory` of the queries, as q1.sql to q22.sql")
 	f.Func("files", "real hits `files`, in a list with commas: Parquet, CSV, TSV or globs of them; for check, directories too", list(&c.files))
-	f.Func("queries", "run only these `names`, which may be patterns: Q3,Q2? or asof-*", list(&c.queries))
+	f.Func("queries", "run only these `names`, which may be patterns: Q3,Q2? or asof-*; for prove, how many to compare (default 20000)", list(&c.queries))
 	f.Func("engines", "`engines` to run (default tsdb,duckdb); without duckdb, answers are not compared", kinds(&c.Engines))
 	f.Func("reuse", "`engines` that keep a database loaded earlier", kinds(&c.Reuse))
 	f.BoolVar(&c.Cold, "cold", true, "also time each query in a new process")
@@ -95,6 +99,9 @@ func (c *config) flags() *flag.FlagSet {
 	f.IntVar(&c.flushRows, "flush", 10_000, "writes: wait for a durable flush every so many `rows`; 0 leaves commits to each engine")
 	f.DurationVar(&c.duration, "duration", 0, "how long to commit single rows (default 5s), or to soak (default 20m)")
 	f.IntVar(&c.rate, "rate", 200_000, "soak: `rows` a second")
+	f.StringVar(&c.peer, "peer", "duckdb", "prove: the `database` to compare with")
+	f.IntVar(&c.round, "round", 0, "prove: replay only the round with this `number`")
+	f.BoolVar(&c.verbose, "verbose", false, "prove: also print the queries that the peer fails")
 	return f
 }
 
