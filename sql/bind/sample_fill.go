@@ -12,7 +12,7 @@ import (
 // fill applies FILL. It fills select items rather than aggregate calls, so
 // max(a) - min(a) is computed first and then filled as one value.
 func (q *selection) fill(s *sampling) error {
-	filled := slices.DeleteFunc(slices.Clone(q.items), func(it *item) bool { return !it.aggregated || q.windows.usedBy(it.expr) })
+	filled := slices.DeleteFunc(slices.Clone(q.items), func(it *item) bool { return !it.aggregated })
 	fills, err := q.fillsFor(s, filled)
 	if err != nil || fills == nil {
 		return err
@@ -35,9 +35,6 @@ func (q *selection) fill(s *sampling) error {
 	}
 	node.Input = &plan.Project{Input: q.rel.node, Bindings: bindings}
 	q.rel.node = node
-	if err := q.windowsReadFilled(bindings); err != nil {
-		return err
-	}
 
 	q.reuseInOrder(bindings...)
 	available := q.available()

@@ -152,27 +152,6 @@ func (s scope) windowKeys(w *windowed, over *ast.Window) error {
 	return nil
 }
 
-// windowsReadFilled rewrites what follows FILL to read the items that it filled.
-func (q *selection) windowsReadFilled(filled []plan.Binding) error {
-	clauses := q.windows.clauses()
-	for _, it := range q.items {
-		if it.windowed {
-			clauses = append(clauses, &it.clause)
-		}
-	}
-	if q.qualify.expr != nil {
-		clauses = append(clauses, &q.qualify)
-	}
-	available := q.available()
-	for _, c := range clauses {
-		c.expr = plan.Reuse(c.expr, filled)
-		if stray := strayColumn(c.expr, available); stray != nil {
-			return q.src.Errorf(c.at, "with FILL, a window can use only the aggregates that are selected by themselves, and %s is not", stray)
-		}
-	}
-	return nil
-}
-
 // window computes the window calls.
 func (q *selection) window() error {
 	named := q.windows.named
