@@ -122,9 +122,10 @@ func EachWithin(n Node, visit func(Node)) {
 		}
 		return true
 	}
-	for i := 0; i < len(roots); i++ {
-		EachNode(roots[i], visit)
-		walkAll(roots[i], note)
+	for len(roots) > 0 {
+		n, roots = roots[0], roots[1:]
+		EachNode(n, visit)
+		walkAll(n, note)
 	}
 }
 
