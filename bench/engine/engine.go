@@ -12,6 +12,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
 )
 
 // Kind names an engine, and its dialect of SQL.
@@ -48,7 +50,8 @@ type Rows interface {
 }
 
 // Row is a row of an answer. Whatever the engine, a value is nil, a bool, an
-// int64, a float64, a string or a time in UTC.
+// int64, a float64, a string or a time in UTC. A DECIMAL is the string of its
+// digits, as many as its scale has.
 type Row []any
 
 // DB is an open database.
@@ -138,6 +141,9 @@ func normalize(value any) any {
 		return float64(v)
 	case time.Time:
 		return v.UTC()
+	case duckdb.Decimal:
+		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(v.Scale)), nil)
+		return new(big.Rat).SetFrac(v.Value, unit).FloatString(int(v.Scale))
 	case *big.Int:
 		if v.IsInt64() {
 			return v.Int64()
