@@ -57,7 +57,7 @@ func TestRichTypesConvert(t *testing.T) {
 	require.ErrorContains(t, errorOf(collect[time.Duration](t.Context(), db, "SELECT INTERVAL '1 month'")), "does not fit")
 	require.ErrorContains(t, errorOf(collect[[]int](t.Context(), db, "SELECT [1, NULL]")), "cannot read NULL into int")
 	require.ErrorContains(t, errorOf(collect[any](t.Context(), db, "SELECT ?", [][]int{{1}})), "more than one dimension")
-	require.ErrorContains(t, insertError(t, "INTERVAL", time.Nanosecond), "finer than an INTERVAL")
-	require.ErrorContains(t, insertError(t, "IPV4", netip.IPv6Loopback()), "not an IPv4 address")
-	require.ErrorContains(t, insertError(t, "INT[]", []float64{1.5}), "cannot write DOUBLE into INT")
+	require.ErrorContains(t, insertError(t, "INTERVAL", with[time.Duration]{noon, 1}), "finer than an INTERVAL")
+	require.ErrorContains(t, insertError(t, "IPV4", with[netip.Addr]{noon, netip.IPv6Loopback()}), "not an IPv4 address")
+	require.ErrorContains(t, insertError(t, "INT[]", with[[]float64]{noon, nil}), "cannot write DOUBLE into INT")
 }

@@ -2,8 +2,8 @@ package fn
 
 import (
 	"math"
-	"math/bits"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/internal/divide"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -11,9 +11,9 @@ import (
 var arithmetic = family{"Arithmetic", []function{
 	{"+", "Adds. An integer moves a time by that many of its own units. An INTERVAL moves it by its months first, stopping at the end of a short month.",
 		example{"DATE '2024-01-31' + INTERVAL '1 month'", "2024-02-29T00:00:00.000000Z"}, []form{
-			{params{integer, integer}, keepingUnit(binary(addInts))},
-			{params{decimal, exact}, summing(addInts, vec.Int128.Add)},
-			{params{exact, decimal}, summing(addInts, vec.Int128.Add)},
+			{params{integer, integer}, keepingUnit(binary(asm.AddInts))},
+			{params{decimal, exact}, summing(asm.AddInts, vec.Int128.Add)},
+			{params{exact, decimal}, summing(asm.AddInts, vec.Int128.Add)},
 			{params{double, double}, plain(vec.Double, binary(addFloats))},
 			{params{counted, integer}, shift(0, 1)},
 			{params{integer, counted}, shift(1, 1)},
@@ -25,19 +25,19 @@ var arithmetic = family{"Arithmetic", []function{
 		}},
 	{"-", "Subtracts. Two times give a LONG count of the finer one's units; for timestamps it converts to INTERVAL where one is expected.",
 		example{"(TIMESTAMP '2024-01-02 06:00' - TIMESTAMP '2024-01-01')::INTERVAL", "1 day 06:00:00"}, []form{
-			{params{integer, integer}, keepingUnit(binary(subtractInts))},
-			{params{decimal, exact}, summing(subtractInts, vec.Int128.Sub)},
-			{params{exact, decimal}, summing(subtractInts, vec.Int128.Sub)},
+			{params{integer, integer}, keepingUnit(binary(asm.SubtractInts))},
+			{params{decimal, exact}, summing(asm.SubtractInts, vec.Int128.Sub)},
+			{params{exact, decimal}, summing(asm.SubtractInts, vec.Int128.Sub)},
 			{params{double, double}, plain(vec.Double, binary(subtractFloats))},
 			{params{instant, instant}, bindTimeDifference},
 			{params{counted, integer}, shift(0, -1)},
 			{params{timestamp, interval}, moving(0, -1)},
 			{params{interval, interval}, combiningIntervals(vec.Int128.Sub)},
 			{params{declared(address), integer}, shift(0, -1)},
-			{params{address, address}, plain(vec.Long, binary(subtractInts))},
+			{params{address, address}, plain(vec.Long, binary(asm.SubtractInts))},
 		}},
 	{"*", "Multiplies. The scale of a product of DECIMALs is the sum of theirs.", example{"19.99::DECIMAL(6,2) * 0.5", "9.995"}, []form{
-		{params{integer, integer}, monotonic(vec.Long, binary(multiplyInts), overflow)},
+		{params{integer, integer}, monotonic(vec.Long, binary(asm.MultiplyInts), overflow)},
 		{params{decimal, exact}, bindDecimalProduct},
 		{params{exact, decimal}, bindDecimalProduct},
 		{params{double, double}, plain(vec.Double, binary(multiplyFloats))},
@@ -76,40 +76,6 @@ func keepingUnit(l loop) binder {
 		}
 		return monotonic(result, l, overflow)(c)
 	}
-}
-
-func addInts(dst, a, b []int64) bool {
-	dst, b = dst[:len(a)], b[:len(a)]
-	var wrapped int64 // negative once a sum's sign differs from both operands'
-	for i, x := range a {
-		sum := x + b[i]
-		wrapped |= (sum ^ x) & (sum ^ b[i])
-		dst[i] = sum
-	}
-	return wrapped >= 0
-}
-
-func subtractInts(dst, a, b []int64) bool {
-	dst, b = dst[:len(a)], b[:len(a)]
-	var wrapped int64
-	for i, x := range a {
-		difference := x - b[i]
-		wrapped |= (x ^ b[i]) & (x ^ difference)
-		dst[i] = difference
-	}
-	return wrapped >= 0
-}
-
-func multiplyInts(dst, a, b []int64) bool {
-	dst, b = dst[:len(a)], b[:len(a)]
-	var lost int64 // not 0 once a product's high half is more than its sign
-	for i, x := range a {
-		y := b[i]
-		hi, lo := bits.Mul64(uint64(x), uint64(y))
-		lost |= (int64(hi) - x>>63&y - y>>63&x) ^ int64(lo)>>63
-		dst[i] = int64(lo)
-	}
-	return lost == 0
 }
 
 func negateInts(dst, src []int64) bool {
@@ -249,9 +215,9 @@ func shift(i int, direction int64) binder {
 			c.Params[i], c.Params[1-i] = max(t, vec.Timestamp), vec.Interval
 			return moving(i, direction)(c)
 		case direction < 0:
-			return monotonic(t, binary(subtractInts), overflow)(c)
+			return monotonic(t, binary(asm.SubtractInts), overflow)(c)
 		default:
-			return monotonic(t, binary(addInts), overflow)(c)
+			return monotonic(t, binary(asm.AddInts), overflow)(c)
 		}
 	}
 }
@@ -271,7 +237,7 @@ func bindTimeDifference(c *call) (*Scalar, error) {
 	}
 	unit := max(c.Params[0], c.Params[1])
 	c.Params = []vec.Type{unit, unit}
-	return monotonic(differenceTypes[unit], binary(subtractInts), overflow)(c)
+	return monotonic(differenceTypes[unit], binary(asm.SubtractInts), overflow)(c)
 }
 
 func (c *call) isIntervalText(i int) bool {

@@ -89,6 +89,17 @@ func samples(t *testing.T) map[vec.Type][]vec.Value {
 		"TIMESTAMP_NS": "1970 2024-02-29T00:00:00.000000001 1677-09-21T00:12:43.145224192",
 		"VARCHAR":      ` a g % _\ ( (a*)é \1 12 1.5 2024-02-29 month minute 1h a.text,beyond,the-header aaé,a.text,beyond,the-header`,
 		"SYMBOL":       "a a.text,beyond,the-header",
+		"NARROW":       "0 -0.5 9999999999999999.99",
+		"WIDE":         "0 2.5 -9999999999999999999999999999.9999999999",
+		"MICROS":       "0 -7 9223372036854775807",
+		"NANOS":        "1 -1000",
+		"INTERVAL":     "0s -1mon 290000y 9223372036854775807us",
+		"UUID":         "ffeebc999c0b4ef8bb6d6bb9bd380a11",
+		"IPV4":         "0.0.0.0 255.255.255.255",
+		"BINARY":       `\x \x00ff`,
+		"LONG[]":       "[] [null] [9223372036854775807,1]",
+		"DOUBLE[]":     "[] [NaN,null] [1,-2]",
+		"VARCHAR[]":    `[] [a,null,""]`,
 	} {
 		for text := range strings.SplitSeq(texts+" NULL", " ") {
 			x := value(t, name+":"+text)
@@ -108,7 +119,7 @@ func TestEveryFunction(t *testing.T) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(registry)) {
 		resolved := 0
-		for try := 0; try < 20_000 && resolved < 60; try++ {
+		for try := 0; resolved < 60 && (try < 5000 || resolved == 0 && try < 500_000); try++ {
 			values, constants := make([]vec.Value, r.IntN(7)), r.Int()
 			for i := range values {
 				values[i] = all[r.IntN(len(all))]

@@ -2,8 +2,8 @@ package fn
 
 import (
 	"fmt"
-	"math/bits"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -72,7 +72,7 @@ func bindDecimalProduct(c *call) (*Scalar, error) {
 	case scale > vec.MaxDigits:
 		return nil, fmt.Errorf("%s * %s would have %d digits after its point: cast one of them to a smaller scale, or to DOUBLE", a, b, scale)
 	case digits <= vec.NarrowDigits, narrow && scale <= narrowScale:
-		return narrowResult(vec.DecimalOf(min(digits, vec.NarrowDigits), scale), digits, multiplyInts)(c)
+		return narrowResult(vec.DecimalOf(min(digits, vec.NarrowDigits), scale), digits, asm.MultiplyInts)(c)
 	}
 	return decimalResult(decimalHolding(digits-scale, scale), digits, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
 		x, ok := args[0].Decimal(row).Mul(args[1].Decimal(row))
@@ -114,20 +114,8 @@ func narrowResult(result vec.Type, digits int, f func(dst, a, b []int64) bool) b
 
 // allWithin reports whether no value is further from zero than limit.
 func allWithin(values []int64, limit int64) bool {
-	// The bits that any magnitude has settle it, unless one is near the limit.
-	var seen int64
-	for _, x := range values {
-		seen |= x ^ x>>63
-	}
-	if bits.Len64(uint64(seen)) < bits.Len64(uint64(limit)) {
-		return true
-	}
-	for _, x := range values {
-		if x < -limit || x > limit {
-			return false
-		}
-	}
-	return true
+	least, greatest := asm.MinMaxInts(values, nil)
+	return least >= -limit && greatest <= limit
 }
 
 // mappingDecimals implements a function that keeps the type of a DECIMAL.

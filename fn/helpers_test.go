@@ -17,7 +17,10 @@ func value(t testing.TB, spelled string) vec.Value {
 		return vec.TextValue(spelled[1 : len(spelled)-1])
 	}
 	name, text, typed := strings.Cut(spelled, ":")
-	typ, _ := vec.ParseType(name)
+	typ, named := vec.ParseType(name)
+	if !named {
+		typ = composedTypes[name]
+	}
 	switch {
 	case spelled == "NULL", text == "NULL":
 		return vec.Value{Type: typ}
@@ -29,6 +32,11 @@ func value(t testing.TB, spelled string) vec.Value {
 	v := vec.New(typ)
 	require.NoError(t, Parser(typ)(v, []byte(text)))
 	return v.Value(0)
+}
+
+var composedTypes = map[string]vec.Type{
+	"NARROW": vec.DecimalOf(18, 2), "WIDE": vec.DecimalOf(38, 10), "MICROS": vec.Micros, "NANOS": vec.Nanos,
+	"LONG[]": vec.ArrayOf(vec.Long), "DOUBLE[]": vec.ArrayOf(vec.Double), "VARCHAR[]": vec.ArrayOf(vec.Varchar),
 }
 
 // show spells a value with its type, or an error.
