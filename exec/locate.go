@@ -15,7 +15,13 @@ import (
 // place where its rows are stored. A segment's rows come together and ascend.
 // The arguments are valid until visit returns, and may be mapped memory.
 func Locate(ctx context.Context, env Env, n plan.Node, visit func(s *partition.Segment, rows []uint32, values *vec.Batch) error) error {
-	s, err := open(ctx, env, n, flow.Need{AnyOrder: true})
+	need := flow.Need{AnyOrder: true} // which a scan takes to mean the order of storage
+	plan.EachNode(n, func(n plan.Node) {
+		if _, sorts := n.(*plan.Sort); sorts {
+			need.AnyOrder = false
+		}
+	})
+	s, err := open(ctx, env, n, need)
 	if err != nil {
 		return err
 	}

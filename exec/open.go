@@ -83,6 +83,10 @@ func openNode(op *flow.Op, n plan.Node, need flow.Need) (*flow.Source, error) {
 		return join.Open(op, n, need)
 	case *plan.Recursion:
 		return combine.Recursion(op, n)
+	case *plan.Sort:
+		if need.AnyOrder && n.Top == 0 {
+			return op.Open(n.Input, need)
+		}
 	case *plan.Union:
 		return combine.Union(op, n, need)
 	case *plan.Window:
@@ -132,6 +136,10 @@ func operator(op *flow.Op, n plan.Node, in []*flow.Source, need, passed flow.Nee
 		return series.Latest(op, n, in[0])
 	case *plan.AsofJoin:
 		return series.Asof(op, n, in[0], in[1], need)
+	case *plan.SpliceJoin:
+		return series.Splice(op, n, in[0], in[1])
+	case *plan.WindowJoin:
+		return series.WindowJoin(op, n, in[0], in[1])
 	case *plan.Sort:
 		return openSort(op, n, in[0], passed.Cutoff)
 	case *plan.Limit:

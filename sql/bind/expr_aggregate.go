@@ -52,6 +52,9 @@ func (s scope) aggregate(call *ast.Call) (plan.Expr, error) {
 	}
 	rows := s
 	rows.clause, rows.measures, rows.windows, rows.groups, rows.computed = "another aggregate", nil, nil, nil, false
+	if s.input.windowJoins != nil {
+		return rows.joinedAggregate(call)
+	}
 	m, err := rows.measure(call)
 	if err != nil {
 		return nil, err

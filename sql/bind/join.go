@@ -81,6 +81,9 @@ func (p *pairing) eachLeftRow(given plan.Arguments) (*relation, error) {
 // combine returns the fields of two sides, with the left's time and no node.
 func (b *binder) combine(written *ast.Join, left, right *relation) (*relation, error) {
 	both := &relation{fields: slices.Concat(left.fields, right.fields), time: left.time, displaced: left.displaced}
+	if left.windowJoins != nil && written.Kind != ast.WindowJoin || right.windowJoins != nil {
+		return nil, b.src.Errorf(written, "only another WINDOW JOIN can follow one: put it in a subquery")
+	}
 	tables := map[string]bool{}
 	for _, f := range left.fields {
 		tables[strings.ToLower(f.table)] = f.table != ""

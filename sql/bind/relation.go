@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ type relation struct {
 	time *plan.Column
 	// displaced is the name of the time, if an expression has taken it over.
 	displaced string
+	// windowJoins are the WINDOW JOINs that end the node, until a SELECT is done with them.
+	windowJoins []windowJoined
 }
 
 // newRelation names a node's columns by their own names.
@@ -100,7 +103,7 @@ func (b *binder) resolve(r *relation, ref *ast.Column, others ...string) (*plan.
 		return nil, b.src.Errorf(ref, "column %q is ambiguous: it could be %s or %s", name, found[0].qualifiedName(), found[1].qualifiedName())
 	}
 	fields, err := b.fieldsOf(r, ref.Table)
-	if err != nil {
+	if err = cmp.Or(b.refuseJoinedColumn(r, ref), err); err != nil {
 		return nil, err
 	}
 	known := append((&relation{fields: fields}).names(), others...)

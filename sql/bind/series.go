@@ -9,7 +9,7 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// joining is one ASOF or LT JOIN while it is bound.
+// joining is one time-series join while it is bound.
 type joining struct {
 	*binder
 	*ast.Join
@@ -19,6 +19,8 @@ type joining struct {
 	keys []plan.JoinKey
 	// inequality is the one written in ON, or nil.
 	inequality *comparison
+	// conditions are the parts of a WINDOW JOIN's ON that are not keys.
+	conditions []clause
 }
 
 // comparison relates an expression of the left side to one of the right.
@@ -32,15 +34,27 @@ type comparison struct {
 var mirrored = map[ast.Op]ast.Op{ast.Eq: ast.Eq, ast.Lt: ast.Gt, ast.Le: ast.Ge, ast.Gt: ast.Lt, ast.Ge: ast.Le}
 
 func (b *binder) seriesJoin(written *ast.Join) (*relation, error) {
-	sides, err := each([]ast.Table{written.Left, written.Right}, b.from)
+	if written.Kind == ast.HorizonJoin {
+		return b.horizonJoin(written)
+	}
+	left, err := b.from(written.Left)
 	if err != nil {
 		return nil, err
 	}
-	j := &joining{binder: b, Join: written, left: sides[0], right: sides[1]}
+	return b.seriesJoinTo(left, left, written)
+}
+
+// seriesJoinTo binds a join whose left side is bound already. A list of shared
+// columns finds the left's in keyed.
+func (b *binder) seriesJoinTo(left, keyed *relation, written *ast.Join) (_ *relation, err error) {
+	j := &joining{binder: b, Join: written, left: left}
+	if j.right, err = b.from(written.Right); err != nil {
+		return nil, err
+	}
 	if j.both, err = b.combine(written, j.left, j.right); err != nil {
 		return nil, err
 	}
-	if err := j.bindUsing(); err != nil {
+	if err := j.bindUsing(keyed); err != nil {
 		return nil, err
 	}
 	if j.On != nil {
@@ -48,21 +62,54 @@ func (b *binder) seriesJoin(written *ast.Join) (*relation, error) {
 			return nil, err
 		}
 	}
-	j.both.node, err = j.build()
+	switch j.Kind {
+	case ast.SpliceJoin:
+		j.both.node, err = j.splice()
+	case ast.WindowJoin:
+		j.both.node, err = j.windowJoin()
+	default:
+		j.both.node, err = j.asof()
+	}
 	return j.both, err
+}
+
+// takesInequality reports whether ON may say which times to compare.
+func (j *joining) takesInequality() bool {
+	return j.Kind == ast.AsofJoin || j.Kind == ast.AsofLeftJoin || j.Kind == ast.LtJoin
+}
+
+// alikeTimes returns the designated timestamps in one type, no coarser than least.
+func (j *joining) alikeTimes(least vec.Type) (c comparison, err error) {
+	if j.Tolerance != nil {
+		return c, j.src.Errorf(j.Tolerance, "only ASOF, LT and HORIZON JOIN take TOLERANCE")
+	}
+	if c, err = j.designatedTimes(); err != nil {
+		return c, err
+	}
+	common := max(least, c.left.ResultType(), c.right.ResultType())
+	if c.left, err = plan.Convert(c.left, common); err == nil {
+		c.right, err = plan.Convert(c.right, common)
+	}
+	return c, j.place(c.at, err)
+}
+
+// seriesBy makes r a series, and returns a column of an expression of its time.
+func (r *relation) seriesBy(time plan.Expr) *plan.Column {
+	r.makeSeries(r.time)
+	return r.compute(time)
 }
 
 // bindUsing binds a list of shared columns. They are keys, as in QuestDB,
 // unless the list ends in the time or nothing else could be the time. Then the
 // last is the inequality, and * shows each of them once, as in DuckDB.
-func (j *joining) bindUsing() error {
+func (j *joining) bindUsing(keyed *relation) error {
 	for i, name := range j.Using {
-		pair, err := each([]*relation{j.left, j.right}, func(side *relation) (*plan.Column, error) { return j.resolveName(side, name) })
+		pair, err := each([]*relation{keyed, j.right}, func(side *relation) (*plan.Column, error) { return j.resolveName(side, name) })
 		if err != nil {
 			return err
 		}
 		c := comparison{at: name, op: ast.Eq, left: pair[0], right: pair[1]}
-		if i == len(j.Using)-1 && j.isTime(pair[0], pair[1]) {
+		if i == len(j.Using)-1 && j.takesInequality() && j.isTime(pair[0], pair[1]) {
 			c.op = ast.Ge
 		}
 		if err := j.add(c); err != nil {
@@ -94,7 +141,12 @@ func (j *joining) bindOn(e ast.Expr) error {
 		}
 		return nil
 	}
-	if !ok || mirrored[op.Op] == "" {
+	switch {
+	case j.Kind == ast.WindowJoin && (!ok || op.Op != ast.Eq):
+		return j.addCondition(e)
+	case !j.takesInequality() && (!ok || op.Op != ast.Eq):
+		return j.src.Errorf(e, "ON takes equalities between the two sides, joined by AND")
+	case !ok || mirrored[op.Op] == "":
 		return j.src.Errorf(e, "ON takes equalities between the two sides and at most one inequality, joined by AND")
 	}
 	args, err := each(op.Args, j.scope(j.both, "ON").expr)
@@ -105,8 +157,19 @@ func (j *joining) bindOn(e ast.Expr) error {
 		return j.add(comparison{at: op, op: op.Op, left: args[0], right: args[1]})
 	case j.left.supplies(args[1]) && j.right.supplies(args[0]):
 		return j.add(comparison{at: op, op: mirrored[op.Op], left: args[1], right: args[0]})
+	case j.Kind == ast.WindowJoin:
+		return j.addCondition(e)
 	}
 	return j.src.Errorf(op, "a condition in ON must compare the left side with the right: filter one side in WHERE, or in a subquery")
+}
+
+func (j *joining) addCondition(e ast.Expr) error {
+	cond, err := j.scope(j.both, "ON").condition(e)
+	if err == nil && plan.HasSubquery(cond) {
+		err = j.src.Unsupported(e, "a subquery in the ON of WINDOW JOIN")
+	}
+	j.conditions = append(j.conditions, clause{e, cond})
+	return err
 }
 
 // supplies reports whether e reads r's fields, and no others.

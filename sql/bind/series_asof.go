@@ -8,8 +8,8 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// build sorts the two sides by their times and joins them.
-func (j *joining) build() (plan.Node, error) {
+// asof sorts the two sides by their times and joins them.
+func (j *joining) asof() (plan.Node, error) {
 	c, err := j.times()
 	if err != nil {
 		return nil, err

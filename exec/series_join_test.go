@@ -1,0 +1,51 @@
+package exec_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb"
+)
+
+func answer(t *testing.T, db *tsdb.DB, sql string) (sum, n int64) {
+	require.NoError(t, db.QueryRow(t.Context(), sql).Scan(&sum, &n), sql)
+	return sum, n
+}
+
+// A WINDOW JOIN is a join on a range of times, plus an ASOF JOIN at its start.
+func TestWindowJoinAgreesWithOtherJoins(t *testing.T) {
+	db := open(t)
+	load(t, db, "l", 3_000)
+	load(t, db, "r", 400_000)
+	for _, c := range []struct{ key, before, after string }{
+		{"sym", "20", "7"}, {"user", "100000", "0"}, {"sym", "abs(l.size) * 9", "(l.seq % 50)"},
+	} {
+		from, to := fmt.Sprintf("l.ts - %s * 1000000", c.before), fmt.Sprintf("l.ts + %s * 1000000", c.after)
+		inside := fmt.Sprintf("SELECT l.seq AS id, r.seq FROM l JOIN r ON l.%[1]s = r.%[1]s AND r.ts BETWEEN %s AND %s", c.key, from, to)
+		prevailing := fmt.Sprintf("SELECT l.seq, r.seq FROM l ASOF JOIN r ON l.%[1]s = r.%[1]s AND %[2]s >= r.ts WHERE r.ts < %[2]s", c.key, from)
+		for clause, rows := range map[string]string{"EXCLUDE": inside, "INCLUDE": inside + " UNION ALL " + prevailing} {
+			wantSum, wantRows := answer(t, db, "SELECT sum(id * seq), count() FROM ("+rows+")")
+			require.Positive(t, wantRows)
+			for _, product := range []string{"l.seq * sum(r.seq)", "sum(l.seq * r.seq)"} {
+				sql := fmt.Sprintf(`SELECT sum(product), sum(n) FROM (SELECT %s AS product, count() AS n FROM l WINDOW JOIN r ON (%s)
+					RANGE BETWEEN %s SECONDS PRECEDING AND %s SECONDS FOLLOWING %s PREVAILING)`, product, c.key, c.before, c.after, clause)
+				sum, n := answer(t, db, sql)
+				require.Equal(t, []int64{wantSum, wantRows}, []int64{sum, n}, sql)
+			}
+		}
+	}
+}
+
+// Where no times are shared, a SPLICE JOIN is an ASOF JOIN each way.
+func TestSpliceJoinAgreesWithAsofJoins(t *testing.T) {
+	db := open(t)
+	load(t, db, "l", 70_000)
+	load(t, db, "r", 150_000)
+	const sides = "WITH later AS (SELECT ts + 1 AS t, seq, sym FROM r ORDER BY t) SELECT sum(a * b), count() FROM "
+	wantSum, wantRows := answer(t, db, sides+`(SELECT l.seq a, later.seq b FROM l ASOF JOIN later ON (sym)
+		UNION ALL SELECT l.seq, later.seq FROM later ASOF JOIN l ON (sym))`)
+	sum, n := answer(t, db, sides+"(SELECT l.seq a, later.seq b FROM l SPLICE JOIN later ON (sym))")
+	require.Equal(t, []int64{wantSum, wantRows}, []int64{sum, n})
+}
