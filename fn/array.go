@@ -128,7 +128,7 @@ func arrayLength(out *vec.Vector, args []*vec.Vector, row int) bool {
 
 func bindArrayExtract(c *call) (*Scalar, error) {
 	result := c.Params[0].Element()
-	body := func(out *vec.Vector, args []*vec.Vector, n int) error {
+	body := Body(func(out *vec.Vector, args []*vec.Vector, n int) error {
 		out.Reset(result)
 		for row, position := range args[1].Ints[:n] {
 			var rest []byte
@@ -147,7 +147,7 @@ func bindArrayExtract(c *call) (*Scalar, error) {
 			out.AppendElements(element)
 		}
 		return nil
-	}
+	})
 	return &Scalar{Result: result, Strict: true, New: func() Body { return body }}, nil
 }
 

@@ -114,7 +114,7 @@ func counts(elements *vec.Vector, i int) bool {
 // ofFloats implements a statistic of the wanted elements, which is NULL with
 // fewer than least of them.
 func ofFloats(wanted func(float64) bool, least int, statistic func([]float64) float64) binder {
-	reduce := func(out, elements *vec.Vector, _ []*vec.Vector, _ int) error {
+	reduce := reducer(func(out, elements *vec.Vector, _ []*vec.Vector, _ int) error {
 		kept := elements.Floats[:0]
 		for i, x := range elements.Floats {
 			if !elements.IsNull(i) && wanted(x) {
@@ -127,7 +127,7 @@ func ofFloats(wanted func(float64) bool, least int, statistic func([]float64) fl
 			out.AppendFloat(statistic(kept))
 		}
 		return nil
-	}
+	})
 	return func(*call) (*Scalar, error) { return reducing(vec.Double, func() reducer { return reduce }), nil }
 }
 
@@ -186,7 +186,7 @@ func countElements(out, elements *vec.Vector, _ []*vec.Vector, _ int) error {
 
 // extremeElement picks the element that is less, or greater, than all others.
 func extremeElement(r relation) binder {
-	reduce := func(out, elements *vec.Vector, _ []*vec.Vector, _ int) error {
+	reduce := reducer(func(out, elements *vec.Vector, _ []*vec.Vector, _ int) error {
 		best := -1
 		for i := range elements.Len() {
 			if counts(elements, i) && (best < 0 || precedes(elements, i, best) != r.swapped) {
@@ -199,7 +199,7 @@ func extremeElement(r relation) binder {
 			out.Append(elements, best, best+1)
 		}
 		return nil
-	}
+	})
 	return func(c *call) (*Scalar, error) {
 		return reducing(c.Params[0].Element(), func() reducer { return reduce }), nil
 	}

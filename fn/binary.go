@@ -159,7 +159,7 @@ func appendParsedBinary(dst *vec.Vector, text []byte) error {
 			continue
 		}
 		c, _, tail, err := strconv.UnquoteChar(rest, 0)
-		if err != nil || !strings.Contains(`\x0123`, rest[1:2]) {
+		if err != nil || strings.IndexByte(`\x0123`, rest[1]) < 0 {
 			return badText(text, vec.Binary, nil)
 		}
 		decoded, rest = append(decoded, byte(c)), tail
