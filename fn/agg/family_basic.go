@@ -7,6 +7,10 @@ var basics = family{"Aggregates", []function{
 		example: ofValues("count(*), count(DISTINCT x)", "4,3"),
 	},
 	{
+		names: "count_distinct", params: []param{anything}, define: defineCountDistinct,
+		about: "`count(DISTINCT x)`.", example: ofValues("count_distinct(x)", "3"),
+	},
+	{
 		names: "sum", params: []param{addend}, define: defineSum,
 		about:   "The sum: a LONG of integers and booleans, a DECIMAL(38, s) of decimals, a DOUBLE of floats, an INTERVAL of intervals. All but the DOUBLE are exact, or an error if they do not fit.",
 		example: ofValues("sum(x)", "12"),
@@ -107,6 +111,13 @@ func (e edge) define(f *Func) error {
 	f.Result, f.build, f.edge = f.Params[0], e.build, &e
 	f.Ordered, f.KeepsNulls, f.CountsRepeats = true, !e.skipNulls, false
 	return nil
+}
+
+// defineCountDistinct is for callers other than the binder, which writes the
+// call as count(DISTINCT x).
+func defineCountDistinct(f *Func) error {
+	f.Holistic, f.clauses.distinct, f.CountsRepeats = true, true, false
+	return counts(buildCount)(f)
 }
 
 func defineAny(f *Func) error {

@@ -26,12 +26,12 @@ type param struct {
 }
 
 var (
-	anything = param{name: "any", takes: vec.Type.Known}
+	anything = param{name: "any", takes: isAny}
 	boolean  = param{name: "BOOLEAN", wants: "a BOOLEAN", usual: vec.Bool, takes: is(vec.Bool)}
 	integer  = param{name: "LONG", wants: "an integer", usual: vec.Long, takes: vec.Type.IsInteger}
 	double   = param{name: "DOUBLE", wants: "a number", usual: vec.Double, takes: vec.Type.IsFloat, converts: isNumber}
 	addend   = param{name: "number", wants: "a number", usual: vec.Long, takes: isAddend}
-	printed  = param{name: "any", usual: vec.Varchar, takes: vec.Type.IsText, converts: vec.Type.Known}
+	printed  = param{name: "any", usual: vec.Varchar, takes: vec.Type.IsText, converts: isAny}
 	instant  = param{name: "TIMESTAMP", wants: "a timestamp", usual: vec.Timestamp, takes: isTime}
 	doubles  = param{name: "DOUBLE[]", wants: "an array of numbers", usual: doubleArray, takes: is(doubleArray), converts: isNumbers}
 	// continuous is for values that have others between them, and ranked for those or any.
@@ -51,6 +51,7 @@ func repeated(p param) param               { p.repeats, p.name = true, p.name+",
 func designated(p param) param             { p.time, p.name = true, "["+p.name+"]"; return p }
 func is(want vec.Type) func(vec.Type) bool { return func(t vec.Type) bool { return t == want } }
 
+func isAny(vec.Type) bool      { return true }
 func isNumber(t vec.Type) bool { return t.IsNumber() || t.IsDecimal() }
 func isNumbers(t vec.Type) bool {
 	return t.IsArray() && (isNumber(t.Element()) || t.Element() == vec.Null)

@@ -131,5 +131,5 @@ func (s scope) aggregateOrder(call *ast.Call, bound *plan.AggregateCall) error {
 // several arguments.
 func isAggregate(call *ast.Call) bool {
 	name := call.Name.Text
-	return name == countDistinct || agg.Has(name) && (len(call.Args) < 2 || !fn.Has(name))
+	return agg.Has(name) && (len(call.Args) < 2 || !fn.Has(name))
 }
