@@ -43,6 +43,10 @@ type Sequence[T any] struct {
 type outbox[T any] struct {
 	items chan *T
 	err   error // set before items is closed
+	// early ends once the reader waits for this morsel, which then needs no turn:
+	// the reader may be a helper itself, and hold the last one.
+	early context.Context
+	await context.CancelFunc
 }
 
 // NewSequence returns the items of morsels first to end-1. It is closed with
@@ -154,6 +158,7 @@ func (s *Sequence[T]) receive() (*T, error) {
 			if s.current == nil {
 				return nil, nil
 			}
+			s.current.await()
 		}
 		if s.lent = <-s.current.items; s.lent != nil {
 			return s.lent, nil
@@ -199,6 +204,7 @@ func (h *helper[T]) claim() (int, *outbox[T]) {
 		return 0, nil
 	}
 	box := &outbox[T]{items: make(chan *T, h.depth)}
+	box.early, box.await = context.WithCancel(h.ctx)
 	select {
 	case h.ahead <- box:
 	case <-h.ctx.Done():
@@ -211,7 +217,7 @@ func (h *helper[T]) claim() (int, *outbox[T]) {
 }
 
 func (h *helper[T]) produce(morsel int, box *outbox[T]) error {
-	if err := h.takeTurn(); err != nil {
+	if err := h.takeTurn(box); err != nil {
 		return err
 	}
 	if h.producer == nil {
@@ -235,15 +241,15 @@ func (h *helper[T]) send(box *outbox[T], item *T) error {
 	}
 	select {
 	case box.items <- item:
-		return h.takeTurn()
+		return h.takeTurn(box)
 	case <-h.ctx.Done():
 		return context.Cause(h.ctx)
 	}
 }
 
-func (h *helper[T]) takeTurn() error {
+func (h *helper[T]) takeTurn(box *outbox[T]) error {
 	if h.takesTurns && !h.hasTurn {
-		h.hasTurn = h.op.Scheduler.TakeTurn(h.ctx)
+		h.hasTurn = h.op.Scheduler.TakeTurn(box.early)
 	}
 	return context.Cause(h.ctx)
 }

@@ -131,14 +131,14 @@ func (s *spooler) add(b *vec.Batch) error {
 func (s *spooler) flush() error {
 	size := 0
 	for part, b := range s.pending {
-		if size += b.Size(); b.Rows == 0 {
+		if b.Rows == 0 {
 			continue
 		}
-		kept, err := s.stash.Keep(b)
+		kept, err := s.stash.Take(b)
 		if err != nil {
 			return err
 		}
-		b.Reset()
+		size += b.Size()
 		s.mu.Lock()
 		s.parts[part] = append(s.parts[part], piece{s.morsel, kept})
 		s.mu.Unlock()

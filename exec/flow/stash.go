@@ -1,7 +1,9 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/tsdb/tsdb/vec"
@@ -39,44 +41,70 @@ func (s *Stash) Keep(pieces ...*vec.Batch) (*vec.Batch, error) {
 	for _, b := range pieces {
 		rows += b.Rows
 	}
-	for i := range pieces[0].Cols {
-		size += joinedSize(pieces, i)
+	flatSizes := make([]int, len(pieces[0].Cols)) // zero for a column that stays coded
+	for i := range flatSizes {
+		flatSizes[i] = joinedSize(pieces, i)
+		size += cmp.Or(flatSizes[i], 4*rows)
 	}
-	if s.OnDisk || !s.op.Memory.ReserveSpare(size) {
+	if !s.reserve(size) {
 		return s.store(pieces, rows)
 	}
 	all := pieces[0].Like()
 	all.Rows = rows
 	for i, v := range all.Cols {
-		for j, b := range pieces {
+		if flatSizes[i] > 0 {
+			v.Grow(rows)
+			v.Heap = make([]byte, 0, max(flatSizes[i]-16*rows, 0)*9/8) // the size is an estimate
+		}
+		for _, b := range pieces {
 			if err := s.op.Err(); err != nil {
 				return nil, err
-			}
-			if j == 0 && !v.Type.InBytes() {
-				v.Grow(rows)
 			}
 			v.Append(b.Cols[i], 0, b.Rows)
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.held += size
 	return all, nil
 }
 
-// joinedSize returns about how much memory a column of pieces takes when joined.
-func joinedSize(pieces []*vec.Batch, column int) int {
-	flat, codes, dict := 0, 0, pieces[0].Cols[column].Dict
-	for _, b := range pieces {
-		v := b.Cols[column]
-		if flat, codes = flat+v.FlatSize(), codes+4*b.Rows; v.Dict != dict {
-			dict = nil
+// Take is [Stash.Keep] for a batch that owns its text, and which it empties. In
+// memory it copies nothing.
+func (s *Stash) Take(b *vec.Batch) (*vec.Batch, error) {
+	if !s.reserve(b.Size()) {
+		defer b.Reset()
+		return s.store([]*vec.Batch{b}, b.Rows)
+	}
+	kept := *b
+	*b = *b.Like()
+	for _, v := range b.Cols {
+		if !v.Type.InBytes() {
+			v.Grow(kept.Rows) // the next is likely as long
 		}
 	}
-	if dict != nil {
-		return codes
+	return &kept, nil
+}
+
+// reserve reports whether the stash may hold so much more in memory.
+func (s *Stash) reserve(bytes int) bool {
+	if s.OnDisk || !s.op.Memory.ReserveSpare(bytes) {
+		return false
 	}
-	return flat
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.held += bytes
+	return true
+}
+
+// joinedSize returns about how much memory a column of pieces takes when joined,
+// or zero if all have codes of one dictionary.
+func joinedSize(pieces []*vec.Batch, column int) (size int) {
+	dict := pieces[0].Cols[column].Dict
+	if dict != nil && !slices.ContainsFunc(pieces, func(b *vec.Batch) bool { return b.Cols[column].Dict != dict }) {
+		return 0
+	}
+	for _, b := range pieces {
+		size += b.Cols[column].FlatSize()
+	}
+	return size
 }
 
 func (s *Stash) store(pieces []*vec.Batch, rows int) (*vec.Batch, error) {

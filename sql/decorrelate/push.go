@@ -68,7 +68,7 @@ func (d domain) push(n plan.Node) (_ plan.Node, keys []*plan.Column) {
 // if there were no others.
 func (d domain) apart(n plan.Node, keys []*plan.Column) (plan.Node, []*plan.Column) {
 	switch n := n.(type) {
-	case *plan.Filter, *plan.Sort, *plan.Lateral, *plan.AsofJoin, *plan.Unnest:
+	case *plan.Filter, *plan.Sort, *plan.Lateral, *plan.AsofJoin, *plan.WindowJoin, *plan.Unnest:
 	case *plan.Project:
 		n.Bindings = passing(n.Bindings, keys)
 	case *plan.Latest:
