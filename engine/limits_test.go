@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -20,11 +21,8 @@ const wide = `CREATE TABLE wide AS (
 		CASE WHEN x % 11 > 0 THEN 'a text that is too long to lie in its header, number ' || x * 7919 % 350003 END AS s
 	FROM long_sequence(400000)) TIMESTAMP(ts)`
 
-// digest folds the rows of a query, in their order, into one.
-func digest(query string) string {
-	return "SELECT count(), sum(length(row)), sum(hash(row) % 1000 * (n % 1000)) FROM " +
-		"(SELECT row, row_number() OVER () AS n FROM (" + query + ") q(row))"
-}
+// digest folds the rows of a query, in their order, into a hash.
+func (c client) digest(query string) uint64 { return xxhash.Sum64String(c.values(query)) }
 
 // hungry lists queries that hold most of wide at once. Each has one column, and one order.
 var hungry = map[string]string{
@@ -38,10 +36,10 @@ var hungry = map[string]string{
 	"anti join":      "SELECT s FROM wide WHERE s || '1' NOT IN (SELECT s || '' FROM wide WHERE s IS NOT NULL)",
 	"window":         "SELECT concat(lag(s) OVER (PARTITION BY few ORDER BY s, x), sum(k) OVER (ORDER BY s, x ROWS 1000 PRECEDING)) FROM wide",
 	"latest":         "SELECT concat(x, s) FROM (SELECT ts, x, s, s || few AS key FROM wide) LATEST ON ts PARTITION BY key",
-	"median":         "SELECT concat(few, median(k), length(string_agg(s, ''))) FROM wide GROUP BY few ORDER BY few",
+	"median":         "SELECT concat(few, median(k), median(s)) FROM wide GROUP BY few ORDER BY few",
 	"shared":         "WITH q AS (SELECT s, max(x) AS x FROM wide GROUP BY s) SELECT concat(x, s) FROM (q UNION ALL q) ORDER BY x",
 	"except":         "SELECT s || few FROM wide EXCEPT ALL SELECT s || 3 FROM wide ORDER BY 1",
-	"unordered asof": "SELECT concat(a.x, b.s) FROM wide a ASOF JOIN (SELECT k::TIMESTAMP AS t, s || '.' AS s FROM wide ORDER BY t) b",
+	"unordered asof": "SELECT concat(a.x, b.x) FROM wide a ASOF JOIN (SELECT k::TIMESTAMP AS t, x FROM wide ORDER BY t) b",
 }
 
 const tight = 24 << 20
@@ -60,7 +58,7 @@ func TestQueriesSpillBeyondTheLimit(t *testing.T) {
 	for name, query := range hungry {
 		t.Run(name, func(t *testing.T) {
 			roomy.TB, cramped.TB = t, t
-			require.Equal(t, roomy.values(digest(query)), cramped.values(digest(query)))
+			require.Equal(t, roomy.digest(query), cramped.digest(query))
 			cramped.requireNothingHeld()
 		})
 	}

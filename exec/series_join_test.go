@@ -9,7 +9,7 @@ import (
 	"github.com/tsdb/tsdb"
 )
 
-func answer(t *testing.T, db *tsdb.DB, sql string) (sum, n int64) {
+func sumAndCount(t *testing.T, db *tsdb.DB, sql string) (sum, n int64) {
 	require.NoError(t, db.QueryRow(t.Context(), sql).Scan(&sum, &n), sql)
 	return sum, n
 }
@@ -26,12 +26,12 @@ func TestWindowJoinAgreesWithOtherJoins(t *testing.T) {
 		inside := fmt.Sprintf("SELECT l.seq AS id, r.seq FROM l JOIN r ON l.%[1]s = r.%[1]s AND r.ts BETWEEN %s AND %s", c.key, from, to)
 		prevailing := fmt.Sprintf("SELECT l.seq, r.seq FROM l ASOF JOIN r ON l.%[1]s = r.%[1]s AND %[2]s >= r.ts WHERE r.ts < %[2]s", c.key, from)
 		for clause, rows := range map[string]string{"EXCLUDE": inside, "INCLUDE": inside + " UNION ALL " + prevailing} {
-			wantSum, wantRows := answer(t, db, "SELECT sum(id * seq), count() FROM ("+rows+")")
+			wantSum, wantRows := sumAndCount(t, db, "SELECT sum(id * seq), count() FROM ("+rows+")")
 			require.Positive(t, wantRows)
 			for _, product := range []string{"l.seq * sum(r.seq)", "sum(l.seq * r.seq)"} {
 				sql := fmt.Sprintf(`SELECT sum(product), sum(n) FROM (SELECT %s AS product, count() AS n FROM l WINDOW JOIN r ON (%s)
 					RANGE BETWEEN %s SECONDS PRECEDING AND %s SECONDS FOLLOWING %s PREVAILING)`, product, c.key, c.before, c.after, clause)
-				sum, n := answer(t, db, sql)
+				sum, n := sumAndCount(t, db, sql)
 				require.Equal(t, []int64{wantSum, wantRows}, []int64{sum, n}, sql)
 			}
 		}
@@ -44,8 +44,8 @@ func TestSpliceJoinAgreesWithAsofJoins(t *testing.T) {
 	load(t, db, "l", 70_000)
 	load(t, db, "r", 150_000)
 	const sides = "WITH later AS (SELECT ts + 1 AS t, seq, sym FROM r ORDER BY t) SELECT sum(a * b), count() FROM "
-	wantSum, wantRows := answer(t, db, sides+`(SELECT l.seq a, later.seq b FROM l ASOF JOIN later ON (sym)
+	wantSum, wantRows := sumAndCount(t, db, sides+`(SELECT l.seq a, later.seq b FROM l ASOF JOIN later ON (sym)
 		UNION ALL SELECT l.seq, later.seq FROM later ASOF JOIN l ON (sym))`)
-	sum, n := answer(t, db, sides+"(SELECT l.seq a, later.seq b FROM l SPLICE JOIN later ON (sym))")
+	sum, n := sumAndCount(t, db, sides+"(SELECT l.seq a, later.seq b FROM l SPLICE JOIN later ON (sym))")
 	require.Equal(t, []int64{wantSum, wantRows}, []int64{sum, n})
 }
