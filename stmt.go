@@ -77,8 +77,6 @@ func (s *Stmt) request(args []any) (r engine.Request, err error) {
 	if s == nil || s.engine == nil || s.closed.Load() {
 		return r, errors.New("the prepared statement is closed")
 	}
-	var tally govalue.Tally
-	r.Positional, r.Named, err = govalue.Params(args, &tally)
-	s.engine.CountRepaired(tally.Repaired)
+	r.Positional, r.Named, err = govalue.Params(args, s.engine.CountRepaired)
 	return r, err
 }

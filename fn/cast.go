@@ -48,9 +48,12 @@ func Assignable(from, to vec.Type) error {
 // Raw bytes are text, except for a type that takes them as they are.
 func Toward(x vec.Value, t vec.Type) vec.Value {
 	switch {
-	case x.Raw && (t == vec.Binary || t == vec.UUID && len(x.Text) == uuidBytes):
+	case x.Raw != nil && (t == vec.Binary || t == vec.UUID && len(x.Text) == uuidBytes):
 		return vec.Value{Type: t, Valid: true, Text: x.Text}
-	case x.Raw:
+	case x.Raw != nil:
+		if x.Type == vec.Binary && x.Raw.OnRepair != nil {
+			x.Raw.OnRepair()
+		}
 		return vec.TextValue(strings.ToValidUTF8(x.Text, "\ufffd"))
 	case x.Type != vec.Double || x.Text == "":
 		return x

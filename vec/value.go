@@ -12,11 +12,17 @@ type Value struct {
 	Type  Type
 	Valid bool // false for NULL
 	// Raw marks bytes from Go, which are text or BINARY as their place asks.
-	Raw   bool
+	Raw   *Raw
 	Int   int64
 	Float float64
 	// Text also keeps the digits of a DOUBLE literal, which is exact beside a DECIMAL.
 	Text string
+}
+
+// Raw goes with a [Value] whose type is not settled until it is used.
+type Raw struct {
+	// OnRepair, if set, is called when the bytes become text but are not UTF-8.
+	OnRepair func()
 }
 
 // IntValue returns a value of a type with [IntLayout].

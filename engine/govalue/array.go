@@ -79,7 +79,7 @@ func arrayValue(slice reflect.Value, tally *Tally) (vec.Value, error) {
 		if err != nil {
 			return vec.Value{}, fmt.Errorf("element %d: %w", i, err)
 		}
-		if values[i].Raw {
+		if values[i].Raw != nil {
 			values[i] = fn.Toward(values[i], vec.Binary)
 		}
 		wider, ok := fn.Common(common, values[i].Type)

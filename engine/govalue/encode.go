@@ -236,7 +236,7 @@ func dynamicLoader(to destination, get func(src unsafe.Pointer) any) loader {
 		if to.designated && value == zeroTime {
 			return errZeroTime
 		}
-		if value.Raw && to.typ.IsText() && value.Type == vec.Binary {
+		if value.Raw != nil && to.typ.IsText() && value.Type == vec.Binary {
 			tally.Repaired++
 		}
 		value = fn.Toward(value, to.typ)

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"reflect"
 	"strconv"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -19,14 +20,19 @@ import (
 )
 
 // Params converts a statement's arguments. Those made by [sql.Named] go by
-// name, and the others by their order.
-func Params(args []any, tally *Tally) (positional []vec.Value, named map[string]vec.Value, err error) {
+// name, and the others by their order. It reports each argument whose invalid
+// UTF-8 is replaced: now or, for bytes, once they are used as text.
+func Params(args []any, repaired func(values int)) (positional []vec.Value, named map[string]vec.Value, err error) {
 	for i, arg := range args {
 		name := ""
 		if n, ok := arg.(sql.NamedArg); ok {
 			name, arg = n.Name, n.Value
 		}
-		value, err := valueOf(arg, tally)
+		var tally Tally
+		value, err := valueOf(arg, &tally)
+		if repaired(tally.Repaired); value.Raw != nil {
+			value.Raw.OnRepair = sync.OnceFunc(func() { repaired(1) })
+		}
 		_, repeated := named[name]
 		switch {
 		case err != nil:
@@ -108,7 +114,7 @@ func plainValue(v reflect.Value, tally *Tally) (vec.Value, error) {
 // rawValue returns bytes as text if they can be, and otherwise as BINARY.
 func rawValue(raw []byte, tally *Tally) vec.Value {
 	tally.TextBytes += len(raw)
-	value := vec.Value{Type: vec.Binary, Valid: true, Raw: true, Text: string(raw)}
+	value := vec.Value{Type: vec.Binary, Valid: true, Raw: new(vec.Raw), Text: string(raw)}
 	if utf8.Valid(raw) {
 		value.Type = vec.Varchar
 	}
