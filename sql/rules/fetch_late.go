@@ -31,7 +31,7 @@ func fetchLate(n plan.Node) plan.Node {
 	early.add(scan.RowID)
 	scan.Output = append(slices.Clip(scan.Output), scan.RowID)
 	prune(scan, early)
-	return exactly(&plan.Fetch{Input: n, Table: scan.Table, RowID: scan.RowID, Stored: late}, columns)
+	return plan.Exactly(&plan.Fetch{Input: n, Table: scan.Table, RowID: scan.RowID, Stored: late}, columns)
 }
 
 // chooser returns the scan from which n picks a few rows, if there is one, and

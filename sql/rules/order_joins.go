@@ -15,7 +15,7 @@ func (e *estimator) orderJoins(n plan.Node) plan.Node {
 		return j
 	case ok && j.Kind == plan.InnerJoin && (!j.Ordered || hasCrossProduct(j)):
 		columns := j.Columns()
-		return exactly(e.newGraph(j).arrange(), columns)
+		return plan.Exactly(e.newGraph(j).arrange(), columns)
 	case ok && movable(j):
 		return e.placeSemi(j)
 	}
@@ -59,14 +59,14 @@ func (e *estimator) placeSemi(j *plan.Join) plan.Node {
 	if path := pathTo(left, read); len(path) > 0 && j.Kind == plan.SemiJoin && e.matches(j) < selectiveShare {
 		moveTo(path[len(path)-1])
 		j.Left, e.placed[j] = e.orderJoins(j.Left), true
-		return exactly(e.orderJoins(left), columns)
+		return plan.Exactly(e.orderJoins(left), columns)
 	}
 	j.Left = e.orderJoins(j.Left)
 	left = bare(j.Left)
 	for _, s := range slices.Backward(pathTo(left, read)) {
 		if e.rows(*s.input) < selectiveShare*e.rows(left) {
 			moveTo(s)
-			return exactly(left, columns)
+			return plan.Exactly(left, columns)
 		}
 	}
 	return j
@@ -133,7 +133,7 @@ func (e *estimator) chooseSides(j *plan.Join) plan.Node {
 	for i, key := range j.Keys {
 		j.Keys[i].Left, j.Keys[i].Right = key.Right, key.Left
 	}
-	return exactly(j, columns)
+	return plan.Exactly(j, columns)
 }
 
 // minRepeats is how often the average key must repeat, in at least minRepeated
