@@ -155,7 +155,7 @@ func readValue(v *vec.Vector, row int) Value {
 		months, micros := v.Interval(row)
 		return Interval{int64(months), micros}
 	case t == vec.Binary:
-		return Bytes(v.Text(row))
+		return Bytes(v.Bytes(row))
 	}
 	return string(fn.AppendText(nil, v, row))
 }
