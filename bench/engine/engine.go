@@ -21,16 +21,18 @@ type Kind string
 
 // The engines.
 const (
-	TSDB   Kind = "tsdb"
-	DuckDB Kind = "duckdb"
+	TSDB    Kind = "tsdb"
+	DuckDB  Kind = "duckdb"
+	QuestDB Kind = "questdb"
 )
 
 // Oracle is the engine whose answers the others must give.
 const Oracle = DuckDB
 
 var openers = map[Kind]func(dir string, threads int) (Driver, error){
-	TSDB:   openTSDB,
-	DuckDB: openDuckDB,
+	TSDB:    openTSDB,
+	DuckDB:  openDuckDB,
+	QuestDB: openQuestDB,
 }
 
 // Driver is an open database of some engine.
