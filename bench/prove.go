@@ -6,12 +6,15 @@ import (
 	"strconv"
 
 	"github.com/tsdb/tsdb/bench/prove"
+	"github.com/tsdb/tsdb/bench/prove/quest"
 )
 
 const defaultProofQueries = 20_000
 
 // peers are the databases that prove compares tsdb with.
-var peers = map[string]func(*config) prove.Peer{}
+var peers = map[string]func(*config) prove.Peer{
+	"questdb": func(*config) prove.Peer { return quest.Peer{} },
+}
 
 func (c *config) prove(ctx context.Context) (err error) {
 	newPeer := peers[c.peer]
