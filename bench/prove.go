@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/tsdb/tsdb/bench/prove"
+	"github.com/tsdb/tsdb/bench/prove/duck"
 	"github.com/tsdb/tsdb/bench/prove/quest"
 )
 
@@ -14,6 +15,7 @@ const defaultProofQueries = 20_000
 // peers are the databases that prove compares tsdb with.
 var peers = map[string]func(*config) prove.Peer{
 	"questdb": func(*config) prove.Peer { return quest.Peer{} },
+	"duckdb":  func(*config) prove.Peer { return duck.Peer{} },
 }
 
 func (c *config) prove(ctx context.Context) (err error) {

@@ -36,7 +36,7 @@ func drawTables(rng *rand.Rand, peer Peer, mayBeLarge bool) []*Table {
 	if !peer.HoldsValue(vec.Timestamp, d.start) {
 		d.start = day(1970, 1, 1)
 	}
-	sizes := []int{10 + d.IntN(50), 5 + d.IntN(25), oneOf(rng, 0, 1, 2, 4, 8), 50 + d.IntN(250)}
+	sizes := []int{10 + d.IntN(50), 5 + d.IntN(25), oneOf(rng, 0, 1, 2, 4, 6, 8, 8), 50 + d.IntN(250)}
 	if mayBeLarge {
 		switch roll := d.IntN(20); {
 		case roll == 0:

@@ -45,7 +45,7 @@ func (d drawer) column(t vec.Type) source {
 
 // withNulls adds NULLs to a source, and takes out what the peer cannot hold.
 func (d drawer) withNulls(t vec.Type, draw source) source {
-	percent := oneOf(d.Rand, 0, 0, 0, 0, 2, 10, 10, 20, 20, 50, 90, 100)
+	percent := oneOf(d.Rand, 0, 0, 0, 0, 0, 0, 2, 2, 10, 10, 10, 20, 20, 30, 50, 90, 100)
 	return func(row int) Value {
 		for {
 			var v Value

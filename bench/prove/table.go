@@ -31,6 +31,8 @@ type Table struct {
 	// Rows are those that the history leaves, in tsdb's order: by ts if that is
 	// designated, and then by id.
 	Rows []Row
+	// Largest is the greatest [Magnitude] in each column.
+	Largest []float64
 
 	dedup   bool // on ts and k
 	history []write
@@ -87,6 +89,12 @@ func (t Table) withHistory(history []write) *Table {
 	}
 	if t.Partition != "" {
 		slices.SortStableFunc(t.Rows, func(a, b Row) int { return a[Time].(time.Time).Compare(b[Time].(time.Time)) })
+	}
+	t.Largest = make([]float64, len(t.Columns))
+	for _, row := range t.Rows {
+		for c, value := range row {
+			t.Largest[c] = max(t.Largest[c], Magnitude(value))
+		}
 	}
 	return &t
 }

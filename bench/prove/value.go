@@ -40,6 +40,20 @@ func Exact(unscaled *big.Int, scale int) Value {
 
 func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
+// Magnitude returns about the absolute value of a number, and 0 for any other value.
+func Magnitude(value Value) float64 {
+	var x float64
+	switch v := value.(type) {
+	case int64:
+		x = float64(v)
+	case float64:
+		x = v
+	case Decimal:
+		x, _ = strconv.ParseFloat(string(v), 64)
+	}
+	return math.Abs(x)
+}
+
 // Text returns text that can be cast to a value that is not NULL. Bytes are in hexadecimal.
 func Text(value Value) string {
 	switch v := value.(type) {
