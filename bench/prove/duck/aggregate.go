@@ -107,10 +107,19 @@ func (g *grammar) group(in scope) (groups scope, clause string) {
 		}
 	}
 	groups.rows = in.rows
-	if !g.OneIn(5) {
+	if !g.OneIn(4) || mayCoincide(groups.columns) {
 		return groups, " GROUP BY " + list(groups.key)
 	}
 	return g.groupingSets(groups)
+}
+
+// mayCoincide reports whether two keys might simplify to one expression, as x and
+// if(true, x, y) do. They would then be one key in tsdb.
+func mayCoincide(keys []expr) bool {
+	computed := slices.DeleteFunc(slices.Clone(keys), func(e expr) bool { return e.name != "" })
+	return len(computed) > 1 || len(computed) == 1 && slices.ContainsFunc(keys, func(e expr) bool {
+		return e.name != "" && e.kind == computed[0].kind && strings.Contains(computed[0].sql, e.sql)
+	})
 }
 
 func (g *grammar) groupingSets(groups scope) (_ scope, clause string) {

@@ -81,6 +81,7 @@ const inexactFunctionForms = `
 	double power(abs({tiny double}), {2|0.5|3})
 	double {decimal} / «{decimal}¦nullif({2}, 0)»
 	double CAST({decimal} AS DOUBLE)
+	double {round|trunc}({modest double}«¦::VARCHAR::DECIMAL(38,25)», {1|2|3})«¦::DOUBLE»
 	double epoch({time})
 	double list_avg({int[]})`
 
@@ -187,7 +188,7 @@ const casts = `
 	bool CAST({int} AS BOOLEAN)
 	double CAST({int} AS DOUBLE)
 	modest-double CAST({modest double} AS FLOAT)«¦::DOUBLE»
-	double CAST(CAST({double} AS VARCHAR) AS DOUBLE)
+	double CAST(CAST({double}«::DOUBLE¦» AS VARCHAR) AS DOUBLE)
 	decimal TRY_CAST({int} AS {DECIMAL(9,2)|DECIMAL(18,0)|DECIMAL(25,3)})
 	decimal TRY_CAST({decimal} AS {DECIMAL(4,1)|DECIMAL(18,6)|DECIMAL(30,2)})
 	date CAST({time} AS DATE)
