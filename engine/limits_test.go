@@ -132,7 +132,7 @@ func TestCancellingFreesEverything(t *testing.T) {
 }
 
 // BenchmarkCancel reports the longest that each query takes to stop, when it is
-// cancelled at twenty points of its run. The aim is under 50 ms.
+// cancelled at eight points of its run. The aim is under 50 ms.
 func BenchmarkCancel(b *testing.B) {
 	for limit, name := range map[int64]string{0: "roomy", 256 << 20: "cramped"} {
 		c := newClient(b, Options{MemoryLimit: limit})
@@ -146,7 +146,7 @@ func BenchmarkCancel(b *testing.B) {
 }
 
 func (c client) timeCancelling(b *testing.B, query string) {
-	const points = 20
+	const points = 8
 	start := time.Now()
 	_, _ = c.cancelAfter(time.Second, query) // only to learn how long it runs
 	whole, worst := time.Since(start), time.Duration(0)

@@ -3,6 +3,7 @@ package exec_test
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -185,12 +186,12 @@ func testAsof(t *testing.T, db *tsdb.DB, left, right []event) {
 }
 
 func TestGroupsTakeMemoryByTheirNumberAndNotTheirRows(t *testing.T) {
-	db := open(t, tsdb.WithMemoryLimit(64<<20), tsdb.WithThreads(1))
+	db := open(t, tsdb.WithMemoryLimit(64<<20), tsdb.WithThreads(1), tsdb.WithSpillDir(os.DevNull))
 	const query = "SELECT count(*), min(n), max(n) FROM (SELECT x % 50000 * 1000003 k, count(*) n FROM long_sequence(5000000))"
 	check(t, db, query, []string{"50000|100|100"})
 
 	_, err := db.Exec(t.Context(), strings.Replace(query, "% 50000", "", 1))
-	require.ErrorIs(t, err, tsdb.ErrMemoryLimit)
+	require.ErrorContains(t, err, "could not spill")
 	check(t, db, query, []string{"50000|100|100"})
 }
 

@@ -13,7 +13,7 @@ import (
 //	Aggregate(sum(a), Scan[a, b, c]) => Aggregate(sum(a), Scan[a])
 func pruneColumns(n plan.Node) plan.Node {
 	columns := n.Columns()
-	return exactly(prune(n, setOf(columns)), columns)
+	return plan.Exactly(prune(n, setOf(columns)), columns)
 }
 
 type columnSet map[*plan.Column]bool
@@ -107,7 +107,7 @@ func pruneFully(n plan.Node, needed columnSet) plan.Node {
 	if _, grouped := n.(*plan.Aggregate); grouped {
 		return n // its groups hold their keys whether or not they are wanted
 	}
-	return exactly(n, wanted.keep(n.Columns()))
+	return plan.Exactly(n, wanted.keep(n.Columns()))
 }
 
 func pruneAggregate(a *plan.Aggregate, needed columnSet) plan.Node {
@@ -138,5 +138,5 @@ func pruneFill(f *plan.Fill, needed columnSet) {
 	}
 	f.Fillers = slices.DeleteFunc(f.Fillers, func(filler plan.Filler) bool { return !needed[filler.Column] })
 	columns := needed.keep(f.Columns())
-	f.Input = exactly(prune(f.Input, needed), columns)
+	f.Input = plan.Exactly(prune(f.Input, needed), columns)
 }

@@ -10,8 +10,6 @@
 package rules
 
 import (
-	"slices"
-
 	"github.com/tsdb/tsdb/sql/plan"
 )
 
@@ -97,12 +95,4 @@ func rewriteInputs(n plan.Node, p pass) {
 	for _, input := range n.Inputs() {
 		*input = p(*input)
 	}
-}
-
-// exactly returns a node that yields just the given columns of n, in order.
-func exactly(n plan.Node, columns []*plan.Column) plan.Node {
-	if slices.Equal(n.Columns(), columns) {
-		return n
-	}
-	return &plan.Project{Input: n, Bindings: plan.Pass(columns)}
 }
