@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/tsdb/tsdb/bench/prove/duck"
 	"github.com/tsdb/tsdb/bench/race"
 )
 
@@ -25,6 +26,9 @@ func main() {
 func run(ctx context.Context, args []string, out io.Writer) error {
 	if slices.Equal(args, []string{race.ColdCommand}) {
 		return race.ServeCold(ctx, os.Stdin, out)
+	}
+	if slices.Equal(args, []string{duck.ServeCommand}) {
+		return duck.Serve(ctx, os.Stdin, out)
 	}
 	c, err := parseArguments(args, out)
 	if err != nil {

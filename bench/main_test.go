@@ -10,11 +10,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tsdb/tsdb/bench/prove/duck"
 	"github.com/tsdb/tsdb/bench/race"
 )
 
 func TestMain(m *testing.M) {
-	if slices.Contains(os.Args, race.ColdCommand) {
+	if slices.Contains(os.Args, race.ColdCommand) || slices.Contains(os.Args, duck.ServeCommand) {
 		main()
 		return
 	}

@@ -22,6 +22,7 @@ const (
 	agreed verdict = iota
 	bothFailed
 	peerFailed
+	peerWavered
 	weFailed
 	differed
 )
@@ -40,6 +41,8 @@ func judge(q Query, ours, theirs reply) outcome {
 		return outcome{verdict: weFailed, detail: "tsdb failed: " + firstLine(ours.err)}
 	case ours.err != nil:
 		return outcome{verdict: bothFailed, detail: firstLine(ours.err) + "; " + firstLine(theirs.err)}
+	case theirs.err != nil && q.MustFailAlike:
+		return outcome{verdict: differed, detail: "tsdb answered, but the peer failed: " + firstLine(theirs.err)}
 	case theirs.err != nil:
 		return outcome{verdict: peerFailed, detail: firstLine(theirs.err)}
 	}

@@ -38,10 +38,10 @@ func drawTables(rng *rand.Rand, peer Peer, mayBeLarge bool) []*Table {
 	}
 	sizes := []int{10 + d.IntN(50), 5 + d.IntN(25), oneOf(rng, 0, 1, 2, 4, 6, 8, 8), 50 + d.IntN(250)}
 	if mayBeLarge {
-		switch roll := d.IntN(20); {
+		switch roll := d.IntN(40); {
 		case roll == 0:
-			sizes[3] = 70_000 + d.IntN(80_000) // several morsels
-		case roll < 4:
+			sizes[3] = 70_000 + d.IntN(70_000) // several morsels
+		case roll < 6:
 			sizes[3] = 4000 + d.IntN(9000) // several blocks
 		}
 	}

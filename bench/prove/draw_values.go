@@ -107,7 +107,7 @@ func (d drawer) values(t vec.Type) func(n int64) Value {
 		}
 	case t == vec.Date || t.IsTimestamp():
 		tick := max(time.Duration(t.TickNanos()), oneOf(d.Rand, 1, time.Second, d.period/12, 24*time.Hour))
-		return func(n int64) Value { return floorTime(t, d.start.Add(time.Duration(n%20_000)*tick)) }
+		return func(n int64) Value { return floorTime(t, d.start.Add(time.Duration(n%5000)*tick)) }
 	case t == vec.Interval:
 		months, micros := oneOf[int64](d.Rand, 0, 0, 1), oneOf[int64](d.Rand, 1, 1e6, 3600e6)
 		return func(n int64) Value { return Interval{n % 15 * months, n % 500 * micros} }

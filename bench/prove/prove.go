@@ -52,6 +52,13 @@ type Session interface {
 	Close() error
 }
 
+// Doubter is a [Session] that has a second way to answer, such as without its
+// optimizer. If only that way agrees with tsdb, the peer has contradicted itself:
+// the query is counted as such, and neither as compared nor as a mismatch.
+type Doubter interface {
+	Reconsider(ctx context.Context, sql string) ([]Row, error)
+}
+
 // Proof describes a run.
 type Proof struct {
 	Peer Peer
@@ -76,7 +83,11 @@ func (p Proof) Run(ctx context.Context) error {
 	errs := make([]error, max(p.Sessions, 1))
 	var running sync.WaitGroup
 	for i := range errs {
-		running.Go(func() { errs[i] = p.work(ctx, r) })
+		running.Go(func() {
+			if errs[i] = p.work(ctx, r); errs[i] != nil {
+				r.stopped.Store(true)
+			}
+		})
 	}
 	running.Wait()
 	return errors.Join(errors.Join(errs...), r.finish())
@@ -148,7 +159,14 @@ func (p *pair) load(ctx context.Context, tables []*Table) (err error) {
 }
 
 func (p *pair) ask(ctx context.Context, q Query) outcome {
-	return judge(q, timed(ctx, p.ours.answer, q.Ours()), timed(ctx, p.peer.Answer, q.Theirs()))
+	ours := timed(ctx, p.ours.answer, q.Ours())
+	o := judge(q, ours, timed(ctx, p.peer.Answer, q.Theirs()))
+	if doubter, ok := p.peer.(Doubter); ok && o.verdict == differed {
+		if judge(q, ours, timed(ctx, doubter.Reconsider, q.Theirs())).verdict == agreed {
+			o.verdict, o.detail = peerWavered, "the peer has two answers, and tsdb's is one of them"
+		}
+	}
+	return o
 }
 
 func timed(ctx context.Context, answer func(context.Context, string) ([]Row, error), sql string) reply {

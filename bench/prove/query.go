@@ -9,6 +9,8 @@ type Query struct {
 	Text string
 	// Ordered says that the order of the rows is part of the answer.
 	Ordered bool
+	// MustFailAlike says that tsdb may not answer if the peer fails.
+	MustFailAlike bool
 	// Features names what the query uses, for the report.
 	Features []string
 }

@@ -5,12 +5,14 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"text/tabwriter"
 )
 
 // report hands out the rounds and counts what becomes of their queries.
 type report struct {
 	Proof
+	stopped  atomic.Bool // by an error
 	mu       sync.Mutex
 	rounds   int
 	total    tally
@@ -44,7 +46,7 @@ func (r *report) nextRound() (round int, ok bool) {
 		hopeless := r.rounds*roundQueries > 2*r.Queries+r.Sessions*roundQueries
 		round, ok = r.rounds+1, r.total.compared() < r.Queries && r.total.mismatches() < maxMismatches && !hopeless
 	}
-	if ok {
+	if ok = ok && !r.stopped.Load(); ok {
 		r.rounds++
 	}
 	return round, ok
@@ -60,7 +62,7 @@ func (r *report) count(q Query, o outcome) {
 		}
 		r.features[name].add(o)
 	}
-	if r.Verbose && (o.verdict == bothFailed || o.verdict == peerFailed) {
+	if r.Verbose && o.verdict != agreed && !o.isMismatch() {
 		fmt.Fprintf(r.Out, "-- NOT COMPARED: %s\n%s;\n\n", o.detail, q.Theirs())
 	}
 }
@@ -88,9 +90,10 @@ func (r *report) printMismatch(round int, with settings, f finding) bool {
 func (r *report) finish() error {
 	fmt.Fprintf(r.Out, "tsdb and %s, seed %d, %d rounds\n", r.Peer.Name(), r.Seed, r.rounds)
 	w := tabwriter.NewWriter(r.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "feature\tcompared\twith rows\tboth failed\tonly the peer failed\tmismatches")
+	fmt.Fprintln(w, "feature\tcompared\twith rows\tboth failed\tpeer failed\tpeer contradicted itself\tmismatches")
 	line := func(name string, t *tally) {
-		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\n", name, t.compared(), t.nonEmpty, t.verdicts[bothFailed], t.verdicts[peerFailed], t.mismatches())
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%d\n", name, t.compared(), t.nonEmpty,
+			t.verdicts[bothFailed], t.verdicts[peerFailed], t.verdicts[peerWavered], t.mismatches())
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.features)) {
 		line(name, r.features[name])

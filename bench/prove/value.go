@@ -91,7 +91,7 @@ func Literal(value Value) string {
 	case bool, int64:
 		return Text(v)
 	case Bytes:
-		return "unhex('" + Text(v) + "')"
+		return "x'" + Text(v) + "'"
 	}
 	return "'" + strings.ReplaceAll(Text(value), "'", "''") + "'"
 }

@@ -19,7 +19,8 @@ const plainAggregates = `
 	modest-int count({U}){frame}
 	modest-int count(DISTINCT {U}){frame}
 	int sum({||DISTINCT }{modest int}){frame}«¦::BIGINT»
-	int sum({modest int}){frame}«¦::BIGINT»
+	int sum({modest int} {+|-|*} {1|7|-3}){frame}«¦::BIGINT»
+	modest-int count(DISTINCT ({U}, {int})){frame}
 	int {bit_and|bit_or|bit_xor}({int}){frame}
 	modest-int «¦coalesce(»count_if({bool}){frame}«¦, 0)::BIGINT»
 	decimal sum({||DISTINCT }{modest decimal}){frame}«¦::DECIMAL(28,11)»
@@ -27,7 +28,8 @@ const plainAggregates = `
 	bool {bool_and|bool_or}({bool}){frame}
 	T {min|max}({T}){frame}
 	T {min|max}({T}){frame}
-	T {first|last|any_value}({T}{order}){frame}`
+	T {first|last}({T}{order}){frame}
+	T «first_not_null¦any_value»({T}{order}){frame}`
 
 const holisticAggregates = `
 	text string_agg({text}, {','|''}{order}){frame}
@@ -37,16 +39,16 @@ const holisticAggregates = `
 	T quantile_disc({T}, {0.5|0|1|0.25|0.875}){frame}`
 
 // A sum of doubles that cancels has no relative accuracy in any engine. So sums take
-// values of one sign, and statistics that can be zero are moved away from it.
+// values above zero, and statistics that can be zero are moved away from it.
 const inexactAggregateForms = `
 	double avg({|DISTINCT }{int}){frame}
 	double avg({decimal}){frame}
-	double {sum|avg}(abs({modest double})){frame}
+	double {sum|avg}(abs({modest double}) + 1e-9){frame}
 	double {var_samp|var_pop|stddev_samp|stddev_pop}({tiny int}){frame}
 	double {covar_pop|covar_samp|regr_sxy|regr_avgx}({tiny int}, {tiny int}){frame} + pi()
 	double nullif({corr|regr_slope}({tiny int}, {tiny int}){frame}, 'NaN'::DOUBLE) + pi()
 	double median({modest int}){frame}
-	double quantile_cont(abs({modest double}), {0.5|0.1|0.99|1}){frame}`
+	double quantile_cont(abs({modest double}) + 1e-9, {0.5|0.1|0.99|1}){frame}`
 
 // aggregate draws a call over the rows of s, followed by over.
 func (g *grammar) aggregate(s scope, k kind, over string) expr {
@@ -94,7 +96,7 @@ func (g *grammar) filter(s scope) string {
 }
 
 // group draws a GROUP BY, which may be empty, and returns the scope of its groups.
-func (g *grammar) group(in scope) (groups scope, clause string) {
+func (g *grammar) group(in scope, allowSets bool) (groups scope, clause string) {
 	defer g.Part()()
 	groups = scope{outer: in.outer, rows: 1, repeats: in.repeats, call: func(k kind) expr { return g.aggregate(in, k, "") }}
 	if g.Roll(4) == 0 {
@@ -107,7 +109,7 @@ func (g *grammar) group(in scope) (groups scope, clause string) {
 		}
 	}
 	groups.rows = in.rows
-	if !g.OneIn(4) || mayCoincide(groups.columns) {
+	if !g.OneIn(4) || !allowSets || mayCoincide(groups.columns) {
 		return groups, " GROUP BY " + list(groups.key)
 	}
 	return g.groupingSets(groups)

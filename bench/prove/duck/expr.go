@@ -132,6 +132,8 @@ func (g *grammar) maybe(words string) string { return prove.Pick(g.Dice, "", wor
 func (g *grammar) condition(s scope, depth int) string {
 	defer g.Part()()
 	switch roll := g.Roll(20); {
+	case roll < 2 && len(ofKind(s.columns, timestamp)) > 0:
+		return g.timeBound(prove.Pick(g.Dice, ofKind(s.columns, timestamp)...))
 	case roll < 8 && len(s.columns) > 0:
 		return g.test(prove.Pick(g.Dice, s.columns...))
 	case roll < 10:
@@ -148,17 +150,21 @@ func (g *grammar) condition(s scope, depth int) string {
 // test compares e with constants.
 func (g *grammar) test(e expr) string {
 	constant := func() string { return g.constantLike(e) }
-	switch g.Roll(8) {
-	case 0:
+	_, isArray := e.kind.element()
+	switch roll := g.Roll(9); {
+	case roll == 0:
 		return fmt.Sprintf("(%s IS %sNULL)", e.sql, prove.Pick(g.Dice, "NOT ", "NOT ", ""))
-	case 1:
+	case roll == 1:
 		g.use("IN list")
 		return fmt.Sprintf("(%s %sIN (%s, %s))", e.sql, g.maybe("NOT "), constant(), list(several(g, 4, constant)))
-	case 2:
+	case roll == 2 && !isArray:
 		// tsdb refuses constant times in the wrong order.
 		g.use("BETWEEN")
 		return fmt.Sprintf("(%[1]s %[2]sBETWEEN least(%[3]s, %[4]s) AND greatest(%[3]s, %[4]s))", e.sql, g.maybe("NOT "), constant(), constant())
-	case 3:
+	case roll == 3 && e.kind.isNumber() && e.size >= modest:
+		other := g.constant(prove.Pick(g.Dice, integer, double, decimal))
+		return fmt.Sprintf("(%s %s %s)", e.sql, g.comparison(), other.sql)
+	case roll == 4:
 		return fmt.Sprintf("(%s IS %sDISTINCT FROM %s)", e.sql, g.maybe("NOT "), constant())
 	}
 	return fmt.Sprintf("(%s %s %s)", e.sql, g.comparison(), constant())

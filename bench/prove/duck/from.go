@@ -2,6 +2,7 @@ package duck
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tsdb/tsdb/bench/prove"
@@ -10,10 +11,13 @@ import (
 // from draws a FROM clause of at most about r.rows rows.
 func (g *grammar) from(r request) (s scope, sql string) {
 	defer g.Part()()
-	if g.OneIn(10) {
-		s, sql = g.timeSeries(r)
-	} else {
+	switch roll := g.Roll(40); {
+	case roll < 35:
 		s, sql = g.source(r)
+	case roll < 39:
+		s, sql = g.timeSeries(r)
+	default:
+		s, sql = g.using(r)
 	}
 	for joins := prove.Pick(g.Dice, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 3); joins > 0 && (r.top || joins < 2); joins-- {
 		s, sql = g.join(s, sql, r)
@@ -123,12 +127,45 @@ func (g *grammar) join(left scope, sql string, r request) (scope, string) {
 		return beside(left, right), sql + " CROSS JOIN " + rightSQL
 	}
 	on := g.links(left.columns, right.columns)
+	if g.OneIn(8) {
+		on = g.computedKeys(left, right)
+	}
 	if g.OneIn(3) {
 		both := beside(left, right)
 		both.repeats, both.noSubqueries = r.repeats, how != "INNER"
 		on += prove.Pick(g.Dice, " AND ", " AND ", " OR ") + g.condition(both, 1)
 	}
 	return g.joined(left, right, how), fmt.Sprintf("%s %s JOIN %s ON %s", sql, how, rightSQL, on)
+}
+
+// computedKeys compares an expression of each side. Numbers may differ in kind.
+func (g *grammar) computedKeys(left, right scope) string {
+	l := g.expr(left.plain(), g.anyKind(left), 1)
+	k := l.kind
+	if k.isNumber() {
+		l, k = within(l, modest), prove.Pick(g.Dice, integer, decimal)
+	}
+	return fmt.Sprintf("(%s %s %s)", l.sql, prove.Pick(g.Dice, "=", "=", "<", ">="), within(g.expr(right.plain(), k, 1), modest).sql)
+}
+
+// using joins two tables on k, or on k and sym.
+func (g *grammar) using(r request) (scope, string) {
+	defer g.Part()()
+	t := g.pickTable(int(math.Sqrt(float64(r.rows))), false)
+	if t == nil {
+		return g.values()
+	}
+	g.use("USING")
+	left, leftSQL := g.scan(t)
+	right, rightSQL := g.scan(g.pickTable(r.rows/max(left.rows, 1), false))
+	how := prove.Pick(g.Dice, "INNER", "LEFT", "RIGHT", "FULL")
+	sql := fmt.Sprintf("(SELECT k, %s AS id, %s AS n, %s AS i32 FROM %s %s JOIN %s USING (%s))",
+		left.key[0], right.key[0], right.columns[prove.Key].sql, leftSQL, how, rightSQL, prove.Pick(g.Dice, "k", "k, sym"))
+	q := relation{rows: g.joined(left, right, how).rows}
+	for _, name := range []string{"k", "id", "n", "i32"} {
+		q.columns = append(q.columns, expr{name: name, kind: integer, size: modest})
+	}
+	return g.aliased(sql, q)
 }
 
 func (g *grammar) joined(left, right scope, how string) scope {

@@ -15,6 +15,7 @@ var (
 		[2]string{"casts", casts},
 	)
 	conditionals     = parseForms([2]string{"CASE and its like", conditionalForms})["T"]
+	failingFunctions = parseForms([2]string{"overflow and bad casts", failingForms})["T"]
 	inexactFunctions = parseForms([2]string{"double functions", inexactFunctionForms})[double]
 )
 
@@ -26,6 +27,16 @@ const conditionalForms = `
 	T nullif({T}, {T})
 	T {least|greatest}({T}, {T})
 	T if({bool}, {T}, {T})`
+
+const failingForms = `
+	T {int} {+|-|*} {int}
+	T -{int}
+	T abs({int})
+	T sum({int})«¦::BIGINT»
+	T CAST({int} AS {TINYINT|SMALLINT|INT|DECIMAL(9,2)})
+	T CAST({double} AS {INT|BIGINT})
+	T CAST({decimal} AS {INT|DECIMAL(6,1)})
+	T CAST({text} AS {BIGINT|UUID})`
 
 const logic = `
 	bool {U} {=|<>|<|<=|>|>=} {U}

@@ -139,7 +139,9 @@ func literalText(k kind, value prove.Value) string {
 		return fmt.Sprintf("CAST(%s AS DECIMAL(%d,%d))", plain, len(whole)+len(fraction), len(fraction))
 	case k == address:
 		plain = prove.Either(plain, asText(vec.IPv4, value).(string))
-	case k == boolean || k == binary:
+	case k == binary:
+		return prove.Either(plain, "unhex('"+prove.Text(value)+"')")
+	case k == boolean:
 		return plain
 	case k == text:
 		return plain + "«¦::VARCHAR»"

@@ -50,9 +50,18 @@ func (Peer) Query(d *prove.Dice, tables []*prove.Table) prove.Query {
 	for _, t := range tables {
 		g.rows = max(g.rows, 2*len(t.Rows))
 	}
+	if g.OneIn(100) {
+		return prove.Query{Text: g.mayFail(), MustFailAlike: true, Features: g.features}
+	}
 	view := g.view()
 	q := g.query(request{rows: g.rows, repeats: 1, top: true})
 	return prove.Query{Text: view + q.sql, Ordered: q.ordered, Features: g.features}
+}
+
+// mayFail draws a query in which every row reaches a function that can fail.
+func (g *grammar) mayFail() string {
+	s, from := g.scan(prove.Pick(g.Dice, g.tables...))
+	return "SELECT " + g.apply(prove.Pick(g.Dice, failingFunctions...), s.plain(), integer, 0).sql + " FROM " + from
 }
 
 func (g *grammar) use(feature string) { g.features = append(g.features, feature) }
@@ -168,7 +177,10 @@ func (g *grammar) limit(q relation, r request) relation {
 	if !r.oneRow {
 		n = prove.Pick(g.Dice, 1, 2, 3, 5, 10, 10, 30, 100, 5000, 0)
 	}
-	q.sql += fmt.Sprint(" LIMIT ", n, prove.Pick(g.Dice, "", "", "", "", "", "", " OFFSET 1", " OFFSET 4"))
+	q.sql += fmt.Sprint(" LIMIT ", n)
+	if offset := prove.Pick(g.Dice, 0, 0, 0, 0, 0, 1, 4); offset > 0 {
+		q.sql += fmt.Sprint(" OFFSET ", offset)
+	}
 	q.rows = min(q.rows, n)
 	return q
 }

@@ -15,8 +15,15 @@ type selection struct {
 	scope scope
 	// clauses is the text from FROM on.
 	clauses string
+	grouped bool
 	// inexact, if set, draws a double for the select list.
 	inexact func() expr
+}
+
+// losesEmptyGroup reports a correlated aggregate without keys, or with grouping sets.
+// Under DISTINCT, ORDER BY or a window, DuckDB can drop the row that is due for no input.
+func (s *selection) losesEmptyGroup() bool {
+	return s.outer != nil && s.grouped && s.scope.key == nil
 }
 
 func (g *grammar) selection(r request) relation {
@@ -28,8 +35,9 @@ func (g *grammar) selection(r request) relation {
 	case roll < 15:
 		g.grouped(s)
 	case roll < 16:
-		g.grouped(s)
-		g.windowed(s)
+		if g.grouped(s); !s.losesEmptyGroup() {
+			g.windowed(s)
+		}
 	default:
 		g.windowed(s)
 	}
@@ -54,8 +62,8 @@ func (g *grammar) where(s scope) string {
 func (g *grammar) grouped(s *selection) {
 	defer g.Part()()
 	in := s.scope
-	groups, clause := g.group(in)
-	s.scope, s.clauses = groups, s.clauses+clause
+	groups, clause := g.group(in, s.outer == nil || !s.oneRow)
+	s.scope, s.clauses, s.grouped = groups, s.clauses+clause, true
 	s.inexact = func() expr { return g.aggregateFrom(inexactAggregates, in, double, "") }
 	if g.OneIn(6) {
 		g.use("HAVING")
@@ -94,6 +102,9 @@ func (g *grammar) project(s *selection) relation {
 	}
 	body := list(items) + s.clauses
 	q.sql = "SELECT " + body
+	if s.losesEmptyGroup() {
+		return q
+	}
 	defer g.Part()()
 	switch roll := g.Roll(12); {
 	case roll < 6:
@@ -129,6 +140,11 @@ func (g *grammar) items(s *selection) (items []expr) {
 	}
 	if s.kinds == nil && s.scope.call != nil && !g.OneIn(4) {
 		items = append(items, s.scope.columns[:min(len(s.scope.columns), 3)]...)
+	}
+	if s.top && s.scope.call == nil && g.OneIn(15) {
+		g.use("UNNEST")
+		items = append(items, expr{sql: "unnest(" + g.expr(s.scope, integers, 1).sql + ")", kind: integer})
+		s.scope.key, s.scope.order = nil, nil
 	}
 	if s.top && g.OneIn(4) {
 		e := s.inexact()

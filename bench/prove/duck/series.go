@@ -3,6 +3,7 @@ package duck
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tsdb/tsdb/bench/prove"
 )
@@ -23,6 +24,24 @@ func (g *grammar) timeSeries(r request) (scope, string) {
 		return g.latestOn(s, sql)
 	}
 	return g.asof(s, sql, r)
+}
+
+// timeBound draws a condition of the sort that tsdb turns into ranges of a scan.
+func (g *grammar) timeBound(ts expr) string {
+	g.use("time bounds")
+	at := someDay
+	if ts.sample != nil {
+		if stored, ok := ts.sample().(time.Time); ok {
+			at = stored
+		}
+	}
+	if g.OneIn(3) {
+		period := prove.Pick(g.Dice, [2]string{"2006-01-02", "%Y-%m-%d"}, [2]string{"2006-01", "%Y-%m"}, [2]string{"2006-01-02T15", "%Y-%m-%dT%H"})
+		return fmt.Sprintf("(%s(«%[2]s IN¦strftime(%[2]s, '%[3]s') =» '%[4]s'))", g.maybe("NOT "), ts.sql, period[1], at.Format(period[0]))
+	}
+	function := prove.Pick(g.Dice, "%s", "date_trunc('hour', %s)", "date_trunc('week', %s)", "CAST(%s AS DATE)", "year(%s)", "epoch_us(%s)",
+		"time_bucket(INTERVAL '7 minutes', %s)", "(%s - INTERVAL '1 day')", "(%s + INTERVAL '1 month')", "last_day(%s)", "hour(%s)")
+	return fmt.Sprintf("(%s %s %s)", fmt.Sprintf(function, ts.sql), g.comparison(), fmt.Sprintf(function, literal(timestamp, at).sql))
 }
 
 func (g *grammar) sampleBy(in scope, from string) (scope, string) {

@@ -18,7 +18,7 @@ var (
 	}, [2]string{"window: lag and values", `
 		T {lag|lead}({T}{|| IGNORE NULLS}){frame}
 		T {lag|lead}({T}, {0|1|2|5|-1}){frame}
-		T {lag|lead}({T}, {1|3}, {T}){frame}
+		T {lag|lead}(«{T}, {1|3}, {T}¦if(true, {2}, {4}), {3}, {4}»){frame}
 		T {first_value|last_value}({T}{|| IGNORE NULLS}){frame}
 		T nth_value({T}, {1|2|4}{|| IGNORE NULLS}){frame}`})
 )
