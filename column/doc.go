@@ -11,6 +11,9 @@
 // [Buffers.Brief], which leaves text of many values as it is. [Distinct] then
 // codes the text of the columns being merged, once.
 //
+// A series key gets a list of each value's rows, for [Matcher.RowLists], and an
+// identifier gets Bloom filters, for [Reader.Zones]. [Write] decides by the data.
+//
 // [Open] checks only the metadata. A block or a page of text is checked before
 // its first use and then never again, so a [Reader] is worth keeping.
 //

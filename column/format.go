@@ -74,6 +74,8 @@ const (
 	// tagOptional marks a section, such as an index, that a reader which does
 	// not know it can do without.
 	tagOptional tag = 1 << 63
+	tagRowLists     = tagOptional | 1 // paged: the rows of each value
+	tagFilter       = tagOptional | 2 // paged: a Bloom filter for each zone
 )
 
 type section struct {
@@ -109,6 +111,7 @@ type footer struct {
 	typ      vec.Type
 	rows     int
 	sections [tagCount]section // zero if absent
+	optional []section
 }
 
 func (f *footer) has(t tag) bool { return f.sections[t].tag == t }
@@ -190,6 +193,8 @@ func (f *file) readSections(foot *footer, table []byte) error {
 			foot.sections[s.tag] = s
 		case s.tag&tagOptional == 0:
 			return f.tooNew("column section", uint64(s.tag))
+		default:
+			foot.optional = append(foot.optional, s)
 		}
 	}
 	return nil

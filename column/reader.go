@@ -25,6 +25,7 @@ type Reader struct {
 	words    []uint64 // all the file
 	blocks   []block
 	verified flags // by block
+	indexes  indexes
 
 	text       *texts         // a header for each code, or else for each row
 	dictionary vec.Dictionary // of text, if it is by code
@@ -41,6 +42,9 @@ func Open(src Source) (*Reader, error) {
 		return nil, fmt.Errorf("%s: the column is not aligned in memory", src.Name())
 	}
 	r.typ, r.words = foot.typ, vec.View[uint64](r.data)
+	for _, s := range foot.optional {
+		r.indexes.place(s)
+	}
 	if err := r.readDirectory(foot); err != nil {
 		return nil, err
 	}
@@ -162,8 +166,8 @@ func (r *Reader) Verify() error {
 			return err
 		}
 	}
-	if r.text == nil {
-		return nil
+	if err := r.verifyIndexes(); err != nil || r.text == nil {
+		return err
 	}
 	return r.text.needAll()
 }

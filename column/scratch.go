@@ -17,6 +17,13 @@ type Scratch struct {
 	ints   []int64  // a block's rows
 	listed []int64  // the lanes of a sparse block, or of runs
 	codes  []uint32 // lanes to look up, or the numbers of rows
+
+	chosen    []uint32 // the few rows of a block that are tested
+	keys      []int64  // their values
+	marks     vec.Mask // the rows of several lists
+	part      vec.Vector
+	payloads  []payload
+	addresses []uintptr
 }
 
 func (s *Scratch) rowInts(n int) []int64 {

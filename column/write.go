@@ -15,10 +15,14 @@ type Buffers struct {
 	// Brief says that the column will soon be written again, as part of a larger
 	// one. Its text then gets a dictionary only if that is small, and no Min or
 	// Max without one: sorting would cost more than all the rest of the writing.
+	// Nor does it get an index.
 	Brief bool
+	// Key says that the column may tell series apart, as any SYMBOL may.
+	Key bool
 
 	out       output
 	encoder   encoder
+	indexer   indexer
 	coder     textCoder
 	blocks    []block
 	directory []byte
@@ -38,7 +42,9 @@ func Write(w io.Writer, v *vec.Vector, b *Buffers) (Stats, error) {
 	case vec.FloatLayout:
 		stats = b.writeBlocks(v, func(lo, hi int) []int64 { return vec.View[int64](v.Floats[lo:hi]) })
 	default:
-		stats = b.writeBlocks(v, func(lo, hi int) []int64 { return v.Ints[lo:hi] })
+		rows := func(lo, hi int) []int64 { return v.Ints[lo:hi] }
+		stats = b.writeBlocks(v, rows)
+		b.indexInts(v, rows)
 	}
 	b.directory = b.directory[:0]
 	for i := range b.blocks {

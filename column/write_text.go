@@ -33,13 +33,15 @@ func (b *Buffers) writeText(v *vec.Vector) Stats {
 
 func (b *Buffers) writeCoded(v *vec.Vector) Stats {
 	c := &b.coder
-	stats := b.writeBlocks(v, func(lo, hi int) []int64 {
+	codes := func(lo, hi int) []int64 {
 		c.block = vec.Sized(c.block, hi-lo)
 		for i, key := range c.keys[lo:hi] {
 			c.block[i] = int64(c.codes[key])
 		}
 		return c.block
-	})
+	}
+	stats := b.writeBlocks(v, codes)
+	b.indexInts(v, codes)
 	entries := &c.sorted
 	b.writeEntries(tagDictionary, entries)
 	if stats.Nulls < stats.Rows {
@@ -53,6 +55,7 @@ var zeros [vec.BatchRows]int64
 func (b *Buffers) writePlain(v *vec.Vector) Stats {
 	stats := b.writeBlocks(v, func(lo, hi int) []int64 { return zeros[:hi-lo] })
 	b.writeEntries(tagHeaders, v)
+	b.indexTexts(v)
 	if !b.Brief {
 		least, greatest := textBounds(v)
 		b.writeBounds(&stats, least, greatest)

@@ -12,7 +12,7 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-var ticks = Shape{Fields: []Field{{1, vec.Timestamp}, {2, vec.Symbol}, {3, vec.Double}, {4, vec.Long}}, Period: Day}
+var ticks = Shape{Fields: []Field{{ID: 1, Type: vec.Timestamp}, {ID: 2, Type: vec.Symbol}, {ID: 3, Type: vec.Double}, {ID: 4, Type: vec.Long}}, Period: Day}
 
 const benchRows = 1 << 16
 

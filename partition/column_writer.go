@@ -18,7 +18,7 @@ type columnWriter struct {
 
 // encode stores v as c.
 func (w *columnWriter) encode(c *Column, v *vec.Vector) error {
-	w.buffers.Brief = w.output == nil
+	w.buffers.Brief, w.buffers.Key = w.output == nil, c.key
 	if _, err := column.Write(w, v, &w.buffers); err != nil {
 		return err
 	}

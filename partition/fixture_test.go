@@ -20,7 +20,7 @@ import (
 const hour = 3_600_000_000
 
 // wide has a column of each layout, and a gap in its IDs.
-var wide = Shape{Fields: []Field{{1, vec.Timestamp}, {2, vec.Symbol}, {3, vec.Double}, {5, vec.Long}, {6, vec.Varchar}}}
+var wide = Shape{Fields: []Field{{ID: 1, Type: vec.Timestamp}, {ID: 2, Type: vec.Symbol}, {ID: 3, Type: vec.Double}, {ID: 5, Type: vec.Long}, {ID: 6, Type: vec.Varchar}}}
 
 // row is the model of a row.
 type row []vec.Value

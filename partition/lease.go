@@ -14,10 +14,6 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// prefetchBytes is how much of a column is asked of the disk at a time. Less
-// costs a scan more system calls; more makes a point query read for nothing.
-const prefetchBytes = 1 << 20
-
 // Lease opens columns and keeps their bytes readable until it is released. It
 // is safe for concurrent use.
 type Lease struct {
@@ -144,12 +140,12 @@ func (l *Lease) open(c *Column, rows int) (*column.Reader, error) {
 	if int64(len(file)) < max(c.Offset+c.Length, dataHeaderBytes) {
 		return nil, io.EOF
 	}
+	view.Prefetch(0, dataHeaderBytes) // or its fault would read far beyond it
 	r, err := l.openSource(c, rows, file[:dataHeaderBytes], &source{
-		name:       path,
-		bytes:      file[c.Offset : c.Offset+c.Length : c.Offset+c.Length],
-		view:       view,
-		offset:     int(c.Offset),
-		prefetched: make([]atomic.Bool, c.Length/prefetchBytes+1),
+		name:   path,
+		bytes:  file[c.Offset : c.Offset+c.Length : c.Offset+c.Length],
+		view:   view,
+		offset: int(c.Offset),
 	})
 	if err != nil {
 		return nil, err
@@ -214,29 +210,4 @@ func (l *Lease) keep(c *Column, view *mapping.View, r *column.Reader) *column.Re
 	}
 	l.copies[c] = r
 	return r
-}
-
-// source is a column's bytes: part of a view, or in memory.
-type source struct {
-	name       string
-	bytes      []byte
-	view       *mapping.View
-	offset     int           // of bytes in view
-	prefetched []atomic.Bool // for each prefetchBytes of a view's bytes
-}
-
-func (s *source) Bytes() []byte { return s.bytes }
-func (s *source) Name() string  { return s.name }
-
-func (s *source) Need(offset, length int) error {
-	if s.view == nil {
-		return nil
-	}
-	end := min(offset+length, len(s.bytes))
-	for at := offset - offset%prefetchBytes; at < end; at += prefetchBytes {
-		if !s.prefetched[at/prefetchBytes].Swap(true) {
-			s.view.Prefetch(s.offset+at, min(prefetchBytes, len(s.bytes)-at))
-		}
-	}
-	return nil
 }

@@ -108,7 +108,7 @@ func TestLocateRefusesChangedRows(t *testing.T) {
 func TestMergeCountsMemory(t *testing.T) {
 	f := newFixture(t, 1)
 	const rows = 2 * parallelRows
-	shape := Shape{Fields: []Field{{1, vec.Long}, {2, vec.Long}, {3, vec.Double}}, Time: -1}
+	shape := Shape{Fields: []Field{{ID: 1, Type: vec.Long}, {ID: 2, Type: vec.Long}, {ID: 3, Type: vec.Double}}, Time: -1}
 	inputs, err := InMemory(shape, f.batch(shape, rows/2, 0, 1))
 	require.NoError(t, err)
 	inputs = append(inputs, inputs[0])

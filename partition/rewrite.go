@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/vec"
@@ -65,18 +66,20 @@ func (r *Rewrite) Copy(ctx context.Context, shape Shape, s *Segment) (*Segment, 
 	})
 }
 
-// copyColumn makes c a copy of the column of s that has its ID. Text that
-// leaves memory gets the dictionary that it was spared there.
+// copyColumn makes c a copy of the column of s that has its ID. One that
+// leaves memory gets the dictionary and the index that it was spared there.
 func (r *Rewrite) copyColumn(ctx context.Context, w *workbench, c *Column, s *Segment) error {
 	reader, err := r.lease.Column(s, c.ID, vec.Null)
 	if err != nil {
 		return err
 	}
 	leavesMemory := r.output != nil && s.column(c.ID).data != nil
-	if !leavesMemory || !reader.Type().InBytes() || reader.Dictionary() != nil {
+	lacksDictionary := reader.Type().InBytes() && reader.Dictionary() == nil
+	mayLackIndex := s.Rows >= column.IndexedRows && !reader.Type().IsFloat() && !reader.Type().IsTimestamp()
+	if !leavesMemory || !lacksDictionary && !mayLackIndex {
 		return w.writer.copy(c, reader)
 	}
-	if err := r.loadColumn(ctx, w, Field{c.ID, reader.Type()}, s.Rows, s); err != nil {
+	if err := r.loadColumn(ctx, w, Field{ID: c.ID, Type: reader.Type()}, s.Rows, s); err != nil {
 		return err
 	}
 	return w.finish(c, nil)

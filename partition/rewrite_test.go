@@ -58,7 +58,7 @@ func TestPatch(t *testing.T) {
 func TestConvert(t *testing.T) {
 	seeds(t, 40, func(t *testing.T, f *fixture) {
 		s, place := f.neighbours(wide)[0], []int{1, 3}[f.IntN(2)]
-		from, to := wide.Fields[place], Field{wide.Fields[place].ID, vec.Symbol}
+		from, to := wide.Fields[place], Field{ID: wide.Fields[place].ID, Type: vec.Symbol}
 		convert := func(x vec.Value) vec.Value {
 			return vec.Value{Type: to.Type, Valid: x.Valid, Text: "a long prefix " + strconv.FormatInt(x.Int, 10)}
 		}
@@ -179,5 +179,5 @@ func TestVerifyChecksTimes(t *testing.T) {
 	require.ErrorContains(t, f.lease.Verify(s, shape), "not those that the manifest records")
 	s.MinTime, s.MaxTime = 1, 4
 	require.ErrorContains(t, f.lease.Verify(s, shape), "out of order")
-	require.ErrorContains(t, f.lease.Verify(s, Shape{Fields: []Field{{1, vec.Double}}, Time: -1}), "holds TIMESTAMP instead of DOUBLE")
+	require.ErrorContains(t, f.lease.Verify(s, Shape{Fields: []Field{{ID: 1, Type: vec.Double}}, Time: -1}), "holds TIMESTAMP instead of DOUBLE")
 }

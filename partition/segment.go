@@ -53,6 +53,7 @@ type Column struct {
 	// Extent has only a Length if the column is in memory.
 	Extent
 
+	key    bool   // the Key of its field, while it is being written
 	data   []byte // of a column in memory
 	opened atomic.Pointer[openColumn]
 }
@@ -113,7 +114,7 @@ func (s *Segment) column(id uint32) *Column {
 func newColumns(fields []Field) []Column {
 	columns := make([]Column, len(fields))
 	for i, f := range fields {
-		columns[i].ID = f.ID
+		columns[i].ID, columns[i].key = f.ID, f.Key
 	}
 	return columns
 }

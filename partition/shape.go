@@ -18,6 +18,8 @@ type Shape struct {
 type Field struct {
 	ID   uint32
 	Type vec.Type
+	// Key says that the column may tell series apart, and so deserve an index.
+	Key bool
 }
 
 // partitionBounds returns the function that finds the partition of a time.

@@ -189,7 +189,29 @@ func (s *Schema) shape() partition.Shape {
 	for i, c := range s.Columns {
 		shape.Fields[i] = c.field()
 	}
+	s.markKeys(shape.Fields)
 	return shape
+}
+
+// leadingKeys is how many of a table's first columns may be taken for its keys.
+const leadingKeys = 3
+
+// markKeys marks the fields that may tell series apart. The data cannot show
+// that, as a host's number looks like a measurement. They are the DEDUP keys, and
+// the first integers or texts, up to a column of another kind.
+func (s *Schema) markKeys(fields []partition.Field) {
+	for _, i := range s.DedupKeys {
+		fields[i].Key = i != s.Time
+	}
+	for i, found := 0, 0; i < len(fields) && found < leadingKeys; i++ {
+		switch t := fields[i].Type; {
+		case t.IsInteger(), t.IsText(), t == vec.UUID, t == vec.IPv4:
+			fields[i].Key = true
+			found++
+		case found > 0 && i != s.Time:
+			return
+		}
+	}
 }
 
 // check returns an error unless a batch can be stored in some of the columns.

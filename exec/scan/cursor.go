@@ -1,7 +1,10 @@
 package scan
 
 import (
+	"slices"
+
 	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/internal/memory"
@@ -19,13 +22,19 @@ type cursor struct {
 	conditions []condition
 	outputs    []int // the places of the output's columns
 
-	values      *vec.Batch // a vector for each place
-	rows, spare []uint32   // of the block, the rows that are left; nil for all
-	decoded     []bool     // by place: whether its vector holds those rows
+	values      *vec.Batch   // a vector for each place
+	rows, spare []uint32     // those that are left; nil for all the block's
+	scattered   bool         // rows count from the segment's start, and not the block's
+	picks       column.Picks // the same rows, if they are scattered and any are decoded
+	covered     int          // how many rows they were chosen from
+	decoded     []bool       // by place: whether its vector holds those rows
 	rowBuffer   []uint32
 	passed      vec.Mask
 	out         vec.Batch
 	pos         flow.Position
+
+	held               int      // the rows of a block that is selected, and did not fit in the last batch
+	listed, listBuffer []uint32 // of the piece, the rows from an index that are not yet tested
 
 	pending []piece     // of the morsel, those not yet started
 	merged  flow.Stream // the rows of a morsel whose pieces overlap
@@ -39,7 +48,7 @@ type condition struct {
 }
 
 func (s *tableScan) newCursor(w *flow.Worker) flow.Cursor {
-	c := &cursor{selector: s.newSelector(), worker: w, outputs: s.places(s.Output), values: flow.NewBatch(s.columns)}
+	c := &cursor{selector: s.newSelector(true), worker: w, outputs: s.places(s.Output), values: flow.NewBatch(s.columns)}
 	for _, e := range s.residual {
 		c.conditions = append(c.conditions, condition{s.scope.Compile(w, e), s.places(plan.ColumnsOf(e))})
 	}
@@ -65,6 +74,11 @@ func (c *cursor) Seek(m int) (err error) {
 	return c.start(pieces[0])
 }
 
+func (c *cursor) start(p piece) error {
+	c.held, c.listed = 0, nil
+	return c.selector.start(p)
+}
+
 func (c *cursor) Next() (b *vec.Batch, err error) {
 	if c.merged != nil {
 		b, err = c.merged()
@@ -80,7 +94,7 @@ func (c *cursor) Next() (b *vec.Batch, err error) {
 // nextInTurn reads the morsel's pieces one after another.
 func (c *cursor) nextInTurn() (*vec.Batch, error) {
 	for {
-		if b, err := c.nextBlock(); b != nil || err != nil || len(c.pending) == 0 {
+		if b, err := c.nextBatch(); b != nil || err != nil || len(c.pending) == 0 {
 			return b, err
 		}
 		if err := c.start(c.pending[0]); err != nil {
@@ -90,19 +104,14 @@ func (c *cursor) nextInTurn() (*vec.Batch, error) {
 	}
 }
 
-// nextBlock returns the rows of the piece's next block that has any.
-func (c *cursor) nextBlock() (*vec.Batch, error) {
+// nextBatch returns the piece's next rows: those of one block, or a few of many.
+func (c *cursor) nextBatch() (*vec.Batch, error) {
 	for {
-		n, err := c.advance()
+		n, err := c.chooseRows()
 		if n == 0 || err != nil {
 			return nil, err
 		}
-		if c.rows = nil; !c.whole {
-			c.rowBuffer = asm.Rows(c.rowBuffer[:0], c.mask)
-			c.rows = c.rowBuffer
-		}
 		c.expect(n)
-		clear(c.decoded)
 		if err := c.sift(); err != nil {
 			return nil, err
 		}
@@ -117,12 +126,13 @@ func (c *cursor) nextBlock() (*vec.Batch, error) {
 	}
 }
 
-// expect records that n rows of the block are left, and guesses from that how
+// expect records that n rows are left, none decoded, and guesses from that how
 // many the segment will yield.
 func (c *cursor) expect(n int) {
 	if c.values.Rows, c.worker.Expected = n, n; !c.sampling {
-		c.worker.Expected = (c.piece.hi - c.piece.lo) * n / c.blockRows()
+		c.worker.Expected = (c.piece.hi - c.piece.lo) * n / c.covered
 	}
+	clear(c.decoded)
 }
 
 // apply keeps the rows for which a condition is true.
@@ -145,11 +155,10 @@ func (c *cursor) keepPassed() {
 	if c.rows == nil {
 		c.rowBuffer = asm.Rows(c.rowBuffer[:0], c.passed)
 	} else {
-		c.rowBuffer, c.spare = eval.KeepRows(c.spare, c.rows, c.passed), c.rows
+		c.rowBuffer, c.spare = eval.KeepRows(c.spare, c.rows, c.passed), c.rowBuffer
 	}
 	c.rows = c.rowBuffer
 	c.expect(len(c.rows))
-	clear(c.decoded)
 }
 
 // read decodes the rows that are left of some columns.
@@ -158,15 +167,22 @@ func (c *cursor) read(places ...int) error {
 		if c.decoded[place] {
 			continue
 		}
+		if c.scattered && !slices.Contains(c.decoded, true) {
+			c.picks.Set(c.rows)
+		}
 		if c.decoded[place] = true; place == c.rowID {
 			c.readRowIDs(c.values.Cols[place])
 			continue
 		}
 		r, err := c.open(place)
-		if err != nil {
-			return err
+		switch {
+		case err != nil:
+		case c.scattered:
+			err = r.Gather(c.values.Cols[place], &c.picks, &c.scratch)
+		default:
+			err = r.Read(c.values.Cols[place], c.block, c.rows, &c.scratch)
 		}
-		if err := r.Read(c.values.Cols[place], c.block, c.rows, &c.scratch); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -174,7 +190,10 @@ func (c *cursor) read(places ...int) error {
 }
 
 func (c *cursor) readRowIDs(v *vec.Vector) {
-	first := c.piece.rowIDs + int64(c.block*vec.BatchRows)
+	first := c.piece.rowIDs
+	if !c.scattered {
+		first += int64(c.block * vec.BatchRows)
+	}
 	v.Resize(vec.Long, c.values.Rows)
 	for i := range v.Ints {
 		v.Ints[i] = first + int64(i)
@@ -206,7 +225,7 @@ func (c *cursor) merge(pieces []piece) (flow.Stream, error) {
 		if err := c.start(p); err != nil {
 			return nil, err
 		}
-		err := flow.Each(c.op, c.nextBlock, func(b *vec.Batch) error {
+		err := flow.Each(c.op, c.nextBatch, func(b *vec.Batch) error {
 			if err := c.read(c.time); err != nil {
 				return err
 			}

@@ -33,7 +33,7 @@ func EstimateRows(op *flow.Op, node *plan.Scan) (float64, error) {
 			return 0, err
 		}
 		tried += run.to - run.from
-		if err := flow.Each(op, c.nextBlock, func(b *vec.Batch) error { passed += b.Rows; return nil }); err != nil {
+		if err := flow.Each(op, c.nextBatch, func(b *vec.Batch) error { passed += b.Rows; return nil }); err != nil {
 			return 0, err
 		}
 	}

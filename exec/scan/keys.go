@@ -21,12 +21,12 @@ func (s *tableScan) addKeyFilters() {
 		if !ok {
 			continue
 		}
-		t := test{expr: keyText(f), place: place, Test: column.Test{In: f.Values}}
+		t := column.Test{In: f.Values}
 		if f.Values == nil {
 			t.Lo.Value, t.Hi.Value = f.Min, f.Max
 		}
 		if f.Values != nil || f.Min.Valid || f.Max.Valid {
-			s.tests = append(s.tests, t)
+			s.tests = append(s.tests, newTest(keyText(f), place, t))
 		}
 		if place == s.time {
 			s.narrowTime(f.Min, f.Max)

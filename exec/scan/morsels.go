@@ -21,9 +21,9 @@ type segment struct {
 	written int   // its place in its partition's write order
 	rowIDs  int64 // the id of its row zero
 
-	once    sync.Once
-	program matcher // all the scan's tests, in this segment's stored values
-	err     error
+	once sync.Once // makes the rest
+	program
+	err error
 }
 
 // piece is rows from to to-1 of a segment.
@@ -41,6 +41,27 @@ type morsel struct {
 }
 
 func (s *tableScan) planMorsels() error {
+	if err := s.findSegments(); err != nil {
+		return err
+	}
+	if err := s.consultIndexes(); err != nil {
+		return err
+	}
+	s.segments = slices.DeleteFunc(s.segments, func(seg *segment) bool { return seg.empty })
+	for rest, n := s.segments, 0; len(rest) > 0; rest = rest[n:] {
+		for n = 1; n < len(rest) && rest[n].Partition == rest[0].Partition; {
+			n++
+		}
+		s.partitions++
+		if err := cmp.Or(s.cutPartition(rest[:n]), s.op.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// findSegments lists the segments in the scan's ranges of time.
+func (s *tableScan) findSegments() error {
 	times := s.Times()
 	var last *partition.Partition
 	for _, r := range times {
@@ -63,16 +84,12 @@ func (s *tableScan) addPartition(p *partition.Partition, times calendar.Ranges) 
 	if err := s.Table.Readable(p.Start); err != nil {
 		return err
 	}
-	first := len(s.segments)
 	for written, stored := range p.Segments {
 		if err := s.addSegment(stored, written, times); err != nil {
 			return err
 		}
 	}
-	if len(s.segments) > first {
-		s.partitions++
-	}
-	return s.cutPartition(s.segments[first:])
+	return nil
 }
 
 // addSegment adds a segment if it may have live rows at one of the times.
@@ -127,9 +144,9 @@ func overlapping(segments []*segment) int {
 	return len(segments)
 }
 
-// gatherRows is the size at which a morsel of small memory segments is full.
-// With less, a scan of the tail is mostly scheduling; with more, LATEST ON reads
-// much that it could have skipped.
+// gatherRows is the size at which a morsel of small memory segments, or of the
+// few rows that indexes list, is full. With less, a scan of the tail is mostly
+// scheduling; with more, LATEST ON reads much that it could have skipped.
 const gatherRows = 4 * vec.BatchRows
 
 // gather lets a small segment share a morsel with those just before it.
@@ -139,17 +156,18 @@ func (s *tableScan) gather(seg *segment) {
 	}
 	last := &s.morsels[len(s.morsels)-1]
 	last.pieces = seg.appendPieces(last.pieces, seg.lo, seg.hi)
-	s.gathered += seg.hi - seg.lo
+	s.gathered += (seg.hi-seg.lo)/seg.thinness() + 1
 }
 
 func (s *tableScan) cutByRows(seg *segment) {
-	if seg.InMemory() && seg.hi-seg.lo < vec.BatchRows {
+	rows, thinness := seg.hi-seg.lo, seg.thinness()
+	if seg.InMemory() && rows < vec.BatchRows || seg.lists != nil && rows/thinness < gatherRows {
 		s.gather(seg)
 		return
 	}
 	s.gathered = 0
 	for from := seg.lo; from < seg.hi; {
-		to := min(from-from%vec.BatchRows+flow.MorselRows, seg.hi)
+		to := min(from-from%vec.BatchRows+flow.MorselRows*thinness, seg.hi)
 		s.morsels = append(s.morsels, morsel{pieces: seg.appendPieces(nil, from, to)})
 		from = seg.nextRow(to)
 	}
@@ -199,7 +217,7 @@ func (s *tableScan) chooseCuts(segments []*segment) ([]int64, error) {
 			if err != nil {
 				return nil, err
 			}
-			blocks = append(blocks, block{start, min(seg.hi-row, vec.BatchRows)})
+			blocks = append(blocks, block{start, min(seg.hi-row, vec.BatchRows)/seg.thinness() + 1})
 		}
 	}
 	slices.SortFunc(blocks, func(a, b block) int { return cmp.Compare(a.start, b.start) })

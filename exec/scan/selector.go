@@ -9,11 +9,13 @@ import (
 // selector walks the blocks of a piece and runs the scan's tests on each.
 type selector struct {
 	*tableScan
-	scratch column.Scratch
+	scratch   column.Scratch
+	usesLists bool
 
 	piece   piece
 	readers []*column.Reader // of the piece's segment, by place, once opened
-	active  []matcher        // its conjuncts, the one that last emptied a block first
+	active  []trial          // its conjuncts but a listed one, the most rewarding first
+	shares  []float32        // by conjunct's number: of the rows lately tested, those that passed
 	empty   bool             // no row of the segment can pass
 	cutoff  *vec.Value       // the one that is among the conjuncts
 
@@ -26,11 +28,22 @@ type selector struct {
 	blocksRead, blocksSkipped int
 }
 
-func (s *tableScan) newSelector() selector {
+// trial is a conjunct in one selector.
+type trial struct {
+	*conjunct
+	cost    float32 // of matching a block
+	onBlock column.Verdict
+}
+
+func (s *tableScan) newSelector(usesLists bool) selector {
+	shares := make([]float32, len(s.tests)+1)
+	for i := range s.tests {
+		shares[i] = s.tests[i].likelyShare()
+	}
 	return selector{
-		tableScan: s,
-		readers:   make([]*column.Reader, len(s.columns)),
-		masks:     make([]vec.Mask, test{terms: s.tests}.depth()),
+		tableScan: s, usesLists: usesLists, shares: shares,
+		readers: make([]*column.Reader, len(s.columns)),
+		masks:   make([]vec.Mask, test{terms: s.tests}.depth()),
 	}
 }
 
@@ -40,14 +53,36 @@ func (s *selector) start(p piece) error {
 	s.piece, s.next = p, p.from
 	if moved {
 		clear(s.readers)
-		p.once.Do(func() { p.program, p.err = s.compile(test{place: -1, terms: s.tests}, p.segment) })
 	}
-	if cutoff := s.currentCutoff(); p.err == nil && (moved || cutoff != s.cutoff) {
-		s.active, s.empty = append(s.active[:0], p.program.terms...), p.program.verdict == column.None
-		s.cutoff = cutoff
+	err := s.prepare(p.segment)
+	if cutoff := s.currentCutoff(); err == nil && (moved || cutoff != s.cutoff) {
+		s.active, s.empty, s.cutoff = s.active[:0], p.empty, cutoff
+		for i := range p.conjuncts {
+			if c := &p.conjuncts[i]; !s.byLists() || c.number != p.listed {
+				s.activate(c)
+			}
+		}
 		return s.addCutoff()
 	}
-	return p.err
+	return err
+}
+
+// byLists reports whether an index gives the piece's rows.
+func (s *selector) byLists() bool { return s.usesLists && s.piece.lists != nil && !s.empty }
+
+func (s *selector) activate(c *conjunct) {
+	s.active = append(s.active, trial{conjunct: c, cost: float32(c.cost(s.piece.from / vec.BatchRows))})
+	for i := len(s.active) - 1; i > 0; i-- {
+		s.promote(i)
+	}
+}
+
+// promote moves a conjunct ahead of the one before, if it drops more rows for its cost.
+func (s *selector) promote(i int) {
+	a, b := &s.active[i-1], &s.active[i]
+	if (1-s.shares[b.number])*a.cost > (1-s.shares[a.number])*b.cost {
+		*a, *b = *b, *a
+	}
 }
 
 // currentCutoff returns the value past which a top-K above wants no rows.
@@ -69,9 +104,9 @@ func (s *selector) addCutoff() error {
 	} else {
 		t.Hi.Value = *s.cutoff
 	}
-	m, err := s.compile(t, s.piece.segment)
+	m, err := s.compile(&t, s.piece.segment)
 	if m.verdict == column.Some {
-		s.active = append(s.active, m)
+		s.activate(&conjunct{m, len(s.tests)})
 	}
 	s.empty = m.verdict == column.None
 	return err
@@ -96,17 +131,34 @@ func (s *selector) advance() (int, error) {
 		start := s.block * vec.BatchRows
 		from, to := s.next-start, min(s.piece.to-start, vec.BatchRows)
 		s.next = start + to
-		if all := (matcher{terms: s.active}); s.empty || all.blockVerdict(s.block) == column.None {
-			s.blocksSkipped++
+		if s.judgeBlock() == column.None {
 			continue
 		}
-		s.blocksRead++
-		if n, err := s.selectRows(from, to); n > 0 || err != nil {
+		if n, err := s.testRows(s.selectLive(from, to)); n > 0 || err != nil {
 			return n, err
 		}
 	}
 	s.report()
 	return 0, nil
+}
+
+// judgeBlock judges the block by statistics, and counts it as read or skipped.
+func (s *selector) judgeBlock() column.Verdict {
+	verdict := column.All
+	if s.empty {
+		verdict = column.None
+	}
+	for i := 0; i < len(s.active) && verdict != column.None; i++ {
+		t := &s.active[i]
+		t.onBlock = t.blockVerdict(s.block)
+		verdict = min(verdict, t.onBlock)
+	}
+	if verdict == column.None {
+		s.blocksSkipped++
+	} else {
+		s.blocksRead++
+	}
+	return verdict
 }
 
 // selectLive selects those of rows from to to-1 of the block that are not dead,
@@ -125,27 +177,41 @@ func (s *selector) selectLive(from, to int) int {
 	return asm.Count(s.mask)
 }
 
-// selectRows tests the live rows from to to-1 of the block.
-func (s *selector) selectRows(from, to int) (int, error) {
-	rows, passed := s.blockRows(), s.selectLive(from, to)
-	for i := 0; i < len(s.active) && passed > 0; i++ {
-		if s.active[i].blockVerdict(s.block) == column.All {
+// testRows runs the conjuncts on the n selected rows of a block that has been
+// judged, and returns how many pass.
+func (s *selector) testRows(n int) (int, error) {
+	for i := 0; i < len(s.active) && n > 0; i++ {
+		t := &s.active[i]
+		if t.onBlock == column.All {
 			continue
 		}
-		if err := s.active[i].match(s.masks, s.block, rows, &s.scratch); err != nil {
+		if err := s.refine(&t.matcher, n); err != nil {
 			return 0, err
 		}
-		if s.whole {
-			s.mask, s.masks[0], s.whole = s.masks[0], s.mask, false
-		} else {
-			asm.And(s.mask, s.masks[0])
-		}
-		if passed = asm.Count(s.mask); passed == 0 {
-			s.active[0], s.active[i] = s.active[i], s.active[0]
+		passed, share := asm.Count(s.mask), &s.shares[t.number]
+		*share += (float32(passed)/float32(n) - *share) / 4
+		if n = passed; i > 0 {
+			s.promote(i)
 		}
 	}
-	s.whole = passed == rows
-	return passed, nil
+	s.whole = n == s.blockRows()
+	return n, nil
+}
+
+// refine keeps those of the n selected rows that m matches.
+func (s *selector) refine(m *matcher, n int) error {
+	if m.leaf != nil && !s.whole {
+		return m.leaf.Refine(s.mask, n, s.block, &s.scratch)
+	}
+	if err := m.match(s.masks, s.block, s.blockRows(), &s.scratch); err != nil {
+		return err
+	}
+	if s.whole {
+		s.mask, s.masks[0], s.whole = s.masks[0], s.mask, false
+	} else {
+		asm.And(s.mask, s.masks[0])
+	}
+	return nil
 }
 
 // report adds what the selector has done to the scan's counts.

@@ -20,7 +20,7 @@ type wanted struct {
 }
 
 func (s *tableScan) newSummarizer(w *flow.Worker, needs map[int]agg.Needs) flow.Summarizer {
-	z, places := &summarizer{selector: s.newSelector()}, s.places(s.Output)
+	z, places := &summarizer{selector: s.newSelector(false)}, s.places(s.Output)
 	for output, need := range needs {
 		z.wanted = append(z.wanted, wanted{output, places[output], need})
 	}

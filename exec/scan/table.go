@@ -6,6 +6,10 @@
 // where they can be and by kernels on the stored bytes where not. Other
 // conditions, and then the output, read only the rows that are left.
 //
+// A condition that names values consults the column's index, if it has one. Bloom
+// filters rule out stretches of blocks. Row lists give the candidates outright,
+// and the segment is then cut into morsels by how many those are.
+//
 // Dead rows are masked out before any of that, so nothing above a scan sees
 // them. Statistics and dictionaries still cover them: they bound a block's
 // values, but answer only for a block that has none.
@@ -18,6 +22,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
@@ -80,7 +85,8 @@ func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
 		Columns: node.Output, Morsels: len(s.morsels), NewCursor: s.newCursor,
 		Describe: s.describe, Starts: s.starts, Candidates: s.candidates,
 	}
-	if len(s.residual) == 0 {
+	// A summarizer reads whole blocks, of which an index picks only a few rows.
+	if len(s.residual) == 0 && !slices.ContainsFunc(s.segments, func(seg *segment) bool { return seg.lists != nil }) {
 		src.NewSummarizer = s.newSummarizer
 	}
 	return src, nil
@@ -160,8 +166,8 @@ func (s *tableScan) candidates(c *plan.Column, m int) (*vec.Vector, int, error) 
 	}
 	values := vec.New(c.Type)
 	for _, t := range s.tests {
-		if named := t.namedValues(); t.place == place && named != nil {
-			for _, x := range named {
+		if t.place == place && t.values != nil {
+			for _, x := range t.values {
 				values.AppendValue(x)
 			}
 			return values, 0, nil
@@ -222,6 +228,10 @@ func (s *tableScan) addNotes() {
 	if !s.op.Analyze {
 		return
 	}
+	for i := range s.tests {
+		s.noteIndexes(&s.tests[i])
+	}
+	s.op.Note(asm.Cap)
 	s.op.Note(func() string {
 		return fmt.Sprintf("blocks: %d read, %d skipped by statistics", s.counts.blocksRead, s.counts.blocksSkipped)
 	})

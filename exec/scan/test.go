@@ -18,9 +18,24 @@ type test struct {
 
 	place int // of the column; -1 for AND and OR
 	column.Test
+	values []vec.Value // the only ones that pass, if the test names them
+	use    *indexUse
 
 	or    bool
 	terms []test
+}
+
+// newTest returns a test of one column.
+func newTest(expr fmt.Stringer, place int, condition column.Test) test {
+	t := test{expr: expr, place: place, Test: condition}
+	switch {
+	case t.Negate:
+	case t.In != nil:
+		t.values, t.use = t.In, new(indexUse)
+	case t.Lo == t.Hi && t.Lo.Value.Valid:
+		t.values, t.use = []vec.Value{t.Lo.Value}, new(indexUse)
+	}
+	return t
 }
 
 // translate returns e as a test, if it is one.
@@ -28,7 +43,7 @@ func (s *tableScan) translate(e plan.Expr) (test, bool) {
 	switch e := e.(type) {
 	case *plan.Column:
 		place, ok := s.storedPlace(e)
-		return test{expr: e, place: place, Test: equalTo(vec.BoolValue(true))}, ok
+		return newTest(e, place, equalTo(vec.BoolValue(true))), ok
 	case *plan.Logic:
 		t := test{expr: e, place: -1, or: e.Or}
 		for _, term := range e.Terms {
@@ -38,14 +53,14 @@ func (s *tableScan) translate(e plan.Expr) (test, bool) {
 			}
 			t.terms = append(t.terms, translated)
 		}
-		return t, true
+		return t.asList(), true
 	case *plan.Call:
 		if e.Func.Name != "not" {
 			return s.translateCall(e)
 		}
 		t, ok := s.translate(e.Args[0])
-		t.expr, t.Negate = e, !t.Negate
-		return t, ok && t.terms == nil
+		t.Negate = !t.Negate
+		return newTest(e, t.place, t.Test), ok && t.terms == nil
 	}
 	return test{}, false
 }
@@ -66,7 +81,6 @@ func (s *tableScan) translateCall(e *plan.Call) (t test, ok bool) {
 		}
 		values = append(values, constant.Value)
 	}
-	t.expr = e
 	switch name := e.Func.Name; name {
 	case "=", "<>":
 		t.Test = equalTo(values[0])
@@ -84,22 +98,35 @@ func (s *tableScan) translateCall(e *plan.Call) (t test, ok bool) {
 	default:
 		return t, false
 	}
-	return t, true
+	return newTest(e, t.place, t.Test), true
 }
 
 func equalTo(x vec.Value) column.Test {
 	return column.Test{Lo: column.Bound{Value: x}, Hi: column.Bound{Value: x}}
 }
 
-// namedValues returns the only values that pass t, if it lists them.
-func (t test) namedValues() []vec.Value {
-	switch {
-	case t.Negate:
-		return nil
-	case t.Lo == t.Hi && t.Lo.Value.Valid:
-		return []vec.Value{t.Lo.Value}
+// asList returns an OR that names values of one column as a list of them, and
+// any other test as it is.
+func (t test) asList() test {
+	var values []vec.Value
+	for _, term := range t.terms {
+		if !t.or || term.values == nil || term.place != t.terms[0].place {
+			return t
+		}
+		values = append(values, term.values...)
 	}
-	return t.In
+	return newTest(t.expr, t.terms[0].place, column.Test{In: values})
+}
+
+// likelyShare guesses the share of rows that pass, until some have been tested.
+func (t *test) likelyShare() float32 {
+	switch {
+	case t.values != nil:
+		return 0.1
+	case t.Negate:
+		return 0.9
+	}
+	return 0.5
 }
 
 // kernels names the families of kernels that run t. Their widths are chosen
@@ -127,89 +154,6 @@ func (t test) appendKernels(names []string) []string {
 		return names
 	}
 	return append(names, name)
-}
-
-// matcher is a test in one segment's stored values.
-type matcher struct {
-	verdict column.Verdict // for the whole segment; with Some, the rest is set
-	leaf    *column.Matcher
-	or      bool
-	terms   []matcher
-}
-
-// deciding returns the verdict of one term that settles an AND or OR, and the
-// verdict of a term that changes nothing.
-func deciding(or bool) (settles, neutral column.Verdict) {
-	if or {
-		return column.All, column.None
-	}
-	return column.None, column.All
-}
-
-func (s *tableScan) compile(t test, seg *segment) (matcher, error) {
-	if t.place >= 0 {
-		r, err := s.reader(seg, t.place)
-		if err != nil {
-			return matcher{}, err
-		}
-		leaf, err := r.Compile(t.Test)
-		if err != nil {
-			return matcher{}, err
-		}
-		return matcher{verdict: leaf.Verdict(), leaf: leaf}, nil
-	}
-	settles, neutral := deciding(t.or)
-	m := matcher{verdict: neutral, or: t.or}
-	for _, term := range t.terms {
-		compiled, err := s.compile(term, seg)
-		if err != nil || compiled.verdict == settles {
-			return compiled, err
-		}
-		if compiled.verdict == column.Some {
-			m.verdict, m.terms = column.Some, append(m.terms, compiled)
-		}
-	}
-	return m, nil
-}
-
-// blockVerdict judges a block by its statistics.
-func (m *matcher) blockVerdict(block int) column.Verdict {
-	if m.leaf != nil {
-		return m.leaf.BlockVerdict(block)
-	}
-	settles, verdict := deciding(m.or)
-	for i := range m.terms {
-		switch m.terms[i].blockVerdict(block) {
-		case settles:
-			return settles
-		case column.Some:
-			verdict = column.Some
-		}
-	}
-	return verdict
-}
-
-// match returns a mask of the rows that pass, for a block whose verdict is
-// Some. The mask is masks[0]; those after it are scratch.
-func (m *matcher) match(masks []vec.Mask, block, rows int, scratch *column.Scratch) error {
-	if m.leaf != nil {
-		masks[0] = vec.Sized(masks[0], vec.MaskWords(rows))
-		return m.leaf.Match(masks[0], block, scratch)
-	}
-	combine := asm.And
-	if masks[0] = masks[0].Filled(rows); m.or {
-		combine, masks[0] = asm.Or, masks[0].Cleared(rows)
-	}
-	for i := range m.terms {
-		if m.terms[i].blockVerdict(block) != column.Some {
-			continue
-		}
-		if err := m.terms[i].match(masks[1:], block, rows, scratch); err != nil {
-			return err
-		}
-		combine(masks[0], masks[1])
-	}
-	return nil
 }
 
 // depth returns how many masks matching t takes.

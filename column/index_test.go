@@ -1,0 +1,230 @@
+package column
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/vec"
+)
+
+const indexTestRows = 3*ZoneRows + 777
+
+// generated returns a column in which about one row in 50 is NULL, if nulls says so.
+func generated(t vec.Type, nulls bool, row func(*rand.Rand, int64) vec.Value) *vec.Vector {
+	v, rng := vec.New(t), seeded(1)
+	for i := range indexTestRows {
+		if v.AppendValue(row(rng, int64(i))); nulls && rng.IntN(50) == 0 {
+			v.SetNull(i)
+		}
+	}
+	return v
+}
+
+func long(x int64) vec.Value { return vec.IntValue(vec.Long, x) }
+
+func written(t *testing.T, v *vec.Vector, b Buffers) []byte {
+	var out bytes.Buffer
+	_, err := Write(&out, v, &b)
+	require.NoError(t, err)
+	return out.Bytes()
+}
+
+var seriesKeys = []struct {
+	name string
+	typ  vec.Type
+	row  func(*rand.Rand, int64) vec.Value
+}{
+	{"in turn", vec.Int, func(_ *rand.Rand, i int64) vec.Value { return long(i%1000 - 500) }},
+	{"skewed", vec.Long, func(r *rand.Rand, _ int64) vec.Value {
+		return long(math.MaxInt64 - r.Int64N(1+r.Int64N(1+r.Int64N(900))))
+	}},
+	{"wide", vec.Long, func(r *rand.Rand, _ int64) vec.Value { return long(scramble(r.Int64N(3000))) }},
+	{"drifting", vec.Long, func(r *rand.Rand, i int64) vec.Value { return long(i/500 + r.Int64N(20)) }},
+	{"symbols", vec.Symbol, func(r *rand.Rand, _ int64) vec.Value { return vec.TextValue(url(r.IntN(400))) }},
+}
+
+func TestRowLists(t *testing.T) {
+	for i, key := range seriesKeys {
+		t.Run(key.name, func(t *testing.T) {
+			v, rng := generated(key.typ, i%2 == 1, key.row), seeded(i)
+			r, served := open(t, remote(written(t, v, Buffers{Key: true}))), 0
+			for range 30 {
+				test := Test{In: []vec.Value{key.row(rng, 1e9)}}
+				for range oneOf(rng, 0, 1, 1, 3, 20) {
+					test.In = append(test.In, v.Value(rng.IntN(v.Len())))
+				}
+				if served += checkRowLists(t, rng, r, v, test); t.Failed() {
+					return
+				}
+			}
+			assert.Greater(t, served, 10)
+		})
+	}
+}
+
+// checkRowLists returns 1 if lists serve the test.
+func checkRowLists(t *testing.T, rng *rand.Rand, r *Reader, v *vec.Vector, test Test) int {
+	m, err := r.Compile(test)
+	require.NoError(t, err)
+	lists, err := m.RowLists()
+	require.NoError(t, err)
+	if lists == nil {
+		return 0
+	}
+	want, mask, s := []uint32{}, vec.Mask(nil).Cleared(v.Len()), new(Scratch)
+	for block := range r.blocks {
+		require.NoError(t, m.Match(mask[block*blockWords:], block, s))
+	}
+	want = asm.Rows(want, mask)
+	require.Equal(t, len(want), lists.Rows)
+	require.Equal(t, want, lists.Between([]uint32{}, 0, v.Len(), s))
+	for range 20 {
+		from := rng.IntN(v.Len())
+		to := min(from+oneOf(rng, 0, 1, 100, 5000, v.Len()), v.Len())
+		lo, _ := slices.BinarySearch(want, uint32(from))
+		hi, _ := slices.BinarySearch(want, uint32(to))
+		require.Equal(t, want[lo:hi], lists.Between([]uint32{}, from, to, s))
+	}
+	return 1
+}
+
+func TestListOfFarApartRows(t *testing.T) {
+	for _, rows := range [][]uint32{{7}, {0, 1 << 27}, {1, 2, 1<<28 - 1}, {0, 1 << 25, 1 << 26}} {
+		list := rowList{append(appendList(nil, rows), make([]byte, listSlack)...), len(rows)}
+		assert.Equal(t, rows, list.appendBetween(nil, 0, 1<<28))
+	}
+}
+
+func TestIndexChosen(t *testing.T) {
+	among := func(n int64) func(*rand.Rand, int64) vec.Value {
+		return func(r *rand.Rand, _ int64) vec.Value { return long(r.Int64N(n)) }
+	}
+	for _, c := range []struct {
+		name          string
+		typ           vec.Type
+		buffers       Buffers
+		row           func(*rand.Rand, int64) vec.Value
+		lists, filter bool
+	}{
+		{"key", vec.Int, Buffers{Key: true}, among(1000), true, false},
+		{"measurement", vec.Int, Buffers{}, among(1000), false, false},
+		{"brief", vec.Int, Buffers{Key: true, Brief: true}, among(1000), false, false},
+		{"few values", vec.Int, Buffers{Key: true}, among(50), false, false},
+		{"long runs", vec.Int, Buffers{Key: true}, func(_ *rand.Rand, i int64) vec.Value { return long(i / 200) }, false, false},
+		{"identifier", vec.Long, Buffers{Key: true}, among(math.MaxInt64), false, true},
+		{"counter", vec.Long, Buffers{}, func(r *rand.Rand, i int64) vec.Value { return long(1000*i + r.Int64N(1000)) }, false, false},
+		{"time", vec.Timestamp, Buffers{}, among(math.MaxInt64), false, false},
+	} {
+		r := open(t, local(written(t, generated(c.typ, false, c.row), c.buffers)))
+		assert.Equal(t, []bool{c.lists, c.filter}, []bool{r.indexes.lists.exists(), r.indexes.filter.exists()}, c.name)
+	}
+}
+
+func TestListsOfSeriesInTurnAreTiny(t *testing.T) {
+	r := open(t, local(written(t, generated(vec.Int, false, seriesKeys[0].row), Buffers{Key: true})))
+	assert.Less(t, 8*r.indexes.lists.length, 2*indexTestRows)
+}
+
+func TestZones(t *testing.T) {
+	for typ, row := range map[vec.Type]func(*rand.Rand, int64) vec.Value{
+		vec.Long:    func(r *rand.Rand, i int64) vec.Value { return long(r.Int64() * min(i%1000, 1)) },
+		vec.Int:     func(r *rand.Rand, i int64) vec.Value { return long(scramble(r.Int64N(2000)+i/ZoneRows*2000) >> 33) },
+		vec.Varchar: func(r *rand.Rand, _ int64) vec.Value { return vec.TextValue(fmt.Sprintf("trace-%x", r.Uint64())) },
+	} {
+		v, rng := generated(typ, true, row), seeded(2)
+		r, wrong := open(t, remote(written(t, v, Buffers{}))), 0
+		for i := range v.Len() {
+			if x := v.Value(i); x.Valid {
+				if zones, err := r.Zones([]vec.Value{x}); err != nil || !zones.Get(i/ZoneRows) {
+					require.Fail(t, "a value is not in its zone", "row %d of %s: %v", i, typ, err)
+				}
+			}
+		}
+		for range 1000 {
+			zones, err := r.Zones([]vec.Value{row(rng, 1e9+1)})
+			require.NoError(t, err)
+			wrong += asm.Count(zones)
+		}
+		assert.Less(t, wrong, 1000*zoneCount(v.Len())*4/100, typ)
+	}
+}
+
+func TestDamagedIndex(t *testing.T) {
+	for _, key := range []bool{true, false} {
+		v := generated(vec.Long, false, seriesKeys[2].row)
+		data := written(t, v, Buffers{Key: key})
+		x := &open(t, local(data)).indexes
+		s := oneIf(key, x.lists.section, x.filter.section)
+		for at := s.offset; at < s.offset+s.length; at += pageBytes {
+			data[at] ^= 1
+		}
+		r, values := open(t, local(data)), []vec.Value{v.Value(0)}
+		m, err := r.Compile(Test{In: values})
+		require.NoError(t, err)
+		_, listsErr := m.RowLists()
+		_, zonesErr := r.Zones(values)
+		require.ErrorIs(t, oneIf(key, listsErr, zonesErr), ErrCorrupt)
+		require.ErrorIs(t, r.Verify(), ErrCorrupt)
+	}
+}
+
+func oneIf[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}
+
+func TestGatherAndRefine(t *testing.T) {
+	for seed, shape := range shapes {
+		rng, s := seeded(seed), new(Scratch)
+		v := shape.vector(rng, 3*vec.BatchRows+100)
+		for i := 0; i < v.Len() && seed%2 == 0; i += 1 + rng.IntN(9)*min(i/vec.BatchRows, 1) {
+			v.SetNull(i)
+		}
+		r := stored(t, v)
+		for _, step := range []int{1, 3, 200, 5000} {
+			var rows []uint32
+			for row := rng.IntN(step); row < v.Len(); row += 1 + rng.IntN(step) {
+				rows = append(rows, uint32(row))
+			}
+			var picks Picks
+			var got vec.Vector
+			picks.Set(rows)
+			require.NoError(t, r.Gather(&got, &picks, s))
+			require.Equal(t, len(rows), got.Len())
+			for i, row := range rows {
+				if !identical(v.Value(int(row)), got.Value(i)) {
+					require.Fail(t, "a wrong value", "%s, row %d", shape.name, row)
+				}
+			}
+			checkRefine(t, r, rows, Test{Lo: Bound{Value: v.Value(v.Len() - 1)}, Negate: step == 200 && seed%3 == 0})
+			checkRefine(t, r, rows, Test{In: []vec.Value{v.Value(int(rows[0])), v.Value(rng.IntN(v.Len()))}})
+			checkRefine(t, r, rows, Test{Null: true, Negate: seed%4 == 0})
+		}
+	}
+}
+
+func checkRefine(t *testing.T, r *Reader, rows []uint32, test Test) {
+	m, err := r.Compile(test)
+	require.NoError(t, err)
+	all, s := vec.Mask(nil).Cleared(r.stats.Rows), new(Scratch)
+	for _, row := range rows {
+		all.Set(int(row))
+	}
+	for block, b := range r.blocks {
+		got, want := all[block*blockWords:][:vec.MaskWords(b.rows)], vec.Mask(nil).Cleared(b.rows)
+		require.NoError(t, m.Match(want, block, s))
+		asm.And(want, got)
+		require.NoError(t, m.Refine(got, asm.Count(got), block, s))
+		require.Equal(t, want, got)
+	}
+}
