@@ -143,7 +143,7 @@ func (w *filterWriter) typicalValues(rows int, hashZone func(lo, hi int)) int {
 // write adds filters sized for so many values each, unless they would be too large.
 func (w *filterWriter) write(out *output, rows, values int, hashZone func(lo, hi int)) {
 	zones := zoneCount(rows)
-	zoneBits := 8 * out.offset() / zones
+	zoneBits := 8 * out.offset() / rows * min(rows, ZoneRows)
 	bits := min(max(zoneBits/usualFilterShare, minFilterBits*values), maxFilterBits*values)
 	if bits > zoneBits/maxFilterShare {
 		return
