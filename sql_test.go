@@ -17,6 +17,7 @@ import (
 	"github.com/tsdb/tsdb/engine"
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/sql/parse"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -34,6 +35,7 @@ var configurations = map[string]configuration{
 	"tiny_batches":  {threads: 3, batchRows: 2},
 	"spilled":       {threads: 2, forceSpill: true},
 	"reopened":      {threads: 2, reopen: true},
+	"cached":        {threads: 2, repeat: true},
 }
 
 type configuration struct {
@@ -42,6 +44,7 @@ type configuration struct {
 	forceSpill    bool
 	batchRows     int
 	reopen        bool // after each statement block, so that queries read the disk
+	repeat        bool // each query, so that its last run is from a cached plan
 }
 
 // TestSQL runs the files that testdata/sql/README.md describes.
@@ -162,11 +165,13 @@ func (r *runner) run(b block) []string {
 			r.open()
 		}
 	case "error":
+		r.rehearse(b)
 		if _, err := r.query(b.body); assert.Error(r.t, err, "%s\n%s", b.place, b.body) {
 			assert.Regexp(r.t, b.argument, r.message(err), b.place)
 		}
 	case "query":
 		require.Contains(r.t, []string{"", "unordered"}, b.argument, b.place)
+		r.rehearse(b)
 		rows, err := r.query(b.body)
 		assert.NoError(r.t, err, b.place)
 		if b.argument == "unordered" {
@@ -177,6 +182,22 @@ func (r *runner) run(b block) []string {
 		r.t.Fatalf("%s: unknown kind of block %q", b.place, b.kind)
 	}
 	return nil
+}
+
+// rehearse runs a lone query often enough for its plan to be cached.
+func (r *runner) rehearse(b block) {
+	if !r.config.repeat {
+		return
+	}
+	script, err := parse.Parse(b.body)
+	if err != nil || len(script) != 1 {
+		return
+	}
+	if _, reads := script[0].(*ast.Query); reads {
+		for range 2 {
+			_, _ = r.query(b.body)
+		}
+	}
 }
 
 func (r *runner) check(b block, rows []string) {
@@ -201,13 +222,13 @@ func (r *runner) message(err error) string {
 }
 
 // query runs a script, and returns the lines that its last statement prints.
-func (r *runner) query(sql string) (lines []string, err error) {
+func (r *runner) query(sql string, args ...vec.Value) (lines []string, err error) {
 	ctx := context.Background()
 	script, err := r.engine.Parse(ctx, strings.ReplaceAll(sql, "$DIR", r.scratch))
 	if err != nil {
 		return nil, err
 	}
-	cursor, err := r.engine.Query(ctx, script, engine.Request{})
+	cursor, err := r.engine.Query(ctx, script, engine.Request{Positional: args})
 	if err != nil {
 		return nil, err
 	}

@@ -7,25 +7,25 @@ import (
 
 	"github.com/tsdb/tsdb/engine"
 	"github.com/tsdb/tsdb/engine/govalue"
-	"github.com/tsdb/tsdb/sql/ast"
 )
 
 // Stmt is SQL that has been parsed once, to be run many times.
 type Stmt struct {
 	engine *engine.Engine
 	runner runner
-	script []ast.Statement
+	script []*engine.Statement
 	closed atomic.Bool
 }
 
 // runner is the engine, or one of its transactions.
 type runner interface {
-	Exec(context.Context, []ast.Statement, engine.Request) (int64, error)
-	Query(context.Context, []ast.Statement, engine.Request) (*engine.Cursor, error)
+	Exec(context.Context, []*engine.Statement, engine.Request) (int64, error)
+	Query(context.Context, []*engine.Statement, engine.Request) (*engine.Cursor, error)
 }
 
-// Prepare parses query. Names are resolved on each run, so a Stmt always sees
-// the current tables.
+// Prepare parses query. A Stmt always sees the current tables. Recent statements
+// and their plans are cached by their text in any case, so Prepare is for finding
+// syntax errors early, and for keeping a plan however many others come and go.
 func (db *DB) Prepare(ctx context.Context, query string) (*Stmt, error) {
 	if err := db.check(); err != nil {
 		return nil, err

@@ -59,6 +59,8 @@ func (c *Cursor) Next(consume func(*vec.Batch) error) bool {
 	if c.Ended() {
 		return false
 	}
+	c.task.env.Scheduler.Enter()
+	defer c.task.env.Scheduler.Leave()
 	var batch *vec.Batch
 	err := c.task.do(func() (err error) {
 		if batch, err = c.stream.Next(); batch == nil || err != nil {

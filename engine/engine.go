@@ -64,6 +64,7 @@ type Engine struct {
 	// env is what all statements share of their environment.
 	env exec.Env
 
+	cache        cache
 	appenders    appenders
 	repaired     atomic.Int64 // values that were not valid UTF-8
 	reservations reservations

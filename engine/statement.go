@@ -3,11 +3,11 @@ package engine
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/tsdb/tsdb/exec"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/internal/guard"
-	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/parse"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/sql/rules"
@@ -26,14 +26,32 @@ type Request struct {
 	Tx *table.Tx
 }
 
-// Parse returns the statements in text. They never change, so they may be run
-// many times and at once.
-func (e *Engine) Parse(ctx context.Context, text string) (script []ast.Statement, err error) {
+// Parse returns the statements in text, which may be run many times and at once.
+// Callers of the same text may get the same list, so none may change it.
+func (e *Engine) Parse(ctx context.Context, text string) ([]*Statement, error) {
 	if err := e.admit(ctx); err != nil {
 		return nil, err
 	}
-	err = guard.Run(func() (err error) {
-		script, err = parse.Parse(text)
+	if !cacheable(text) {
+		return parseScript(text)
+	}
+	if script, ok := e.cache.get(text); ok {
+		return script, nil
+	}
+	text = strings.Clone(text) // which may be a small part of a large string
+	script, err := parseScript(text)
+	if err == nil {
+		e.cache.put(text, script)
+	}
+	return script, err
+}
+
+func parseScript(text string) (script []*Statement, err error) {
+	err = guard.Run(func() error {
+		parsed, err := parse.Parse(text)
+		for _, syntax := range parsed {
+			script = append(script, &Statement{syntax: syntax})
+		}
 		return err
 	})
 	return script, err
@@ -41,7 +59,7 @@ func (e *Engine) Parse(ctx context.Context, text string) (script []ast.Statement
 
 // Exec runs each statement to its end, discarding its rows, and stops at the
 // first error. It returns the number of rows written until then.
-func (e *Engine) Exec(ctx context.Context, script []ast.Statement, r Request) (written int64, err error) {
+func (e *Engine) Exec(ctx context.Context, script []*Statement, r Request) (written int64, err error) {
 	for _, s := range script {
 		c, err := e.Run(ctx, s, r)
 		if err != nil {
@@ -56,7 +74,7 @@ func (e *Engine) Exec(ctx context.Context, script []ast.Statement, r Request) (w
 }
 
 // Query is like [Engine.Exec], but returns the rows of the last statement.
-func (e *Engine) Query(ctx context.Context, script []ast.Statement, r Request) (*Cursor, error) {
+func (e *Engine) Query(ctx context.Context, script []*Statement, r Request) (*Cursor, error) {
 	last := len(script) - 1
 	if last < 0 {
 		return nil, errors.New("the query is empty")
@@ -69,7 +87,7 @@ func (e *Engine) Query(ctx context.Context, script []ast.Statement, r Request) (
 
 // Run starts a query, or carries out any other statement. The caller reads the
 // cursor to its end, or closes it.
-func (e *Engine) Run(ctx context.Context, s ast.Statement, r Request) (*Cursor, error) {
+func (e *Engine) Run(ctx context.Context, s *Statement, r Request) (*Cursor, error) {
 	t, err := e.newTask(ctx)
 	if err != nil {
 		return nil, err
@@ -88,7 +106,8 @@ func (e *Engine) Run(ctx context.Context, s ast.Statement, r Request) (*Cursor, 
 func (t *task) start(s plan.Statement, c *Cursor) (err error) {
 	switch s := s.(type) {
 	case *plan.Query:
-		return t.query(t.optimize(s.Root), s.Names, c)
+		root := t.optimize(s.Root)
+		return t.query(root, fieldsOf(root, s.Names), c)
 	case *plan.Explain:
 		return t.showPlan(s, c)
 	case *plan.CreateTable:
@@ -136,12 +155,17 @@ func (t *task) collect(n plan.Node) (*vec.Batch, error) {
 	}
 }
 
-func (t *task) query(root plan.Node, names []string, c *Cursor) (err error) {
-	for i, column := range root.Columns() {
-		c.fields = append(c.fields, vec.Field{Name: names[i], Type: column.Type})
-	}
+func (t *task) query(root plan.Node, fields []vec.Field, c *Cursor) (err error) {
+	c.fields = fields
 	c.stream, err = exec.Open(t.ctx, t.env, root)
 	return err
+}
+
+func fieldsOf(root plan.Node, names []string) (fields []vec.Field) {
+	for i, column := range root.Columns() {
+		fields = append(fields, vec.Field{Name: names[i], Type: column.Type})
+	}
+	return fields
 }
 
 // showPlan answers EXPLAIN with a row for each line.
@@ -156,5 +180,5 @@ func (t *task) showPlan(s *plan.Explain, c *Cursor) error {
 	}
 	rows.Rows = len(lines)
 	column := &plan.Column{Name: "plan", Type: vec.Varchar}
-	return t.query(&plan.Values{Output: []*plan.Column{column}, Rows: rows}, []string{column.Name}, c)
+	return t.query(&plan.Values{Output: []*plan.Column{column}, Rows: rows}, []vec.Field{{Name: column.Name, Type: column.Type}}, c)
 }

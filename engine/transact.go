@@ -34,8 +34,11 @@ func natureOf(s ast.Statement) nature {
 }
 
 // run puts the outcome of a statement in c.
-func (t *task) run(s ast.Statement, r Request, c *Cursor) error {
+func (t *task) run(statement *Statement, r Request, c *Cursor) error {
+	s := statement.syntax
 	switch n := natureOf(s); {
+	case n == reads:
+		return t.read(statement, r, c)
 	case n == standsAlone && r.Tx != nil:
 		return s.Src().Errorf(s, "this statement cannot run in a transaction, whose only changes to definitions are CREATE TABLE and ADD COLUMN")
 	case n == transacts && r.Tx == nil:
@@ -53,9 +56,34 @@ func (t *task) run(s ast.Statement, r Request, c *Cursor) error {
 	}
 }
 
+// read starts a statement that only reads, from its template if it can.
+func (t *task) read(s *Statement, r Request, c *Cursor) error {
+	t.env.Scheduler.Enter()
+	defer t.env.Scheduler.Leave()
+	t.env.Scheduler.GiveWay()
+	t.tx = r.Tx
+	if err := t.takeSnapshot(); err != nil {
+		return err
+	}
+	context := t.bindContext(r)
+	context.Snapshot = t.env.Snapshot
+	if root, template := s.planned(context, t.optimize); root != nil {
+		return t.query(root, template.fields, c)
+	}
+	bound, err := bind.Bind(context, s.syntax)
+	if err != nil {
+		return err
+	}
+	return t.start(bound, c)
+}
+
+func (t *task) bindContext(r Request) bind.Context {
+	return bind.Context{Positional: r.Positional, Named: r.Named, Now: time.Now(), Run: t.collect}
+}
+
 // bind binds a statement to a new snapshot, which becomes the task's, if it needs one.
 func (t *task) bind(s ast.Statement, r Request) (plan.Statement, error) {
-	c := bind.Context{Positional: r.Positional, Named: r.Named, Now: time.Now(), Run: t.collect}
+	c := t.bindContext(r)
 	// VALUES reads no table, so it spares the transaction building a view of its writes.
 	if insert, ok := s.(*ast.Insert); ok && insert.Select.Values != nil && !insert.Nests && t.tx != nil {
 		c.Into, _ = t.tx.Table(insert.Table.Text)

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/tsdb/tsdb/engine/govalue"
-	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/table"
 )
 
@@ -47,7 +46,7 @@ func (e *Engine) Begin(ctx context.Context) (*Tx, error) {
 }
 
 // Exec is [Engine.Exec] within the transaction.
-func (x *Tx) Exec(ctx context.Context, script []ast.Statement, r Request) (written int64, err error) {
+func (x *Tx) Exec(ctx context.Context, script []*Statement, r Request) (written int64, err error) {
 	err = x.call(ctx, func(ctx context.Context) (err error) {
 		r.Tx = x.tx
 		written, err = x.task.engine.Exec(ctx, script, r)
@@ -57,7 +56,7 @@ func (x *Tx) Exec(ctx context.Context, script []ast.Statement, r Request) (writt
 }
 
 // Query is [Engine.Query] within the transaction, whose end ends the cursor.
-func (x *Tx) Query(ctx context.Context, script []ast.Statement, r Request) (c *Cursor, err error) {
+func (x *Tx) Query(ctx context.Context, script []*Statement, r Request) (c *Cursor, err error) {
 	if err := CheckContext(ctx); err != nil {
 		return nil, err
 	}

@@ -35,6 +35,12 @@ type Schema struct {
 	DedupKeys []int
 }
 
+// Equal reports whether two schemas are the same in every way.
+func (s *Schema) Equal(other *Schema) bool {
+	return s.Name == other.Name && s.Time == other.Time && s.PartitionBy == other.PartitionBy && s.TTL == other.TTL &&
+		slices.Equal(s.DedupKeys, other.DedupKeys) && slices.Equal(s.Columns, other.Columns)
+}
+
 // Table is one immutable version of a table.
 type Table struct {
 	Schema

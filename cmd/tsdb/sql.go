@@ -148,7 +148,7 @@ func (s *session) runText(ctx context.Context, text string) error {
 	return nil
 }
 
-func (s *session) runStatement(ctx context.Context, statement ast.Statement) error {
+func (s *session) runStatement(ctx context.Context, statement *engine.Statement) error {
 	request, out := engine.Request{}, s.out
 	if _, ok := terminal(s.err); ok {
 		request.Progress = new(exec.Progress)

@@ -4,19 +4,26 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/vec"
 )
 
-// soloItems is how many items of the first morsel are read before helpers
-// start. A small query, or a small LIMIT, ends without starting any.
-const soloItems = 8
+// A small query, or a small LIMIT, ends without starting any helper.
+const (
+	// soloItems is how many items of the first morsel are read before helpers start.
+	soloItems = 8
+	// worthHelp is the least work that must seem to be left. Helpers take about a
+	// quarter of that to wake, to make their own buffers, and to stop.
+	worthHelp = 200 * time.Microsecond
+)
 
 // Sequence yields a producer's items in order to one goroutine. That goroutine
-// produces the first morsel itself. Helpers then run a few morsels ahead of it,
-// and copy their items.
+// produces the first morsel itself, and the others for as long as they are quick
+// or the cores are busy. Helpers then run a few morsels ahead of it, and copy
+// their items.
 type Sequence[T any] struct {
 	op          *Op
 	worker      *Worker
@@ -27,6 +34,8 @@ type Sequence[T any] struct {
 	own      Producer[T]
 	reading  bool // own is inside a morsel
 	produced int
+	began    time.Time // when own started
+	started  int       // the morsels that own has started
 
 	claimMu   sync.Mutex
 	next, end int // the morsels not yet claimed
@@ -98,12 +107,14 @@ func (s *Sequence[T]) Next() (*T, error) {
 		}
 		if s.own == nil {
 			s.own = s.newProducer(s.worker)
+			s.began = time.Now()
 		}
+		s.op.Scheduler.Pace(&s.worker.slice)
 		if err := s.own.Seek(s.next); err != nil {
 			s.end = s.next
 			return nil, ignoreEnd(err)
 		}
-		s.next, s.reading = s.next+1, true
+		s.next, s.started, s.reading = s.next+1, s.started+1, true
 	}
 }
 
@@ -122,11 +133,19 @@ func (s *Sequence[T]) Close() {
 	}
 }
 
+// needsHelp judges the morsels that are left by those so far. Tests, whose tables
+// are small, get helpers whenever they ask for short batches.
+func (s *Sequence[T]) needsHelp() bool {
+	left := s.end - s.next
+	return left >= 2 && s.op.Scheduler.CanHelp() &&
+		(s.op.BatchRows > 0 || time.Since(s.began)/time.Duration(s.started) >= worthHelp/time.Duration(left))
+}
+
 func (s *Sequence[T]) startHelpers() {
-	threads := s.op.Threads()
-	if s.ahead != nil || threads == 1 || s.end-s.next < 2 {
+	if s.ahead != nil || !s.needsHelp() {
 		return
 	}
+	threads := s.op.Threads()
 	ctx, stop := context.WithCancel(s.op.Context)
 	s.stop, s.ahead, s.spare = stop, make(chan *outbox[T], 2*threads), make(chan *T, s.depth)
 	s.op.Defer(s.Close)
@@ -223,6 +242,7 @@ func (h *helper[T]) produce(morsel int, box *outbox[T]) error {
 	if h.producer == nil {
 		h.producer = h.newProducer(h.worker)
 	}
+	h.op.Scheduler.Pace(&h.worker.slice)
 	defer h.op.Charge(h.worker)(0)
 	return Read(h.op, h.producer, morsel, func(item *T) error {
 		var reused *T

@@ -15,6 +15,7 @@ type Worker struct {
 	// operators whether work on a whole dictionary will pay.
 	Expected int
 
+	slice   sched.Slice
 	running *Op
 	since   time.Time
 }
@@ -96,6 +97,7 @@ func (o *Op) Parallel(queue sched.Queue, start func(w *Worker) func(task int) er
 			workers[id] = &Worker{ID: id}
 			tasks[id] = start(workers[id])
 		}
+		o.Scheduler.Pace(&workers[id].slice)
 		defer o.Charge(workers[id])(0)
 		return tasks[id](task)
 	})

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -61,4 +63,54 @@ func TestHowARunEnds(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	require.ErrorIs(t, s.Each(ctx, 1<<30, from(50, func(int) error { cancel(); return nil })), context.Canceled)
+}
+
+func TestHelpersWaitForAFreeCore(t *testing.T) {
+	s := sched.New(2)
+	callers := max(2, runtime.GOMAXPROCS(0))
+	for range callers {
+		s.Enter()
+	}
+	soon, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
+	defer cancel()
+	require.False(t, s.TakeTurn(soon))
+
+	// The last task but one can end only with help, which comes once a caller leaves.
+	helped := make(chan struct{})
+	require.NoError(t, s.Each(t.Context(), 100, func(worker, i int) error {
+		switch {
+		case i < 98 && worker != 0:
+			return errors.New("a helper started with no core free")
+		case i == 97:
+			s.Leave()
+		case i == 98:
+			<-helped
+		case i == 99:
+			close(helped)
+		}
+		return nil
+	}))
+}
+
+func TestACrowdTakesTurns(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	s := sched.New(1)
+	var others atomic.Int64
+	s.Enter()
+	s.Enter()
+	go func() {
+		for t.Context().Err() == nil {
+			others.Add(1)
+			s.GiveWay()
+		}
+	}()
+	var slice sched.Slice
+	steps := 0
+	for ; others.Load() < 10; steps++ {
+		for start := time.Now(); time.Since(start) < time.Millisecond; {
+			continue
+		}
+		s.Pace(&slice)
+	}
+	require.Less(t, steps, 50, "Go alone would switch at every tenth step at best")
 }

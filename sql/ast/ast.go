@@ -9,6 +9,10 @@
 // share one. Its strings may be slices of the source text.
 package ast
 
+// BytesPerCharacter is about the most memory that a tree takes for each byte of
+// its text.
+const BytesPerCharacter = 64
+
 // Span is a range of bytes in [Source.Text]. Every node embeds one.
 type Span struct{ Start, End int }
 

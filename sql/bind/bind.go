@@ -53,6 +53,13 @@ type binder struct {
 	nested map[nestedKey]plan.Expr
 	// serial numbers subqueries and recursions.
 	serial int
+
+	// form is nil unless the plan is meant for many runs. varying counts the uses
+	// of parameters and of the clock that are in no blank, and unrepeatable says
+	// that something else may differ next time.
+	form         *Form
+	varying      int
+	unrepeatable bool
 }
 
 // reach is what names can mean at one place in a statement, apart from the
@@ -71,9 +78,16 @@ func (b *binder) restore(r reach) { b.reach = r }
 
 // Bind returns the plan of a statement.
 func Bind(c Context, s ast.Statement) (plan.Statement, error) {
-	src, planner := s.Src(), decorrelate.New(c.Run)
-	c.Run = planner.Run
-	b := &binder{Context: c, reach: reach{src: src}, budget: expansionBudget + src.End - src.Start}
+	return newBinder(c, s.Src()).bind(s)
+}
+
+func newBinder(c Context, src *ast.Source) *binder {
+	return &binder{Context: c, reach: reach{src: src}, budget: expansionBudget + src.End - src.Start}
+}
+
+func (b *binder) bind(s ast.Statement) (plan.Statement, error) {
+	planner := decorrelate.New(b.Run)
+	b.Run = planner.Run
 	if err := b.refuseSurplusArguments(); err != nil {
 		return nil, err
 	}
@@ -151,6 +165,9 @@ func (b *binder) refuseSurplusArguments() error {
 	if want := b.src.Positional; len(b.Positional) > want {
 		return b.src.Errorf(b.src, "the statement takes %s, but was given %d", plural(want, "argument"), len(b.Positional))
 	}
+	if len(b.Named) == 0 {
+		return nil
+	}
 	for _, name := range slices.Sorted(maps.Keys(b.Named)) {
 		if !slices.Contains(b.src.Named, name) {
 			return b.src.Errorf(b.src, "the statement has no parameter :%s%s", name, hint(name, b.src.Named))
@@ -160,6 +177,7 @@ func (b *binder) refuseSurplusArguments() error {
 }
 
 func (b *binder) parameter(p *ast.Param) (plan.Expr, error) {
+	b.varying++
 	if v, ok := b.Named[p.Name]; ok && p.Name != "" {
 		return &plan.Const{Value: v}, nil
 	}
@@ -167,6 +185,12 @@ func (b *binder) parameter(p *ast.Param) (plan.Expr, error) {
 		return &plan.Const{Value: b.Positional[p.Index]}, nil
 	}
 	return nil, b.src.Errorf(p, "no argument was given for the parameter %s", b.src.TextOf(p))
+}
+
+// Now hides the context's, so that no use of the clock goes uncounted.
+func (b *binder) Now() time.Time {
+	b.varying++
+	return b.Context.Now
 }
 
 // spend charges the expansion budget.

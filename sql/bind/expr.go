@@ -148,7 +148,7 @@ func (b *binder) repeat(at ast.Node, e plan.Expr) error {
 
 func (s scope) operator(op *ast.Operator) (plan.Expr, error) {
 	if op.Op == ast.And || op.Op == ast.Or {
-		return s.logic(op)
+		return s.connect(op, scope.condition)
 	}
 	if row, ok := op.Args[0].(*ast.Row); ok {
 		return s.rowOperator(op, row)
@@ -163,11 +163,12 @@ func (s scope) operator(op *ast.Operator) (plan.Expr, error) {
 	return s.apply(op, string(op.Op), args...)
 }
 
-func (s scope) logic(op *ast.Operator) (plan.Expr, error) {
+// connect binds AND or OR.
+func (s scope) connect(op *ast.Operator, bindTerm func(scope, ast.Expr) (plan.Expr, error)) (plan.Expr, error) {
 	terms := make([]plan.Expr, len(op.Args))
 	for i, arg := range op.Args {
 		var err error
-		if terms[i], err = s.condition(arg); err != nil {
+		if terms[i], err = bindTerm(s, arg); err != nil {
 			return nil, err
 		}
 		s.guarded = true
@@ -215,6 +216,7 @@ func (s scope) apply(at ast.Node, name string, args ...plan.Expr) (plan.Expr, er
 // now that its place is still known.
 func (s scope) checked(at ast.Node, e plan.Expr) (plan.Expr, error) {
 	call, ok := e.(*plan.Call)
+	s.unrepeatable = s.unrepeatable || ok && call.Func.Volatile
 	if !ok || s.guarded || s.outer != nil || call.Func.Volatile || slices.ContainsFunc(call.Args, plan.IsVariable) {
 		return e, nil
 	}

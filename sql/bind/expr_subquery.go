@@ -102,6 +102,7 @@ func (s scope) rowAgainstQuery(op *ast.Operator, n *ast.Nested) (plan.Expr, erro
 
 // bind binds the query that e encloses.
 func (e *enclosing) bind(n *ast.Nested) (plan.Subquery, error) {
+	e.scope.unrepeatable = true
 	b := e.scope.binder
 	defer b.restore(b.reach)
 	b.outer = e

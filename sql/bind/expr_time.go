@@ -71,18 +71,18 @@ func (s scope) timeCall(call *ast.Call) (plan.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		return s.apply(call, name, timeConstant(vec.Date, calendar.DayAt(s.Now, time.UTC)), born)
+		return s.apply(call, name, timeConstant(vec.Date, calendar.DayAt(s.Now(), time.UTC)), born)
 	}
 	if len(call.Args) > 0 {
 		return nil, s.src.Errorf(call, "%s takes no arguments", name)
 	}
 	if name == "now_ns" {
-		return timeConstant(vec.TimestampNS, s.Now.UnixNano()), nil
+		return timeConstant(vec.TimestampNS, s.Now().UnixNano()), nil
 	}
 	return s.now(), nil
 }
 
-func (b *binder) now() *plan.Const { return timeConstant(vec.Timestamp, b.Now.UnixMicro()) }
+func (b *binder) now() *plan.Const { return timeConstant(vec.Timestamp, b.Now().UnixMicro()) }
 
 func timeConstant(t vec.Type, ticks int64) *plan.Const {
 	return &plan.Const{Value: vec.IntValue(t, ticks)}
@@ -96,5 +96,5 @@ func (b *binder) day(call *ast.Call) (day int64, zone *time.Location, err error)
 		zone, err = parseSetting(b, call.Args[0], "a time zone", calendar.LoadZone)
 	}
 	zone = cmp.Or(zone, time.UTC)
-	return calendar.DayAt(b.Now, zone) + daysFromToday[call.Name.Text], zone, err
+	return calendar.DayAt(b.Now(), zone) + daysFromToday[call.Name.Text], zone, err
 }

@@ -97,7 +97,7 @@ func (b *binder) named(name ast.Name) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return scan(t), nil
+	return b.scan(t), nil
 }
 
 // storedTable finds a table. An error may suggest one of the other names.

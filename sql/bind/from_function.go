@@ -53,7 +53,7 @@ func (b *binder) tableFunction(call *ast.TableFunc) (*relation, error) {
 // file reads FROM 'text': the table of that name, or else the files at that path.
 func (b *binder) file(f *ast.File) (*relation, error) {
 	if t, ok := b.Snapshot.Table(f.Path); ok {
-		return scan(t), nil
+		return b.scan(t), nil
 	}
 	return b.openFiles(f, []string{f.Path}, format.Options{})
 }

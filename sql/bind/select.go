@@ -87,7 +87,7 @@ func (q *selection) where() error {
 	if q.Where == nil {
 		return nil
 	}
-	cond, err := q.rows("WHERE").condition(q.Where)
+	cond, err := q.rows("WHERE").filter(q.Where)
 	if err == nil {
 		q.rel.filter(cond)
 	}

@@ -51,6 +51,9 @@ func (b *binder) refuseCycle(name ast.Name) error {
 
 // readView binds a view's query, which sees none of its reader's names.
 func (b *binder) readView(v *table.View) (*relation, error) {
+	if b.form != nil {
+		b.form.views = append(b.form.views, v)
+	}
 	script, err := parse.Parse(v.Query)
 	if err != nil {
 		return nil, err

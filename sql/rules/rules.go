@@ -63,6 +63,9 @@ func (o Optimizer) Optimize(n plan.Node) plan.Node {
 	return n
 }
 
+// OptimizeScan is for a scan, in an optimized plan, whose conditions have changed.
+func OptimizeScan(scan *plan.Scan) plan.Node { return boundTime(simplify(scan)) }
+
 // withEstimates runs a rule on plans that have joins.
 func (o *Optimizer) withEstimates(rule func(*estimator, plan.Node) plan.Node) pass {
 	return func(root plan.Node) plan.Node {
