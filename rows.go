@@ -24,13 +24,15 @@ type Rows struct {
 	batch  *govalue.Batch
 	lo, hi int // the current rows, within batch
 	tx     *Tx // if any: it is not forgotten while its rows are read
+	// forgotten closes the cursor if the user does not. It costs a goroutine.
+	forgotten runtime.Cleanup
 }
 
 var errNoCurrentRow = errors.New("no row to scan: Next or NextBatch must first return true")
 
 func newRows(cursor *engine.Cursor) *Rows {
 	r := &Rows{cursor: cursor, batch: govalue.NewBatch(cursor.Fields())}
-	runtime.AddCleanup(r, func(c *engine.Cursor) { go c.Close() }, cursor)
+	r.forgotten = runtime.AddCleanup(r, func(c *engine.Cursor) { go c.Close() }, cursor)
 	return r
 }
 
@@ -67,6 +69,9 @@ func (r *Rows) NextBatch() bool {
 func (r *Rows) fetch() bool {
 	r.lo, r.hi = 0, 0
 	more := r.cursor.Next(r.batch.CopyFrom)
+	if !more {
+		r.forgotten.Stop()
+	}
 	runtime.KeepAlive(r)
 	return more
 }
@@ -100,6 +105,8 @@ func (r *Rows) Err() error { return publicError(r.cursor.Err()) }
 func (r *Rows) Close() error {
 	if r != nil {
 		r.cursor.Close()
+		r.forgotten.Stop()
+		runtime.KeepAlive(r)
 	}
 	return nil
 }

@@ -31,6 +31,7 @@ type opener struct {
 func newOpener(query *flow.Query, ops *sync.Map) *opener {
 	o := &opener{query: query, ops: ops}
 	query.SetOpener(o.open)
+	query.Explained = ops != nil
 	return o
 }
 

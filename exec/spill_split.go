@@ -43,6 +43,9 @@ func newSplit(n plan.Node, need flow.Need) *split {
 }
 
 func (s *split) ofAggregate(a *plan.Aggregate, need flow.Need) {
+	if len(a.Keys) == 0 {
+		return
+	}
 	if a.Bucket != nil && a.Bucket.FromFirst { // each part would have its own first row
 		return
 	}

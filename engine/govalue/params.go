@@ -9,6 +9,7 @@ import (
 	"math/big"
 	"net/netip"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -23,6 +24,7 @@ import (
 // name, and the others by their order. It reports each argument whose invalid
 // UTF-8 is replaced: now or, for bytes, once they are used as text.
 func Params(args []any, repaired func(values int)) (positional []vec.Value, named map[string]vec.Value, err error) {
+	positional = slices.Grow(positional, len(args))
 	for i, arg := range args {
 		name := ""
 		if n, ok := arg.(sql.NamedArg); ok {
@@ -52,6 +54,9 @@ func Params(args []any, repaired func(values int)) (positional []vec.Value, name
 
 // valueOf converts a Go value whose type is known only now.
 func valueOf(x any, tally *Tally) (vec.Value, error) {
+	if t, ok := x.(time.Time); ok { // which reflection would copy to the heap
+		return timeValue(t)
+	}
 	v, err := unwrap(x)
 	if err != nil {
 		return vec.Value{}, err

@@ -49,13 +49,17 @@ type Query struct {
 
 // statement is what all the scopes of a query share.
 type statement struct {
-	// Analyze makes operators count their rows and time.
-	Analyze bool
+	// Explained says that operators' notes will be read. Analyze also makes them
+	// count their rows and time.
+	Explained, Analyze bool
 	// Segments lists those that row ids refer to. It grows only while
 	// operators are being opened.
 	Segments []*partition.Segment
 
 	open Opener
+
+	loansMu sync.Mutex
+	loans   []func() // each gives back what a [Shelf] has lent
 }
 
 // Opener opens a node in a query, or in a scope of it.
@@ -91,7 +95,7 @@ func (q *Query) Err() error {
 // Op is one operator of a query. It is safe for concurrent use.
 type Op struct {
 	*Query
-	*report
+	*report // nil unless the query is explained
 }
 
 // report is what EXPLAIN shows of an operator.
@@ -103,7 +107,12 @@ type report struct {
 }
 
 // NewOp adds an operator to the query.
-func (q *Query) NewOp() *Op { return &Op{q, new(report)} }
+func (q *Query) NewOp() *Op {
+	if !q.Explained {
+		return &Op{Query: q}
+	}
+	return &Op{q, new(report)}
+}
 
 // In returns the same operator, holding what it needs in a scope.
 func (o *Op) In(scope *Query) *Op { return &Op{scope, o.report} }
@@ -111,6 +120,9 @@ func (o *Op) In(scope *Query) *Op { return &Op{scope, o.report} }
 // Note adds a line to the operator's part of EXPLAIN. The line is asked for
 // when the query is over, and left out if empty.
 func (o *Op) Note(line func() string) {
+	if o.report == nil {
+		return
+	}
 	o.notesMu.Lock()
 	defer o.notesMu.Unlock()
 	o.notes = append(o.notes, line)

@@ -59,12 +59,15 @@ func (q *Query) Close() {
 	for f, ok := pop(q, &q.files); ok; f, ok = pop(q, &q.files) {
 		f.Close()
 	}
-	if p := q.parent; p != nil {
-		q.Memory.Close()
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.scopes = slices.DeleteFunc(p.scopes, func(scope *Query) bool { return scope == q })
+	p := q.parent
+	if p == nil {
+		q.repay()
+		return
 	}
+	q.Memory.Close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.scopes = slices.DeleteFunc(p.scopes, func(scope *Query) bool { return scope == q })
 }
 
 // pop takes the last of one of q's lists.

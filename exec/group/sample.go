@@ -226,7 +226,30 @@ type run struct {
 }
 
 func (s *sampling) newSampler(w *flow.Worker) flow.Producer[slice] {
-	return &sampler{slicer: s.newSlicer(), rows: s.input.NewCursor(w)}
+	made := &sampler{slicer: s.newSlicer(), rows: s.input.NewCursor(w)}
+	samplerShelf.Lend(s.op.Query, made.trade)
+	return made
+}
+
+// samplerBuffers is the memory that a sampler passes on to a later statement's.
+type samplerBuffers struct {
+	runs             []run
+	offsets, numbers []uint32
+	buckets          []int64
+	states           []uint64
+}
+
+var samplerShelf flow.Shelf[samplerBuffers]
+
+func (s *sampler) trade(b *samplerBuffers) {
+	flow.Swap(&s.runs, &b.runs)
+	flow.Swap(&s.offsets, &b.offsets)
+	if cap(s.states) <= vec.BatchRows { // more would count against the next statement's memory
+		s.restart()
+		flow.Swap(&s.numbers, &b.numbers)
+		flow.Swap(&s.buckets, &b.buckets)
+		flow.Swap(&s.states, &b.states)
+	}
 }
 
 func (s *sampler) Seek(morsel int) error {

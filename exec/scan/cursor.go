@@ -58,6 +58,7 @@ func (s *tableScan) newCursor(w *flow.Worker) flow.Cursor {
 	c.out.Cols = flow.Pick(nil, c.values, c.outputs)
 	c.decoded = make([]bool, len(s.columns))
 	c.merger.size = s.op.Memory.NewGauge()
+	shelf.Lend(s.op.Query, c.trade)
 	return c
 }
 

@@ -79,7 +79,9 @@ func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
 		return nil, err
 	}
 	s.started = op.Progress.Count(len(s.morsels))
-	s.addNotes()
+	if op.Explained {
+		s.addNotes()
+	}
 
 	src := &flow.Source{
 		Columns: node.Output, Morsels: len(s.morsels), NewCursor: s.newCursor,
@@ -93,6 +95,7 @@ func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
 }
 
 func (s *tableScan) placeColumns() {
+	s.columns, s.stored = make([]*plan.Column, 0, len(s.Stored)+2), make([]table.Column, 0, len(s.Stored)+2)
 	add := func(c *plan.Column, stored table.Column) int {
 		s.columns, s.stored = append(s.columns, c), append(s.stored, stored)
 		return len(s.columns) - 1

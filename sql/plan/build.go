@@ -133,7 +133,7 @@ func Fold(f *fn.Scalar, args ...Expr) Expr {
 // Connect returns the AND, or the OR, of terms: flat, and without the constants
 // that decide nothing and the terms that a constant keeps from being reached.
 func Connect(or bool, terms ...Expr) Expr {
-	var kept []Expr
+	kept := make([]Expr, 0, len(terms))
 	known := true // every term kept is a constant, and so NULL
 	for _, term := range terms {
 		c, constant := term.(*Const)

@@ -169,14 +169,16 @@ func identical(v, w vec.Value) bool {
 }
 
 // Conjuncts returns the terms of which e is the AND, in order.
-func Conjuncts(e Expr) []Expr {
+func Conjuncts(e Expr) []Expr { return appendConjuncts(nil, e) }
+
+func appendConjuncts(terms []Expr, e Expr) []Expr {
 	and, ok := e.(*Logic)
 	if !ok || and.Or {
-		return []Expr{e}
+		return append(terms, e)
 	}
-	var terms []Expr
+	terms = slices.Grow(terms, len(and.Terms))
 	for _, term := range and.Terms {
-		terms = append(terms, Conjuncts(term)...)
+		terms = appendConjuncts(terms, term)
 	}
 	return terms
 }
