@@ -2000,6 +2000,594 @@ loop26:
 DATA constant6<>+0(SB)/32, $"\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00"
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
+// func probeAVX2(found unsafe.Pointer, keys unsafe.Pointer, n int, step int, slots unsafe.Pointer, mask int, shift int, records unsafe.Pointer, end int, stride int, keyWords int, givenWords int) (newEnd int)
+// Requires: AVX, BMI2, CMOV
+TEXT ·probeAVX2(SB), NOSPLIT, $0-104
+	CMPQ keyWords+80(FP), $0x01
+	JNE  wider27
+	MOVQ shift+48(FP), AX
+	MOVQ $0x9e3779b97f4a7c15, CX
+	MOVQ keys+8(FP), BX
+	MOVQ found+0(FP), SI
+	MOVQ step+24(FP), DI
+	SHLQ $0x03, DI
+	MOVQ n+16(FP), R8
+
+loop28:
+	MOVQ  (BX), DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	SHRXQ AX, R9, R9
+	MOVL  R9, (SI)
+	ADDQ  DI, BX
+	ADDQ  $0x00000004, SI
+	SUBQ  $0x01, R8
+	JG    loop28
+	MOVQ  slots+32(FP), AX
+	MOVQ  records+56(FP), CX
+	MOVQ  end+64(FP), DX
+	INCQ  DX
+	MOVQ  keys+8(FP), BX
+	MOVQ  found+0(FP), SI
+	MOVQ  step+24(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  n+16(FP), R8
+
+loop29:
+	LEAQ -8(CX)(DX*8), R11
+	MOVQ (BX), R9
+	MOVQ R9, (R11)
+	MOVQ givenWords+88(FP), R10
+	SUBQ $0x01, R10
+	JZ   copied34
+
+more33:
+	MOVQ (BX)(R10*8), R9
+	MOVQ R9, (R11)(R10*8)
+	DECQ R10
+	JNZ  more33
+
+copied34:
+	MOVL (SI), R9
+
+look30:
+	MOVL    (AX)(R9*4), R10
+	LEAQ    -8(CX)(R10*8), R11
+	TESTL   R10, R10
+	CMOVQEQ BX, R11
+	MOVQ    (BX), R12
+	CMPQ    R12, (R11)
+	JEQ     settled32
+	INCQ    R9
+	ANDQ    mask+40(FP), R9
+	JMP     look30
+
+settled32:
+	MOVQ    stride+72(FP), R12
+	ADDQ    DX, R12
+	TESTL   R10, R10
+	CMOVQEQ DX, R10
+	CMOVQEQ R12, DX
+	MOVL    R10, (AX)(R9*4)
+	DECL    R10
+	MOVL    R10, (SI)
+	ADDQ    DI, BX
+	ADDQ    $0x00000004, SI
+	SUBQ    $0x01, R8
+	JG      loop29
+	DECQ    DX
+	MOVQ    DX, newEnd+96(FP)
+	VZEROUPPER
+	RET
+
+wider27:
+	CMPQ keyWords+80(FP), $0x02
+	JNE  wider35
+	MOVQ shift+48(FP), AX
+	MOVQ $0x9e3779b97f4a7c15, CX
+	MOVQ keys+8(FP), BX
+	MOVQ found+0(FP), SI
+	MOVQ step+24(FP), DI
+	SHLQ $0x03, DI
+	MOVQ n+16(FP), R8
+
+loop36:
+	MOVQ  (BX), DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	MOVQ  8(BX), DX
+	XORQ  R9, DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	SHRXQ AX, R9, R9
+	MOVL  R9, (SI)
+	ADDQ  DI, BX
+	ADDQ  $0x00000004, SI
+	SUBQ  $0x01, R8
+	JG    loop36
+	MOVQ  slots+32(FP), AX
+	MOVQ  records+56(FP), CX
+	MOVQ  end+64(FP), DX
+	INCQ  DX
+	MOVQ  keys+8(FP), BX
+	MOVQ  found+0(FP), SI
+	MOVQ  step+24(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  n+16(FP), R8
+
+loop37:
+	LEAQ -8(CX)(DX*8), R11
+	MOVQ (BX), R9
+	MOVQ R9, (R11)
+	MOVQ 8(BX), R9
+	MOVQ R9, 8(R11)
+	MOVQ givenWords+88(FP), R10
+	SUBQ $0x02, R10
+	JZ   copied42
+
+more41:
+	MOVQ 8(BX)(R10*8), R9
+	MOVQ R9, 8(R11)(R10*8)
+	DECQ R10
+	JNZ  more41
+
+copied42:
+	MOVL (SI), R9
+
+look38:
+	MOVL    (AX)(R9*4), R10
+	LEAQ    -8(CX)(R10*8), R11
+	TESTL   R10, R10
+	CMOVQEQ BX, R11
+	MOVQ    (BX), R12
+	CMPQ    R12, (R11)
+	JNE     taken39
+	MOVQ    8(BX), R12
+	CMPQ    R12, 8(R11)
+	JEQ     settled40
+
+taken39:
+	INCQ R9
+	ANDQ mask+40(FP), R9
+	JMP  look38
+
+settled40:
+	MOVQ    stride+72(FP), R12
+	ADDQ    DX, R12
+	TESTL   R10, R10
+	CMOVQEQ DX, R10
+	CMOVQEQ R12, DX
+	MOVL    R10, (AX)(R9*4)
+	DECL    R10
+	MOVL    R10, (SI)
+	ADDQ    DI, BX
+	ADDQ    $0x00000004, SI
+	SUBQ    $0x01, R8
+	JG      loop37
+	DECQ    DX
+	MOVQ    DX, newEnd+96(FP)
+	VZEROUPPER
+	RET
+
+wider35:
+	CMPQ keyWords+80(FP), $0x03
+	JNE  wider43
+	MOVQ shift+48(FP), AX
+	MOVQ $0x9e3779b97f4a7c15, CX
+	MOVQ keys+8(FP), BX
+	MOVQ found+0(FP), SI
+	MOVQ step+24(FP), DI
+	SHLQ $0x03, DI
+	MOVQ n+16(FP), R8
+
+loop44:
+	MOVQ  (BX), DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	MOVQ  8(BX), DX
+	XORQ  R9, DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	MOVQ  16(BX), DX
+	XORQ  R9, DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	SHRXQ AX, R9, R9
+	MOVL  R9, (SI)
+	ADDQ  DI, BX
+	ADDQ  $0x00000004, SI
+	SUBQ  $0x01, R8
+	JG    loop44
+	MOVQ  slots+32(FP), AX
+	MOVQ  records+56(FP), CX
+	MOVQ  end+64(FP), DX
+	INCQ  DX
+	MOVQ  keys+8(FP), BX
+	MOVQ  found+0(FP), SI
+	MOVQ  step+24(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  n+16(FP), R8
+
+loop45:
+	LEAQ -8(CX)(DX*8), R11
+	MOVQ (BX), R9
+	MOVQ R9, (R11)
+	MOVQ 8(BX), R9
+	MOVQ R9, 8(R11)
+	MOVQ 16(BX), R9
+	MOVQ R9, 16(R11)
+	MOVQ givenWords+88(FP), R10
+	SUBQ $0x03, R10
+	JZ   copied50
+
+more49:
+	MOVQ 16(BX)(R10*8), R9
+	MOVQ R9, 16(R11)(R10*8)
+	DECQ R10
+	JNZ  more49
+
+copied50:
+	MOVL (SI), R9
+
+look46:
+	MOVL    (AX)(R9*4), R10
+	LEAQ    -8(CX)(R10*8), R11
+	TESTL   R10, R10
+	CMOVQEQ BX, R11
+	MOVQ    (BX), R12
+	CMPQ    R12, (R11)
+	JNE     taken47
+	MOVQ    8(BX), R12
+	CMPQ    R12, 8(R11)
+	JNE     taken47
+	MOVQ    16(BX), R12
+	CMPQ    R12, 16(R11)
+	JEQ     settled48
+
+taken47:
+	INCQ R9
+	ANDQ mask+40(FP), R9
+	JMP  look46
+
+settled48:
+	MOVQ    stride+72(FP), R12
+	ADDQ    DX, R12
+	TESTL   R10, R10
+	CMOVQEQ DX, R10
+	CMOVQEQ R12, DX
+	MOVL    R10, (AX)(R9*4)
+	DECL    R10
+	MOVL    R10, (SI)
+	ADDQ    DI, BX
+	ADDQ    $0x00000004, SI
+	SUBQ    $0x01, R8
+	JG      loop45
+	DECQ    DX
+	MOVQ    DX, newEnd+96(FP)
+	VZEROUPPER
+	RET
+
+wider43:
+	MOVQ shift+48(FP), AX
+	MOVQ $0x9e3779b97f4a7c15, CX
+	MOVQ keys+8(FP), BX
+	MOVQ found+0(FP), SI
+	MOVQ step+24(FP), DI
+	SHLQ $0x03, DI
+	MOVQ n+16(FP), R8
+
+loop51:
+	MOVQ  (BX), DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	MOVQ  8(BX), DX
+	XORQ  R9, DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	MOVQ  16(BX), DX
+	XORQ  R9, DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	MOVQ  24(BX), DX
+	XORQ  R9, DX
+	MULXQ CX, R9, DX
+	XORQ  DX, R9
+	SHRXQ AX, R9, R9
+	MOVL  R9, (SI)
+	ADDQ  DI, BX
+	ADDQ  $0x00000004, SI
+	SUBQ  $0x01, R8
+	JG    loop51
+	MOVQ  slots+32(FP), AX
+	MOVQ  records+56(FP), CX
+	MOVQ  end+64(FP), DX
+	INCQ  DX
+	MOVQ  keys+8(FP), BX
+	MOVQ  found+0(FP), SI
+	MOVQ  step+24(FP), DI
+	SHLQ  $0x03, DI
+	MOVQ  n+16(FP), R8
+
+loop52:
+	LEAQ -8(CX)(DX*8), R11
+	MOVQ (BX), R9
+	MOVQ R9, (R11)
+	MOVQ 8(BX), R9
+	MOVQ R9, 8(R11)
+	MOVQ 16(BX), R9
+	MOVQ R9, 16(R11)
+	MOVQ 24(BX), R9
+	MOVQ R9, 24(R11)
+	MOVQ givenWords+88(FP), R10
+	SUBQ $0x04, R10
+	JZ   copied57
+
+more56:
+	MOVQ 24(BX)(R10*8), R9
+	MOVQ R9, 24(R11)(R10*8)
+	DECQ R10
+	JNZ  more56
+
+copied57:
+	MOVL (SI), R9
+
+look53:
+	MOVL    (AX)(R9*4), R10
+	LEAQ    -8(CX)(R10*8), R11
+	TESTL   R10, R10
+	CMOVQEQ BX, R11
+	MOVQ    (BX), R12
+	CMPQ    R12, (R11)
+	JNE     taken54
+	MOVQ    8(BX), R12
+	CMPQ    R12, 8(R11)
+	JNE     taken54
+	MOVQ    16(BX), R12
+	CMPQ    R12, 16(R11)
+	JNE     taken54
+	MOVQ    24(BX), R12
+	CMPQ    R12, 24(R11)
+	JEQ     settled55
+
+taken54:
+	INCQ R9
+	ANDQ mask+40(FP), R9
+	JMP  look53
+
+settled55:
+	MOVQ    stride+72(FP), R12
+	ADDQ    DX, R12
+	TESTL   R10, R10
+	CMOVQEQ DX, R10
+	CMOVQEQ R12, DX
+	MOVL    R10, (AX)(R9*4)
+	DECL    R10
+	MOVL    R10, (SI)
+	ADDQ    DI, BX
+	ADDQ    $0x00000004, SI
+	SUBQ    $0x01, R8
+	JG      loop52
+	DECQ    DX
+	MOVQ    DX, newEnd+96(FP)
+	VZEROUPPER
+	RET
+
+// func scatterAVX2(bins unsafe.Pointer, mask int, hashes unsafe.Pointer, records unsafe.Pointer, n int, step int, hashWords int, width int) (done int)
+// Requires: AVX, MMX+
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-72
+	CMPQ width+56(FP), $0x01
+	JNE  wider58
+	MOVQ bins+0(FP), AX
+	MOVQ hashes+16(FP), CX
+	MOVQ records+24(FP), DX
+	MOVQ step+40(FP), BX
+	SHLQ $0x03, BX
+	MOVQ hashWords+48(FP), SI
+	MOVQ width+56(FP), DI
+	ADDQ SI, DI
+	XORQ R8, R8
+
+loop59:
+	MOVBQZX    7(CX)(R8*8), R9
+	ANDQ       mask+8(FP), R9
+	LEAQ       (R9)(R9*2), R9
+	MOVQ       (AX)(R9*8), R10
+	MOVQ       8(AX)(R9*8), R11
+	LEAQ       (R10)(R11*8), R10
+	ADDQ       DI, R11
+	CMPQ       R11, 16(AX)(R9*8)
+	JGT        full60
+	MOVQ       R11, 8(AX)(R9*8)
+	PREFETCHT0 128(R10)
+	MOVQ       (CX)(R8*8), R11
+	MOVQ       R11, (R10)
+	LEAQ       (R10)(SI*8), R10
+	MOVQ       (DX), R9
+	MOVQ       R9, (R10)
+	MOVQ       width+56(FP), R11
+	SUBQ       $0x01, R11
+	JZ         copied62
+
+more61:
+	MOVQ (DX)(R11*8), R9
+	MOVQ R9, (R10)(R11*8)
+	DECQ R11
+	JNZ  more61
+
+copied62:
+	ADDQ BX, DX
+	INCQ R8
+	CMPQ R8, n+32(FP)
+	JLT  loop59
+
+full60:
+	MOVQ R8, done+64(FP)
+	VZEROUPPER
+	RET
+
+wider58:
+	CMPQ width+56(FP), $0x02
+	JNE  wider63
+	MOVQ bins+0(FP), AX
+	MOVQ hashes+16(FP), CX
+	MOVQ records+24(FP), DX
+	MOVQ step+40(FP), BX
+	SHLQ $0x03, BX
+	MOVQ hashWords+48(FP), SI
+	MOVQ width+56(FP), DI
+	ADDQ SI, DI
+	XORQ R8, R8
+
+loop64:
+	MOVBQZX    7(CX)(R8*8), R9
+	ANDQ       mask+8(FP), R9
+	LEAQ       (R9)(R9*2), R9
+	MOVQ       (AX)(R9*8), R10
+	MOVQ       8(AX)(R9*8), R11
+	LEAQ       (R10)(R11*8), R10
+	ADDQ       DI, R11
+	CMPQ       R11, 16(AX)(R9*8)
+	JGT        full65
+	MOVQ       R11, 8(AX)(R9*8)
+	PREFETCHT0 128(R10)
+	MOVQ       (CX)(R8*8), R11
+	MOVQ       R11, (R10)
+	LEAQ       (R10)(SI*8), R10
+	MOVQ       (DX), R9
+	MOVQ       R9, (R10)
+	MOVQ       8(DX), R9
+	MOVQ       R9, 8(R10)
+	MOVQ       width+56(FP), R11
+	SUBQ       $0x02, R11
+	JZ         copied67
+
+more66:
+	MOVQ 8(DX)(R11*8), R9
+	MOVQ R9, 8(R10)(R11*8)
+	DECQ R11
+	JNZ  more66
+
+copied67:
+	ADDQ BX, DX
+	INCQ R8
+	CMPQ R8, n+32(FP)
+	JLT  loop64
+
+full65:
+	MOVQ R8, done+64(FP)
+	VZEROUPPER
+	RET
+
+wider63:
+	CMPQ width+56(FP), $0x03
+	JNE  wider68
+	MOVQ bins+0(FP), AX
+	MOVQ hashes+16(FP), CX
+	MOVQ records+24(FP), DX
+	MOVQ step+40(FP), BX
+	SHLQ $0x03, BX
+	MOVQ hashWords+48(FP), SI
+	MOVQ width+56(FP), DI
+	ADDQ SI, DI
+	XORQ R8, R8
+
+loop69:
+	MOVBQZX    7(CX)(R8*8), R9
+	ANDQ       mask+8(FP), R9
+	LEAQ       (R9)(R9*2), R9
+	MOVQ       (AX)(R9*8), R10
+	MOVQ       8(AX)(R9*8), R11
+	LEAQ       (R10)(R11*8), R10
+	ADDQ       DI, R11
+	CMPQ       R11, 16(AX)(R9*8)
+	JGT        full70
+	MOVQ       R11, 8(AX)(R9*8)
+	PREFETCHT0 128(R10)
+	MOVQ       (CX)(R8*8), R11
+	MOVQ       R11, (R10)
+	LEAQ       (R10)(SI*8), R10
+	MOVQ       (DX), R9
+	MOVQ       R9, (R10)
+	MOVQ       8(DX), R9
+	MOVQ       R9, 8(R10)
+	MOVQ       16(DX), R9
+	MOVQ       R9, 16(R10)
+	MOVQ       width+56(FP), R11
+	SUBQ       $0x03, R11
+	JZ         copied72
+
+more71:
+	MOVQ 16(DX)(R11*8), R9
+	MOVQ R9, 16(R10)(R11*8)
+	DECQ R11
+	JNZ  more71
+
+copied72:
+	ADDQ BX, DX
+	INCQ R8
+	CMPQ R8, n+32(FP)
+	JLT  loop69
+
+full70:
+	MOVQ R8, done+64(FP)
+	VZEROUPPER
+	RET
+
+wider68:
+	MOVQ bins+0(FP), AX
+	MOVQ hashes+16(FP), CX
+	MOVQ records+24(FP), DX
+	MOVQ step+40(FP), BX
+	SHLQ $0x03, BX
+	MOVQ hashWords+48(FP), SI
+	MOVQ width+56(FP), DI
+	ADDQ SI, DI
+	XORQ R8, R8
+
+loop73:
+	MOVBQZX    7(CX)(R8*8), R9
+	ANDQ       mask+8(FP), R9
+	LEAQ       (R9)(R9*2), R9
+	MOVQ       (AX)(R9*8), R10
+	MOVQ       8(AX)(R9*8), R11
+	LEAQ       (R10)(R11*8), R10
+	ADDQ       DI, R11
+	CMPQ       R11, 16(AX)(R9*8)
+	JGT        full74
+	MOVQ       R11, 8(AX)(R9*8)
+	PREFETCHT0 128(R10)
+	MOVQ       (CX)(R8*8), R11
+	MOVQ       R11, (R10)
+	LEAQ       (R10)(SI*8), R10
+	MOVQ       (DX), R9
+	MOVQ       R9, (R10)
+	MOVQ       8(DX), R9
+	MOVQ       R9, 8(R10)
+	MOVQ       16(DX), R9
+	MOVQ       R9, 16(R10)
+	MOVQ       24(DX), R9
+	MOVQ       R9, 24(R10)
+	MOVQ       width+56(FP), R11
+	SUBQ       $0x04, R11
+	JZ         copied76
+
+more75:
+	MOVQ 24(DX)(R11*8), R9
+	MOVQ R9, 24(R10)(R11*8)
+	DECQ R11
+	JNZ  more75
+
+copied76:
+	ADDQ BX, DX
+	INCQ R8
+	CMPQ R8, n+32(FP)
+	JLT  loop73
+
+full74:
+	MOVQ R8, done+64(FP)
+	VZEROUPPER
+	RET
+
 // func andAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX, AVX2
 TEXT ·andAVX2(SB), NOSPLIT, $0-24
@@ -2007,7 +2595,7 @@ TEXT ·andAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop27:
+loop77:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPAND   Y1, Y0, Y0
@@ -2015,7 +2603,7 @@ loop27:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop27
+	JG      loop77
 	VZEROUPPER
 	RET
 
@@ -2026,7 +2614,7 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop28:
+loop78:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPOR    Y1, Y0, Y0
@@ -2034,7 +2622,7 @@ loop28:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop28
+	JG      loop78
 	VZEROUPPER
 	RET
 
@@ -2045,7 +2633,7 @@ TEXT ·andNotAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop29:
+loop79:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPANDN  Y0, Y1, Y0
@@ -2053,7 +2641,7 @@ loop29:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop29
+	JG      loop79
 	VZEROUPPER
 	RET
 
@@ -2064,12 +2652,12 @@ TEXT ·notAVX2(SB), NOSPLIT, $0-16
 	VMOVDQU constant7<>+0(SB), Y0
 	MOVQ    n+8(FP), CX
 
-loop30:
+loop80:
 	VPXOR   (AX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, CX
-	JG      loop30
+	JG      loop80
 	VZEROUPPER
 	RET
 
@@ -2083,7 +2671,7 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-24
 	XORQ CX, CX
 	MOVQ n+8(FP), DX
 
-loop31:
+loop81:
 	MOVQ    (AX), BX
 	POPCNTQ BX, BX
 	ADDQ    BX, CX
@@ -2098,7 +2686,7 @@ loop31:
 	ADDQ    BX, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, DX
-	JG      loop31
+	JG      loop81
 	MOVQ    CX, count+16(FP)
 	VZEROUPPER
 	RET
@@ -2113,7 +2701,7 @@ TEXT ·rowsAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU constant8<>+0(SB), Y1
 	MOVQ    n+16(FP), BX
 
-loop32:
+loop82:
 	MOVBQZX   (CX), SI
 	VPMOVZXBD (DX)(SI*8), Y2
 	VPADDD    Y0, Y2, Y2
@@ -2172,7 +2760,7 @@ loop32:
 	LEAQ      (AX)(SI*4), AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x01, BX
-	JG        loop32
+	JG        loop82
 	VZEROUPPER
 	RET
 
@@ -2184,10 +2772,10 @@ GLOBL constant8<>(SB), RODATA|NOPTR, $32
 TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider33
+	JNE          wider83
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider34
+	JNE          wider84
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2195,7 +2783,7 @@ TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop35:
+loop85:
 	VPMOVZXBD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2211,13 +2799,13 @@ loop35:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop35
+	JG        loop85
 	VZEROUPPER
 	RET
 
-wider34:
+wider84:
 	CMPQ         AX, $0x02
-	JNE          wider36
+	JNE          wider86
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2225,7 +2813,7 @@ wider34:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop37:
+loop87:
 	VPMOVZXWD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2241,11 +2829,11 @@ loop37:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop37
+	JG        loop87
 	VZEROUPPER
 	RET
 
-wider36:
+wider86:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2253,7 +2841,7 @@ wider36:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop38:
+loop88:
 	VMOVDQU (CX), Y1
 	VPADDD  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)
@@ -2269,14 +2857,14 @@ loop38:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop38
+	JG      loop88
 	VZEROUPPER
 	RET
 
-wider33:
+wider83:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider39
+	JNE          wider89
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2284,7 +2872,7 @@ wider33:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop40:
+loop90:
 	VPMOVZXBQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2300,13 +2888,13 @@ loop40:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop40
+	JG        loop90
 	VZEROUPPER
 	RET
 
-wider39:
+wider89:
 	CMPQ         AX, $0x02
-	JNE          wider41
+	JNE          wider91
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2314,7 +2902,7 @@ wider39:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop42:
+loop92:
 	VPMOVZXWQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2330,11 +2918,11 @@ loop42:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop42
+	JG        loop92
 	VZEROUPPER
 	RET
 
-wider41:
+wider91:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2342,7 +2930,7 @@ wider41:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop43:
+loop93:
 	VPMOVZXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2358,7 +2946,7 @@ loop43:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop43
+	JG        loop93
 	VZEROUPPER
 	RET
 
@@ -2367,10 +2955,10 @@ loop43:
 TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider44
+	JNE          wider94
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider45
+	JNE          wider95
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2389,7 +2977,7 @@ TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop46:
+loop96:
 	VPMOVZXBD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -2413,13 +3001,13 @@ loop46:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop46
+	JG        loop96
 	VZEROUPPER
 	RET
 
-wider45:
+wider95:
 	CMPQ         AX, $0x02
-	JNE          wider47
+	JNE          wider97
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2438,7 +3026,7 @@ wider45:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop48:
+loop98:
 	VPMOVZXWD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -2462,11 +3050,11 @@ loop48:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop48
+	JG        loop98
 	VZEROUPPER
 	RET
 
-wider47:
+wider97:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2485,7 +3073,7 @@ wider47:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop49:
+loop99:
 	VMOVDQU (CX), Y3
 	VPMULLD Y1, Y3, Y3
 	VPADDD  Y2, Y3, Y3
@@ -2509,14 +3097,14 @@ loop49:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop49
+	JG      loop99
 	VZEROUPPER
 	RET
 
-wider44:
+wider94:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider50
+	JNE          wider100
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2543,7 +3131,7 @@ wider44:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop51:
+loop101:
 	VPMOVZXBQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -2579,13 +3167,13 @@ loop51:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop51
+	JG        loop101
 	VZEROUPPER
 	RET
 
-wider50:
+wider100:
 	CMPQ         AX, $0x02
-	JNE          wider52
+	JNE          wider102
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2612,7 +3200,7 @@ wider50:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop53:
+loop103:
 	VPMOVZXWQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -2648,11 +3236,11 @@ loop53:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop53
+	JG        loop103
 	VZEROUPPER
 	RET
 
-wider52:
+wider102:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2679,7 +3267,7 @@ wider52:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop54:
+loop104:
 	VPMOVZXDQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -2715,7 +3303,7 @@ loop54:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop54
+	JG        loop104
 	VZEROUPPER
 	RET
 
@@ -2733,7 +3321,7 @@ GLOBL constant11<>(SB), RODATA|NOPTR, $32
 TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider55
+	JNE          wider105
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -2744,7 +3332,7 @@ TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	VPBROADCASTD X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop56:
+loop106:
 	VMOVDQU      constant12<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -2804,11 +3392,11 @@ loop56:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop56
+	JG           loop106
 	VZEROUPPER
 	RET
 
-wider55:
+wider105:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -2819,7 +3407,7 @@ wider55:
 	VPBROADCASTQ X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop57:
+loop107:
 	VMOVDQU      constant16<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -2935,7 +3523,7 @@ loop57:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop57
+	JG           loop107
 	VZEROUPPER
 	RET
 
@@ -2982,7 +3570,7 @@ TEXT ·widenFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop58:
+loop108:
 	VCVTPS2PD (CX), Y0
 	VMOVDQU   Y0, (AX)
 	VCVTPS2PD 16(CX), Y0
@@ -2994,7 +3582,7 @@ loop58:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop58
+	JG        loop108
 	VZEROUPPER
 	RET
 
@@ -3009,7 +3597,7 @@ TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop59:
+loop109:
 	VPADDQ  (CX), Y0, Y2
 	VSUBPD  Y0, Y2, Y2
 	VDIVPD  Y1, Y2, Y2
@@ -3029,7 +3617,7 @@ loop59:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x10, DX
-	JG      loop59
+	JG      loop109
 	VZEROUPPER
 	RET
 
@@ -3041,16 +3629,16 @@ GLOBL constant24<>(SB), RODATA|NOPTR, $32
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  size+24(FP), AX
 	CMPQ  AX, $0x01
-	JNE   wider60
+	JNE   wider110
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  src+0(FP), AX
 	MOVQ  mask+8(FP), CX
 	TESTQ CX, CX
-	JZ    unmasked61
+	JZ    unmasked111
 	MOVQ  n+16(FP), DX
 
-loop63:
+loop113:
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant25<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
@@ -3072,13 +3660,13 @@ loop63:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop63
-	JMP          done62
+	JG           loop113
+	JMP          done112
 
-unmasked61:
+unmasked111:
 	MOVQ n+16(FP), CX
 
-loop64:
+loop114:
 	VMOVDQU (AX), Y2
 	VPSADBW Y1, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
@@ -3087,9 +3675,9 @@ loop64:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop64
+	JG      loop114
 
-done62:
+done112:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3099,19 +3687,19 @@ done62:
 	VZEROUPPER
 	RET
 
-wider60:
+wider110:
 	CMPQ    AX, $0x02
-	JNE     wider65
+	JNE     wider115
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant27<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked66
+	JZ      unmasked116
 	MOVQ    n+16(FP), DX
 
-loop68:
+loop118:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
@@ -3167,13 +3755,13 @@ loop68:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop68
-	JMP          done67
+	JG           loop118
+	JMP          done117
 
-unmasked66:
+unmasked116:
 	MOVQ n+16(FP), CX
 
-loop69:
+loop119:
 	VMOVDQU (AX), Y3
 	VPANDN  Y3, Y2, Y4
 	VPSADBW Y1, Y4, Y4
@@ -3208,9 +3796,9 @@ loop69:
 	VPADDQ  Y3, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop69
+	JG      loop119
 
-done67:
+done117:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3220,17 +3808,17 @@ done67:
 	VZEROUPPER
 	RET
 
-wider65:
+wider115:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant29<>+0(SB), Y1
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked70
+	JZ      unmasked120
 	MOVQ    n+16(FP), DX
 
-loop72:
+loop122:
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant12<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
@@ -3314,13 +3902,13 @@ loop72:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop72
-	JMP          done71
+	JG           loop122
+	JMP          done121
 
-unmasked70:
+unmasked120:
 	MOVQ n+16(FP), CX
 
-loop73:
+loop123:
 	VMOVDQU (AX), Y2
 	VPAND   Y1, Y2, Y3
 	VPSRLQ  $0x20, Y2, Y2
@@ -3343,9 +3931,9 @@ loop73:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop73
+	JG      loop123
 
-done71:
+done121:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3385,10 +3973,10 @@ TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked74
+	JZ      unmasked124
 	MOVQ    n+16(FP), DX
 
-loop76:
+loop126:
 	VMOVDQU      (AX), Y9
 	VMOVDQU      constant16<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
@@ -3552,13 +4140,13 @@ loop76:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop76
-	JMP          done75
+	JG           loop126
+	JMP          done125
 
-unmasked74:
+unmasked124:
 	MOVQ n+16(FP), CX
 
-loop77:
+loop127:
 	VMOVDQU (AX), Y9
 	VPADDQ  Y9, Y0, Y0
 	VPXOR   Y8, Y9, Y9
@@ -3581,9 +4169,9 @@ loop77:
 	VPADDQ  Y9, Y7, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop77
+	JG      loop127
 
-done75:
+done125:
 	VPADDQ       Y1, Y0, Y0
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y3, Y0, Y0
@@ -3618,10 +4206,10 @@ TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked78
+	JZ      unmasked128
 	MOVQ    n+16(FP), DX
 
-loop80:
+loop130:
 	VMOVDQU      (AX), Y4
 	VMOVDQU      constant16<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
@@ -3737,13 +4325,13 @@ loop80:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop80
-	JMP          done79
+	JG           loop130
+	JMP          done129
 
-unmasked78:
+unmasked128:
 	MOVQ n+16(FP), CX
 
-loop81:
+loop131:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -3754,9 +4342,9 @@ loop81:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop81
+	JG      loop131
 
-done79:
+done129:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -3774,17 +4362,17 @@ done79:
 TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x01
-	JNE     wider82
+	JNE     wider132
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked83
+	JZ      unmasked133
 	MOVQ    n+16(FP), DX
 
-loop85:
+loop135:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant25<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
@@ -3810,13 +4398,13 @@ loop85:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop85
-	JMP          done84
+	JG           loop135
+	JMP          done134
 
-unmasked83:
+unmasked133:
 	MOVQ n+16(FP), CX
 
-loop86:
+loop136:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VPMAXUB Y2, Y1, Y1
@@ -3825,9 +4413,9 @@ loop86:
 	VPMAXUB Y2, Y1, Y1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop86
+	JG      loop136
 
-done84:
+done134:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUB      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -3855,19 +4443,19 @@ done84:
 	VZEROUPPER
 	RET
 
-wider82:
+wider132:
 	CMPQ    AX, $0x02
-	JNE     wider87
+	JNE     wider137
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked88
+	JZ      unmasked138
 	MOVQ    n+16(FP), DX
 
-loop90:
+loop140:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
@@ -3911,13 +4499,13 @@ loop90:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop90
-	JMP          done89
+	JG           loop140
+	JMP          done139
 
-unmasked88:
+unmasked138:
 	MOVQ n+16(FP), CX
 
-loop91:
+loop141:
 	VMOVDQU (AX), Y2
 	VPMINUW Y2, Y0, Y0
 	VPMAXUW Y2, Y1, Y1
@@ -3932,9 +4520,9 @@ loop91:
 	VPMAXUW Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop91
+	JG      loop141
 
-done89:
+done139:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUW      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -3958,17 +4546,17 @@ done89:
 	VZEROUPPER
 	RET
 
-wider87:
+wider137:
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked92
+	JZ      unmasked142
 	MOVQ    n+16(FP), DX
 
-loop94:
+loop144:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant12<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
@@ -4052,13 +4640,13 @@ loop94:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop94
-	JMP          done93
+	JG           loop144
+	JMP          done143
 
-unmasked92:
+unmasked142:
 	MOVQ n+16(FP), CX
 
-loop95:
+loop145:
 	VMOVDQU (AX), Y2
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y2, Y1, Y1
@@ -4073,9 +4661,9 @@ loop95:
 	VPMAXUD Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop95
+	JG      loop145
 
-done93:
+done143:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUD      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -4109,10 +4697,10 @@ TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked96
+	JZ      unmasked146
 	MOVQ    n+16(FP), DX
 
-loop98:
+loop148:
 	VMOVDQU      (AX), Y8
 	VMOVDQU      constant16<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
@@ -4292,13 +4880,13 @@ loop98:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop98
-	JMP          done97
+	JG           loop148
+	JMP          done147
 
-unmasked96:
+unmasked146:
 	MOVQ n+16(FP), CX
 
-loop99:
+loop149:
 	VMOVDQU   (AX), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VBLENDVPD Y9, Y8, Y0, Y0
@@ -4321,9 +4909,9 @@ loop99:
 	VBLENDVPD Y9, Y8, Y7, Y7
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x10, CX
-	JG        loop99
+	JG        loop149
 
-done97:
+done147:
 	VPCMPGTQ     Y1, Y0, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
@@ -4374,10 +4962,10 @@ TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked100
+	JZ      unmasked150
 	MOVQ    n+16(FP), DX
 
-loop102:
+loop152:
 	VMOVDQU      (AX), Y10
 	VMOVDQU      constant16<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
@@ -4573,13 +5161,13 @@ loop102:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop102
-	JMP          done101
+	JG           loop152
+	JMP          done151
 
-unmasked100:
+unmasked150:
 	MOVQ n+16(FP), CX
 
-loop103:
+loop153:
 	VMOVDQU (AX), Y9
 	VCMPPD  $0x03, Y9, Y9, Y10
 	VPOR    Y10, Y8, Y8
@@ -4602,9 +5190,9 @@ loop103:
 	VMAXPD  Y7, Y9, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop103
+	JG      loop153
 
-done101:
+done151:
 	VMINPD       Y1, Y0, Y0
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y0, Y0
@@ -4657,7 +5245,7 @@ TEXT ·equalHeadersAVX2(SB), NOSPLIT, $0-56
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop104:
+loop154:
 	VBROADCASTI128 (CX), Y4
 	VINSERTI128    $0x01, 32(CX), Y4, Y4
 	VBROADCASTI128 16(CX), Y5
@@ -4884,7 +5472,7 @@ loop104:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop104
+	JG             loop154
 	VZEROUPPER
 	RET
 
@@ -4904,7 +5492,7 @@ TEXT ·rangeLengthsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop105:
+loop155:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -5036,7 +5624,7 @@ loop105:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop105
+	JG             loop155
 	VZEROUPPER
 	RET
 
@@ -5056,7 +5644,7 @@ TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop106:
+loop156:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -5196,7 +5784,7 @@ loop106:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop106
+	JG             loop156
 	VZEROUPPER
 	RET
 
@@ -5214,7 +5802,7 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTB (CX)(DX*1), Y1
 	MOVQ         n+8(FP), SI
 
-loop111:
+loop161:
 	VPCMPEQB  (AX), Y0, Y2
 	VPCMPEQB  (AX)(DX*1), Y1, Y3
 	VPAND     Y3, Y2, Y2
@@ -5225,32 +5813,32 @@ loop111:
 	VPMOVMSKB Y2, BX
 	SHLQ      $0x20, BX
 	ORQ       BX, DI
-	JZ        exhausted109
+	JZ        exhausted159
 
-candidate107:
+candidate157:
 	TZCNTQ DI, BX
 	ADDQ   AX, BX
 	MOVQ   DX, R8
 
-compare108:
+compare158:
 	DECQ    R8
-	JZ      found110
+	JZ      found160
 	MOVBLZX (CX)(R8*1), R9
 	CMPB    R9, (BX)(R8*1)
-	JE      compare108
+	JE      compare158
 	BLSRQ   DI, DI
-	JNZ     candidate107
+	JNZ     candidate157
 
-exhausted109:
+exhausted159:
 	ADDQ $0x00000040, AX
 	SUBQ $0x40, SI
-	JG   loop111
+	JG   loop161
 	MOVQ $-1, BX
 	MOVQ BX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found110:
+found160:
 	MOVQ src+0(FP), AX
 	SUBQ AX, BX
 	MOVQ BX, at+32(FP)
@@ -5263,11 +5851,11 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
 	MOVQ src+0(FP), AX
 	MOVQ n+8(FP), DX
 
-loop112:
+loop162:
 	MOVQ       (AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       $0x00000008, AX
 	SUBQ       $0x01, DX
-	JG         loop112
+	JG         loop162
 	VZEROUPPER
 	RET

@@ -44,6 +44,14 @@ func multiplyNarrowAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64) {
 	panic("asm: no AVX2 in this build")
 }
 
+func probeAVX2(found, keys unsafe.Pointer, n, step int, slots unsafe.Pointer, mask, shift int, records unsafe.Pointer, end, stride, keyWords, givenWords int) (newEnd int) {
+	panic("asm: no AVX2 in this build")
+}
+
+func scatterAVX2(bins unsafe.Pointer, mask int, hashes, records unsafe.Pointer, n, step, hashWords, width int) (done int) {
+	panic("asm: no AVX2 in this build")
+}
+
 func andAVX2(dst, src unsafe.Pointer, n int) { panic("asm: no AVX2 in this build") }
 
 func orAVX2(dst, src unsafe.Pointer, n int) { panic("asm: no AVX2 in this build") }

@@ -172,7 +172,31 @@ func tryFloatOutput(c *trial, f func(dst []float64)) any {
 	return out
 }
 
+func tryProbe(c *trial) any {
+	keyWords, zero := 1+c.IntN(5), func() uint64 { return 0 }
+	given := keyWords + c.IntN(3)
+	t := Table{KeyWords: keyWords, GivenWords: given, Stride: given + c.IntN(2)}
+	t.Slots, t.Records = guarded(c, 512, func() uint32 { return 0 }), guarded(c, c.n*t.Stride, zero)[:0]
+	keys, found := guarded(c, c.n*given, func() uint64 { return c.Uint64N(3) << (c.IntN(2) * 63) }), guarded(c, c.n, c.Uint32)
+	t.Probe(found[:c.n/2], keys, given)
+	t.Probe(found[c.n/2:], keys[c.n/2*given:], given)
+	return []any{append([]uint32{}, found...), append([]uint32{}, t.Slots...), append([]uint64{}, t.Records...)}
+}
+
+func tryScatter(c *trial) any {
+	hashWords, width, bins := c.IntN(2), 1+c.IntN(7), make([][]uint64, 1<<c.IntN(3))
+	for i := range bins {
+		bins[i] = guarded(c, c.IntN(1000), c.Uint64)[:0]
+	}
+	out := []any{Scatter(bins, guarded(c, c.n, c.Uint64), guarded(c, c.n*width, c.Uint64), width, hashWords, width)}
+	for _, bin := range bins {
+		out = append(out, append([]uint64{}, bin...))
+	}
+	return out
+}
+
 var trials = map[string]func(*trial) any{
+	"probe": tryProbe, "scatter": tryScatter,
 	"lanes u8": tryLanes[uint8], "lanes u16": tryLanes[uint16], "lanes u32": tryLanes[uint32], "lanes u64": tryLanes[uint64],
 	"reduce u8": tryReduce[uint8], "reduce u16": tryReduce[uint16], "reduce u32": tryReduce[uint32],
 	"widen u8": tryWiden[int64, uint8], "widen u16": tryWiden[int64, uint16], "widen u32": tryWiden[int64, uint32],

@@ -91,7 +91,7 @@ func (g *grouping) seal() error {
 func (g *grouping) shardCount() int {
 	count := 1
 	for _, p := range g.partials {
-		count = max(count, len(p.shards.lists))
+		count = max(count, len(p.shards.open))
 	}
 	return count
 }

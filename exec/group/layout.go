@@ -95,8 +95,7 @@ func (l *layout) String() string {
 	return fmt.Sprintf("packed %d-bit keys", 64*l.words())
 }
 
-// encode writes the key of each row of b at every step'th word of records,
-// which are zero.
+// encode writes the key of each row of b at every step'th word of records.
 func (l *layout) encode(records []uint64, step int, b *vec.Batch, texts *hash.Keeper) {
 	for _, f := range l.fields {
 		v, words := b.Cols[f.place], records[f.value.word:]
@@ -111,6 +110,11 @@ func (l *layout) encode(records []uint64, step int, b *vec.Batch, texts *hash.Ke
 		case vec.IntLayout:
 			pack(words, step, v.Ints, f.least, f.value)
 		}
+		if f.nullable && f.null.shift == 0 {
+			for row := range b.Rows {
+				records[row*step+f.null.word] = 0
+			}
+		}
 		for row := 0; v.MayHaveNulls() && row < b.Rows; row++ {
 			if v.IsNull(row) {
 				words[row*step] &^= f.value.mask << f.value.shift
@@ -120,7 +124,14 @@ func (l *layout) encode(records []uint64, step int, b *vec.Batch, texts *hash.Ke
 	}
 }
 
+// pack sets the words if s is their first slot, and otherwise adds to them.
 func pack(words []uint64, step int, values []int64, least int64, s slot) {
+	if s.shift == 0 {
+		for row, x := range values {
+			words[row*step] = uint64(x-least) & s.mask
+		}
+		return
+	}
 	for row, x := range values {
 		words[row*step] |= uint64(x-least) & s.mask << (s.shift & 63)
 	}

@@ -21,15 +21,17 @@ type merger struct {
 	texts *hash.Keeper
 	read  int // words of the table that next has returned
 
+	chunks         [][]uint64
 	found, offsets []uint32
 	textMatch
+	sieve
 }
 
 func (g *grouping) newMerger() *merger {
 	m := &merger{grouping: g, size: g.op.Memory.NewGauge(), texts: g.op.Texts.NewKeeper(g.op.Memory)}
 	m.table = hash.Table{KeyWords: g.layout.words(), Stride: g.stride}
 	if g.hashWords > 0 {
-		m.table.KeyWords = 1
+		m.table.KeyWords, m.table.ExtraWords = 1, g.layout.words()
 	}
 	return m
 }
@@ -51,31 +53,35 @@ func (m *merger) next() []uint32 {
 }
 
 // merge makes the table hold a shard's groups.
-func (m *merger) merge(shard int) error {
+func (m *merger) merge(shard int) error { return m.mergeChunks(m.start(shard)) }
+
+// start lets go of the last shard's groups, and returns the records of another.
+func (m *merger) start(shard int) [][]uint64 {
 	if len(m.table.Records) > 0 {
 		m.state.Release(m.groups(nil).Words, m.stride)
 	}
-	lists := make([]*list, len(m.partials))
-	for i, p := range m.partials {
-		lists[i] = &p.shards.lists[shard]
+	m.chunks = m.chunks[:0]
+	for _, p := range m.partials {
+		m.chunks = p.shards.appendChunks(m.chunks, shard)
 	}
-	return m.mergeLists(lists...)
+	return m.chunks
 }
 
-func (m *merger) mergeLists(lists ...*list) error {
-	var chunks [][]uint64
-	words := 0
-	for _, l := range lists {
-		for _, chunk := range l.chunks() {
-			chunks, words = append(chunks, chunk), words+len(chunk)
-		}
+func wordsIn(chunks [][]uint64) (words int) {
+	for _, chunk := range chunks {
+		words += len(chunk)
 	}
+	return words
+}
+
+func (m *merger) mergeChunks(chunks [][]uint64) error {
+	words := wordsIn(chunks)
 	if words > math.MaxInt32 {
 		return errShardTooLarge
 	}
 	m.table.Reset(words / m.stride)
 	m.read = 0
-	if err := m.size.Set(m.table.Size()); err != nil {
+	if err := m.size.Set(m.table.Size() + m.sieve.size()); err != nil {
 		return err
 	}
 	for _, chunk := range chunks {
@@ -90,5 +96,5 @@ func (m *merger) mergeLists(lists ...*list) error {
 			return err
 		}
 	}
-	return m.size.Set(m.table.Size() + 8*cap(m.refs) + 4*cap(m.about))
+	return nil
 }

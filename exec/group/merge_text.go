@@ -1,40 +1,19 @@
 package group
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tsdb/tsdb/vec"
+)
 
 // textMatch is a merger's state for keys with text. Those are looked up by
 // their hash alone, and then compared in a batch. A key that proves different
 // tries the next hash.
 type textMatch struct {
 	refs  []uint64 // pairs to compare
-	about []uint32 // each pair's row, or while trusting, its record
+	about []uint32 // each pair's row
+	other []uint32 // rows with a word that is not their record's
 	wrong []uint32 // rows whose keys differ from their records'
-
-	// trusting puts the comparisons off until the shard is merged.
-	trusting bool
-}
-
-// mergeFrequent is merge for a reader that drops the groups whose count, the
-// state's word at this offset, is below least. Equal hashes are taken for equal
-// text, which can only make counts too high, so the text of the groups that
-// fall short even so is never read.
-func (m *merger) mergeFrequent(shard, word int, least uint64) error {
-	m.trusting, m.refs, m.about = true, m.refs[:0], m.about[:0]
-	err := m.merge(shard)
-	if m.trusting = false; err != nil || len(m.about) == 0 {
-		return err
-	}
-	counts, pairs := m.groups(nil).Words[word:], m.refs[:0]
-	for i, record := range m.about {
-		if counts[record] >= least {
-			pairs = append(pairs, m.refs[2*i], m.refs[2*i+1])
-		}
-	}
-	collided := false
-	if m.texts.Differing(pairs, func(int) { collided = true }); collided {
-		return m.merge(shard)
-	}
-	return nil
 }
 
 func (m *merger) findByText(chunk []uint64) {
@@ -54,35 +33,39 @@ func nextHash(hash uint64) uint64 {
 	return hash&^low | (hash+1)&low
 }
 
-// findByHash finds the record with each one's hash. It gives new records their
-// keys, and lists in m.wrong the rows whose keys differ from those found.
+// findByHash finds the record with each one's hash, and lists in m.wrong the
+// rows whose keys differ from those found.
 func (m *merger) findByHash(found []uint32, records []uint64) {
-	fresh := uint32(len(m.table.Records))
 	m.table.Find(found, records, m.stride)
-	if m.wrong = m.wrong[:0]; !m.trusting {
-		m.refs, m.about = m.refs[:0], m.about[:0]
-	}
-	keys, width := m.keys(), m.layout.words()
-	for row, at := range found {
-		have, want := keys[at:][:width], records[row*m.stride+1:][:width]
-		if at == fresh {
-			copy(have, want)
-			fresh += uint32(m.stride)
-			continue
-		}
-		for w, word := range want {
-			switch {
-			case word == have[w]:
-			case word == 0 || have[w] == 0 || !m.layout.isText(w):
-				m.wrong = append(m.wrong, uint32(row))
-			case m.trusting:
-				m.refs, m.about = append(m.refs, word, have[w]), append(m.about, at)
-			default:
-				m.refs, m.about = append(m.refs, word, have[w]), append(m.about, uint32(row))
+	m.wrong, m.refs, m.about = m.wrong[:0], m.refs[:0], m.about[:0]
+	for w := range m.layout.words() {
+		have, want, isText := m.keys()[w:], records[1+w:], m.layout.isText(w)
+		m.other = unequal(m.other, have, found, want, m.stride)
+		for _, row := range m.other {
+			if a, b := have[found[row]], want[int(row)*m.stride]; isText && a != 0 && b != 0 {
+				m.refs, m.about = append(m.refs, a, b), append(m.about, row)
+			} else {
+				m.wrong = append(m.wrong, row)
 			}
 		}
 	}
-	if !m.trusting {
-		m.texts.Differing(m.refs, func(i int) { m.wrong = append(m.wrong, m.about[i]) })
+	m.texts.Differing(m.refs, func(i int) { m.wrong = append(m.wrong, m.about[i]) })
+}
+
+// unequal returns, in rows' memory, each i for which a[offsets[i]] is not b[i*step].
+func unequal(rows []uint32, a []uint64, offsets []uint32, b []uint64, step int) []uint32 {
+	rows, n := vec.Sized(rows, len(offsets)), 0
+	for i, at := range offsets {
+		rows[n] = uint32(i)
+		n += oneIf(a[at] != b[i*step])
 	}
+	return rows[:n]
+}
+
+// oneIf compiles to no branch.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }

@@ -21,7 +21,7 @@ func (g *grouping) source(m *measures, columns []*plan.Column, need flow.Need) *
 		if o.ranked = slices.Index(columns, need.CutoffColumn); o.ranked >= 0 {
 			o.cutoff = need.Cutoff
 		}
-		return func(shard int) (flow.Stream, error) { return o.nextBatch, o.start(shard) }
+		return func(shard int) (flow.Stream, error) { return o.nextBatch, o.seek(shard) }
 	})
 }
 
@@ -48,11 +48,11 @@ type output struct {
 	kept   []uint32
 }
 
-// start merges a shard.
-func (o *output) start(shard int) error {
+// seek merges a shard.
+func (o *output) seek(shard int) error {
 	word, byCount := o.measures.counts[o.ranked-len(o.layout.fields)]
 	if byCount && o.cutoff.Desc && o.cutoff.Value() != nil {
-		return o.mergeFrequent(shard, word, uint64(o.cutoff.Value().Int))
+		return o.mergeFrequent(shard, word, uint64(o.cutoff.Value().Int)+uint64(oneIf(o.cutoff.OnlyKey)))
 	}
 	return o.merge(shard)
 }

@@ -71,16 +71,14 @@ func (p *partial) addRows(b *vec.Batch, expected int) error {
 		p.state.Update(agg.Groups{Words: p.direct.states, Offsets: p.offsets, Texts: p.texts}, mainFeed, b)
 		return p.checkMemory()
 	}
-	step := p.table.KeyWords
 	if p.bypass > 0 {
-		step = p.table.Stride
-	}
-	p.stage(b.Rows * step)
-	p.layout.encode(p.staged, step, b, p.texts)
-	if p.bypass > 0 {
+		p.stage(b.Rows * p.table.Stride)
+		p.layout.encode(p.staged, p.table.Stride, b, p.texts)
 		return p.scatter(mainFeed, b)
 	}
-	return p.addToTable(p.staged, step, mainFeed, b)
+	p.staged = vec.Sized(p.staged, b.Rows*p.table.KeyWords)
+	p.layout.encode(p.staged, p.table.KeyWords, b, p.texts)
+	return p.addToTable(p.staged, p.table.KeyWords, mainFeed, b)
 }
 
 // addKeys adds rows whose keys are already packed, at every step'th word.

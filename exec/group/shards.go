@@ -22,10 +22,9 @@ const (
 	// chunkWords is about how much a list grows by. It is no power of two, or
 	// the lists' ends would all fall in the same cache sets.
 	chunkWords = 1000
-
-	// aheadBytes is how far past its end a list is prefetched: the hardware
-	// cannot follow so many streams by itself.
-	aheadBytes = 128
+	// maxChunkGrowth is how many times larger a long list's chunks get, so that
+	// reading them is worth the prefetcher's start.
+	maxChunkGrowth = 4
 
 	// compactBytes is how large a worker's shards grow before their repeated
 	// keys are merged, unless the memory limit calls for less.
@@ -37,34 +36,35 @@ const (
 type shards struct {
 	*grouping
 	arena     *memory.Arena
-	lists     []list
+	open      [][]uint64   // by list, the chunk being appended to
+	full      [][][]uint64 // by list, the chunks before that
 	count     int
 	compactAt int // bytes
 
 	texts              *hash.Keeper
 	hashes, textHashes []uint64
-	ahead              [hash.PrefetchBatch]uintptr
-}
-
-// list is records in chunks. All but the last are full.
-type list struct {
-	full [][]uint64
-	last []uint64
-	used int // words of last
-}
-
-func (l *list) chunks() [][]uint64 {
-	if l.used == 0 {
-		return nil
-	}
-	return append(slices.Clip(l.full), l.last[:l.used])
 }
 
 func newShards(g *grouping, texts *hash.Keeper) shards {
-	return shards{
-		grouping: g, texts: texts, arena: g.op.Memory.NewArena(), lists: make([]list, 1),
+	s := shards{
+		grouping: g, texts: texts, arena: g.op.Memory.NewArena(),
 		compactAt: int(min(compactBytes, g.op.Memory.Limit()/int64(8*g.op.Threads()))),
 	}
+	s.restart(1)
+	return s
+}
+
+// restart leaves s with so many empty lists.
+func (s *shards) restart(lists int) {
+	s.open, s.full, s.count = make([][]uint64, lists), make([][][]uint64, lists), 0
+}
+
+// appendChunks adds the chunks of a list to dst.
+func (s *shards) appendChunks(dst [][]uint64, list int) [][]uint64 {
+	if len(s.open[list]) == 0 {
+		return dst
+	}
+	return append(append(dst, s.full[list]...), s.open[list])
 }
 
 // add appends records that are a key and a state. With once, their text keys
@@ -78,7 +78,7 @@ func (s *shards) add(records []uint64, once bool) error {
 			return err
 		}
 	}
-	if s.arena.Size()+s.sketchBytes() > s.compactAt && len(s.lists) > 1 {
+	if s.arena.Size()+s.sketchBytes() > s.compactAt && len(s.open) > 1 {
 		return s.compact()
 	}
 	return s.op.Err()
@@ -126,34 +126,26 @@ func mix(hashes, words []uint64, step int, mask uint64) {
 // scatter appends the key and state at every step'th word to the list that its
 // hash chooses.
 func (s *shards) scatter(records []uint64, step int) error {
-	lists, mask, stride, hashWords := s.lists, uint64(len(s.lists)-1), s.stride, s.hashWords
-	for i, hash := range s.hashes {
-		l := &lists[hash>>(64-shardBits)&mask]
-		if l.used == len(l.last) {
-			if err := s.grow(l); err != nil {
-				return err
-			}
+	s.count += len(s.hashes)
+	for hashes := s.hashes; ; {
+		done := asm.Scatter(s.open, hashes, records, step, s.hashWords, s.stride-s.hashWords)
+		if done == len(hashes) {
+			return nil
 		}
-		to := l.last[l.used : l.used+stride]
-		l.used += stride
-		s.ahead[i%len(s.ahead)] = asm.Address(&to[0]) + aheadBytes
-		to[0] = hash
-		to = to[hashWords:]
-		for w, word := range records[i*step:][:len(to)] {
-			to[w] = word
+		hashes, records = hashes[done:], records[done*step:]
+		if err := s.grow(int(hashes[0]>>(64-shardBits)) % len(s.open)); err != nil {
+			return err
 		}
 	}
-	asm.Prefetch(s.ahead[:min(len(s.hashes), len(s.ahead))])
-	s.count += len(s.hashes)
-	return nil
 }
 
-func (s *shards) grow(l *list) (err error) {
-	if l.used > 0 {
-		l.full = append(l.full, l.last)
+func (s *shards) grow(list int) error {
+	if len(s.open[list]) > 0 {
+		s.full[list] = append(s.full[list], s.open[list])
 	}
-	l.used = 0
-	l.last, err = s.arena.Words((chunkWords/s.stride + 1) * s.stride)
+	words := chunkWords * min(1+len(s.full[list])/4, maxChunkGrowth)
+	chunk, err := s.arena.Words((words/s.stride + 1) * s.stride)
+	s.open[list] = chunk[:0]
 	return err
 }
 
@@ -171,12 +163,12 @@ func (s *shards) rescatter(chunk []uint64) error {
 
 // split gives each shard its own list.
 func (s *shards) split() error {
-	if len(s.lists) > 1 {
+	if len(s.open) > 1 {
 		return nil
 	}
-	loose := s.lists[0]
-	s.lists, s.count = make([]list, shardCount), 0
-	for _, chunk := range loose.chunks() {
+	loose := s.appendChunks(nil, 0)
+	s.restart(shardCount)
+	for _, chunk := range loose {
 		if err := s.rescatter(chunk); err != nil {
 			return err
 		}
@@ -187,15 +179,17 @@ func (s *shards) split() error {
 // compact merges repeated keys, so that memory follows the number of groups
 // and not the number of rows.
 func (s *shards) compact() error {
-	old, oldArena, merger := s.lists, s.arena, s.newMerger()
-	defer oldArena.Free()
+	old, merger := *s, s.newMerger()
+	defer old.arena.Free()
 	defer merger.size.Release()
-	s.arena, s.lists, s.count = s.op.Memory.NewArena(), make([]list, shardCount), 0
-	for shard := range old {
-		if err := merger.mergeLists(&old[shard]); err != nil {
+	s.arena = s.op.Memory.NewArena()
+	s.restart(shardCount)
+	for shard := range shardCount {
+		chunks := old.appendChunks(nil, shard)
+		if err := merger.mergeChunks(chunks); err != nil {
 			return err
 		}
-		for _, chunk := range old[shard].chunks() {
+		for _, chunk := range chunks {
 			s.state.Release(chunk[s.hashWords+s.layout.words():], s.stride)
 		}
 		// Hashed afresh, as the merge changes a hash that collides.

@@ -1,0 +1,96 @@
+package group
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
+)
+
+// sieve is a merger's state for a reader that wants only the groups with high
+// counts. A shard's counts are first added up by hash alone. That can only make
+// them too high, so the records that fall short even so need no merging.
+type sieve struct {
+	totals  []uint32
+	buckets []uint32 // each record's place in totals
+	passed  []uint32
+	kept    []uint64
+	resting int // shards that will still be merged whole, as sifting did not pay
+}
+
+const (
+	// maxSieveBits keeps the totals within the L2 cache.
+	maxSieveBits = 16
+
+	restingShards = 8
+)
+
+func (s *sieve) size() int { return 4*(cap(s.totals)+cap(s.buckets)) + 8*cap(s.kept) }
+
+// mergeFrequent is merge, but may leave out the groups whose count, the state's
+// word at this offset, is below least.
+func (m *merger) mergeFrequent(shard, word int, least uint64) error {
+	if m.resting--; m.resting >= 0 || least < 2 {
+		return m.merge(shard)
+	}
+	chunks := m.start(shard)
+	records := wordsIn(chunks) / m.stride
+	width := min(bits.Len(uint(2*records+1)), maxSieveBits)
+	m.totals, m.buckets, m.kept = vec.Sized(m.totals, 1<<width), vec.Sized(m.buckets, records), m.kept[:0]
+	clear(m.totals)
+	var rows uint64
+	buckets := m.buckets
+	for _, chunk := range chunks {
+		n := len(chunk) / m.stride
+		m.chooseBuckets(buckets[:n], chunk, width)
+		rows += addCounts(m.totals, buckets[:n], chunk[m.hashWords+m.layout.words()+word:], m.stride)
+		buckets = buckets[n:]
+	}
+	if rows > 1<<32-1 { // a total may have wrapped around
+		return m.mergeChunks(chunks)
+	}
+	buckets = m.buckets
+	for _, chunk := range chunks {
+		n := len(chunk) / m.stride
+		m.passed = reaching(m.passed, m.totals, buckets[:n], least)
+		for _, row := range m.passed {
+			m.kept = append(m.kept, chunk[int(row)*m.stride:][:m.stride]...)
+		}
+		buckets = buckets[n:]
+	}
+	if 3*len(m.kept) > records*m.stride {
+		m.resting = restingShards
+	}
+	return m.mergeChunks(slices.AppendSeq(chunks[:0], slices.Chunk(m.kept, vec.BatchRows*m.stride)))
+}
+
+// chooseBuckets hashes a chunk's records to so many bits.
+func (m *merger) chooseBuckets(buckets []uint32, chunk []uint64, width int) {
+	last, stride, shift := m.table.KeyWords-1, m.stride, (64-width)&63
+	for i := range buckets {
+		sum := chunk[i*stride]
+		for w := 1; w <= last; w++ {
+			sum = hash.Mix(0, sum) + chunk[i*stride+w]
+		}
+		buckets[i] = uint32(sum * 0xbf58476d1ce4e5b9 >> shift)
+	}
+}
+
+func addCounts(totals, buckets []uint32, counts []uint64, step int) (sum uint64) {
+	for i, bucket := range buckets {
+		totals[bucket] += uint32(counts[i*step])
+		sum += counts[i*step]
+	}
+	return sum
+}
+
+// reaching returns, in rows' memory, each i whose bucket's total is at least least.
+func reaching(rows, totals, buckets []uint32, least uint64) []uint32 {
+	rows, n := vec.Sized(rows, len(buckets)), 0
+	for i, bucket := range buckets {
+		rows[n] = uint32(i)
+		n += oneIf(uint64(totals[bucket]) >= least)
+	}
+	return rows[:n]
+}
