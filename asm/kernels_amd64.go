@@ -43,7 +43,7 @@ func subtractIntsAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64)
 func multiplyNarrowAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64)
 
 //go:noescape
-func probeAVX2(found, keys unsafe.Pointer, n, step int, slots unsafe.Pointer, mask, shift int, records unsafe.Pointer, end, stride, keyWords, givenWords int) (newEnd int)
+func probeAVX2(found, keys unsafe.Pointer, n, step int, slots unsafe.Pointer, slotBits, slotMask, offsetMask uint64, records unsafe.Pointer, end, stride, keyWords, givenWords int) (newEnd, misled int)
 
 //go:noescape
 func scatterAVX2(bins unsafe.Pointer, mask int, hashes, records unsafe.Pointer, n, step, hashWords, width int) (done int)

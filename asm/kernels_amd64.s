@@ -2000,375 +2000,529 @@ loop26:
 DATA constant6<>+0(SB)/32, $"\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00"
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-// func probeAVX2(found unsafe.Pointer, keys unsafe.Pointer, n int, step int, slots unsafe.Pointer, mask int, shift int, records unsafe.Pointer, end int, stride int, keyWords int, givenWords int) (newEnd int)
-// Requires: AVX, BMI2, CMOV
-TEXT ·probeAVX2(SB), NOSPLIT, $0-104
-	CMPQ keyWords+80(FP), $0x01
+// func probeAVX2(found unsafe.Pointer, keys unsafe.Pointer, n int, step int, slots unsafe.Pointer, slotBits uint64, slotMask uint64, offsetMask uint64, records unsafe.Pointer, end int, stride int, keyWords int, givenWords int) (newEnd int, misled int)
+// Requires: AVX, BMI, BMI2, CMOV, MMX+
+TEXT ·probeAVX2(SB), NOSPLIT, $0-120
+	CMPQ keyWords+88(FP), $0x01
 	JNE  wider27
-	MOVQ shift+48(FP), AX
-	MOVQ $0x9e3779b97f4a7c15, CX
-	MOVQ keys+8(FP), BX
-	MOVQ found+0(FP), SI
-	MOVQ step+24(FP), DI
-	SHLQ $0x03, DI
-	MOVQ n+16(FP), R8
+	MOVQ slots+32(FP), AX
+	MOVQ slotMask+48(FP), BX
+	MOVQ $0x9e3779b97f4a7c15, SI
+	MOVQ slotBits+40(FP), CX
+	MOVQ keys+8(FP), DI
+	MOVQ step+24(FP), R8
+	SHLQ $0x03, R8
+	MOVQ found+0(FP), R9
+	MOVQ n+16(FP), R10
+	LEAQ (R9)(R10*4), R9
+	NEGQ R10
 
 loop28:
-	MOVQ  (BX), DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	SHRXQ AX, R9, R9
-	MOVL  R9, (SI)
-	ADDQ  DI, BX
-	ADDQ  $0x00000004, SI
-	SUBQ  $0x01, R8
-	JG    loop28
-	MOVQ  slots+32(FP), AX
-	MOVQ  records+56(FP), CX
-	MOVQ  end+64(FP), DX
-	INCQ  DX
-	MOVQ  keys+8(FP), BX
-	MOVQ  found+0(FP), SI
-	MOVQ  step+24(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  n+16(FP), R8
+	MOVQ       (DI), DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	SHRQ       $0x20, R11
+	ROLL       CL, R11
+	MOVL       R11, (R9)(R10*4)
+	ANDQ       BX, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R8, DI
+	INCQ       R10
+	JNZ        loop28
+	MOVQ       slots+32(FP), AX
+	MOVQ       slotMask+48(FP), CX
+	MOVQ       offsetMask+56(FP), DX
+	MOVQ       end+72(FP), BX
+	MOVQ       stride+80(FP), SI
+	INCQ       BX
+	MOVQ       found+0(FP), R13
+	MOVQ       n+16(FP), R14
+	LEAQ       (R13)(R14*4), R13
+	NEGQ       R14
 
-loop29:
-	LEAQ -8(CX)(DX*8), R11
-	MOVQ (BX), R9
-	MOVQ R9, (R11)
-	MOVQ givenWords+88(FP), R10
-	SUBQ $0x01, R10
-	JZ   copied34
+loop32:
+	MOVL  (R13)(R14*4), DI
+	ANDNQ DI, DX, R8
+	LEAQ  (R8)(BX*1), R10
+	LEAQ  (BX)(SI*1), R11
 
-more33:
-	MOVQ (BX)(R10*8), R9
-	MOVQ R9, (R11)(R10*8)
-	DECQ R10
-	JNZ  more33
+look29:
+	ANDQ    CX, DI
+	MOVL    (AX)(DI*4), R9
+	TESTQ   R9, R9
+	CMOVQEQ R10, R9
+	CMOVQEQ R11, BX
+	MOVQ    R9, R12
+	XORQ    R8, R12
+	CMPQ    R12, DX
+	JHI     taken30
+	MOVL    R9, (AX)(DI*4)
+	DECQ    R12
+	MOVL    R12, (R13)(R14*4)
+	INCQ    R14
+	JNZ     loop32
+	JMP     claimed31
 
-copied34:
-	MOVL (SI), R9
+taken30:
+	INCQ DI
+	JMP  look29
 
-look30:
-	MOVL    (AX)(R9*4), R10
-	LEAQ    -8(CX)(R10*8), R11
-	TESTL   R10, R10
-	CMOVQEQ BX, R11
-	MOVQ    (BX), R12
-	CMPQ    R12, (R11)
-	JEQ     settled32
-	INCQ    R9
-	ANDQ    mask+40(FP), R9
-	JMP     look30
+claimed31:
+	MOVQ records+64(FP), AX
+	MOVQ end+72(FP), CX
+	MOVQ stride+80(FP), DX
+	XORQ DI, DI
+	MOVQ keys+8(FP), R8
+	MOVQ step+24(FP), R9
+	SHLQ $0x03, R9
+	MOVQ found+0(FP), R10
+	MOVQ n+16(FP), R11
+	LEAQ (R10)(R11*4), R10
+	NEGQ R11
 
-settled32:
-	MOVQ    stride+72(FP), R12
-	ADDQ    DX, R12
-	TESTL   R10, R10
-	CMOVQEQ DX, R10
-	CMOVQEQ R12, DX
-	MOVL    R10, (AX)(R9*4)
-	DECL    R10
-	MOVL    R10, (SI)
-	ADDQ    DI, BX
-	ADDQ    $0x00000004, SI
-	SUBQ    $0x01, R8
-	JG      loop29
-	DECQ    DX
-	MOVQ    DX, newEnd+96(FP)
+loop36:
+	MOVL (R10)(R11*4), BX
+	LEAQ (AX)(CX*8), SI
+	MOVQ (R8), R12
+	MOVQ R12, (SI)
+	MOVQ givenWords+96(FP), R13
+	SUBQ $0x01, R13
+	JZ   copied38
+
+more37:
+	MOVQ (R8)(R13*8), R12
+	MOVQ R12, (SI)(R13*8)
+	DECQ R13
+	JNZ  more37
+
+copied38:
+	LEAQ    (CX)(DX*1), SI
+	CMPQ    BX, CX
+	CMOVQEQ SI, CX
+	MOVQ    (R8), SI
+	CMPQ    SI, (AX)(BX*8)
+	JNE     other33
+
+checked34:
+	ADDQ R9, R8
+	INCQ R11
+	JNZ  loop36
+	JMP  filled35
+
+other33:
+	MOVL $0xffffffff, (R10)(R11*4)
+	INCQ DI
+	JMP  checked34
+
+filled35:
+	MOVQ CX, newEnd+104(FP)
+	MOVQ DI, misled+112(FP)
 	VZEROUPPER
 	RET
 
 wider27:
-	CMPQ keyWords+80(FP), $0x02
-	JNE  wider35
-	MOVQ shift+48(FP), AX
-	MOVQ $0x9e3779b97f4a7c15, CX
-	MOVQ keys+8(FP), BX
-	MOVQ found+0(FP), SI
-	MOVQ step+24(FP), DI
-	SHLQ $0x03, DI
-	MOVQ n+16(FP), R8
+	CMPQ keyWords+88(FP), $0x02
+	JNE  wider39
+	MOVQ slots+32(FP), AX
+	MOVQ slotMask+48(FP), BX
+	MOVQ $0x9e3779b97f4a7c15, SI
+	MOVQ slotBits+40(FP), CX
+	MOVQ keys+8(FP), DI
+	MOVQ step+24(FP), R8
+	SHLQ $0x03, R8
+	MOVQ found+0(FP), R9
+	MOVQ n+16(FP), R10
+	LEAQ (R9)(R10*4), R9
+	NEGQ R10
 
-loop36:
-	MOVQ  (BX), DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	MOVQ  8(BX), DX
-	XORQ  R9, DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	SHRXQ AX, R9, R9
-	MOVL  R9, (SI)
-	ADDQ  DI, BX
-	ADDQ  $0x00000004, SI
-	SUBQ  $0x01, R8
-	JG    loop36
-	MOVQ  slots+32(FP), AX
-	MOVQ  records+56(FP), CX
-	MOVQ  end+64(FP), DX
-	INCQ  DX
-	MOVQ  keys+8(FP), BX
-	MOVQ  found+0(FP), SI
-	MOVQ  step+24(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  n+16(FP), R8
-
-loop37:
-	LEAQ -8(CX)(DX*8), R11
-	MOVQ (BX), R9
-	MOVQ R9, (R11)
-	MOVQ 8(BX), R9
-	MOVQ R9, 8(R11)
-	MOVQ givenWords+88(FP), R10
-	SUBQ $0x02, R10
-	JZ   copied42
-
-more41:
-	MOVQ 8(BX)(R10*8), R9
-	MOVQ R9, 8(R11)(R10*8)
-	DECQ R10
-	JNZ  more41
-
-copied42:
-	MOVL (SI), R9
-
-look38:
-	MOVL    (AX)(R9*4), R10
-	LEAQ    -8(CX)(R10*8), R11
-	TESTL   R10, R10
-	CMOVQEQ BX, R11
-	MOVQ    (BX), R12
-	CMPQ    R12, (R11)
-	JNE     taken39
-	MOVQ    8(BX), R12
-	CMPQ    R12, 8(R11)
-	JEQ     settled40
-
-taken39:
-	INCQ R9
-	ANDQ mask+40(FP), R9
-	JMP  look38
-
-settled40:
-	MOVQ    stride+72(FP), R12
-	ADDQ    DX, R12
-	TESTL   R10, R10
-	CMOVQEQ DX, R10
-	CMOVQEQ R12, DX
-	MOVL    R10, (AX)(R9*4)
-	DECL    R10
-	MOVL    R10, (SI)
-	ADDQ    DI, BX
-	ADDQ    $0x00000004, SI
-	SUBQ    $0x01, R8
-	JG      loop37
-	DECQ    DX
-	MOVQ    DX, newEnd+96(FP)
-	VZEROUPPER
-	RET
-
-wider35:
-	CMPQ keyWords+80(FP), $0x03
-	JNE  wider43
-	MOVQ shift+48(FP), AX
-	MOVQ $0x9e3779b97f4a7c15, CX
-	MOVQ keys+8(FP), BX
-	MOVQ found+0(FP), SI
-	MOVQ step+24(FP), DI
-	SHLQ $0x03, DI
-	MOVQ n+16(FP), R8
+loop40:
+	MOVQ       (DI), DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	MOVQ       8(DI), DX
+	XORQ       R11, DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	SHRQ       $0x20, R11
+	ROLL       CL, R11
+	MOVL       R11, (R9)(R10*4)
+	ANDQ       BX, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R8, DI
+	INCQ       R10
+	JNZ        loop40
+	MOVQ       slots+32(FP), AX
+	MOVQ       slotMask+48(FP), CX
+	MOVQ       offsetMask+56(FP), DX
+	MOVQ       end+72(FP), BX
+	MOVQ       stride+80(FP), SI
+	INCQ       BX
+	MOVQ       found+0(FP), R13
+	MOVQ       n+16(FP), R14
+	LEAQ       (R13)(R14*4), R13
+	NEGQ       R14
 
 loop44:
-	MOVQ  (BX), DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	MOVQ  8(BX), DX
-	XORQ  R9, DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	MOVQ  16(BX), DX
-	XORQ  R9, DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	SHRXQ AX, R9, R9
-	MOVL  R9, (SI)
-	ADDQ  DI, BX
-	ADDQ  $0x00000004, SI
-	SUBQ  $0x01, R8
-	JG    loop44
-	MOVQ  slots+32(FP), AX
-	MOVQ  records+56(FP), CX
-	MOVQ  end+64(FP), DX
-	INCQ  DX
-	MOVQ  keys+8(FP), BX
-	MOVQ  found+0(FP), SI
-	MOVQ  step+24(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  n+16(FP), R8
+	MOVL  (R13)(R14*4), DI
+	ANDNQ DI, DX, R8
+	LEAQ  (R8)(BX*1), R10
+	LEAQ  (BX)(SI*1), R11
 
-loop45:
-	LEAQ -8(CX)(DX*8), R11
-	MOVQ (BX), R9
-	MOVQ R9, (R11)
-	MOVQ 8(BX), R9
-	MOVQ R9, 8(R11)
-	MOVQ 16(BX), R9
-	MOVQ R9, 16(R11)
-	MOVQ givenWords+88(FP), R10
-	SUBQ $0x03, R10
+look41:
+	ANDQ    CX, DI
+	MOVL    (AX)(DI*4), R9
+	TESTQ   R9, R9
+	CMOVQEQ R10, R9
+	CMOVQEQ R11, BX
+	MOVQ    R9, R12
+	XORQ    R8, R12
+	CMPQ    R12, DX
+	JHI     taken42
+	MOVL    R9, (AX)(DI*4)
+	DECQ    R12
+	MOVL    R12, (R13)(R14*4)
+	INCQ    R14
+	JNZ     loop44
+	JMP     claimed43
+
+taken42:
+	INCQ DI
+	JMP  look41
+
+claimed43:
+	MOVQ records+64(FP), AX
+	MOVQ end+72(FP), CX
+	MOVQ stride+80(FP), DX
+	XORQ DI, DI
+	MOVQ keys+8(FP), R8
+	MOVQ step+24(FP), R9
+	SHLQ $0x03, R9
+	MOVQ found+0(FP), R10
+	MOVQ n+16(FP), R11
+	LEAQ (R10)(R11*4), R10
+	NEGQ R11
+
+loop48:
+	MOVL (R10)(R11*4), BX
+	LEAQ (AX)(CX*8), SI
+	MOVQ (R8), R12
+	MOVQ R12, (SI)
+	MOVQ 8(R8), R12
+	MOVQ R12, 8(SI)
+	MOVQ givenWords+96(FP), R13
+	SUBQ $0x02, R13
 	JZ   copied50
 
 more49:
-	MOVQ 16(BX)(R10*8), R9
-	MOVQ R9, 16(R11)(R10*8)
-	DECQ R10
+	MOVQ 8(R8)(R13*8), R12
+	MOVQ R12, 8(SI)(R13*8)
+	DECQ R13
 	JNZ  more49
 
 copied50:
-	MOVL (SI), R9
+	LEAQ    (CX)(DX*1), SI
+	CMPQ    BX, CX
+	CMOVQEQ SI, CX
+	MOVQ    (R8), SI
+	CMPQ    SI, (AX)(BX*8)
+	JNE     other45
+	MOVQ    8(R8), SI
+	CMPQ    SI, 8(AX)(BX*8)
+	JNE     other45
 
-look46:
-	MOVL    (AX)(R9*4), R10
-	LEAQ    -8(CX)(R10*8), R11
-	TESTL   R10, R10
-	CMOVQEQ BX, R11
-	MOVQ    (BX), R12
-	CMPQ    R12, (R11)
-	JNE     taken47
-	MOVQ    8(BX), R12
-	CMPQ    R12, 8(R11)
-	JNE     taken47
-	MOVQ    16(BX), R12
-	CMPQ    R12, 16(R11)
-	JEQ     settled48
+checked46:
+	ADDQ R9, R8
+	INCQ R11
+	JNZ  loop48
+	JMP  filled47
 
-taken47:
-	INCQ R9
-	ANDQ mask+40(FP), R9
-	JMP  look46
+other45:
+	MOVL $0xffffffff, (R10)(R11*4)
+	INCQ DI
+	JMP  checked46
 
-settled48:
-	MOVQ    stride+72(FP), R12
-	ADDQ    DX, R12
-	TESTL   R10, R10
-	CMOVQEQ DX, R10
-	CMOVQEQ R12, DX
-	MOVL    R10, (AX)(R9*4)
-	DECL    R10
-	MOVL    R10, (SI)
-	ADDQ    DI, BX
-	ADDQ    $0x00000004, SI
-	SUBQ    $0x01, R8
-	JG      loop45
-	DECQ    DX
-	MOVQ    DX, newEnd+96(FP)
+filled47:
+	MOVQ CX, newEnd+104(FP)
+	MOVQ DI, misled+112(FP)
 	VZEROUPPER
 	RET
 
-wider43:
-	MOVQ shift+48(FP), AX
-	MOVQ $0x9e3779b97f4a7c15, CX
-	MOVQ keys+8(FP), BX
-	MOVQ found+0(FP), SI
-	MOVQ step+24(FP), DI
-	SHLQ $0x03, DI
-	MOVQ n+16(FP), R8
-
-loop51:
-	MOVQ  (BX), DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	MOVQ  8(BX), DX
-	XORQ  R9, DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	MOVQ  16(BX), DX
-	XORQ  R9, DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	MOVQ  24(BX), DX
-	XORQ  R9, DX
-	MULXQ CX, R9, DX
-	XORQ  DX, R9
-	SHRXQ AX, R9, R9
-	MOVL  R9, (SI)
-	ADDQ  DI, BX
-	ADDQ  $0x00000004, SI
-	SUBQ  $0x01, R8
-	JG    loop51
-	MOVQ  slots+32(FP), AX
-	MOVQ  records+56(FP), CX
-	MOVQ  end+64(FP), DX
-	INCQ  DX
-	MOVQ  keys+8(FP), BX
-	MOVQ  found+0(FP), SI
-	MOVQ  step+24(FP), DI
-	SHLQ  $0x03, DI
-	MOVQ  n+16(FP), R8
+wider39:
+	CMPQ keyWords+88(FP), $0x03
+	JNE  wider51
+	MOVQ slots+32(FP), AX
+	MOVQ slotMask+48(FP), BX
+	MOVQ $0x9e3779b97f4a7c15, SI
+	MOVQ slotBits+40(FP), CX
+	MOVQ keys+8(FP), DI
+	MOVQ step+24(FP), R8
+	SHLQ $0x03, R8
+	MOVQ found+0(FP), R9
+	MOVQ n+16(FP), R10
+	LEAQ (R9)(R10*4), R9
+	NEGQ R10
 
 loop52:
-	LEAQ -8(CX)(DX*8), R11
-	MOVQ (BX), R9
-	MOVQ R9, (R11)
-	MOVQ 8(BX), R9
-	MOVQ R9, 8(R11)
-	MOVQ 16(BX), R9
-	MOVQ R9, 16(R11)
-	MOVQ 24(BX), R9
-	MOVQ R9, 24(R11)
-	MOVQ givenWords+88(FP), R10
-	SUBQ $0x04, R10
-	JZ   copied57
+	MOVQ       (DI), DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	MOVQ       8(DI), DX
+	XORQ       R11, DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	MOVQ       16(DI), DX
+	XORQ       R11, DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	SHRQ       $0x20, R11
+	ROLL       CL, R11
+	MOVL       R11, (R9)(R10*4)
+	ANDQ       BX, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R8, DI
+	INCQ       R10
+	JNZ        loop52
+	MOVQ       slots+32(FP), AX
+	MOVQ       slotMask+48(FP), CX
+	MOVQ       offsetMask+56(FP), DX
+	MOVQ       end+72(FP), BX
+	MOVQ       stride+80(FP), SI
+	INCQ       BX
+	MOVQ       found+0(FP), R13
+	MOVQ       n+16(FP), R14
+	LEAQ       (R13)(R14*4), R13
+	NEGQ       R14
 
-more56:
-	MOVQ 24(BX)(R10*8), R9
-	MOVQ R9, 24(R11)(R10*8)
-	DECQ R10
-	JNZ  more56
-
-copied57:
-	MOVL (SI), R9
+loop56:
+	MOVL  (R13)(R14*4), DI
+	ANDNQ DI, DX, R8
+	LEAQ  (R8)(BX*1), R10
+	LEAQ  (BX)(SI*1), R11
 
 look53:
-	MOVL    (AX)(R9*4), R10
-	LEAQ    -8(CX)(R10*8), R11
-	TESTL   R10, R10
-	CMOVQEQ BX, R11
-	MOVQ    (BX), R12
-	CMPQ    R12, (R11)
-	JNE     taken54
-	MOVQ    8(BX), R12
-	CMPQ    R12, 8(R11)
-	JNE     taken54
-	MOVQ    16(BX), R12
-	CMPQ    R12, 16(R11)
-	JNE     taken54
-	MOVQ    24(BX), R12
-	CMPQ    R12, 24(R11)
-	JEQ     settled55
+	ANDQ    CX, DI
+	MOVL    (AX)(DI*4), R9
+	TESTQ   R9, R9
+	CMOVQEQ R10, R9
+	CMOVQEQ R11, BX
+	MOVQ    R9, R12
+	XORQ    R8, R12
+	CMPQ    R12, DX
+	JHI     taken54
+	MOVL    R9, (AX)(DI*4)
+	DECQ    R12
+	MOVL    R12, (R13)(R14*4)
+	INCQ    R14
+	JNZ     loop56
+	JMP     claimed55
 
 taken54:
-	INCQ R9
-	ANDQ mask+40(FP), R9
+	INCQ DI
 	JMP  look53
 
-settled55:
-	MOVQ    stride+72(FP), R12
-	ADDQ    DX, R12
-	TESTL   R10, R10
-	CMOVQEQ DX, R10
-	CMOVQEQ R12, DX
-	MOVL    R10, (AX)(R9*4)
-	DECL    R10
-	MOVL    R10, (SI)
-	ADDQ    DI, BX
-	ADDQ    $0x00000004, SI
-	SUBQ    $0x01, R8
-	JG      loop52
-	DECQ    DX
-	MOVQ    DX, newEnd+96(FP)
+claimed55:
+	MOVQ records+64(FP), AX
+	MOVQ end+72(FP), CX
+	MOVQ stride+80(FP), DX
+	XORQ DI, DI
+	MOVQ keys+8(FP), R8
+	MOVQ step+24(FP), R9
+	SHLQ $0x03, R9
+	MOVQ found+0(FP), R10
+	MOVQ n+16(FP), R11
+	LEAQ (R10)(R11*4), R10
+	NEGQ R11
+
+loop60:
+	MOVL (R10)(R11*4), BX
+	LEAQ (AX)(CX*8), SI
+	MOVQ (R8), R12
+	MOVQ R12, (SI)
+	MOVQ 8(R8), R12
+	MOVQ R12, 8(SI)
+	MOVQ 16(R8), R12
+	MOVQ R12, 16(SI)
+	MOVQ givenWords+96(FP), R13
+	SUBQ $0x03, R13
+	JZ   copied62
+
+more61:
+	MOVQ 16(R8)(R13*8), R12
+	MOVQ R12, 16(SI)(R13*8)
+	DECQ R13
+	JNZ  more61
+
+copied62:
+	LEAQ    (CX)(DX*1), SI
+	CMPQ    BX, CX
+	CMOVQEQ SI, CX
+	MOVQ    (R8), SI
+	CMPQ    SI, (AX)(BX*8)
+	JNE     other57
+	MOVQ    8(R8), SI
+	CMPQ    SI, 8(AX)(BX*8)
+	JNE     other57
+	MOVQ    16(R8), SI
+	CMPQ    SI, 16(AX)(BX*8)
+	JNE     other57
+
+checked58:
+	ADDQ R9, R8
+	INCQ R11
+	JNZ  loop60
+	JMP  filled59
+
+other57:
+	MOVL $0xffffffff, (R10)(R11*4)
+	INCQ DI
+	JMP  checked58
+
+filled59:
+	MOVQ CX, newEnd+104(FP)
+	MOVQ DI, misled+112(FP)
+	VZEROUPPER
+	RET
+
+wider51:
+	MOVQ slots+32(FP), AX
+	MOVQ slotMask+48(FP), BX
+	MOVQ $0x9e3779b97f4a7c15, SI
+	MOVQ slotBits+40(FP), CX
+	MOVQ keys+8(FP), DI
+	MOVQ step+24(FP), R8
+	SHLQ $0x03, R8
+	MOVQ found+0(FP), R9
+	MOVQ n+16(FP), R10
+	LEAQ (R9)(R10*4), R9
+	NEGQ R10
+
+loop63:
+	MOVQ       (DI), DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	MOVQ       8(DI), DX
+	XORQ       R11, DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	MOVQ       16(DI), DX
+	XORQ       R11, DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	MOVQ       24(DI), DX
+	XORQ       R11, DX
+	MULXQ      SI, R11, DX
+	XORQ       DX, R11
+	SHRQ       $0x20, R11
+	ROLL       CL, R11
+	MOVL       R11, (R9)(R10*4)
+	ANDQ       BX, R11
+	PREFETCHT0 (AX)(R11*4)
+	ADDQ       R8, DI
+	INCQ       R10
+	JNZ        loop63
+	MOVQ       slots+32(FP), AX
+	MOVQ       slotMask+48(FP), CX
+	MOVQ       offsetMask+56(FP), DX
+	MOVQ       end+72(FP), BX
+	MOVQ       stride+80(FP), SI
+	INCQ       BX
+	MOVQ       found+0(FP), R13
+	MOVQ       n+16(FP), R14
+	LEAQ       (R13)(R14*4), R13
+	NEGQ       R14
+
+loop67:
+	MOVL  (R13)(R14*4), DI
+	ANDNQ DI, DX, R8
+	LEAQ  (R8)(BX*1), R10
+	LEAQ  (BX)(SI*1), R11
+
+look64:
+	ANDQ    CX, DI
+	MOVL    (AX)(DI*4), R9
+	TESTQ   R9, R9
+	CMOVQEQ R10, R9
+	CMOVQEQ R11, BX
+	MOVQ    R9, R12
+	XORQ    R8, R12
+	CMPQ    R12, DX
+	JHI     taken65
+	MOVL    R9, (AX)(DI*4)
+	DECQ    R12
+	MOVL    R12, (R13)(R14*4)
+	INCQ    R14
+	JNZ     loop67
+	JMP     claimed66
+
+taken65:
+	INCQ DI
+	JMP  look64
+
+claimed66:
+	MOVQ records+64(FP), AX
+	MOVQ end+72(FP), CX
+	MOVQ stride+80(FP), DX
+	XORQ DI, DI
+	MOVQ keys+8(FP), R8
+	MOVQ step+24(FP), R9
+	SHLQ $0x03, R9
+	MOVQ found+0(FP), R10
+	MOVQ n+16(FP), R11
+	LEAQ (R10)(R11*4), R10
+	NEGQ R11
+
+loop71:
+	MOVL (R10)(R11*4), BX
+	LEAQ (AX)(CX*8), SI
+	MOVQ (R8), R12
+	MOVQ R12, (SI)
+	MOVQ 8(R8), R12
+	MOVQ R12, 8(SI)
+	MOVQ 16(R8), R12
+	MOVQ R12, 16(SI)
+	MOVQ 24(R8), R12
+	MOVQ R12, 24(SI)
+	MOVQ givenWords+96(FP), R13
+	SUBQ $0x04, R13
+	JZ   copied73
+
+more72:
+	MOVQ 24(R8)(R13*8), R12
+	MOVQ R12, 24(SI)(R13*8)
+	DECQ R13
+	JNZ  more72
+
+copied73:
+	LEAQ    (CX)(DX*1), SI
+	CMPQ    BX, CX
+	CMOVQEQ SI, CX
+	MOVQ    (R8), SI
+	CMPQ    SI, (AX)(BX*8)
+	JNE     other68
+	MOVQ    8(R8), SI
+	CMPQ    SI, 8(AX)(BX*8)
+	JNE     other68
+	MOVQ    16(R8), SI
+	CMPQ    SI, 16(AX)(BX*8)
+	JNE     other68
+	MOVQ    24(R8), SI
+	CMPQ    SI, 24(AX)(BX*8)
+	JNE     other68
+
+checked69:
+	ADDQ R9, R8
+	INCQ R11
+	JNZ  loop71
+	JMP  filled70
+
+other68:
+	MOVL $0xffffffff, (R10)(R11*4)
+	INCQ DI
+	JMP  checked69
+
+filled70:
+	MOVQ CX, newEnd+104(FP)
+	MOVQ DI, misled+112(FP)
 	VZEROUPPER
 	RET
 
@@ -2376,7 +2530,7 @@ settled55:
 // Requires: AVX, MMX+
 TEXT ·scatterAVX2(SB), NOSPLIT, $0-72
 	CMPQ width+56(FP), $0x01
-	JNE  wider58
+	JNE  wider74
 	MOVQ bins+0(FP), AX
 	MOVQ hashes+16(FP), CX
 	MOVQ records+24(FP), DX
@@ -2387,7 +2541,7 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-72
 	ADDQ SI, DI
 	XORQ R8, R8
 
-loop59:
+loop75:
 	MOVBQZX    7(CX)(R8*8), R9
 	ANDQ       mask+8(FP), R9
 	LEAQ       (R9)(R9*2), R9
@@ -2396,7 +2550,7 @@ loop59:
 	LEAQ       (R10)(R11*8), R10
 	ADDQ       DI, R11
 	CMPQ       R11, 16(AX)(R9*8)
-	JGT        full60
+	JGT        full76
 	MOVQ       R11, 8(AX)(R9*8)
 	PREFETCHT0 128(R10)
 	MOVQ       (CX)(R8*8), R11
@@ -2406,28 +2560,28 @@ loop59:
 	MOVQ       R9, (R10)
 	MOVQ       width+56(FP), R11
 	SUBQ       $0x01, R11
-	JZ         copied62
+	JZ         copied78
 
-more61:
+more77:
 	MOVQ (DX)(R11*8), R9
 	MOVQ R9, (R10)(R11*8)
 	DECQ R11
-	JNZ  more61
+	JNZ  more77
 
-copied62:
+copied78:
 	ADDQ BX, DX
 	INCQ R8
 	CMPQ R8, n+32(FP)
-	JLT  loop59
+	JLT  loop75
 
-full60:
+full76:
 	MOVQ R8, done+64(FP)
 	VZEROUPPER
 	RET
 
-wider58:
+wider74:
 	CMPQ width+56(FP), $0x02
-	JNE  wider63
+	JNE  wider79
 	MOVQ bins+0(FP), AX
 	MOVQ hashes+16(FP), CX
 	MOVQ records+24(FP), DX
@@ -2438,7 +2592,7 @@ wider58:
 	ADDQ SI, DI
 	XORQ R8, R8
 
-loop64:
+loop80:
 	MOVBQZX    7(CX)(R8*8), R9
 	ANDQ       mask+8(FP), R9
 	LEAQ       (R9)(R9*2), R9
@@ -2447,7 +2601,7 @@ loop64:
 	LEAQ       (R10)(R11*8), R10
 	ADDQ       DI, R11
 	CMPQ       R11, 16(AX)(R9*8)
-	JGT        full65
+	JGT        full81
 	MOVQ       R11, 8(AX)(R9*8)
 	PREFETCHT0 128(R10)
 	MOVQ       (CX)(R8*8), R11
@@ -2459,28 +2613,28 @@ loop64:
 	MOVQ       R9, 8(R10)
 	MOVQ       width+56(FP), R11
 	SUBQ       $0x02, R11
-	JZ         copied67
+	JZ         copied83
 
-more66:
+more82:
 	MOVQ 8(DX)(R11*8), R9
 	MOVQ R9, 8(R10)(R11*8)
 	DECQ R11
-	JNZ  more66
+	JNZ  more82
 
-copied67:
+copied83:
 	ADDQ BX, DX
 	INCQ R8
 	CMPQ R8, n+32(FP)
-	JLT  loop64
+	JLT  loop80
 
-full65:
+full81:
 	MOVQ R8, done+64(FP)
 	VZEROUPPER
 	RET
 
-wider63:
+wider79:
 	CMPQ width+56(FP), $0x03
-	JNE  wider68
+	JNE  wider84
 	MOVQ bins+0(FP), AX
 	MOVQ hashes+16(FP), CX
 	MOVQ records+24(FP), DX
@@ -2491,7 +2645,7 @@ wider63:
 	ADDQ SI, DI
 	XORQ R8, R8
 
-loop69:
+loop85:
 	MOVBQZX    7(CX)(R8*8), R9
 	ANDQ       mask+8(FP), R9
 	LEAQ       (R9)(R9*2), R9
@@ -2500,7 +2654,7 @@ loop69:
 	LEAQ       (R10)(R11*8), R10
 	ADDQ       DI, R11
 	CMPQ       R11, 16(AX)(R9*8)
-	JGT        full70
+	JGT        full86
 	MOVQ       R11, 8(AX)(R9*8)
 	PREFETCHT0 128(R10)
 	MOVQ       (CX)(R8*8), R11
@@ -2514,26 +2668,26 @@ loop69:
 	MOVQ       R9, 16(R10)
 	MOVQ       width+56(FP), R11
 	SUBQ       $0x03, R11
-	JZ         copied72
+	JZ         copied88
 
-more71:
+more87:
 	MOVQ 16(DX)(R11*8), R9
 	MOVQ R9, 16(R10)(R11*8)
 	DECQ R11
-	JNZ  more71
+	JNZ  more87
 
-copied72:
+copied88:
 	ADDQ BX, DX
 	INCQ R8
 	CMPQ R8, n+32(FP)
-	JLT  loop69
+	JLT  loop85
 
-full70:
+full86:
 	MOVQ R8, done+64(FP)
 	VZEROUPPER
 	RET
 
-wider68:
+wider84:
 	MOVQ bins+0(FP), AX
 	MOVQ hashes+16(FP), CX
 	MOVQ records+24(FP), DX
@@ -2544,7 +2698,7 @@ wider68:
 	ADDQ SI, DI
 	XORQ R8, R8
 
-loop73:
+loop89:
 	MOVBQZX    7(CX)(R8*8), R9
 	ANDQ       mask+8(FP), R9
 	LEAQ       (R9)(R9*2), R9
@@ -2553,7 +2707,7 @@ loop73:
 	LEAQ       (R10)(R11*8), R10
 	ADDQ       DI, R11
 	CMPQ       R11, 16(AX)(R9*8)
-	JGT        full74
+	JGT        full90
 	MOVQ       R11, 8(AX)(R9*8)
 	PREFETCHT0 128(R10)
 	MOVQ       (CX)(R8*8), R11
@@ -2569,21 +2723,21 @@ loop73:
 	MOVQ       R9, 24(R10)
 	MOVQ       width+56(FP), R11
 	SUBQ       $0x04, R11
-	JZ         copied76
+	JZ         copied92
 
-more75:
+more91:
 	MOVQ 24(DX)(R11*8), R9
 	MOVQ R9, 24(R10)(R11*8)
 	DECQ R11
-	JNZ  more75
+	JNZ  more91
 
-copied76:
+copied92:
 	ADDQ BX, DX
 	INCQ R8
 	CMPQ R8, n+32(FP)
-	JLT  loop73
+	JLT  loop89
 
-full74:
+full90:
 	MOVQ R8, done+64(FP)
 	VZEROUPPER
 	RET
@@ -2595,7 +2749,7 @@ TEXT ·andAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop77:
+loop93:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPAND   Y1, Y0, Y0
@@ -2603,7 +2757,7 @@ loop77:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop77
+	JG      loop93
 	VZEROUPPER
 	RET
 
@@ -2614,7 +2768,7 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop78:
+loop94:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPOR    Y1, Y0, Y0
@@ -2622,7 +2776,7 @@ loop78:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop78
+	JG      loop94
 	VZEROUPPER
 	RET
 
@@ -2633,7 +2787,7 @@ TEXT ·andNotAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop79:
+loop95:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPANDN  Y0, Y1, Y0
@@ -2641,7 +2795,7 @@ loop79:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop79
+	JG      loop95
 	VZEROUPPER
 	RET
 
@@ -2652,12 +2806,12 @@ TEXT ·notAVX2(SB), NOSPLIT, $0-16
 	VMOVDQU constant7<>+0(SB), Y0
 	MOVQ    n+8(FP), CX
 
-loop80:
+loop96:
 	VPXOR   (AX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, CX
-	JG      loop80
+	JG      loop96
 	VZEROUPPER
 	RET
 
@@ -2671,7 +2825,7 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-24
 	XORQ CX, CX
 	MOVQ n+8(FP), DX
 
-loop81:
+loop97:
 	MOVQ    (AX), BX
 	POPCNTQ BX, BX
 	ADDQ    BX, CX
@@ -2686,7 +2840,7 @@ loop81:
 	ADDQ    BX, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, DX
-	JG      loop81
+	JG      loop97
 	MOVQ    CX, count+16(FP)
 	VZEROUPPER
 	RET
@@ -2701,7 +2855,7 @@ TEXT ·rowsAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU constant8<>+0(SB), Y1
 	MOVQ    n+16(FP), BX
 
-loop82:
+loop98:
 	MOVBQZX   (CX), SI
 	VPMOVZXBD (DX)(SI*8), Y2
 	VPADDD    Y0, Y2, Y2
@@ -2760,7 +2914,7 @@ loop82:
 	LEAQ      (AX)(SI*4), AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x01, BX
-	JG        loop82
+	JG        loop98
 	VZEROUPPER
 	RET
 
@@ -2772,10 +2926,10 @@ GLOBL constant8<>(SB), RODATA|NOPTR, $32
 TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider83
+	JNE          wider99
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider84
+	JNE          wider100
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2783,7 +2937,7 @@ TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop85:
+loop101:
 	VPMOVZXBD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2799,13 +2953,13 @@ loop85:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop85
+	JG        loop101
 	VZEROUPPER
 	RET
 
-wider84:
+wider100:
 	CMPQ         AX, $0x02
-	JNE          wider86
+	JNE          wider102
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2813,7 +2967,7 @@ wider84:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop87:
+loop103:
 	VPMOVZXWD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2829,11 +2983,11 @@ loop87:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop87
+	JG        loop103
 	VZEROUPPER
 	RET
 
-wider86:
+wider102:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2841,7 +2995,7 @@ wider86:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop88:
+loop104:
 	VMOVDQU (CX), Y1
 	VPADDD  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)
@@ -2857,14 +3011,14 @@ loop88:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop88
+	JG      loop104
 	VZEROUPPER
 	RET
 
-wider83:
+wider99:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider89
+	JNE          wider105
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2872,7 +3026,7 @@ wider83:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop90:
+loop106:
 	VPMOVZXBQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2888,13 +3042,13 @@ loop90:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop90
+	JG        loop106
 	VZEROUPPER
 	RET
 
-wider89:
+wider105:
 	CMPQ         AX, $0x02
-	JNE          wider91
+	JNE          wider107
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2902,7 +3056,7 @@ wider89:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop92:
+loop108:
 	VPMOVZXWQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2918,11 +3072,11 @@ loop92:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop92
+	JG        loop108
 	VZEROUPPER
 	RET
 
-wider91:
+wider107:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -2930,7 +3084,7 @@ wider91:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop93:
+loop109:
 	VPMOVZXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2946,7 +3100,7 @@ loop93:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop93
+	JG        loop109
 	VZEROUPPER
 	RET
 
@@ -2955,10 +3109,10 @@ loop93:
 TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider94
+	JNE          wider110
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider95
+	JNE          wider111
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2977,7 +3131,7 @@ TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop96:
+loop112:
 	VPMOVZXBD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -3001,13 +3155,13 @@ loop96:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop96
+	JG        loop112
 	VZEROUPPER
 	RET
 
-wider95:
+wider111:
 	CMPQ         AX, $0x02
-	JNE          wider97
+	JNE          wider113
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3026,7 +3180,7 @@ wider95:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop98:
+loop114:
 	VPMOVZXWD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -3050,11 +3204,11 @@ loop98:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop98
+	JG        loop114
 	VZEROUPPER
 	RET
 
-wider97:
+wider113:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3073,7 +3227,7 @@ wider97:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop99:
+loop115:
 	VMOVDQU (CX), Y3
 	VPMULLD Y1, Y3, Y3
 	VPADDD  Y2, Y3, Y3
@@ -3097,14 +3251,14 @@ loop99:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop99
+	JG      loop115
 	VZEROUPPER
 	RET
 
-wider94:
+wider110:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider100
+	JNE          wider116
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -3131,7 +3285,7 @@ wider94:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop101:
+loop117:
 	VPMOVZXBQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -3167,13 +3321,13 @@ loop101:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop101
+	JG        loop117
 	VZEROUPPER
 	RET
 
-wider100:
+wider116:
 	CMPQ         AX, $0x02
-	JNE          wider102
+	JNE          wider118
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -3200,7 +3354,7 @@ wider100:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop103:
+loop119:
 	VPMOVZXWQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -3236,11 +3390,11 @@ loop103:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop103
+	JG        loop119
 	VZEROUPPER
 	RET
 
-wider102:
+wider118:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -3267,7 +3421,7 @@ wider102:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop104:
+loop120:
 	VPMOVZXDQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -3303,7 +3457,7 @@ loop104:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop104
+	JG        loop120
 	VZEROUPPER
 	RET
 
@@ -3321,7 +3475,7 @@ GLOBL constant11<>(SB), RODATA|NOPTR, $32
 TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider105
+	JNE          wider121
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -3332,7 +3486,7 @@ TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	VPBROADCASTD X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop106:
+loop122:
 	VMOVDQU      constant12<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -3392,11 +3546,11 @@ loop106:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop106
+	JG           loop122
 	VZEROUPPER
 	RET
 
-wider105:
+wider121:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -3407,7 +3561,7 @@ wider105:
 	VPBROADCASTQ X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop107:
+loop123:
 	VMOVDQU      constant16<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -3523,7 +3677,7 @@ loop107:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop107
+	JG           loop123
 	VZEROUPPER
 	RET
 
@@ -3570,7 +3724,7 @@ TEXT ·widenFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop108:
+loop124:
 	VCVTPS2PD (CX), Y0
 	VMOVDQU   Y0, (AX)
 	VCVTPS2PD 16(CX), Y0
@@ -3582,7 +3736,7 @@ loop108:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop108
+	JG        loop124
 	VZEROUPPER
 	RET
 
@@ -3597,7 +3751,7 @@ TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop109:
+loop125:
 	VPADDQ  (CX), Y0, Y2
 	VSUBPD  Y0, Y2, Y2
 	VDIVPD  Y1, Y2, Y2
@@ -3617,7 +3771,7 @@ loop109:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x10, DX
-	JG      loop109
+	JG      loop125
 	VZEROUPPER
 	RET
 
@@ -3629,16 +3783,16 @@ GLOBL constant24<>(SB), RODATA|NOPTR, $32
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  size+24(FP), AX
 	CMPQ  AX, $0x01
-	JNE   wider110
+	JNE   wider126
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  src+0(FP), AX
 	MOVQ  mask+8(FP), CX
 	TESTQ CX, CX
-	JZ    unmasked111
+	JZ    unmasked127
 	MOVQ  n+16(FP), DX
 
-loop113:
+loop129:
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant25<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
@@ -3660,13 +3814,13 @@ loop113:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop113
-	JMP          done112
+	JG           loop129
+	JMP          done128
 
-unmasked111:
+unmasked127:
 	MOVQ n+16(FP), CX
 
-loop114:
+loop130:
 	VMOVDQU (AX), Y2
 	VPSADBW Y1, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
@@ -3675,9 +3829,9 @@ loop114:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop114
+	JG      loop130
 
-done112:
+done128:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3687,19 +3841,19 @@ done112:
 	VZEROUPPER
 	RET
 
-wider110:
+wider126:
 	CMPQ    AX, $0x02
-	JNE     wider115
+	JNE     wider131
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant27<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked116
+	JZ      unmasked132
 	MOVQ    n+16(FP), DX
 
-loop118:
+loop134:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
@@ -3755,13 +3909,13 @@ loop118:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop118
-	JMP          done117
+	JG           loop134
+	JMP          done133
 
-unmasked116:
+unmasked132:
 	MOVQ n+16(FP), CX
 
-loop119:
+loop135:
 	VMOVDQU (AX), Y3
 	VPANDN  Y3, Y2, Y4
 	VPSADBW Y1, Y4, Y4
@@ -3796,9 +3950,9 @@ loop119:
 	VPADDQ  Y3, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop119
+	JG      loop135
 
-done117:
+done133:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3808,17 +3962,17 @@ done117:
 	VZEROUPPER
 	RET
 
-wider115:
+wider131:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant29<>+0(SB), Y1
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked120
+	JZ      unmasked136
 	MOVQ    n+16(FP), DX
 
-loop122:
+loop138:
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant12<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
@@ -3902,13 +4056,13 @@ loop122:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop122
-	JMP          done121
+	JG           loop138
+	JMP          done137
 
-unmasked120:
+unmasked136:
 	MOVQ n+16(FP), CX
 
-loop123:
+loop139:
 	VMOVDQU (AX), Y2
 	VPAND   Y1, Y2, Y3
 	VPSRLQ  $0x20, Y2, Y2
@@ -3931,9 +4085,9 @@ loop123:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop123
+	JG      loop139
 
-done121:
+done137:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3973,10 +4127,10 @@ TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked124
+	JZ      unmasked140
 	MOVQ    n+16(FP), DX
 
-loop126:
+loop142:
 	VMOVDQU      (AX), Y9
 	VMOVDQU      constant16<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
@@ -4140,13 +4294,13 @@ loop126:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop126
-	JMP          done125
+	JG           loop142
+	JMP          done141
 
-unmasked124:
+unmasked140:
 	MOVQ n+16(FP), CX
 
-loop127:
+loop143:
 	VMOVDQU (AX), Y9
 	VPADDQ  Y9, Y0, Y0
 	VPXOR   Y8, Y9, Y9
@@ -4169,9 +4323,9 @@ loop127:
 	VPADDQ  Y9, Y7, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop127
+	JG      loop143
 
-done125:
+done141:
 	VPADDQ       Y1, Y0, Y0
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y3, Y0, Y0
@@ -4206,10 +4360,10 @@ TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked128
+	JZ      unmasked144
 	MOVQ    n+16(FP), DX
 
-loop130:
+loop146:
 	VMOVDQU      (AX), Y4
 	VMOVDQU      constant16<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
@@ -4325,13 +4479,13 @@ loop130:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop130
-	JMP          done129
+	JG           loop146
+	JMP          done145
 
-unmasked128:
+unmasked144:
 	MOVQ n+16(FP), CX
 
-loop131:
+loop147:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -4342,9 +4496,9 @@ loop131:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop131
+	JG      loop147
 
-done129:
+done145:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -4362,17 +4516,17 @@ done129:
 TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x01
-	JNE     wider132
+	JNE     wider148
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked133
+	JZ      unmasked149
 	MOVQ    n+16(FP), DX
 
-loop135:
+loop151:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant25<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
@@ -4398,13 +4552,13 @@ loop135:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop135
-	JMP          done134
+	JG           loop151
+	JMP          done150
 
-unmasked133:
+unmasked149:
 	MOVQ n+16(FP), CX
 
-loop136:
+loop152:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VPMAXUB Y2, Y1, Y1
@@ -4413,9 +4567,9 @@ loop136:
 	VPMAXUB Y2, Y1, Y1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop136
+	JG      loop152
 
-done134:
+done150:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUB      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -4443,19 +4597,19 @@ done134:
 	VZEROUPPER
 	RET
 
-wider132:
+wider148:
 	CMPQ    AX, $0x02
-	JNE     wider137
+	JNE     wider153
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked138
+	JZ      unmasked154
 	MOVQ    n+16(FP), DX
 
-loop140:
+loop156:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
@@ -4499,13 +4653,13 @@ loop140:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop140
-	JMP          done139
+	JG           loop156
+	JMP          done155
 
-unmasked138:
+unmasked154:
 	MOVQ n+16(FP), CX
 
-loop141:
+loop157:
 	VMOVDQU (AX), Y2
 	VPMINUW Y2, Y0, Y0
 	VPMAXUW Y2, Y1, Y1
@@ -4520,9 +4674,9 @@ loop141:
 	VPMAXUW Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop141
+	JG      loop157
 
-done139:
+done155:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUW      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -4546,17 +4700,17 @@ done139:
 	VZEROUPPER
 	RET
 
-wider137:
+wider153:
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked142
+	JZ      unmasked158
 	MOVQ    n+16(FP), DX
 
-loop144:
+loop160:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant12<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
@@ -4640,13 +4794,13 @@ loop144:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop144
-	JMP          done143
+	JG           loop160
+	JMP          done159
 
-unmasked142:
+unmasked158:
 	MOVQ n+16(FP), CX
 
-loop145:
+loop161:
 	VMOVDQU (AX), Y2
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y2, Y1, Y1
@@ -4661,9 +4815,9 @@ loop145:
 	VPMAXUD Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop145
+	JG      loop161
 
-done143:
+done159:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUD      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -4697,10 +4851,10 @@ TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked146
+	JZ      unmasked162
 	MOVQ    n+16(FP), DX
 
-loop148:
+loop164:
 	VMOVDQU      (AX), Y8
 	VMOVDQU      constant16<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
@@ -4880,13 +5034,13 @@ loop148:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop148
-	JMP          done147
+	JG           loop164
+	JMP          done163
 
-unmasked146:
+unmasked162:
 	MOVQ n+16(FP), CX
 
-loop149:
+loop165:
 	VMOVDQU   (AX), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VBLENDVPD Y9, Y8, Y0, Y0
@@ -4909,9 +5063,9 @@ loop149:
 	VBLENDVPD Y9, Y8, Y7, Y7
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x10, CX
-	JG        loop149
+	JG        loop165
 
-done147:
+done163:
 	VPCMPGTQ     Y1, Y0, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
@@ -4962,10 +5116,10 @@ TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked150
+	JZ      unmasked166
 	MOVQ    n+16(FP), DX
 
-loop152:
+loop168:
 	VMOVDQU      (AX), Y10
 	VMOVDQU      constant16<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
@@ -5161,13 +5315,13 @@ loop152:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop152
-	JMP          done151
+	JG           loop168
+	JMP          done167
 
-unmasked150:
+unmasked166:
 	MOVQ n+16(FP), CX
 
-loop153:
+loop169:
 	VMOVDQU (AX), Y9
 	VCMPPD  $0x03, Y9, Y9, Y10
 	VPOR    Y10, Y8, Y8
@@ -5190,9 +5344,9 @@ loop153:
 	VMAXPD  Y7, Y9, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop153
+	JG      loop169
 
-done151:
+done167:
 	VMINPD       Y1, Y0, Y0
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y0, Y0
@@ -5245,7 +5399,7 @@ TEXT ·equalHeadersAVX2(SB), NOSPLIT, $0-56
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop154:
+loop170:
 	VBROADCASTI128 (CX), Y4
 	VINSERTI128    $0x01, 32(CX), Y4, Y4
 	VBROADCASTI128 16(CX), Y5
@@ -5472,7 +5626,7 @@ loop154:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop154
+	JG             loop170
 	VZEROUPPER
 	RET
 
@@ -5492,7 +5646,7 @@ TEXT ·rangeLengthsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop155:
+loop171:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -5624,7 +5778,7 @@ loop155:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop155
+	JG             loop171
 	VZEROUPPER
 	RET
 
@@ -5644,7 +5798,7 @@ TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop156:
+loop172:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -5784,7 +5938,7 @@ loop156:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop156
+	JG             loop172
 	VZEROUPPER
 	RET
 
@@ -5802,7 +5956,7 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTB (CX)(DX*1), Y1
 	MOVQ         n+8(FP), SI
 
-loop161:
+loop177:
 	VPCMPEQB  (AX), Y0, Y2
 	VPCMPEQB  (AX)(DX*1), Y1, Y3
 	VPAND     Y3, Y2, Y2
@@ -5813,32 +5967,32 @@ loop161:
 	VPMOVMSKB Y2, BX
 	SHLQ      $0x20, BX
 	ORQ       BX, DI
-	JZ        exhausted159
+	JZ        exhausted175
 
-candidate157:
+candidate173:
 	TZCNTQ DI, BX
 	ADDQ   AX, BX
 	MOVQ   DX, R8
 
-compare158:
+compare174:
 	DECQ    R8
-	JZ      found160
+	JZ      found176
 	MOVBLZX (CX)(R8*1), R9
 	CMPB    R9, (BX)(R8*1)
-	JE      compare158
+	JE      compare174
 	BLSRQ   DI, DI
-	JNZ     candidate157
+	JNZ     candidate173
 
-exhausted159:
+exhausted175:
 	ADDQ $0x00000040, AX
 	SUBQ $0x40, SI
-	JG   loop161
+	JG   loop177
 	MOVQ $-1, BX
 	MOVQ BX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found160:
+found176:
 	MOVQ src+0(FP), AX
 	SUBQ AX, BX
 	MOVQ BX, at+32(FP)
@@ -5851,11 +6005,11 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
 	MOVQ src+0(FP), AX
 	MOVQ n+8(FP), DX
 
-loop162:
+loop178:
 	MOVQ       (AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       $0x00000008, AX
 	SUBQ       $0x01, DX
-	JG         loop162
+	JG         loop178
 	VZEROUPPER
 	RET

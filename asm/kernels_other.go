@@ -44,7 +44,7 @@ func multiplyNarrowAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64) {
 	panic("asm: no AVX2 in this build")
 }
 
-func probeAVX2(found, keys unsafe.Pointer, n, step int, slots unsafe.Pointer, mask, shift int, records unsafe.Pointer, end, stride, keyWords, givenWords int) (newEnd int) {
+func probeAVX2(found, keys unsafe.Pointer, n, step int, slots unsafe.Pointer, slotBits, slotMask, offsetMask uint64, records unsafe.Pointer, end, stride, keyWords, givenWords int) (newEnd, misled int) {
 	panic("asm: no AVX2 in this build")
 }
 

@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"unsafe"
@@ -8,8 +9,9 @@ import (
 
 // Table is a hash table of records that start with their keys.
 type Table struct {
-	// Slots holds a record's offset plus one, or zero. Its length is a power of
-	// two, and some slot is always free.
+	// Slots are zero, or a record's offset plus one under a tag: more of its
+	// hash, in the bits that offsets do not need. There are a power of two of
+	// them, and some slot is always free.
 	Slots []uint32
 	// Records are Stride words each. The first KeyWords tell them apart, and a new
 	// one is given GivenWords, which are no fewer.
@@ -21,51 +23,92 @@ const (
 	// maxProbedWords is the widest key that the assembly compares.
 	maxProbedWords = 4
 
+	// probedAtOnce keeps what one pass prefetches in the L1 cache for the next.
+	probedAtOnce = 128
+
 	goldenRatio = 0x9e3779b97f4a7c15
+
+	// unsettled is what the assembly finds for a key whose tag led to another.
+	unsettled = math.MaxUint32
 )
 
 // Probe sets found[i] to the offset of the record for the key at keys[i*step],
 // adding records for new keys. Records must have the capacity for a new one for
 // every key. The words that would be given to the next record are overwritten.
-//
-// Whether a key is new is as good as random, so the assembly does not branch on
-// it, and the cache misses of many keys overlap.
 func (t *Table) Probe(found []uint32, keys []uint64, step int) {
-	n, end := len(found), len(t.Records)
-	records, shift := t.Records[:end+n*t.Stride], bits.LeadingZeros64(uint64(len(t.Slots)-1))
-	if useAVX2 && n > 0 && t.KeyWords <= maxProbedWords {
-		end = probeAVX2(start(found, n), start(keys, (n-1)*step+t.GivenWords), n, step,
-			start(t.Slots, len(t.Slots)), len(t.Slots)-1, shift, start(records, len(records)), end, t.Stride, t.KeyWords, t.GivenWords)
-		t.Records = records[:end]
+	places := t.places()
+	if !useAVX2 || t.KeyWords > maxProbedWords {
+		t.probe(found, keys, step, places)
 		return
 	}
-	slots, mask := t.Slots, uint64(len(t.Slots)-1)
+	for i := 0; i < len(found); i += probedAtOnce {
+		t.probeInPasses(found[i:min(i+probedAtOnce, len(found))], keys[i*step:], step, places)
+	}
+}
+
+func (t *Table) probeInPasses(found []uint32, keys []uint64, step int, places places) {
+	n := len(found)
+	records := t.Records[:len(t.Records)+n*t.Stride]
+	end, misled := probeAVX2(start(found, n), start(keys, (n-1)*step+t.GivenWords), n, step,
+		start(t.Slots, len(t.Slots)), uint64(places.slotBits), uint64(places.slotMask), uint64(places.offsetMask),
+		start(records, len(records)), len(t.Records), t.Stride, t.KeyWords, t.GivenWords)
+	t.Records = records[:end]
+	for i := 0; misled > 0; i, misled = i+1, misled-1 {
+		i += slices.Index(found[i:], unsettled)
+		t.probe(found[i:i+1], keys[i*step:], step, places)
+	}
+}
+
+func (t *Table) probe(found []uint32, keys []uint64, step int, p places) {
+	slots, records, end := t.Slots, t.Records[:cap(t.Records)], len(t.Records)
 	for i := range found {
 		key := keys[i*step:][:t.KeyWords]
-		slot := slotHash(key) >> (shift & 63)
+		slot, tag := p.of(key)
 		at := slots[slot]
-		for at != 0 && !slices.Equal(records[at-1:][:len(key)], key) {
-			slot = (slot + 1) & mask
+		for at != 0 && (at^tag > p.offsetMask || !slices.Equal(records[at&p.offsetMask-1:][:len(key)], key)) {
+			slot = (slot + 1) & p.slotMask
 			at = slots[slot]
 		}
 		if at == 0 {
 			for w, word := range keys[i*step:][:t.GivenWords] {
 				records[end+w] = word
 			}
-			at = uint32(end + 1)
+			at = tag | uint32(end+1)
 			slots[slot], end = at, end+t.Stride
 		}
-		found[i] = at - 1
+		found[i] = at&p.offsetMask - 1
 	}
 	t.Records = records[:end]
 }
 
-func slotHash(key []uint64) (hash uint64) {
+// FillSlots enters the records in slots that are all free.
+func (t *Table) FillSlots() {
+	p := t.places()
+	for at := 0; at < len(t.Records); at += t.Stride {
+		slot, tag := p.of(t.Records[at:][:t.KeyWords])
+		for t.Slots[slot] != 0 {
+			slot = (slot + 1) & p.slotMask
+		}
+		t.Slots[slot] = tag | uint32(at+1)
+	}
+}
+
+// places divides the top half of a hash into a slot and a tag.
+type places struct{ slotBits, slotMask, offsetMask uint32 }
+
+func (t *Table) places() places {
+	last := uint(len(t.Slots) - 1)
+	return places{uint32(bits.Len(last)), uint32(last), 1<<bits.Len(last*uint(t.Stride)) - 1}
+}
+
+func (p places) of(key []uint64) (slot, tag uint32) {
+	var hash uint64
 	for _, word := range key {
 		hi, lo := bits.Mul64(hash^word, goldenRatio)
 		hash = hi ^ lo
 	}
-	return hash
+	turned := bits.RotateLeft32(uint32(hash>>32), int(p.slotBits))
+	return turned & p.slotMask, turned &^ p.offsetMask
 }
 
 // Scatter appends the width words at records[i*step] to the bin that the top

@@ -42,7 +42,7 @@ var kernels = []struct {
 	{"subtractInts", "(dst, a, b ptr, n int) (flags uint64)", combineInts(differences)},
 	{"multiplyNarrow", "(dst, a, b ptr, n int) (flags uint64)", combineInts(narrowProducts)},
 
-	{"probe", "(found, keys ptr, n, step int, slots ptr, mask, shift int, records ptr, end, stride, keyWords, givenWords int) (newEnd int)", probe},
+	{"probe", "(found, keys ptr, n, step int, slots ptr, slotBits, slotMask, offsetMask uint64, records ptr, end, stride, keyWords, givenWords int) (newEnd, misled int)", probe},
 	{"scatter", "(bins ptr, mask int, hashes, records ptr, n, step, hashWords, width int) (done int)", scatter},
 
 	{"and", "(dst, src ptr, n int)", combineMasks(and)},

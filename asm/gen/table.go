@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -60,83 +62,125 @@ func copyWords(to, from reg.Register, least int, countParam string) {
 	place(done)
 }
 
-// eachKey emits body to run for each key and its place in found.
-func eachKey(body func(key, found reg.Register)) {
-	key, found, step := param("keys"), param("found"), bytesOf("step")
-	loop(1, func() {
-		body(key, found)
-		ctx.ADDQ(step, key)
-	}, stream{found, 4})
+// eachFound emits body to run for each element of found. One counter, which
+// runs up to zero, both indexes and ends the loop.
+func eachFound(body func(found operand.Mem)) {
+	end, i, top := param("found"), param("n"), newLabel("loop")
+	ctx.LEAQ(element(end, i, 4), end)
+	ctx.NEGQ(i)
+	place(top)
+	body(element(end, i, 4))
+	ctx.INCQ(i)
+	ctx.JNZ(top)
 }
 
-func probe() {
-	eachWidth("keyWords", func(width int) {
-		chooseSlots(width)
-		visitSlots(width)
+// eachKey is eachFound with the address of each key.
+func eachKey(body func(key reg.Register, found operand.Mem)) {
+	key, step := param("keys"), bytesOf("step")
+	eachFound(func(found operand.Mem) {
+		body(key, found)
+		ctx.ADDQ(step, key)
 	})
 }
 
-// chooseSlots leaves each key's first slot in found.
-func chooseSlots(width int) {
-	shift, factor := param("shift"), ctx.GP64()
+// probe does not branch on whether a key is new, which is as good as random. It
+// takes three passes because a load that may read an earlier store waits until
+// all earlier stores have their addresses. In one pass, the address of a new
+// record would depend on the slot before, and no two cache misses would overlap.
+func probe() {
+	eachWidth("keyWords", func(width int) {
+		hashKeys(width)
+		claimSlots()
+		fillRecords(width)
+	})
+}
+
+// hashKeys leaves each key's tag and slot in found.
+func hashKeys(width int) {
+	slots, slotMask, factor := param("slots"), param("slotMask"), ctx.GP64()
 	ctx.MOVQ(operand.U64(0x9e3779b97f4a7c15), factor)
-	eachKey(func(key, found reg.Register) {
+	ctx.MOVQ(inFrame("slotBits"), reg.RCX)
+	eachKey(func(key reg.Register, found operand.Mem) {
 		hi, lo := ctx.GP64(), ctx.GP64()
-		ctx.MOVQ(at(key, 0), reg.RDX)
 		for w := range width {
+			ctx.MOVQ(at(key, 8*w), reg.RDX)
 			if w > 0 {
-				ctx.MOVQ(at(key, 8*w), reg.RDX)
 				ctx.XORQ(lo, reg.RDX)
 			}
 			ctx.MULXQ(factor, lo, hi)
 			ctx.XORQ(hi, lo)
 		}
-		ctx.SHRXQ(shift, lo, lo)
-		ctx.MOVL(lo.As32(), at(found, 0))
+		ctx.SHRQ(operand.U8(32), lo)
+		ctx.ROLL(reg.CL, lo.As32())
+		ctx.MOVL(lo.As32(), found)
+		ctx.ANDQ(slotMask, lo)
+		ctx.PREFETCHT0(element(slots, lo, 4))
 	})
 }
 
-// visitSlots writes every key as the next record, and keeps that only if the
-// slot is free. The one branch is for a slot that another key has.
-func visitSlots(width int) {
-	slots, records, end := param("slots"), param("records"), ctx.GP64()
-	ctx.Load(ctx.Param("end"), end)
+// claimSlots finds the first slot that is free or has each key's tag, and leaves
+// its record in found.
+func claimSlots() {
+	slots, slotMask, offsetMask, end, stride := param("slots"), param("slotMask"), param("offsetMask"), param("end"), param("stride")
 	ctx.INCQ(end) // as slots hold it
-	eachKey(func(key, found reg.Register) {
-		slot, record, other, word := ctx.GP64(), ctx.GP64(), ctx.GP64(), ctx.GP64()
-		look, taken, settled := newLabel("look"), newLabel("taken"), newLabel("settled")
-		ctx.LEAQ(element(records, end, 8).Offset(-8), other)
-		copyWords(other, key, width, "givenWords")
-		ctx.MOVL(at(found, 0), slot.As32())
+	slot, tag, held, fresh, next, record := ctx.GP64(), ctx.GP64(), ctx.GP64(), ctx.GP64(), ctx.GP64(), ctx.GP64()
+	look, taken, done := newLabel("look"), newLabel("taken"), newLabel("claimed")
+	eachFound(func(found operand.Mem) {
+		ctx.MOVL(found, slot.As32())
+		ctx.ANDNQ(slot, offsetMask, tag)
+		ctx.LEAQ(element(tag, end, 1), fresh)
+		ctx.LEAQ(element(end, stride, 1), next)
 		place(look)
-		ctx.MOVL(element(slots, slot, 4), record.As32())
-		ctx.LEAQ(element(records, record, 8).Offset(-8), other)
-		ctx.TESTL(record.As32(), record.As32())
-		ctx.CMOVQEQ(key, other)
+		ctx.ANDQ(slotMask, slot)
+		ctx.MOVL(element(slots, slot, 4), held.As32())
+		ctx.TESTQ(held, held)
+		ctx.CMOVQEQ(fresh, held)
+		ctx.CMOVQEQ(next, end)
+		ctx.MOVQ(held, record)
+		ctx.XORQ(tag, record)
+		ctx.CMPQ(record, offsetMask)
+		ctx.JHI(taken)
+		ctx.MOVL(held.As32(), element(slots, slot, 4))
+		ctx.DECQ(record)
+		ctx.MOVL(record.As32(), found)
+	})
+	ctx.JMP(done)
+	place(taken)
+	ctx.INCQ(slot)
+	ctx.JMP(look)
+	place(done)
+}
+
+// fillRecords writes every key as the next record, which stays if the key claimed
+// it, and checks that the record found has the key.
+func fillRecords(width int) {
+	records, end, stride := param("records"), param("end"), param("stride")
+	record, word, misled := ctx.GP64(), ctx.GP64(), ctx.GP64()
+	other, checked, done := newLabel("other"), newLabel("checked"), newLabel("filled")
+	var result operand.Mem
+	ctx.XORQ(misled, misled)
+	eachKey(func(key reg.Register, found operand.Mem) {
+		ctx.MOVL(found, record.As32())
+		ctx.LEAQ(element(records, end, 8), word)
+		copyWords(word, key, width, "givenWords")
+		ctx.LEAQ(element(end, stride, 1), word)
+		ctx.CMPQ(record, end)
+		ctx.CMOVQEQ(word, end)
 		for w := range width {
 			ctx.MOVQ(at(key, 8*w), word)
-			ctx.CMPQ(word, at(other, 8*w))
-			if w < width-1 {
-				ctx.JNE(taken)
-			}
+			ctx.CMPQ(word, element(records, record, 8).Offset(8*w))
+			ctx.JNE(other)
 		}
-		ctx.JEQ(settled)
-		place(taken)
-		ctx.INCQ(slot)
-		ctx.ANDQ(inFrame("mask"), slot)
-		ctx.JMP(look)
-		place(settled)
-		ctx.MOVQ(inFrame("stride"), word)
-		ctx.ADDQ(end, word)
-		ctx.TESTL(record.As32(), record.As32())
-		ctx.CMOVQEQ(end, record)
-		ctx.CMOVQEQ(word, end)
-		ctx.MOVL(record.As32(), element(slots, slot, 4))
-		ctx.DECL(record.As32())
-		ctx.MOVL(record.As32(), at(found, 0))
+		place(checked)
+		result = found
 	})
-	ctx.DECQ(end)
-	ret(end)
+	ctx.JMP(done)
+	place(other)
+	ctx.MOVL(operand.U32(math.MaxUint32), result)
+	ctx.INCQ(misled)
+	ctx.JMP(checked)
+	place(done)
+	ret(end, misled)
 }
 
 // scatter treats a bin as what a slice is: an address, a length and a capacity.

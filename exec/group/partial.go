@@ -11,7 +11,7 @@ import (
 
 const (
 	// tableWords bounds a worker's table, so that it stays in the L2 cache.
-	tableWords = 48 << 10
+	tableWords = 24 << 10
 
 	// bypassBatches is how many batches skip a table that did not reduce its
 	// rows, before it is tried again.

@@ -69,3 +69,22 @@ func TestCopiesCountAgainstTheLimit(t *testing.T) {
 	keeper.Keep(v, 0)
 	require.ErrorIs(t, keeper.Err(), memory.ErrLimit)
 }
+
+func TestTableKeepsKeysWithEqualTagsApart(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	table, want := hash.Table{KeyWords: 1, Stride: 16}, map[uint64]uint32{}
+	keys, found := make([]uint64, vec.BatchRows), make([]uint32, vec.BatchRows)
+	for range 100 { // so many words leave a tag few bits
+		for i := range keys {
+			keys[i] = hash.Mix(0, random.Uint64N(300_000))
+		}
+		table.Find(found, keys, 1)
+		for i, key := range keys {
+			if at, known := want[key]; known && at != found[i] || table.Records[found[i]] != key || table.Records[found[i]+1] != 0 {
+				t.Fatalf("key %d has the record at %d", key, found[i])
+			}
+			want[key] = found[i]
+		}
+	}
+	require.Equal(t, len(want), table.Len())
+}

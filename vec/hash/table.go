@@ -31,7 +31,8 @@ type Table struct {
 	// ExtraWords is how many words after a key a new record takes along with it.
 	// The rest start as zero.
 	ExtraWords int
-	// Records are in the order in which their keys first came.
+	// Records are in the order in which their keys first came, but for a rare
+	// one that follows the others of its batch.
 	Records []uint64
 
 	slots []uint32
@@ -40,7 +41,7 @@ type Table struct {
 
 // slotsPerRecord is the fewest slots for each record. A key that meets another
 // in its slot costs as much as five that do not.
-const slotsPerRecord = 3
+const slotsPerRecord = 4
 
 // Len returns the number of records.
 func (t *Table) Len() int { return len(t.Records) / t.Stride }
@@ -65,12 +66,7 @@ func (t *Table) reserve(n int) {
 	}
 	t.slots = vec.Sized(t.slots, 1<<bits.Len(uint(need)))
 	clear(t.slots)
-	var found [256]uint32
-	old := t.Records
-	t.Records = old[:0]
-	for piece := range slices.Chunk(old, len(found)*t.Stride) { // each record lands on itself
-		t.probe(found[:len(piece)/t.Stride], piece, t.Stride)
-	}
+	t.kernel().FillSlots()
 }
 
 // Find sets found[i] to the record of the key at keys[i*step], adding records
@@ -79,12 +75,11 @@ func (t *Table) Find(found []uint32, keys []uint64, step int) {
 	t.reserve(len(found))
 	end, room := len(t.Records), max(len(found)*t.Stride, t.zeros)
 	clear(t.Records[end+t.zeros : end+room])
-	t.probe(found, keys, step)
-	t.zeros = end + room - len(t.Records)
+	kernel := t.kernel()
+	kernel.Probe(found, keys, step)
+	t.Records, t.zeros = kernel.Records, end+room-len(kernel.Records)
 }
 
-func (t *Table) probe(found []uint32, keys []uint64, step int) {
-	table := asm.Table{Slots: t.slots, Records: t.Records, Stride: t.Stride, KeyWords: t.KeyWords, GivenWords: t.KeyWords + t.ExtraWords}
-	table.Probe(found, keys, step)
-	t.Records = table.Records
+func (t *Table) kernel() *asm.Table {
+	return &asm.Table{Slots: t.slots, Records: t.Records, Stride: t.Stride, KeyWords: t.KeyWords, GivenWords: t.KeyWords + t.ExtraWords}
 }
