@@ -11,7 +11,7 @@ import (
 type grouping struct {
 	keys []plan.Binding
 	// written has the expressions of GROUP BY, repeats included.
-	written []plan.Expr
+	written []clause
 	// time is the column that SAMPLE BY divides into buckets, or nil.
 	time *plan.Column
 }
@@ -55,10 +55,13 @@ func (q *selection) groupBy() (err error) {
 	}
 	for _, written := range q.GroupBy {
 		key, err := q.groupKey(written)
+		if err == nil {
+			err = q.checkKeyIsApart(key)
+		}
 		if err != nil {
 			return err
 		}
-		q.groups.add(key)
+		q.groups.add(key.expr)
 		q.groups.written = append(q.groups.written, key)
 	}
 	if !q.keysWritten() {
@@ -74,17 +77,19 @@ func (q *selection) groupBy() (err error) {
 func (q *selection) keysWritten() bool { return q.GroupBy != nil || q.GroupingSets != nil }
 
 // groupKey binds one key of GROUP BY, where a column hides an item of its name.
-func (q *selection) groupKey(written ast.Expr) (plan.Expr, error) {
+func (q *selection) groupKey(written ast.Expr) (clause, error) {
 	if ref, ok := written.(*ast.Column); ok && len(q.rel.find(ref)) == 1 {
-		return q.resolve(q.rel, ref)
+		e, err := q.resolve(q.rel, ref)
+		return clause{written, e}, err
 	}
 	switch it, err := q.itemFor(written); {
 	case err != nil:
-		return nil, err
+		return clause{}, err
 	case it == nil:
-		return q.rows("GROUP BY").expr(written)
+		e, err := q.rows("GROUP BY").expr(written)
+		return clause{written, e}, err
 	default:
-		return it.expr, q.rows("GROUP BY").admit(written, it)
+		return it.clause, q.rows("GROUP BY").admit(written, it)
 	}
 }
 

@@ -1,7 +1,9 @@
 package bind
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/ast"
@@ -51,6 +53,37 @@ func (q *selection) isGroupingCall(c *plan.Column) bool {
 	return slices.ContainsFunc(q.groupingCalls, func(call groupingCall) bool { return call.column == c })
 }
 
+// checkKeyIsApart refuses a key that only simplifies to an earlier one, as
+// if(true, a, b) does to a. A set may hold one without the other, but once bound
+// they cannot be told apart.
+func (q *selection) checkKeyIsApart(key clause) error {
+	if q.GroupingSets == nil {
+		return nil
+	}
+	for _, earlier := range q.groups.written {
+		if plan.Equal(earlier.expr, key.expr) && !strings.EqualFold(q.spelling(earlier), q.spelling(key)) {
+			return q.src.Unsupported(key.at, "a key of grouping sets that simplifies to another")
+		}
+	}
+	return nil
+}
+
+// qualifiersAndPunctuation is what may differ between two spellings of one key.
+var qualifiersAndPunctuation = regexp.MustCompile(`("[^"]*"|[\pL_][\pL\d_]*)\.|[\s()"]`)
+
+// spelling is empty for a column, which may be written as a star or an alias.
+func (q *selection) spelling(key clause) string {
+	written := key.at
+	if it, ok := written.(ast.Item); ok {
+		written = it.Expr
+	}
+	switch written.(type) {
+	case *ast.Column, *ast.Star:
+		return ""
+	}
+	return qualifiersAndPunctuation.ReplaceAllString(q.src.TextOf(written), "")
+}
+
 // aggregateBySets makes the rows those of an aggregate by all the keys or, with
 // grouping sets, those of an aggregate for each set in turn.
 func (q *selection) aggregateBySets(all *plan.Aggregate) error {
@@ -68,7 +101,13 @@ func (q *selection) aggregateBySets(all *plan.Aggregate) error {
 	for _, places := range q.GroupingSets {
 		set := &grouping{time: q.groups.time}
 		for _, place := range places {
-			set.add(q.groups.written[place])
+			set.add(q.groups.written[place].expr)
+		}
+		for _, key := range q.groups.written {
+			// It should be NULL here, but the select list holds its value and not the key.
+			if _, constant := key.expr.(*plan.Const); constant && !set.has(key.expr) {
+				return q.src.Unsupported(key.at, "a constant key that a grouping set leaves out")
+			}
 		}
 		var c plan.Copier
 		part := plan.UnionPart{Input: c.Node(q.aggregateBy(set, *all)), Columns: c.Columns(union.Output)}
