@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tsdb/tsdb/bench/prove"
 	"github.com/tsdb/tsdb/bench/prove/duck"
 	"github.com/tsdb/tsdb/bench/race"
 )
@@ -48,6 +49,31 @@ func TestGeneratedTicks(t *testing.T) {
 	out := bench(t, "ticks", "-rows", "200000", "-cold=false")
 	assert.Contains(t, out, "over 18 of 18 queries")
 	assert.NotRegexp(t, `(?m)^\S+ +0 `, out, "a query has only empty answers")
+}
+
+func TestGeneratedQueriesAgreeWithDuckDB(t *testing.T) {
+	var out strings.Builder
+	proof := prove.Proof{Peer: duck.Peer{}, Seed: 1, Queries: 400, Sessions: 2, SmallTables: true, Dir: t.TempDir(), Out: &out}
+	require.NoError(t, proof.Run(t.Context()), out.String())
+	assert.Regexp(t, `all queries +[4-9]\d\d +[2-9]\d\d `, out.String(), "too few answers have rows")
+}
+
+// forgetfulPeer is DuckDB with a fault: it reads UNION ALL as UNION.
+type forgetfulPeer struct{ duck.Peer }
+
+func (forgetfulPeer) Query(d *prove.Dice, _ []*prove.Table) prove.Query {
+	if !d.OneIn(50) {
+		return prove.Query{Text: "SELECT 1"}
+	}
+	return prove.Query{Text: "SELECT k FROM t0 UNION« ALL¦» SELECT k FROM t0" + prove.Pick(d, "", " WHERE id >= 0")}
+}
+
+func TestMismatchIsShrunkAndReplayable(t *testing.T) {
+	var out strings.Builder
+	proof := prove.Proof{Peer: forgetfulPeer{}, Seed: 1, Round: 2, SmallTables: true, Dir: t.TempDir(), Out: &out}
+	require.ErrorContains(t, proof.Run(t.Context()), "mismatches with duckdb")
+	assert.Contains(t, out.String(), "-- MISMATCH: prove -peer duckdb -seed 1 -round 2\n")
+	assert.Regexp(t, `sym SYMBOL\).*;\nINSERT INTO t0 VALUES \([^()]*\);\nSELECT k FROM t0 UNION ALL SELECT k FROM t0;`, out.String())
 }
 
 func TestRealHitsInEveryForm(t *testing.T) {

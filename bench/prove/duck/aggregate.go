@@ -2,6 +2,7 @@ package duck
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -109,19 +110,19 @@ func (g *grammar) group(in scope, allowSets bool) (groups scope, clause string) 
 		}
 	}
 	groups.rows = in.rows
-	if !g.OneIn(4) || !allowSets || mayCoincide(groups.columns) {
+	if !g.OneIn(4) || !allowSets || maySimplify(groups.columns) {
 		return groups, " GROUP BY " + list(groups.key)
 	}
 	return g.groupingSets(groups)
 }
 
-// mayCoincide reports whether two keys might simplify to one expression, as x and
-// if(true, x, y) do. They would then be one key in tsdb.
-func mayCoincide(keys []expr) bool {
+var simplifiable = regexp.MustCompile(`\b(AND|OR|CASE|NULL|CAST|TRY_CAST|if|coalesce)\b`)
+
+// maySimplify reports whether a key might simplify to a constant or to another key,
+// as if(true, x, y) does. tsdb refuses those in grouping sets.
+func maySimplify(keys []expr) bool {
 	computed := slices.DeleteFunc(slices.Clone(keys), func(e expr) bool { return e.name != "" })
-	return len(computed) > 1 || len(computed) == 1 && slices.ContainsFunc(keys, func(e expr) bool {
-		return e.name != "" && e.kind == computed[0].kind && strings.Contains(computed[0].sql, e.sql)
-	})
+	return len(computed) > 1 || len(computed) == 1 && simplifiable.MatchString(computed[0].sql)
 }
 
 func (g *grammar) groupingSets(groups scope) (_ scope, clause string) {

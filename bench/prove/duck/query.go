@@ -60,7 +60,9 @@ func (Peer) Query(d *prove.Dice, tables []*prove.Table) prove.Query {
 
 // mayFail draws a query in which every row reaches a function that can fail.
 func (g *grammar) mayFail() string {
-	s, from := g.scan(prove.Pick(g.Dice, g.tables...))
+	// A constant that does not convert fails in tsdb even if there are no rows.
+	filled := slices.DeleteFunc(slices.Clone(g.tables), func(t *prove.Table) bool { return len(t.Rows) == 0 })
+	s, from := g.scan(prove.Pick(g.Dice, filled...))
 	return "SELECT " + g.apply(prove.Pick(g.Dice, failingFunctions...), s.plain(), integer, 0).sql + " FROM " + from
 }
 
