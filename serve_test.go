@@ -32,6 +32,8 @@ type fleet struct {
 
 	db    *tsdb.DB
 	names []any
+	// newest, once rows are arriving, is the Unix time of the last.
+	newest *atomic.Int64
 }
 
 var fleetStart = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -64,9 +66,13 @@ func (f fleet) open(b *testing.B) *fleet {
 	return &f
 }
 
-// ask runs a query about some hour of some host, and reads its rows.
+// ask runs a query about some host, and reads its rows. It is about the last hour
+// if rows are arriving, and otherwise about any.
 func (f *fleet) ask(query func(context.Context, ...any) (*tsdb.Rows, error)) error {
 	from := fleetStart.Add(time.Duration(rand.IntN((f.hours-1)*60+1)) * time.Minute)
+	if f.newest != nil {
+		from = time.Unix(f.newest.Load(), 0).Add(-time.Hour)
+	}
 	rows, err := query(context.Background(), f.names[rand.IntN(f.hosts)], from, from.Add(time.Hour))
 	if err != nil {
 		return err
@@ -168,7 +174,10 @@ func (f *fleet) ingest(b *testing.B) func(context.Context) error {
 		Usage float64
 	}
 	next, reports := fleetStart.Add(time.Duration(f.hours)*time.Hour), make([]report, 10*f.hosts)
+	f.newest = new(atomic.Int64)
+	f.newest.Store(next.Unix())
 	return func(context.Context) error {
+		defer func() { f.newest.Store(next.Unix()) }()
 		rested := time.After(time.Duration(len(reports)) * time.Second / 100_000)
 		defer func() { <-rested }()
 		for i := range reports {
