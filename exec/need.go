@@ -5,6 +5,7 @@ import (
 
 	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/exec/group"
 	"github.com/tsdb/tsdb/exec/sorting"
 	"github.com/tsdb/tsdb/sql/plan"
 )
@@ -24,7 +25,8 @@ func passDown(n plan.Node, need flow.Need) flow.Need {
 		}
 		return need
 	case *plan.Aggregate:
-		need = flow.Need{AnyOrder: !n.HeedsOrder(), Only: usedBy(n), Keys: keysThrough(need, n.Keys)}
+		cutoff, column := group.KeyCutoff(n, need)
+		need = flow.Need{AnyOrder: !n.HeedsOrder(), Only: usedBy(n), Keys: keysThrough(need, n.Keys), Cutoff: cutoff, CutoffColumn: column}
 		if n.Bucket != nil {
 			need.Only = append(need.Only, n.Bucket.Time)
 		}
@@ -36,15 +38,27 @@ func passDown(n plan.Node, need flow.Need) flow.Need {
 		return flow.Need{Keys: keysThrough(need, plan.Pass(n.Keys))}
 	case *plan.AsofJoin:
 		return flow.Need{Keys: keysThrough(need, plan.Pass(n.Left.Columns()))}
+	case *plan.Limit:
+		if !n.FromEnd && n.Count > 0 {
+			return flow.Need{Groups: groupsRead(n.Input, n.Offset+n.Count)}
+		}
 	case *plan.Sort:
 		if n.Top > 0 && n.Top <= sorting.MaxTop && len(n.Keys) > 0 {
-			return flow.Need{Cutoff: sorting.NewCutoff(n.Keys), CutoffColumn: n.Keys[0].Column}
+			return flow.Need{Cutoff: sorting.NewCutoff(n.Keys), CutoffColumn: n.Keys[0].Column, Groups: groupsRead(n.Input, n.Top)}
 		}
 		if n.Top == 0 {
 			return flow.Need{Keys: need.Keys}
 		}
 	}
 	return flow.Need{}
+}
+
+// groupsRead returns [flow.Need.Groups] for an input of which so many rows are read.
+func groupsRead(input plan.Node, rows int64) int {
+	if _, ok := input.(*plan.Aggregate); !ok || rows < 0 || rows > sorting.MaxTop {
+		return 0
+	}
+	return int(rows)
 }
 
 // keysThrough returns the key filters on the columns that bindings pass on.

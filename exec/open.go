@@ -126,7 +126,7 @@ func operator(op *flow.Op, n plan.Node, in []*flow.Source, need, passed flow.Nee
 	case *plan.Project:
 		return eval.Project(op, in[0], n.Bindings), nil
 	case *plan.Aggregate:
-		return openAggregate(op, n, in[0], need)
+		return openAggregate(op, n, in[0], need, passed)
 	case *plan.Unnest:
 		return combine.Unnest(op, n, in[0]), nil
 	case *plan.Accumulate:
@@ -152,7 +152,10 @@ func operator(op *flow.Op, n plan.Node, in []*flow.Source, need, passed flow.Nee
 	return nil, fmt.Errorf("internal error: no operator for %T", n)
 }
 
-func openAggregate(op *flow.Op, n *plan.Aggregate, input *flow.Source, need flow.Need) (*flow.Source, error) {
+func openAggregate(op *flow.Op, n *plan.Aggregate, input *flow.Source, need, passed flow.Need) (*flow.Source, error) {
+	if passed.Cutoff != nil {
+		return group.OpenFirst(op, n, input, need, passed)
+	}
 	// The first observation is read twice, and must be the same row both times.
 	if n.Bucket != nil && n.Bucket.FromFirst && !plan.Repeatable(n.Input) {
 		rows, err := op.Collect(input)

@@ -9,17 +9,27 @@ import (
 
 // Filter returns the rows of input for which cond is true.
 func Filter(op *flow.Op, input *flow.Source, cond plan.Expr) *flow.Source {
-	scope, out := NewScope(op, input.Columns), *input
+	scope := NewScope(op, input.Columns)
+	return Keep(input, func(w *flow.Worker) Test {
+		expr := scope.Compile(w, cond)
+		return func(dst vec.Mask, b *vec.Batch) (vec.Mask, error) { return Select(dst, expr, b) }
+	})
+}
+
+// Test returns a mask, in dst's memory, of the rows of b that pass.
+type Test func(dst vec.Mask, b *vec.Batch) (vec.Mask, error)
+
+// Keep returns the rows of input that pass a test, of which each worker has its own.
+func Keep(input *flow.Source, newTest func(w *flow.Worker) Test) *flow.Source {
+	out := *input
 	out.NewSummarizer = nil
-	out.NewCursor = func(w *flow.Worker) flow.Cursor {
-		return &filter{Cursor: input.NewCursor(w), cond: scope.Compile(w, cond)}
-	}
+	out.NewCursor = func(w *flow.Worker) flow.Cursor { return &filter{Cursor: input.NewCursor(w), test: newTest(w)} }
 	return &out
 }
 
 type filter struct {
 	flow.Cursor
-	cond   Expr
+	test   Test
 	mask   vec.Mask
 	rows   []uint32
 	window flow.Window
@@ -31,7 +41,7 @@ func (f *filter) Next() (*vec.Batch, error) {
 		if b == nil || err != nil {
 			return nil, err
 		}
-		if f.mask, err = Select(f.mask, f.cond, b); err != nil {
+		if f.mask, err = f.test(f.mask, b); err != nil {
 			return nil, err
 		}
 		switch asm.Count(f.mask) {

@@ -100,6 +100,9 @@ type Need struct {
 	// Cutoff, if not nil, lets a source drop rows by their value of CutoffColumn.
 	Cutoff       *Cutoff
 	CutoffColumn *plan.Column
+	// Groups, unless zero, tells an aggregate that only so many of its rows are
+	// read: the first by the cutoff, or any if there is none.
+	Groups int
 	// Keys lets a source drop rows that a join above it would drop.
 	Keys []KeyFilter
 }

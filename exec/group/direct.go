@@ -88,13 +88,12 @@ func (d *direct) bind(b *vec.Batch, expected int) {
 // find returns the offset of each row's state, reusing offsets.
 func (d *direct) find(offsets []uint32, b *vec.Batch) []uint32 {
 	offsets = vec.Sized(offsets, b.Rows)
-	clear(offsets)
 	for i, f := range d.layout.fields {
 		v, digit := b.Cols[f.place], d.digits[i]
 		if v.Dict != nil {
-			addDigits(offsets, v.Codes, 0, v.Valid, digit)
+			addDigits(offsets, v.Codes, 0, v.Valid, digit, i == 0)
 		} else {
-			addDigits(offsets, v.Ints, f.least, v.Valid, digit)
+			addDigits(offsets, v.Ints, f.least, v.Valid, digit, i == 0)
 		}
 	}
 	if d.rows += b.Rows; d.ownsCount {
@@ -106,8 +105,17 @@ func (d *direct) find(offsets []uint32, b *vec.Batch) []uint32 {
 	return offsets
 }
 
-func addDigits[T int64 | uint32](offsets []uint32, values []T, least T, valid vec.Mask, d digit) {
+func addDigits[T int64 | uint32](offsets []uint32, values []T, least T, valid vec.Mask, d digit, first bool) {
 	offsets, weight := offsets[:len(values)], uint32(d.weight)
+	if first && len(valid) == 0 {
+		for row, x := range values {
+			offsets[row] = uint32(x-least) * weight
+		}
+		return
+	}
+	if first {
+		clear(offsets)
+	}
 	if len(valid) == 0 {
 		for row, x := range values {
 			offsets[row] += uint32(x-least) * weight

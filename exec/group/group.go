@@ -9,6 +9,9 @@
 // A DISTINCT aggregate first groups by the keys and its argument. The records
 // of that set, once merged, are the rows that the aggregate sees.
 //
+// Under a LIMIT, most rows can often be dropped before they are grouped: those
+// whose keys come too late in the order, or are too rare to have a top count.
+//
 // SAMPLE BY, and functions of consecutive samples such as rate, read sorted
 // input: workers aggregate their morsels, and the reader merges those in order.
 // Holistic functions such as median have the rows collected and put side by
@@ -64,6 +67,18 @@ func Open(op *flow.Op, node *plan.Aggregate, input *flow.Source, need flow.Need)
 	case sideBySide:
 		return openHolistic(op, node, input)
 	}
+	if groups, err := openFrequent(op, node, input, need); groups != nil || err != nil {
+		return groups, err
+	}
+	groups, err := hashAll(op, node, input)
+	if err != nil {
+		return nil, err
+	}
+	return groups(need), nil
+}
+
+// hashAll consumes input, and returns a way to read its groups for any need.
+func hashAll(op *flow.Op, node *plan.Aggregate, input *flow.Source) (func(flow.Need) *flow.Source, error) {
 	m := newMeasures(op, node, input)
 	main := newGrouping(op, newLayout(m.input, m.keyPlaces), &m.state)
 	var sets []*grouping
@@ -81,7 +96,7 @@ func Open(op *flow.Op, node *plan.Aggregate, input *flow.Source, need flow.Need)
 	if err := main.seal(); err != nil {
 		return nil, err
 	}
-	return main.source(m, node.Columns(), need), nil
+	return func(need flow.Need) *flow.Source { return main.source(m, node.Columns(), need) }, nil
 }
 
 // consume adds every row to the sets and, unless they will bring every group
@@ -144,8 +159,8 @@ func (g *grouping) feed(main *grouping, feed int) error {
 	}
 	return g.op.Parallel(sched.InOrder(g.shardCount()), func(w *flow.Worker) func(int) error {
 		merger, to, rows := g.newMerger(), main.partial(w), vec.NewBatch(types...)
-		// A count needs no text, only to know whether there is any.
-		textless := main.state.OnlyCounts(feed)
+		// A count needs no values, only to know whether there are any.
+		counting := main.state.OnlyCounts(feed)
 		return func(shard int) error {
 			if err := merger.merge(shard); err != nil {
 				return err
@@ -153,7 +168,7 @@ func (g *grouping) feed(main *grouping, feed int) error {
 			for offsets := merger.next(); len(offsets) > 0; offsets = merger.next() {
 				rows.Rows = len(offsets)
 				for i, value := range values {
-					if textless && value.typ.InBytes() {
+					if counting {
 						value.decodeValidity(rows.Cols[i], merger.keys(), offsets)
 					} else {
 						value.decode(rows.Cols[i], merger.keys(), offsets, &g.op.Texts)

@@ -125,15 +125,21 @@ func (l *layout) encode(records []uint64, step int, b *vec.Batch, texts *hash.Ke
 }
 
 // pack sets the words if s is their first slot, and otherwise adds to them.
+// Inlined, its loops would run short of registers.
+//
+//go:noinline
 func pack(words []uint64, step int, values []int64, least int64, s slot) {
-	if s.shift == 0 {
-		for row, x := range values {
-			words[row*step] = uint64(x-least) & s.mask
+	at, mask, factor := 0, s.mask, uint64(1)<<s.shift
+	if factor == 1 {
+		for _, x := range values {
+			words[at] = uint64(x-least) & mask
+			at += step
 		}
 		return
 	}
-	for row, x := range values {
-		words[row*step] |= uint64(x-least) & s.mask << (s.shift & 63)
+	for _, x := range values {
+		words[at] |= uint64(x-least) & mask * factor
+		at += step
 	}
 }
 
@@ -146,26 +152,28 @@ func (f *field) decode(out *vec.Vector, records []uint64, offsets []uint32, text
 		}
 		return
 	}
-	out.Resize(f.typ, len(offsets))
+	f.decodeValidity(out, records, offsets)
 	for i := range out.Ints {
 		out.Ints[i] = f.least + int64(f.value.get(records[offsets[i]:]))
 	}
 	for i := range out.Floats {
 		out.Floats[i] = vec.KeyFloat(int64(f.value.get(records[offsets[i]:])))
 	}
+}
+
+// decodeValidity is decode, but leaves the values unspecified.
+func (f *field) decodeValidity(out *vec.Vector, records []uint64, offsets []uint32) {
+	out.Resize(f.typ, len(offsets))
 	for i := 0; f.nullable && i < len(offsets); i++ {
-		if f.null.get(records[offsets[i]:]) != 0 {
+		if f.isNull(records[offsets[i]:]) {
 			out.SetNull(i)
 		}
 	}
 }
 
-// decodeValidity is decode for a text key, but leaves every value empty.
-func (f *field) decodeValidity(out *vec.Vector, records []uint64, offsets []uint32) {
-	out.Resize(f.typ, len(offsets))
-	for i := 0; f.nullable && i < len(offsets); i++ {
-		if f.value.get(records[offsets[i]:]) == 0 {
-			out.SetNull(i)
-		}
+func (f *field) isNull(record []uint64) bool {
+	if f.typ.InBytes() {
+		return f.value.get(record) == 0
 	}
+	return f.null.get(record) != 0
 }

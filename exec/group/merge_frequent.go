@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tsdb/tsdb/vec"
-	"github.com/tsdb/tsdb/vec/hash"
 )
 
 // sieve is a merger's state for a reader that wants only the groups with high
@@ -43,7 +42,7 @@ func (m *merger) mergeFrequent(shard, word int, least uint64) error {
 	buckets := m.buckets
 	for _, chunk := range chunks {
 		n := len(chunk) / m.stride
-		m.chooseBuckets(buckets[:n], chunk, width)
+		chooseBuckets(buckets[:n], chunk, m.stride, m.table.KeyWords, width)
 		rows += addCounts(m.totals, buckets[:n], chunk[m.hashWords+m.layout.words()+word:], m.stride)
 		buckets = buckets[n:]
 	}
@@ -65,15 +64,23 @@ func (m *merger) mergeFrequent(shard, word int, least uint64) error {
 	return m.mergeChunks(slices.AppendSeq(chunks[:0], slices.Chunk(m.kept, vec.BatchRows*m.stride)))
 }
 
-// chooseBuckets hashes a chunk's records to so many bits.
-func (m *merger) chooseBuckets(buckets []uint32, chunk []uint64, width int) {
-	last, stride, shift := m.table.KeyWords-1, m.stride, (64-width)&63
-	for i := range buckets {
-		sum := chunk[i*stride]
-		for w := 1; w <= last; w++ {
-			sum = hash.Mix(0, sum) + chunk[i*stride+w]
+// chooseBuckets hashes the key at every step'th word to so many bits.
+func chooseBuckets(buckets []uint32, keys []uint64, step, keyWords, width int) {
+	const factor = 0xbf58476d1ce4e5b9
+	shift := (32 - width) & 31
+	for w := range keyWords {
+		words, at := keys[w:], 0
+		if w == 0 {
+			for i := range buckets {
+				buckets[i] = uint32(words[at]*factor>>32) >> shift
+				at += step
+			}
+			continue
 		}
-		buckets[i] = uint32(sum * 0xbf58476d1ce4e5b9 >> shift)
+		for i, bucket := range buckets {
+			buckets[i] = uint32((words[at]*factor+uint64(bucket))*factor>>32) >> shift
+			at += step
+		}
 	}
 }
 

@@ -35,6 +35,7 @@ type partial struct {
 
 	staged  []uint64 // records on their way into the table or the shards
 	offsets []uint32
+	places  []uint32 // of a whole batch of staged records
 }
 
 func (g *grouping) newPartial() *partial {
@@ -127,8 +128,10 @@ func (p *partial) addToTable(keys []uint64, step, feed int, b *vec.Batch) error 
 func (p *partial) scatter(feed int, b *vec.Batch) error {
 	p.note("scatter")
 	p.bypass--
-	p.offsets = strided(p.offsets, 0, b.Rows, p.table.Stride)
-	p.state.Update(agg.Groups{Words: p.staged[p.table.KeyWords:], Offsets: p.offsets, Texts: p.texts}, feed, b)
+	if p.places == nil {
+		p.places = strided(nil, 0, vec.BatchRows, p.table.Stride)
+	}
+	p.state.Update(agg.Groups{Words: p.staged[p.table.KeyWords:], Offsets: p.places[:b.Rows], Texts: p.texts}, feed, b)
 	return cmp.Or(p.shards.add(p.staged, false), p.checkMemory())
 }
 

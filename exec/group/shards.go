@@ -117,9 +117,14 @@ func (s *shards) hashKeys(records []uint64, step int, once bool) {
 	}
 }
 
+// mix folds a word into each hash. Inlined, its loop would run short of registers.
+//
+//go:noinline
 func mix(hashes, words []uint64, step int, mask uint64) {
+	at := 0
 	for i := range hashes {
-		hashes[i] = hash.Mix(hashes[i], words[i*step]&mask)
+		hashes[i] = hash.Mix(hashes[i], words[at]&mask)
+		at += step
 	}
 }
 
