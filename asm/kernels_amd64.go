@@ -76,6 +76,9 @@ func lineAVX2(dst, src unsafe.Pointer, n, dstSize, size int, base, scale, slope 
 func widenBitsAVX2(dst, src unsafe.Pointer, n, dstSize int, base, scale uint64)
 
 //go:noescape
+func unpackAVX2(dst, src unsafe.Pointer, width, bits int, ones, base uint64)
+
+//go:noescape
 func widenFloatsAVX2(dst, src unsafe.Pointer, n int)
 
 //go:noescape
@@ -110,6 +113,12 @@ func rangePrefixesAVX2(dst, src unsafe.Pointer, n int, lo, span uint64)
 
 //go:noescape
 func indexAVX2(src unsafe.Pointer, n int, needle unsafe.Pointer, length int) (at int)
+
+//go:noescape
+func encodeSymbolsAVX2(dst, src unsafe.Pointer, n int, table unsafe.Pointer) (codes int)
+
+//go:noescape
+func decodeSymbolsAVX2(dst unsafe.Pointer, room int, src unsafe.Pointer, n int, table unsafe.Pointer) (written int)
 
 //go:noescape
 func prefetchAVX2(src unsafe.Pointer, n int)

@@ -3717,6 +3717,199 @@ GLOBL constant22<>(SB), RODATA|NOPTR, $32
 DATA constant23<>+0(SB)/32, $"\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00\x80\x00\x00\x00\x00"
 GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
+// func unpackAVX2(dst unsafe.Pointer, src unsafe.Pointer, width int, bits int, ones uint64, base uint64)
+// Requires: AVX, AVX2, BMI2, CMOV
+TEXT ·unpackAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         width+16(FP), DX
+	MOVQ         bits+24(FP), BX
+	MOVQ         ones+32(FP), SI
+	MOVQ         base+40(FP), DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         DX, DI
+	MOVQ         $+0, R8
+	MOVQ         $-1, R9
+	BZHIQ        BX, R9, R9
+	BZHIQ        BX, R9, R9
+	IMULQ        SI, R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+
+stripe124:
+	MOVQ         DX, R9
+	MOVQ         CX, R11
+	SUBQ         R8, R9
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VMOVQ        R9, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $-1, R10
+	BZHIQ        BX, R10, R10
+	BZHIQ        R9, R10, R10
+	IMULQ        SI, R10
+	VMOVQ        R10, X4
+	VPBROADCASTQ X4, Y4
+	VPXOR        Y4, Y1, Y5
+	LEAQ         512(CX), R10
+	CMPQ         BX, R9
+	CMOVQGT      R10, R11
+	VMOVDQU      (CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      (R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, (AX)
+	VMOVDQU      32(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      32(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 32(AX)
+	VMOVDQU      64(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      64(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 64(AX)
+	VMOVDQU      96(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      96(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 96(AX)
+	VMOVDQU      128(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      128(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 128(AX)
+	VMOVDQU      160(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      160(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 160(AX)
+	VMOVDQU      192(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      192(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 192(AX)
+	VMOVDQU      224(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      224(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 224(AX)
+	VMOVDQU      256(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      256(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 256(AX)
+	VMOVDQU      288(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      288(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 288(AX)
+	VMOVDQU      320(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      320(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 320(AX)
+	VMOVDQU      352(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      352(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 352(AX)
+	VMOVDQU      384(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      384(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 384(AX)
+	VMOVDQU      416(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      416(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 416(AX)
+	VMOVDQU      448(CX), Y6
+	VPSRLVQ      Y2, Y6, Y6
+	VPAND        Y4, Y6, Y6
+	VMOVDQU      448(R11), Y7
+	VPSLLVQ      Y3, Y7, Y7
+	VPAND        Y5, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPADDQ       Y0, Y6, Y6
+	VMOVDQU      Y6, 448(AX)
+	VMOVDQU      480(CX), Y6
+	VPSRLVQ      Y2, Y6, Y2
+	VPAND        Y4, Y2, Y2
+	VMOVDQU      480(R11), Y4
+	VPSLLVQ      Y3, Y4, Y3
+	VPAND        Y5, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPADDQ       Y0, Y2, Y2
+	VMOVDQU      Y2, 480(AX)
+	ADDQ         $0x00000200, AX
+	ADDQ         BX, R8
+	MOVQ         R8, R9
+	SUBQ         DX, R9
+	CMOVQGE      R9, R8
+	CMOVQGE      R10, CX
+	DECQ         DI
+	JNZ          stripe124
+	VZEROUPPER
+	RET
+
 // func widenFloatsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX
 TEXT ·widenFloatsAVX2(SB), NOSPLIT, $0-24
@@ -3724,7 +3917,7 @@ TEXT ·widenFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop124:
+loop125:
 	VCVTPS2PD (CX), Y0
 	VMOVDQU   Y0, (AX)
 	VCVTPS2PD 16(CX), Y0
@@ -3736,7 +3929,7 @@ loop124:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop124
+	JG        loop125
 	VZEROUPPER
 	RET
 
@@ -3751,7 +3944,7 @@ TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop125:
+loop126:
 	VPADDQ  (CX), Y0, Y2
 	VSUBPD  Y0, Y2, Y2
 	VDIVPD  Y1, Y2, Y2
@@ -3771,7 +3964,7 @@ loop125:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x10, DX
-	JG      loop125
+	JG      loop126
 	VZEROUPPER
 	RET
 
@@ -3783,16 +3976,16 @@ GLOBL constant24<>(SB), RODATA|NOPTR, $32
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  size+24(FP), AX
 	CMPQ  AX, $0x01
-	JNE   wider126
+	JNE   wider127
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  src+0(FP), AX
 	MOVQ  mask+8(FP), CX
 	TESTQ CX, CX
-	JZ    unmasked127
+	JZ    unmasked128
 	MOVQ  n+16(FP), DX
 
-loop129:
+loop130:
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant25<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
@@ -3814,13 +4007,13 @@ loop129:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop129
-	JMP          done128
+	JG           loop130
+	JMP          done129
 
-unmasked127:
+unmasked128:
 	MOVQ n+16(FP), CX
 
-loop130:
+loop131:
 	VMOVDQU (AX), Y2
 	VPSADBW Y1, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
@@ -3829,9 +4022,9 @@ loop130:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop130
+	JG      loop131
 
-done128:
+done129:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3841,19 +4034,19 @@ done128:
 	VZEROUPPER
 	RET
 
-wider126:
+wider127:
 	CMPQ    AX, $0x02
-	JNE     wider131
+	JNE     wider132
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant27<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked132
+	JZ      unmasked133
 	MOVQ    n+16(FP), DX
 
-loop134:
+loop135:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
@@ -3909,13 +4102,13 @@ loop134:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop134
-	JMP          done133
+	JG           loop135
+	JMP          done134
 
-unmasked132:
+unmasked133:
 	MOVQ n+16(FP), CX
 
-loop135:
+loop136:
 	VMOVDQU (AX), Y3
 	VPANDN  Y3, Y2, Y4
 	VPSADBW Y1, Y4, Y4
@@ -3950,9 +4143,9 @@ loop135:
 	VPADDQ  Y3, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop135
+	JG      loop136
 
-done133:
+done134:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -3962,17 +4155,17 @@ done133:
 	VZEROUPPER
 	RET
 
-wider131:
+wider132:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant29<>+0(SB), Y1
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked136
+	JZ      unmasked137
 	MOVQ    n+16(FP), DX
 
-loop138:
+loop139:
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant12<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
@@ -4056,13 +4249,13 @@ loop138:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop138
-	JMP          done137
+	JG           loop139
+	JMP          done138
 
-unmasked136:
+unmasked137:
 	MOVQ n+16(FP), CX
 
-loop139:
+loop140:
 	VMOVDQU (AX), Y2
 	VPAND   Y1, Y2, Y3
 	VPSRLQ  $0x20, Y2, Y2
@@ -4085,9 +4278,9 @@ loop139:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop139
+	JG      loop140
 
-done137:
+done138:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -4127,10 +4320,10 @@ TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked140
+	JZ      unmasked141
 	MOVQ    n+16(FP), DX
 
-loop142:
+loop143:
 	VMOVDQU      (AX), Y9
 	VMOVDQU      constant16<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
@@ -4294,13 +4487,13 @@ loop142:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop142
-	JMP          done141
+	JG           loop143
+	JMP          done142
 
-unmasked140:
+unmasked141:
 	MOVQ n+16(FP), CX
 
-loop143:
+loop144:
 	VMOVDQU (AX), Y9
 	VPADDQ  Y9, Y0, Y0
 	VPXOR   Y8, Y9, Y9
@@ -4323,9 +4516,9 @@ loop143:
 	VPADDQ  Y9, Y7, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop143
+	JG      loop144
 
-done141:
+done142:
 	VPADDQ       Y1, Y0, Y0
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y3, Y0, Y0
@@ -4360,10 +4553,10 @@ TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked144
+	JZ      unmasked145
 	MOVQ    n+16(FP), DX
 
-loop146:
+loop147:
 	VMOVDQU      (AX), Y4
 	VMOVDQU      constant16<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
@@ -4479,13 +4672,13 @@ loop146:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop146
-	JMP          done145
+	JG           loop147
+	JMP          done146
 
-unmasked144:
+unmasked145:
 	MOVQ n+16(FP), CX
 
-loop147:
+loop148:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -4496,9 +4689,9 @@ loop147:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop147
+	JG      loop148
 
-done145:
+done146:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -4516,17 +4709,17 @@ done145:
 TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x01
-	JNE     wider148
+	JNE     wider149
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked149
+	JZ      unmasked150
 	MOVQ    n+16(FP), DX
 
-loop151:
+loop152:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant25<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
@@ -4552,13 +4745,13 @@ loop151:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop151
-	JMP          done150
+	JG           loop152
+	JMP          done151
 
-unmasked149:
+unmasked150:
 	MOVQ n+16(FP), CX
 
-loop152:
+loop153:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VPMAXUB Y2, Y1, Y1
@@ -4567,9 +4760,9 @@ loop152:
 	VPMAXUB Y2, Y1, Y1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop152
+	JG      loop153
 
-done150:
+done151:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUB      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -4597,19 +4790,19 @@ done150:
 	VZEROUPPER
 	RET
 
-wider148:
+wider149:
 	CMPQ    AX, $0x02
-	JNE     wider153
+	JNE     wider154
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked154
+	JZ      unmasked155
 	MOVQ    n+16(FP), DX
 
-loop156:
+loop157:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant28<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
@@ -4653,13 +4846,13 @@ loop156:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop156
-	JMP          done155
+	JG           loop157
+	JMP          done156
 
-unmasked154:
+unmasked155:
 	MOVQ n+16(FP), CX
 
-loop157:
+loop158:
 	VMOVDQU (AX), Y2
 	VPMINUW Y2, Y0, Y0
 	VPMAXUW Y2, Y1, Y1
@@ -4674,9 +4867,9 @@ loop157:
 	VPMAXUW Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop157
+	JG      loop158
 
-done155:
+done156:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUW      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -4700,17 +4893,17 @@ done155:
 	VZEROUPPER
 	RET
 
-wider153:
+wider154:
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked158
+	JZ      unmasked159
 	MOVQ    n+16(FP), DX
 
-loop160:
+loop161:
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant12<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
@@ -4794,13 +4987,13 @@ loop160:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop160
-	JMP          done159
+	JG           loop161
+	JMP          done160
 
-unmasked158:
+unmasked159:
 	MOVQ n+16(FP), CX
 
-loop161:
+loop162:
 	VMOVDQU (AX), Y2
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y2, Y1, Y1
@@ -4815,9 +5008,9 @@ loop161:
 	VPMAXUD Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop161
+	JG      loop162
 
-done159:
+done160:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUD      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -4851,10 +5044,10 @@ TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked162
+	JZ      unmasked163
 	MOVQ    n+16(FP), DX
 
-loop164:
+loop165:
 	VMOVDQU      (AX), Y8
 	VMOVDQU      constant16<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
@@ -5034,13 +5227,13 @@ loop164:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop164
-	JMP          done163
+	JG           loop165
+	JMP          done164
 
-unmasked162:
+unmasked163:
 	MOVQ n+16(FP), CX
 
-loop165:
+loop166:
 	VMOVDQU   (AX), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VBLENDVPD Y9, Y8, Y0, Y0
@@ -5063,9 +5256,9 @@ loop165:
 	VBLENDVPD Y9, Y8, Y7, Y7
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x10, CX
-	JG        loop165
+	JG        loop166
 
-done163:
+done164:
 	VPCMPGTQ     Y1, Y0, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
@@ -5116,10 +5309,10 @@ TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked166
+	JZ      unmasked167
 	MOVQ    n+16(FP), DX
 
-loop168:
+loop169:
 	VMOVDQU      (AX), Y10
 	VMOVDQU      constant16<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
@@ -5315,13 +5508,13 @@ loop168:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop168
-	JMP          done167
+	JG           loop169
+	JMP          done168
 
-unmasked166:
+unmasked167:
 	MOVQ n+16(FP), CX
 
-loop169:
+loop170:
 	VMOVDQU (AX), Y9
 	VCMPPD  $0x03, Y9, Y9, Y10
 	VPOR    Y10, Y8, Y8
@@ -5344,9 +5537,9 @@ loop169:
 	VMAXPD  Y7, Y9, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop169
+	JG      loop170
 
-done167:
+done168:
 	VMINPD       Y1, Y0, Y0
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y0, Y0
@@ -5399,7 +5592,7 @@ TEXT ·equalHeadersAVX2(SB), NOSPLIT, $0-56
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop170:
+loop171:
 	VBROADCASTI128 (CX), Y4
 	VINSERTI128    $0x01, 32(CX), Y4, Y4
 	VBROADCASTI128 16(CX), Y5
@@ -5626,165 +5819,13 @@ loop170:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop170
+	JG             loop171
 	VZEROUPPER
 	RET
 
 // func rangeLengthsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64)
 // Requires: AVX, AVX2
 TEXT ·rangeLengthsAVX2(SB), NOSPLIT, $0-40
-	VMOVDQU      constant2<>+0(SB), Y0
-	MOVQ         lo+24(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
-	VPSUBD       Y1, Y0, Y1
-	MOVQ         span+32(FP), AX
-	VMOVQ        AX, X2
-	VPBROADCASTD X2, Y2
-	VPXOR        Y0, Y2, Y0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-
-loop171:
-	VBROADCASTI128 (CX), Y2
-	VINSERTI128    $0x01, 64(CX), Y2, Y2
-	VBROADCASTI128 16(CX), Y3
-	VINSERTI128    $0x01, 80(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 32(CX), Y3
-	VINSERTI128    $0x01, 96(CX), Y3, Y3
-	VBROADCASTI128 48(CX), Y4
-	VINSERTI128    $0x01, 112(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, BX
-	VBROADCASTI128 128(CX), Y2
-	VINSERTI128    $0x01, 192(CX), Y2, Y2
-	VBROADCASTI128 144(CX), Y3
-	VINSERTI128    $0x01, 208(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 160(CX), Y3
-	VINSERTI128    $0x01, 224(CX), Y3, Y3
-	VBROADCASTI128 176(CX), Y4
-	VINSERTI128    $0x01, 240(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x08, SI
-	ORQ            SI, BX
-	VBROADCASTI128 256(CX), Y2
-	VINSERTI128    $0x01, 320(CX), Y2, Y2
-	VBROADCASTI128 272(CX), Y3
-	VINSERTI128    $0x01, 336(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 288(CX), Y3
-	VINSERTI128    $0x01, 352(CX), Y3, Y3
-	VBROADCASTI128 304(CX), Y4
-	VINSERTI128    $0x01, 368(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x10, SI
-	ORQ            SI, BX
-	VBROADCASTI128 384(CX), Y2
-	VINSERTI128    $0x01, 448(CX), Y2, Y2
-	VBROADCASTI128 400(CX), Y3
-	VINSERTI128    $0x01, 464(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 416(CX), Y3
-	VINSERTI128    $0x01, 480(CX), Y3, Y3
-	VBROADCASTI128 432(CX), Y4
-	VINSERTI128    $0x01, 496(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x18, SI
-	ORQ            SI, BX
-	VBROADCASTI128 512(CX), Y2
-	VINSERTI128    $0x01, 576(CX), Y2, Y2
-	VBROADCASTI128 528(CX), Y3
-	VINSERTI128    $0x01, 592(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 544(CX), Y3
-	VINSERTI128    $0x01, 608(CX), Y3, Y3
-	VBROADCASTI128 560(CX), Y4
-	VINSERTI128    $0x01, 624(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x20, SI
-	ORQ            SI, BX
-	VBROADCASTI128 640(CX), Y2
-	VINSERTI128    $0x01, 704(CX), Y2, Y2
-	VBROADCASTI128 656(CX), Y3
-	VINSERTI128    $0x01, 720(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 672(CX), Y3
-	VINSERTI128    $0x01, 736(CX), Y3, Y3
-	VBROADCASTI128 688(CX), Y4
-	VINSERTI128    $0x01, 752(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x28, SI
-	ORQ            SI, BX
-	VBROADCASTI128 768(CX), Y2
-	VINSERTI128    $0x01, 832(CX), Y2, Y2
-	VBROADCASTI128 784(CX), Y3
-	VINSERTI128    $0x01, 848(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 800(CX), Y3
-	VINSERTI128    $0x01, 864(CX), Y3, Y3
-	VBROADCASTI128 816(CX), Y4
-	VINSERTI128    $0x01, 880(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x30, SI
-	ORQ            SI, BX
-	VBROADCASTI128 896(CX), Y2
-	VINSERTI128    $0x01, 960(CX), Y2, Y2
-	VBROADCASTI128 912(CX), Y3
-	VINSERTI128    $0x01, 976(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 928(CX), Y3
-	VINSERTI128    $0x01, 992(CX), Y3, Y3
-	VBROADCASTI128 944(CX), Y4
-	VINSERTI128    $0x01, 1008(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x38, SI
-	ORQ            SI, BX
-	NOTQ           BX
-	MOVQ           BX, (AX)
-	ADDQ           $0x00000008, AX
-	ADDQ           $0x00000400, CX
-	SUBQ           $0x40, DX
-	JG             loop171
-	VZEROUPPER
-	RET
-
-// func rangePrefixesAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64)
-// Requires: AVX, AVX2
-TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
 	VMOVDQU      constant2<>+0(SB), Y0
 	MOVQ         lo+24(FP), AX
 	VMOVQ        AX, X1
@@ -5809,6 +5850,158 @@ loop172:
 	VBROADCASTI128 48(CX), Y4
 	VINSERTI128    $0x01, 112(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, BX
+	VBROADCASTI128 128(CX), Y2
+	VINSERTI128    $0x01, 192(CX), Y2, Y2
+	VBROADCASTI128 144(CX), Y3
+	VINSERTI128    $0x01, 208(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 160(CX), Y3
+	VINSERTI128    $0x01, 224(CX), Y3, Y3
+	VBROADCASTI128 176(CX), Y4
+	VINSERTI128    $0x01, 240(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x08, SI
+	ORQ            SI, BX
+	VBROADCASTI128 256(CX), Y2
+	VINSERTI128    $0x01, 320(CX), Y2, Y2
+	VBROADCASTI128 272(CX), Y3
+	VINSERTI128    $0x01, 336(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 288(CX), Y3
+	VINSERTI128    $0x01, 352(CX), Y3, Y3
+	VBROADCASTI128 304(CX), Y4
+	VINSERTI128    $0x01, 368(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x10, SI
+	ORQ            SI, BX
+	VBROADCASTI128 384(CX), Y2
+	VINSERTI128    $0x01, 448(CX), Y2, Y2
+	VBROADCASTI128 400(CX), Y3
+	VINSERTI128    $0x01, 464(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 416(CX), Y3
+	VINSERTI128    $0x01, 480(CX), Y3, Y3
+	VBROADCASTI128 432(CX), Y4
+	VINSERTI128    $0x01, 496(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x18, SI
+	ORQ            SI, BX
+	VBROADCASTI128 512(CX), Y2
+	VINSERTI128    $0x01, 576(CX), Y2, Y2
+	VBROADCASTI128 528(CX), Y3
+	VINSERTI128    $0x01, 592(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 544(CX), Y3
+	VINSERTI128    $0x01, 608(CX), Y3, Y3
+	VBROADCASTI128 560(CX), Y4
+	VINSERTI128    $0x01, 624(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x20, SI
+	ORQ            SI, BX
+	VBROADCASTI128 640(CX), Y2
+	VINSERTI128    $0x01, 704(CX), Y2, Y2
+	VBROADCASTI128 656(CX), Y3
+	VINSERTI128    $0x01, 720(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 672(CX), Y3
+	VINSERTI128    $0x01, 736(CX), Y3, Y3
+	VBROADCASTI128 688(CX), Y4
+	VINSERTI128    $0x01, 752(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x28, SI
+	ORQ            SI, BX
+	VBROADCASTI128 768(CX), Y2
+	VINSERTI128    $0x01, 832(CX), Y2, Y2
+	VBROADCASTI128 784(CX), Y3
+	VINSERTI128    $0x01, 848(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 800(CX), Y3
+	VINSERTI128    $0x01, 864(CX), Y3, Y3
+	VBROADCASTI128 816(CX), Y4
+	VINSERTI128    $0x01, 880(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x30, SI
+	ORQ            SI, BX
+	VBROADCASTI128 896(CX), Y2
+	VINSERTI128    $0x01, 960(CX), Y2, Y2
+	VBROADCASTI128 912(CX), Y3
+	VINSERTI128    $0x01, 976(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 928(CX), Y3
+	VINSERTI128    $0x01, 992(CX), Y3, Y3
+	VBROADCASTI128 944(CX), Y4
+	VINSERTI128    $0x01, 1008(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x38, SI
+	ORQ            SI, BX
+	NOTQ           BX
+	MOVQ           BX, (AX)
+	ADDQ           $0x00000008, AX
+	ADDQ           $0x00000400, CX
+	SUBQ           $0x40, DX
+	JG             loop172
+	VZEROUPPER
+	RET
+
+// func rangePrefixesAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64)
+// Requires: AVX, AVX2
+TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
+	VMOVDQU      constant2<>+0(SB), Y0
+	MOVQ         lo+24(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPSUBD       Y1, Y0, Y1
+	MOVQ         span+32(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPXOR        Y0, Y2, Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         n+16(FP), DX
+
+loop173:
+	VBROADCASTI128 (CX), Y2
+	VINSERTI128    $0x01, 64(CX), Y2, Y2
+	VBROADCASTI128 16(CX), Y3
+	VINSERTI128    $0x01, 80(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 32(CX), Y3
+	VINSERTI128    $0x01, 96(CX), Y3, Y3
+	VBROADCASTI128 48(CX), Y4
+	VINSERTI128    $0x01, 112(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
 	VPSHUFB        constant34<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
@@ -5938,7 +6131,7 @@ loop172:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop172
+	JG             loop173
 	VZEROUPPER
 	RET
 
@@ -5956,7 +6149,7 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTB (CX)(DX*1), Y1
 	MOVQ         n+8(FP), SI
 
-loop177:
+loop178:
 	VPCMPEQB  (AX), Y0, Y2
 	VPCMPEQB  (AX)(DX*1), Y1, Y3
 	VPAND     Y3, Y2, Y2
@@ -5967,35 +6160,168 @@ loop177:
 	VPMOVMSKB Y2, BX
 	SHLQ      $0x20, BX
 	ORQ       BX, DI
-	JZ        exhausted175
+	JZ        exhausted176
 
-candidate173:
+candidate174:
 	TZCNTQ DI, BX
 	ADDQ   AX, BX
 	MOVQ   DX, R8
 
-compare174:
+compare175:
 	DECQ    R8
-	JZ      found176
+	JZ      found177
 	MOVBLZX (CX)(R8*1), R9
 	CMPB    R9, (BX)(R8*1)
-	JE      compare174
+	JE      compare175
 	BLSRQ   DI, DI
-	JNZ     candidate173
+	JNZ     candidate174
 
-exhausted175:
+exhausted176:
 	ADDQ $0x00000040, AX
 	SUBQ $0x40, SI
-	JG   loop177
+	JG   loop178
 	MOVQ $-1, BX
 	MOVQ BX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found176:
+found177:
 	MOVQ src+0(FP), AX
 	SUBQ AX, BX
 	MOVQ BX, at+32(FP)
+	VZEROUPPER
+	RET
+
+// func encodeSymbolsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, table unsafe.Pointer) (codes int)
+// Requires: AVX, BMI2, CMOV
+TEXT ·encodeSymbolsAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	MOVQ table+24(FP), BX
+	MOVQ $0x9e3779b97f4a7c15, SI
+	ADDQ CX, DX
+
+step179:
+	MOVQ    (CX), DI
+	MOVBQZX DI, R8
+	LEAQ    1(CX), R9
+	MOVQ    $+16, R10
+	BZHIQ   R10, DI, R10
+	MOVQ    R10, R12
+	IMULQ   SI, R12
+	SHRQ    $0x34, R12
+	XORQ    $0x02, R12
+	LEAQ    2(CX), R11
+	CMPQ    R10, (BX)(R12*8)
+	CMOVQEQ R11, R9
+	CMOVQEQ R12, R8
+	MOVQ    $+24, R10
+	BZHIQ   R10, DI, R10
+	MOVQ    R10, R12
+	IMULQ   SI, R12
+	SHRQ    $0x34, R12
+	XORQ    $0x03, R12
+	LEAQ    3(CX), R11
+	CMPQ    R10, (BX)(R12*8)
+	CMOVQEQ R11, R9
+	CMOVQEQ R12, R8
+	MOVQ    $+32, R10
+	BZHIQ   R10, DI, R10
+	MOVQ    R10, R12
+	IMULQ   SI, R12
+	SHRQ    $0x34, R12
+	XORQ    $0x04, R12
+	LEAQ    4(CX), R11
+	CMPQ    R10, (BX)(R12*8)
+	CMOVQEQ R11, R9
+	CMOVQEQ R12, R8
+	MOVQ    $+40, R10
+	BZHIQ   R10, DI, R10
+	MOVQ    R10, R12
+	IMULQ   SI, R12
+	SHRQ    $0x34, R12
+	XORQ    $0x05, R12
+	LEAQ    5(CX), R11
+	CMPQ    R10, (BX)(R12*8)
+	CMOVQEQ R11, R9
+	CMOVQEQ R12, R8
+	MOVQ    $+48, R10
+	BZHIQ   R10, DI, R10
+	MOVQ    R10, R12
+	IMULQ   SI, R12
+	SHRQ    $0x34, R12
+	XORQ    $0x06, R12
+	LEAQ    6(CX), R11
+	CMPQ    R10, (BX)(R12*8)
+	CMOVQEQ R11, R9
+	CMOVQEQ R12, R8
+	MOVQ    $+56, R10
+	BZHIQ   R10, DI, R10
+	MOVQ    R10, R12
+	IMULQ   SI, R12
+	SHRQ    $0x34, R12
+	XORQ    $0x07, R12
+	LEAQ    7(CX), R11
+	CMPQ    R10, (BX)(R12*8)
+	CMOVQEQ R11, R9
+	CMOVQEQ R12, R8
+	MOVQ    $+64, R10
+	BZHIQ   R10, DI, R10
+	MOVQ    R10, DI
+	IMULQ   SI, DI
+	SHRQ    $0x34, DI
+	XORQ    $0x08, DI
+	LEAQ    8(CX), CX
+	CMPQ    R10, (BX)(DI*8)
+	CMOVQEQ CX, R9
+	CMOVQEQ DI, R8
+	MOVW    R8, (AX)
+	ADDQ    $0x02, AX
+	MOVQ    R9, CX
+	CMPQ    CX, DX
+	JB      step179
+	MOVQ    dst+0(FP), CX
+	SUBQ    CX, AX
+	SHRQ    $0x01, AX
+	MOVQ    AX, codes+32(FP)
+	VZEROUPPER
+	RET
+
+// func decodeSymbolsAVX2(dst unsafe.Pointer, room int, src unsafe.Pointer, n int, table unsafe.Pointer) (written int)
+// Requires: AVX
+TEXT ·decodeSymbolsAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ room+8(FP), CX
+	MOVQ src+16(FP), DX
+	MOVQ n+24(FP), BX
+	MOVQ table+32(FP), SI
+	ADDQ AX, CX
+	ADDQ DX, BX
+
+pair180:
+	MOVWQZX (DX), DI
+	MOVWQZX 1(DX), R8
+	ANDQ    $0x00000fff, DI
+	SHRQ    $0x04, R8
+	MOVQ    (SI)(DI*8), R9
+	MOVQ    R9, (AX)
+	MOVBQZX 32768(SI)(DI*1), DI
+	ADDQ    DI, AX
+	MOVQ    (SI)(R8*8), DI
+	MOVQ    DI, (AX)
+	MOVBQZX 32768(SI)(R8*1), R8
+	ADDQ    R8, AX
+	ADDQ    $0x03, DX
+	CMPQ    AX, CX
+	JA      full181
+	CMPQ    DX, BX
+	JB      pair180
+
+full181:
+	MOVQ dst+0(FP), CX
+	SUBQ CX, AX
+	MOVQ AX, written+40(FP)
 	VZEROUPPER
 	RET
 
@@ -6005,11 +6331,11 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
 	MOVQ src+0(FP), AX
 	MOVQ n+8(FP), DX
 
-loop178:
+loop182:
 	MOVQ       (AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       $0x00000008, AX
 	SUBQ       $0x01, DX
-	JG         loop178
+	JG         loop182
 	VZEROUPPER
 	RET

@@ -78,6 +78,10 @@ func widenBitsAVX2(dst, src unsafe.Pointer, n, dstSize int, base, scale uint64) 
 	panic("asm: no AVX2 in this build")
 }
 
+func unpackAVX2(dst, src unsafe.Pointer, width, bits int, ones, base uint64) {
+	panic("asm: no AVX2 in this build")
+}
+
 func widenFloatsAVX2(dst, src unsafe.Pointer, n int) { panic("asm: no AVX2 in this build") }
 
 func decimalsAVX2(dst, src unsafe.Pointer, n int, divisor uint64) {
@@ -119,6 +123,14 @@ func rangePrefixesAVX2(dst, src unsafe.Pointer, n int, lo, span uint64) {
 }
 
 func indexAVX2(src unsafe.Pointer, n int, needle unsafe.Pointer, length int) (at int) {
+	panic("asm: no AVX2 in this build")
+}
+
+func encodeSymbolsAVX2(dst, src unsafe.Pointer, n int, table unsafe.Pointer) (codes int) {
+	panic("asm: no AVX2 in this build")
+}
+
+func decodeSymbolsAVX2(dst unsafe.Pointer, room int, src unsafe.Pointer, n int, table unsafe.Pointer) (written int) {
 	panic("asm: no AVX2 in this build")
 }
 

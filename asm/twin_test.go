@@ -196,7 +196,7 @@ func tryScatter(c *trial) any {
 }
 
 var trials = map[string]func(*trial) any{
-	"probe": tryProbe, "scatter": tryScatter,
+	"probe": tryProbe, "scatter": tryScatter, "stripes": tryStripes, "symbols": trySymbols,
 	"lanes u8": tryLanes[uint8], "lanes u16": tryLanes[uint16], "lanes u32": tryLanes[uint32], "lanes u64": tryLanes[uint64],
 	"reduce u8": tryReduce[uint8], "reduce u16": tryReduce[uint16], "reduce u32": tryReduce[uint32],
 	"widen u8": tryWiden[int64, uint8], "widen u16": tryWiden[int64, uint16], "widen u32": tryWiden[int64, uint32],
@@ -272,4 +272,31 @@ func TestKernelsEqualTheirTwins(t *testing.T) {
 			}
 		}
 	}
+}
+
+func tryStripes(c *trial) any {
+	width := 8 << c.IntN(4)
+	bits := 1 + c.IntN(width-1)
+	src := guarded(c, bits*StripeWords, c.Uint64)
+	return writes(guarded(c, width*StripeWords, c.Uint64), func(dst []uint64) { UnpackStripes(dst, src, width, bits, c.word()) })
+}
+
+func trySymbols(c *trial) any {
+	table := ViewSymbols(guarded(c, SymbolsSize/8, func() uint64 { return 0 }))
+	for b := range 256 {
+		table.Bytes[b], table.Lengths[b] = uint64(b), 1
+	}
+	for range 100 {
+		length := 2 + c.IntN(LongestSymbol-1)
+		symbol := c.Uint64() & 0x0101010101010101 >> (64 - 8*length)
+		if code := SymbolCode(symbol, length); code > 256 {
+			table.Bytes[code], table.Lengths[code] = symbol, uint8(length)
+		}
+	}
+	text, codes := guarded(c, c.n+7, func() byte { return byte(c.IntN(2)) }), rows[uint16](c)
+	text[c.n] = EndOfText
+	codes = codes[:table.Encode(codes, text, c.n)]
+	dst := rows[uint8](c)
+	dst = dst[:table.Decode(dst, guarded(c, c.IntN(c.n+1), func() byte { return byte(c.word()) }))]
+	return pair(append([]uint16{}, codes...), string(dst))
 }

@@ -49,6 +49,9 @@ func (sum *Sum) addInts(p payload, mask vec.Mask, s *Scratch) {
 		chosen, count := selectExceptions(p, mask, &room)
 		sum.addLanes(p.lanes(), chosen, count, s)
 		sum.addTimes(p.param, sum.Count-count)
+	case p.encoding == encMasked && mask == nil:
+		sum.addLanes(p.lanes(), nil, p.count, s)
+		sum.addTimes(p.param, p.rows-p.count)
 	case p.encoding == encRuns && mask == nil:
 		sum.addRuns(p, s)
 	default:
@@ -94,7 +97,7 @@ func (sum *Sum) addTimes(x int64, times int) {
 func (l lanes) countOnes(mask vec.Mask) int {
 	var room blockMask
 	ones := room.over(l.n)
-	copy(ones, l.bits())
+	copy(ones, l.mask())
 	asm.And(ones, mask)
 	return asm.Count(ones)
 }
@@ -131,8 +134,7 @@ func (r *Reader) MinMax(block int, mask vec.Mask, s *Scratch) (lo, hi vec.Value,
 
 // minMaxInts returns the extremes of the count rows that mask selects.
 func minMaxInts(p payload, mask vec.Mask, count int, s *Scratch) (lo, hi int64) {
-	switch p.encoding {
-	case encSparse:
+	if p.encoding == encSparse {
 		var room blockMask
 		chosen, exceptions := selectExceptions(p, mask, &room)
 		if exceptions == 0 {
@@ -142,9 +144,6 @@ func minMaxInts(p payload, mask vec.Mask, count int, s *Scratch) (lo, hi int64) 
 			return min(lo, p.param), max(hi, p.param)
 		}
 		return lo, hi
-	case encDictionary:
-		lo, hi = p.lanes().minMax(mask, count, s)
-		return p.entries()[lo], p.entries()[hi]
 	}
 	return p.rowLanes(s).minMax(mask, count, s)
 }

@@ -15,8 +15,9 @@ const (
 	encLine                       // row i is lane i, plus param*i
 	encSparse                     // row positions[j] is lane j, and the others are param
 	encRuns                       // the rows from positions[j] up to the next position are lane j
-	encDictionary                 // row i is the entry that lane i numbers; entries ascend
+	encDictionary                 // row i is the lane that code i numbers
 	encFloat                      // row i has the bits of lane i; with no lanes, those of base
+	encMasked                     // the jth row that the mask marks is lane j, and the others are param
 	encodingCount
 )
 
@@ -25,14 +26,17 @@ const (
 //	+--------+--------+---------+----------+----------+-----------+-------------+
 //	| min:8B | max:8B | base:8B | scale:8B | param:8B | offset:8B | checksum:8B |
 //	+--------+-+------+---+-----+-------+--+-------+--+----------++--------+----+
-//	| nulls:2B | count:2B | encoding:1B | width:1B | exponent:1B | zero:1B |
+//	| nulls:2B | count:2B | encoding:1B | width:1B | exponent:1B | bits:1B |
 //	+----------+----------+-------------+----------+-------------+---------+
 //
 // The checksum covers the payload at offset, whose parts are padded to 8 bytes:
 //
 //	+-------+------------------------------------------+----------+
-//	| lanes | positions:2B*count, or entries:8B*count  | validity |
+//	| lanes | positions:2B*count, or a mask, or codes  | validity |
 //	+-------+------------------------------------------+----------+
+//
+// If count is zero there is a lane for each row, and otherwise count of them. A
+// mask has a bit for each row. Codes are lanes too, of [block.codePacking].
 //
 // There are validity bits only if some rows are NULL and some are not. A NULL
 // row holds the value of a neighbour, so that it costs no bits or runs.
@@ -67,7 +71,7 @@ func (b *block) appendEntry(dst []byte) []byte {
 	dst = appendWords(dst, uint64(b.min), uint64(b.max), uint64(b.base), uint64(b.scale), uint64(b.param), uint64(b.offset), b.checksum)
 	dst = le.AppendUint16(dst, uint16(b.nulls))
 	dst = le.AppendUint16(dst, uint16(b.count))
-	return append(dst, byte(b.encoding), b.width, b.exponent, 0)
+	return append(dst, byte(b.encoding), b.width, b.exponent, b.bits)
 }
 
 func (b *block) readEntry(entry []byte) {
@@ -75,35 +79,39 @@ func (b *block) readEntry(entry []byte) {
 	b.min, b.max, b.base, b.scale, b.param = word(0), word(1), word(2), word(3), word(4)
 	b.offset, b.checksum = int(word(5)), uint64(word(6))
 	b.nulls, b.count = int(le.Uint16(entry[56:])), int(le.Uint16(entry[58:]))
-	b.encoding, b.width, b.exponent = encoding(entry[60]), entry[61], entry[62]
+	b.encoding, b.width, b.exponent, b.bits = encoding(entry[60]), entry[61], entry[62], entry[63]
 }
 
 // plausible reports whether a writer could have made the entry.
 func (b *block) plausible() bool {
 	return b.encoding < encodingCount && b.width <= 64 && b.width == widthOf(b.maxLane()) && b.scale != 0 &&
+		(b.bits == b.width || b.bits > 0 && b.striped() && b.count == 0 && b.rows == vec.BatchRows) &&
 		b.nulls <= b.rows && b.count <= b.rows && b.offset%alignment == 0 && int(b.exponent) < len(powersOfTen)
 }
 
 func (b *block) allNull() bool { return b.nulls == b.rows }
 
-func (b *block) hasPositions() bool { return b.encoding == encSparse || b.encoding == encRuns }
-
 func (b *block) laneCount() int {
-	if b.hasPositions() {
+	if b.count > 0 {
 		return b.count
 	}
 	return b.rows
 }
 
 // listWords returns the words that count lanes and their positions take.
-func (b *block) listWords(count int) int { return b.words(count) + (count+3)/4 }
+func (b *block) listWords(count int) int { return b.whole().words(count) + (count+3)/4 }
 
 // valueWords returns the payload's length without its validity bits.
 func (b *block) valueWords() int {
-	if b.hasPositions() {
+	switch b.encoding {
+	case encSparse, encRuns:
 		return b.listWords(b.count)
+	case encMasked:
+		return b.maskedWords(b.count)
+	case encDictionary:
+		return b.dictionaryWords(b.count)
 	}
-	return b.words(b.rows) + b.count
+	return b.words(b.rows)
 }
 
 func (b *block) payloadWords() int {
@@ -124,8 +132,6 @@ func (p payload) lanes() lanes { return lanes{p.packing, p.data, p.laneCount()} 
 func (p payload) extra() []uint64 { return p.data[p.words(p.laneCount()):] }
 
 func (p payload) positions() []uint16 { return vec.View[uint16](p.extra())[:p.count] }
-
-func (p payload) entries() []int64 { return vec.View[int64](p.extra())[:p.count] }
 
 var noRows blockMask
 

@@ -14,11 +14,16 @@
 // A series key gets a list of each value's rows, for [Matcher.RowLists], and an
 // identifier gets Bloom filters, for [Reader.Zones]. [Write] decides by the data.
 //
+// Much text is packed: each entry is a prefix of the one before and codes for
+// the rest, and can be decoded alone. While [Reader.Cached] is held and memory
+// allows, text that is much used is also kept unpacked, and read as raw text is.
+//
 // [Open] checks only the metadata. A block or a page of text is checked before
 // its first use and then never again, so a [Reader] is worth keeping.
 //
 // A Reader and its Matchers are safe for concurrent use. A [Scratch] or a
-// [Buffers] belongs to one goroutine. Text that a Reader hands out points into
-// its [Source], and is valid for as long as that is. If the Source is a
-// mapping, the caller guards against faults.
+// [Buffers] belongs to one goroutine. Text that a Reader hands out may point into
+// its [Source] or its cached block, and is valid no longer than those are.
+// Callers run under guard.Run, which reports both a fault in a mapping and damage
+// that a [vec.Dictionary] finds.
 package column

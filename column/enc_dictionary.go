@@ -1,111 +1,128 @@
 package column
 
 import (
-	"slices"
+	"math/bits"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
-// maxEntries is the most entries that 8-bit lanes can number.
-const maxEntries = 256
+const (
+	// A dictionary must save a quarter of a block, and dictionaryGain bits on
+	// each row, since a look-up is several times slower than widening a lane.
+	dictionaryGain = 5
+	// dictionaryRest is how many blocks do without after one has tried in vain.
+	dictionaryRest = 7
+)
 
-// distinctInts numbers a block's values in the order of their first rows.
+// codePacking returns how a block stores codes for count lanes.
+func (b *block) codePacking(count int) packing {
+	last := uint64(max(count-1, 2))
+	return packing{0, 1, widthOf(last), uint8(bits.Len64(last))}.over(b.rows)
+}
+
+// dictionaryWords returns the words that count lanes and the rows' codes take.
+func (b *block) dictionaryWords(count int) int {
+	return b.whole().words(count) + b.codePacking(count).words(b.rows)
+}
+
+func (p payload) codes() lanes { return lanes{p.codePacking(p.count), p.extra(), p.rows} }
+
+// distinctInts numbers a block's values in the order of their first rows. Two
+// values with one hash may each get several numbers, which costs less space
+// than probing would time.
 type distinctInts struct {
-	slots  [1 << distinctBits]uint16 // an entry's number plus one, or zero
-	values [maxEntries]int64
-	count  int
-	ids    [vec.BatchRows]uint8
+	slots  [1 << 16]uint16 // the number last given to a value with this hash
+	values [vec.BatchRows]int64
+	ids    [vec.BatchRows]int64
 }
 
-// distinctBits leaves the table empty enough for the first probe to decide.
-const distinctBits = 12
-
-// collect reports whether there are at most limit distinct values.
-func (d *distinctInts) collect(values []int64, limit int) bool {
-	clear(d.slots[:])
-	d.count = 0
-	for i, x := range values {
-		slot := spread(x) >> (64 - distinctBits)
-		for d.slots[slot] != 0 && d.values[uint8(d.slots[slot]-1)] != x {
-			slot = (slot + 1) % uint64(len(d.slots))
+// collect returns the values by number, or nil once they are too many to fit.
+func (d *distinctInts) collect(values []int64, fits func(count int) bool) []int64 {
+	const last, checkRows = vec.BatchRows - 1, 256
+	count := uint64(0)
+	for lo := 0; lo < len(values); lo += checkRows {
+		for i, x := range values[lo:min(lo+checkRows, len(values))] {
+			// A slot that an earlier block left fails one of these tests.
+			slot := &d.slots[spread(x)>>48]
+			id := uint64(*slot)
+			_, fresh := bits.Sub64(0, uint64(d.values[id&last]^x)|(count-1-id)>>63, 0)
+			id ^= (id ^ count) & -fresh
+			d.values[count&last], d.ids[(lo+i)&last], *slot = x, int64(id), uint16(id)
+			count += fresh
 		}
-		if d.slots[slot] == 0 {
-			if d.count == limit {
-				return false
-			}
-			d.values[d.count] = x
-			d.count++
-			d.slots[slot] = uint16(d.count)
+		if !fits(int(count)) {
+			return nil
 		}
-		d.ids[i] = uint8(d.slots[slot] - 1)
 	}
-	return true
+	return d.values[:count]
 }
 
-// encodeDictionary uses a dictionary if that at least halves the block. Lanes
-// of 16 bits are left alone, as widening them is faster than a look-up.
-func (e *encoder) encodeDictionary(b *block, values []int64) (payload, bool) {
-	if b.width < 32 {
+// encodeDictionary uses a dictionary if that gains enough on so many words.
+func (e *encoder) encodeDictionary(b *block, values []int64, words int) (payload, bool) {
+	limit := min(words*3/4, words-dictionaryGain*vec.MaskWords(b.rows))
+	fits := func(count int) bool { return b.dictionaryWords(count) <= limit }
+	if e.rest > 0 || !fits(2) {
+		e.rest = max(e.rest-1, 0)
 		return payload{}, false
 	}
 	if e.distinct == nil {
 		e.distinct = new(distinctInts)
 	}
-	d, codes := e.distinct, packing{scale: 1, width: 8}
-	limit := min(maxEntries, b.words(b.rows)/2-codes.words(b.rows))
-	if limit <= 0 || !d.collect(values, limit) {
+	entries := e.distinct.collect(values, fits)
+	if entries == nil {
+		e.rest = dictionaryRest
 		return payload{}, false
 	}
-	b.encoding, b.packing, b.count = encDictionary, codes, d.count
-	p := e.allocate(b)
-	entries := p.entries()
-	copy(entries, d.values[:])
-	slices.Sort(entries)
-	var ranks [maxEntries]uint8
-	for id, x := range d.values[:d.count] {
-		rank, _ := slices.BinarySearch(entries, x)
-		ranks[id] = uint8(rank)
-	}
-	lookUp(p.lanes().u8(), ranks[:], d.ids[:b.rows])
+	b.packing, b.count = b.whole(), len(entries)
+	p := e.store(b, encDictionary, entries)
+	e.pack(p.codes(), e.distinct.ids[:b.rows])
 	return p, true
 }
 
-func decodeDictionary[D asm.Wide](dst []D, p payload) {
-	var entries [maxEntries]D
-	for j, x := range p.entries() {
-		entries[j] = D(x)
+func decodeDictionary[D asm.Wide](dst []D, p payload, s *Scratch) {
+	entries := laneValues[D](p, s)
+	if codes := p.codes().unstriped(s); codes.width == 8 {
+		lookUp(dst, entries, codes.u8())
+	} else {
+		lookUp(dst, entries, codes.u16())
 	}
-	lookUp(dst, entries[:], p.lanes().u8())
 }
 
 func pickDictionary[D asm.Wide](dst []D, p payload, rows []uint32) {
-	entries, codes := p.entries(), p.lanes().u8()
+	entries, codes := p.lanes(), p.codes()
 	dst = dst[:len(rows)]
 	for i, row := range rows {
-		dst[i] = D(entries[codes[row]])
+		dst[i] = D(entries.at(int(codes.at(int(row)))))
 	}
 }
 
+// matchDictionary tests the entries, and then looks for the codes of those that
+// pass or of those that fail, whichever are fewer.
 func matchDictionary(dst vec.Mask, p payload, set *intSet, s *Scratch) {
-	entries := p.entries()
-	if set.values == nil {
-		first, end := sortedSpan(entries, set.lo, set.hi)
-		p.lanes().matchRange(dst, int64(first), int64(end-1), s)
-		return
+	var room blockMask
+	sought := room.over(p.count)
+	p.lanes().match(sought, set, s)
+	count := asm.Count(sought)
+	inverse := count > p.count/2
+	if inverse {
+		asm.Not(sought, p.count)
+		count = p.count - count
 	}
-	var wanted [maxEntries / 64]uint64
-	plainLanes(entries).match(wanted[:vec.MaskWords(len(entries))], set, s)
-	if asm.Count(wanted[:]) > shortList {
-		p.lanes().matchBits(dst, wanted[:], s)
-		return
-	}
-	var room [shortList]int64
-	codes := room[:0]
-	for code := range entries {
-		if vec.Mask(wanted[:]).Get(code) {
-			codes = append(codes, int64(code))
+	switch {
+	case count == 0:
+		clear(dst)
+	case count > shortList:
+		p.codes().unstriped(s).matchBits(dst, sought, s)
+	default:
+		var room [shortList]int64
+		s.marked = asm.Rows(s.marked, sought)
+		for i, code := range s.marked {
+			room[i] = int64(code)
 		}
+		p.codes().unstriped(s).matchList(dst, room[:count], s)
 	}
-	p.lanes().matchList(dst, codes, s)
+	if inverse {
+		asm.Not(dst, p.rows)
+	}
 }

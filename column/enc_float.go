@@ -20,13 +20,16 @@ func (e *encoder) encodeFloats(b *block, values []float64) payload {
 
 func (e *encoder) chooseFloats(b *block, values []float64) payload {
 	bits := vec.View[int64](values)
-	if lo, hi := asm.MinMaxInts(bits, nil); lo == hi {
+	lo, hi := asm.MinMaxInts(bits, nil)
+	if lo == hi {
 		b.packing = packing{base: lo, scale: 1}
 		return e.store(b, encFloat, nil)
 	}
 	plain := block{rows: b.rows, nulls: b.nulls, encoding: encFloat, packing: unpacked}
 	if fitFloat32(values) {
-		plain.width = 32
+		plain.width, plain.bits = 32, 32
+	} else if near := narrowest(lo, hi, 1, b.rows); near.width == 64 {
+		plain.packing = near // floats of like size begin with the same bits
 	}
 	e.decimals = vec.Sized(e.decimals, len(values))
 	if exponent, ok := toDecimals(e.decimals, values); ok {
@@ -115,7 +118,7 @@ func readFloats(dst []float64, p payload, rows []uint32, s *Scratch) {
 // floats returns all the block's rows, for reading until s is next used.
 func (p payload) floats(s *Scratch) []float64 {
 	if p.encoding == encFloat && p.width == 64 {
-		return vec.View[float64](p.data)[:p.rows]
+		return vec.View[float64](p.lanes().unstriped(s).data)[:p.rows]
 	}
 	dst := vec.View[float64](s.rowInts(p.rows))
 	readFloats(dst, p, nil, s)

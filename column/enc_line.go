@@ -5,9 +5,13 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
+// lineGain is the bits that a line must save on each row, since filters cannot
+// run on its lanes.
+const lineGain = 3
+
 // fitLine returns the packing of the values' distances from the line through
-// the first and the last, and leaves the distances in e.values. If they are no
-// narrower than the values, it returns b's own packing.
+// the first and the last, and leaves the distances in e.values. Unless they are
+// enough narrower than the values, it returns b's own packing and no slope.
 func (e *encoder) fitLine(b *block, values []int64, step uint64) (_ packing, slope int64) {
 	last := len(values) - 1
 	slope = (values[last] - values[0]) / int64(step) / int64(last) * int64(step)
@@ -20,7 +24,7 @@ func (e *encoder) fitLine(b *block, values []int64, step uint64) (_ packing, slo
 		distance := values[i] - slope*int64(i)
 		lo, hi = min(lo, distance), max(hi, distance)
 	}
-	if narrowest(lo, hi, step).width >= b.width {
+	if narrowest(lo, hi, step, b.rows).bits+lineGain > b.bits {
 		return b.packing, 0
 	}
 
@@ -29,11 +33,12 @@ func (e *encoder) fitLine(b *block, values []int64, step uint64) (_ packing, slo
 		e.values[i] = x - slope*int64(i)
 	}
 	lo, hi = asm.MinMaxInts(e.values, nil)
-	line := narrowest(lo, hi, commonDivisor(e.values, lo, hi))
+	line := narrowest(lo, hi, commonDivisor(e.values, lo, hi), b.rows)
 	if line.width == 1 {
-		line.width = 8 // no kernel adds a slope to bits
+		line.width = 8 // no kernel adds a slope to a mask
+		line = line.over(b.rows)
 	}
-	if line.width >= b.width {
+	if line.width == 64 || line.bits+lineGain > b.bits {
 		return b.packing, 0
 	}
 	return line, slope

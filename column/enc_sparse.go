@@ -7,9 +7,23 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// rowsPerException bounds a sparse block's exceptions. With more, placing them
-// would take longer than reading a lane for every row.
-const rowsPerException = 8
+// rowsPerException bounds a sparse block's exceptions. With more, their positions
+// would be larger than a mask.
+const rowsPerException = 16
+
+// exceptions is the rows of a block that lack its usual value.
+type exceptions struct {
+	usual int64
+	rows  vec.Mask
+	count int
+}
+
+func findExceptions(values []int64, room *blockMask) exceptions {
+	usual, rows := commonestSample(values), room.over(len(values))
+	asm.Range(rows, vec.View[uint64](values), uint64(usual), uint64(usual))
+	asm.Not(rows, len(values))
+	return exceptions{usual, rows, asm.Count(rows)}
+}
 
 // commonestSample returns the value of most rows, if there is one, by a
 // majority vote among a few of them.
@@ -66,7 +80,7 @@ func matchSparse(dst vec.Mask, p payload, set *intSet, s *Scratch) {
 }
 
 // flipRows flips the bit of row positions[j] for each j in which.
-func flipRows(dst vec.Mask, positions []uint16, which vec.Mask) {
+func flipRows[I uint16 | uint32](dst vec.Mask, positions []I, which vec.Mask) {
 	for w, word := range which {
 		for ; word != 0; word &= word - 1 {
 			row := positions[w<<6+bits.TrailingZeros64(word)]

@@ -8,10 +8,12 @@ import (
 // encoder chooses each block's encoding and builds its payload.
 type encoder struct {
 	data      []uint64 // the payload
+	whole     []uint64 // lanes that are yet to be striped
 	values    []int64  // what the lanes hold, where that is not the rows
 	decimals  []int64
 	positions []uint32
 	distinct  *distinctInts
+	rest      int // the blocks that will not try a dictionary
 }
 
 // listGain is how many times smaller sparse or runs must make a block. They
@@ -29,16 +31,21 @@ func (e *encoder) allocate(b *block) payload {
 func (e *encoder) store(b *block, enc encoding, values []int64) payload {
 	b.encoding = enc
 	p := e.allocate(b)
-	p.lanes().pack(values)
+	e.pack(p.lanes(), values)
 	return p
 }
 
-// storeList is store for the rows at e.positions alone.
-func (e *encoder) storeList(b *block, enc encoding, values []int64) payload {
-	b.count = len(e.positions)
+// storeChosen is store for the rows at e.positions alone.
+func (e *encoder) storeChosen(b *block, enc encoding, values []int64) payload {
+	b.packing, b.count = b.whole(), len(e.positions)
 	e.values = vec.Sized(e.values, b.count)
 	lookUp(e.values, values, e.positions)
-	p := e.store(b, enc, e.values)
+	return e.store(b, enc, e.values)
+}
+
+// storeList is storeChosen with a list of the positions.
+func (e *encoder) storeList(b *block, enc encoding, values []int64) payload {
+	p := e.storeChosen(b, enc, values)
 	stored := p.positions()
 	for j, row := range e.positions {
 		stored[j] = uint16(row)
@@ -50,45 +57,46 @@ func (e *encoder) storeList(b *block, enc encoding, values []int64) payload {
 func (e *encoder) encodeInts(b *block, values []int64) payload {
 	b.min, b.max = asm.MinMaxInts(values, nil)
 	step := commonDivisor(values, b.min, b.max)
-	b.packing = narrowest(b.min, b.max, step)
+	b.packing = narrowest(b.min, b.max, step, b.rows)
 	switch b.width {
 	case 0:
 		return e.store(b, encConstant, nil)
 	case 1:
 		return e.store(b, encOffset, values)
 	}
+	var room blockMask
+	odd := findExceptions(values, &room)
 	line, slope := e.fitLine(b, values, step)
-	if p, ok := e.encodeList(b, values, line.words(b.rows)/listGain); ok {
+	if p, ok := e.encodeList(b, values, odd, min(line.whole().words(b.rows)/listGain, line.words(b.rows))); ok {
 		return p
 	}
-	if line.width < b.width {
+	if slope != 0 {
 		b.packing, b.param = line, slope
 		return e.store(b, encLine, e.values)
 	}
-	if p, ok := e.encodeDictionary(b, values); ok {
+	best, masked := b.words(b.rows), b.paysToMask(odd.count)
+	if masked {
+		best = b.maskedWords(odd.count)
+	}
+	if p, ok := e.encodeDictionary(b, values, best); ok {
 		return p
+	}
+	if masked {
+		return e.storeMasked(b, values, odd)
 	}
 	return e.store(b, encOffset, values)
 }
 
 // encodeList uses sparse or runs, if either takes no more than limit words.
-func (e *encoder) encodeList(b *block, values []int64, limit int) (payload, bool) {
-	var changeRoom, exceptionRoom blockMask
-	changes := changeRoom.over(b.rows - 1)
+func (e *encoder) encodeList(b *block, values []int64, odd exceptions, limit int) (payload, bool) {
+	var room blockMask
+	changes := room.over(b.rows - 1)
 	asm.EqualInts(changes, values[1:], values)
 	asm.Not(changes, b.rows-1)
 	runs := asm.Count(changes) + 1
-	if runs > 2*(b.rows/rowsPerException)+1 {
-		return payload{}, false
-	}
-
-	usual := commonestSample(values)
-	exceptions := exceptionRoom.over(b.rows)
-	asm.Range(exceptions, vec.View[uint64](values), uint64(usual), uint64(usual))
-	asm.Not(exceptions, b.rows)
-	if count := asm.Count(exceptions); count <= min(runs, b.rows/rowsPerException) && b.listWords(count) <= limit {
-		b.param = usual
-		e.positions = asm.Rows(e.positions, exceptions)
+	if odd.count <= min(runs, b.rows/rowsPerException) && b.listWords(odd.count) <= limit {
+		b.param = odd.usual
+		e.positions = asm.Rows(e.positions, odd.rows)
 		return e.storeList(b, encSparse, values), true
 	}
 	if runs <= b.rows/rowsPerRun && b.listWords(runs) <= limit {

@@ -69,6 +69,10 @@ const (
 	tagDictionary                // paged: a vec.Header for each code, ascending
 	tagHeaders                   // paged: a vec.Header for each row
 	tagHeap                      // paged: the long values, in their headers' order
+	tagSymbols                   // paged: the asm.Symbols of packed text
+	tagPacked                    // paged: the groups of packed text, drawn at [group]
+	tagCodeGroups                // paged: where the groups lie, if they have a text for each code, ascending
+	tagRowGroups                 // paged: where the groups lie, if they have a text for each row
 	tagCount
 
 	// tagOptional marks a section, such as an index, that a reader which does

@@ -3,6 +3,7 @@ package column
 import (
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -13,12 +14,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/vec"
 )
 
-// assertBytes compares a stored column with a dump, in which | pads to 64 bytes.
-func assertBytes(t *testing.T, v *vec.Vector, dump string) {
-	var want []byte
+// undump returns the bytes of a dump, in which | pads to 64 bytes.
+func undump(t *testing.T, dump string) (want []byte) {
 	for _, field := range strings.Fields(regexp.MustCompile("#.*").ReplaceAllString(dump, "")) {
 		if field == "|" {
 			want = append(want, make([]byte, -len(want)&63)...)
@@ -28,8 +29,12 @@ func assertBytes(t *testing.T, v *vec.Vector, dump string) {
 		require.NoError(t, err)
 		want = append(want, part...)
 	}
+	return want
+}
+
+func assertBytes(t *testing.T, v *vec.Vector, dump string) {
 	got, _ := encoded(t, v)
-	assert.Equal(t, hex.Dump(want), hex.Dump(got))
+	assert.Equal(t, hex.Dump(undump(t, dump)), hex.Dump(got))
 }
 
 func TestStoredNumbers(t *testing.T) {
@@ -45,13 +50,30 @@ func TestStoredNumbers(t *testing.T) {
 		0000000000000000        # param
 		0000000000000000        # offset
 		157a22ff27b7b500        # checksum
-		0100 0000 01 08 00 00   # 1 NULL, no count, encOffset, 8 bits, no exponent
-		0100000000000000 4000000000000000 4000000000000000 6d1f09e8c77a10be # section: directory
+		0100 0000 01 08 00 08   # 1 NULL, no count, encOffset, 8 wide, no exponent, 8 bits
+		0100000000000000 4000000000000000 4000000000000000 d76bda435f3ce047 # section: directory
 		7473434c 01000000       # footer: magic, version
 		05000000 01000000       # LONG, 1 section
 		0400000000000000        # 4 rows
-		bd8119782a33dedc        # checksum
+		8fdd5b109fad2ffd        # checksum
 	`)
+}
+
+func TestStoredMaskAndDictionary(t *testing.T) {
+	payload := func(values ...int64) string {
+		r := stored(t, &vec.Vector{Type: vec.Long, Ints: values})
+		p, err := r.load(0)
+		require.NoError(t, err)
+		return hex.Dump(vec.View[byte](p.data))
+	}
+	assert.Equal(t, hex.Dump(undump(t, `
+		01 09 02 c8 03 04 0000  # lanes, from 0
+		aa0a000000000000        # the mask of their rows
+	`)), payload(append([]int64{0, 1, 0, 9, 0, 2, 0, 200, 0, 3, 0, 4}, make([]int64, 52)...)...))
+	assert.Equal(t, hex.Dump(undump(t, `
+		0100000000000000 0000000000000040 0200000000000000 # lanes
+		00 01 02 00 01 02 00 01 02 00 01 02 00000000       # codes
+	`)), payload(slices.Repeat([]int64{1, 1 << 62, 2}, 4)...))
 }
 
 func TestStoredText(t *testing.T) {
@@ -71,15 +93,26 @@ func TestStoredText(t *testing.T) {
 		0000000000000000 0100000000000000   # base 0, scale 1
 		0000000000000000 0000000000000000   # param, offset
 		3d59c2d52d0bbe89                    # checksum
-		0000 0000 01 01 00 00               # encOffset, 1 bit
+		0000 0000 01 01 00 01               # encOffset, 1 bit
 		0000000000000000 0000000000000000 0000000000000000 0000000000000000 # padding
 		0300000000000000 4000000000000000 2000000000000000 0000000000000000 # section: dictionary
 		0500000000000000 c000000000000000 0d00000000000000 0000000000000000 # section: heap
 		0200000000000000 4001000000000000 1200000000000000 95542aaa19476528 # section: bounds
-		0100000000000000 8001000000000000 4000000000000000 2bf950609f872b2a # section: directory
+		0100000000000000 8001000000000000 4000000000000000 fcadb8b60452708a # section: directory
 		7473434c 01000000 0c000000 04000000 # footer: magic, version, SYMBOL, 4 sections
-		0300000000000000 ffe72b00a1b54925   # 3 rows, checksum
+		0300000000000000 18c6c5786337420f   # 3 rows, checksum
 	`)
+}
+
+// readText reads rows of the first block, and any text that they have.
+func readText(r *Reader, dst *vec.Vector, rows []uint32) error {
+	return guard.Run(func() error {
+		err := r.Read(dst, 0, rows, new(Scratch))
+		if err == nil {
+			dst.Flat(new(vec.Vector))
+		}
+		return err
+	})
 }
 
 // readAll returns a column's rows, by the path that checks least.
@@ -91,7 +124,7 @@ func readAll(data []byte) ([]vec.Value, error) {
 	var values []vec.Value
 	var got vec.Vector
 	for row := range uint32(r.Stats().Rows) {
-		if err := r.Read(&got, 0, []uint32{row}, new(Scratch)); err != nil {
+		if err := readText(r, &got, []uint32{row}); err != nil {
 			return nil, errors.Join(err, r.Verify())
 		}
 		values = append(values, got.Value(0))
@@ -126,27 +159,40 @@ func TestDamageIsNeverAnAnswer(t *testing.T) {
 	}
 }
 
+func sectionOf(t *testing.T, data []byte, which tag) []byte {
+	foot, err := (&file{local(data), data}).readFooter()
+	require.NoError(t, err)
+	require.True(t, foot.has(which))
+	return data[foot.sections[which].offset:][:foot.sections[which].length]
+}
+
 func TestTextIsCheckedByThePage(t *testing.T) {
-	for _, typ := range []vec.Type{vec.Varchar, vec.Symbol} {
-		v := vec.New(typ)
+	for i, typ := range []vec.Type{vec.Varchar, vec.Symbol, vec.Varchar, vec.Symbol} {
+		v, rng, packed := vec.New(typ), seeded(1), i >= 2
+		letters, holder := 256, tagHeap
+		if packed {
+			letters, holder = 4, tagPacked
+		}
 		for i := range 3000 {
-			v.AppendText([]byte(strings.Repeat("x", 200) + url(i)))
+			v.AppendText(fmt.Appendf(nil, "%04d%s", i, noise(rng, 200, letters)))
 		}
 		data, _ := encoded(t, v)
-		last := v.Value(2999)
-		data[strings.Index(string(data), last.Text)] ^= 1
+		last, text := v.Value(2999), sectionOf(t, data, holder)
+		text[len(text)-1] ^= 1
 		r, s, got := open(t, local(data)), new(Scratch), new(vec.Vector)
 
-		require.NoError(t, r.Read(got, 0, []uint32{0}, s))
+		require.NoError(t, readText(r, got, []uint32{0}))
 		assert.Equal(t, v.Value(0), got.Value(0))
-		requireCorrupt(t, r.Read(got, 0, []uint32{2999}, s))
-		requireCorrupt(t, r.Read(got, 0, nil, s))
+		requireCorrupt(t, readText(r, got, []uint32{2999}))
+		requireCorrupt(t, readText(r, got, nil))
 		m, err := r.Compile(Test{In: []vec.Value{last}})
 		if err == nil {
 			err = m.Match(make(vec.Mask, blockWords), 0, s)
 		}
 		requireCorrupt(t, err)
 		if d := r.Dictionary(); d != nil {
+			require.NoError(t, r.Read(got, 0, nil, s), "codes need no text")
+			requireCorrupt(t, guard.Run(func() error { d.At(2999); return nil }))
 			requireCorrupt(t, d.Slice(got, 0, d.Len()))
 		}
 		requireCorrupt(t, r.Verify())

@@ -96,12 +96,26 @@ func (p payload) appendAddresses(dst []uintptr, rows []uint32) []uintptr {
 	if len(p.data) == 0 || len(rows) >= prefetchRows {
 		return dst
 	}
-	start := asm.Address(&p.data[0])
-	if p.hasPositions() {
-		return append(dst, start, start+uintptr(8*len(p.data)-1))
+	switch p.encoding {
+	case encSparse, encRuns, encMasked:
+		return append(dst, asm.Address(&p.data[0]), asm.Address(&p.data[len(p.data)-1]))
+	case encDictionary:
+		return p.codes().appendAddresses(dst, rows)
 	}
+	return p.lanes().appendAddresses(dst, rows)
+}
+
+func (l lanes) appendAddresses(dst []uintptr, rows []uint32) []uintptr {
+	start := asm.Address(&l.data[0])
 	for _, row := range rows {
-		dst = append(dst, start+uintptr(row)*uintptr(p.width)/8)
+		if !l.striped() {
+			dst = append(dst, start+uintptr(row)*uintptr(l.width)/8)
+			continue
+		}
+		word, skip := asm.StripedPlace(int(l.width), int(l.bits), int(row))
+		if dst = append(dst, start+8*uintptr(word)); skip+uint(l.bits) > uint(l.width) {
+			dst = append(dst, start+8*uintptr(word+asm.StripeWords))
+		}
 	}
 	return dst
 }

@@ -10,13 +10,38 @@ import (
 // packing maps a lane to the integer base + scale*lane. Lanes and scale are
 // unsigned, so lanes are in their integers' order. Lanes of 64 bits are the
 // exception: they are the integers themselves.
+//
+// Kernels work on lanes of a whole width. A full block's lanes may be stored in
+// fewer bits, as [asm.PackStripes] has them, and are then unpacked for the
+// kernels. Striped lanes of 64 bits do count from base.
 type packing struct {
 	base, scale int64
 	width       uint8 // in bits: 0, 1, 8, 16, 32 or 64
+	bits        uint8 // that a lane takes as stored
 }
 
 // unpacked is the packing of plain int64s.
-var unpacked = packing{scale: 1, width: 64}
+var unpacked = packing{scale: 1, width: 64, bits: 64}
+
+func (p packing) striped() bool { return p.bits < p.width }
+
+// whole returns the packing of p's lanes when they are not striped.
+func (p packing) whole() packing {
+	if p.width == 64 {
+		return unpacked
+	}
+	p.bits = p.width
+	return p
+}
+
+// over returns how n lanes are stored. Unpacking takes time, so they are striped
+// only if that saves an eighth.
+func (p packing) over(n int) packing {
+	if n == vec.BatchRows && p.bits <= p.width-p.width/8 {
+		return p
+	}
+	return p.whole()
+}
 
 // widthOf returns the narrowest width that holds a lane.
 func widthOf(lane uint64) uint8 {
@@ -36,7 +61,7 @@ func widthOf(lane uint64) uint8 {
 func (p packing) maxLane() uint64 { return 1<<p.width - 1 }
 
 // words returns the 64-bit words that n lanes take.
-func (p packing) words(n int) int { return vec.MaskWords(n * int(p.width)) }
+func (p packing) words(n int) int { return vec.MaskWords(n * int(p.bits)) }
 
 func (p packing) value(lane uint64) int64 { return p.base + p.scale*int64(lane) }
 
@@ -49,6 +74,20 @@ type lanes struct {
 
 func plainLanes(values []int64) lanes { return lanes{unpacked, vec.View[uint64](values), len(values)} }
 
+// unstriped returns l at its whole width, which lasts until s next unpacks any.
+func (l lanes) unstriped(s *Scratch) lanes {
+	if !l.striped() {
+		return l
+	}
+	var base uint64
+	if l.width == 64 {
+		base = uint64(l.base)
+	}
+	s.lanes = vec.Sized(s.lanes, l.whole().words(l.n))
+	asm.UnpackStripes(s.lanes, l.data, int(l.width), int(l.bits), base)
+	return lanes{l.whole(), s.lanes, l.n}
+}
+
 // zeroLanes stands in for lanes of no width, which so need no kernels.
 var zeroLanes [vec.BatchRows]uint8
 
@@ -59,7 +98,7 @@ func (l lanes) u8() []uint8 {
 	return vec.View[uint8](l.data)[:l.n]
 }
 
-func (l lanes) bits() vec.Mask { return l.data[:vec.MaskWords(l.n)] }
+func (l lanes) mask() vec.Mask { return l.data[:vec.MaskWords(l.n)] }
 func (l lanes) u16() []uint16  { return vec.View[uint16](l.data)[:l.n] }
 func (l lanes) u32() []uint32  { return vec.View[uint32](l.data)[:l.n] }
 func (l lanes) i64() []int64   { return vec.View[int64](l.data)[:l.n] }
@@ -69,16 +108,20 @@ func (l lanes) at(j int) int64 {
 	if l.width == 0 {
 		return l.base
 	}
+	if l.striped() {
+		return l.value(asm.StripedLane(l.data, int(l.width), int(l.bits), j))
+	}
 	bit := j * int(l.width)
 	return l.value(l.data[bit>>6] >> (bit & 63) & l.maxLane())
 }
 
 // widen sets dst[j] to integer j, plus slope*j. Lanes of 1 or 64 bits have no slope.
+// Like the other kernels, but for pick and at, it takes no striped lanes.
 func widen[D asm.Wide](dst []D, l lanes, slope int64) {
 	base, scale := D(l.base), D(l.scale)
 	switch l.width {
 	case 1:
-		asm.WidenBits(dst, l.bits(), base, scale)
+		asm.WidenBits(dst, l.mask(), base, scale)
 	case 0, 8:
 		asm.Widen(dst, l.u8(), base, scale, D(slope))
 	case 16:
@@ -92,12 +135,18 @@ func widen[D asm.Wide](dst []D, l lanes, slope int64) {
 
 // pick sets dst[i] to integer rows[i].
 func pick[D asm.Wide](dst []D, l lanes, rows []uint32) {
+	if l.striped() {
+		for i, row := range rows {
+			dst[i] = D(l.at(int(row)))
+		}
+		return
+	}
 	base, scale := D(l.base), D(l.scale)
 	switch l.width {
 	case 0:
 		fill(dst, base)
 	case 1:
-		pickBits(dst, l.bits(), rows, base, scale)
+		pickBits(dst, l.mask(), rows, base, scale)
 	case 8:
 		pickLanes(dst, l.u8(), rows, base, scale)
 	case 16:

@@ -67,7 +67,7 @@ func (r *Reader) Compile(t Test) (*Matcher, error) {
 	var err error
 	switch {
 	case r.dictionary != nil:
-		m.ints, err = r.text.codeSet(t)
+		m.ints, err = codeSet(r.text, t)
 	case r.text != nil:
 		m.text = newTextSet(t, r.stats)
 	default:
@@ -213,6 +213,8 @@ func matchInts(dst vec.Mask, p payload, set *intSet, s *Scratch) {
 		matchRuns(dst, p, set, s)
 	case encDictionary:
 		matchDictionary(dst, p, set, s)
+	case encMasked:
+		matchMasked(dst, p, set, s)
 	default:
 		p.rowLanes(s).match(dst, set, s)
 	}

@@ -69,7 +69,7 @@ func (l lanes) matchEither(dst vec.Mask, zero, one bool, s *Scratch) {
 	if zero == one {
 		clear(dst)
 	} else {
-		copy(dst, l.bits())
+		copy(dst, l.mask())
 	}
 	if zero {
 		asm.Not(dst, l.n)

@@ -28,6 +28,9 @@ func (m *Matcher) Cost(block int) int {
 // match. If they are few it reads only them.
 func (m *Matcher) Refine(mask vec.Mask, count, block int, s *Scratch) error {
 	b, set := &m.r.blocks[block], m.ints
+	if count == 0 {
+		return nil
+	}
 	if count*rowCost > m.Cost(block) || m.text != nil || m.judgeValues(b, &set) != Some {
 		var room blockMask
 		matches := room.over(b.rows)

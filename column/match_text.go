@@ -8,18 +8,18 @@ import (
 )
 
 // codeSet translates a test into the codes of a dictionary.
-func (t *texts) codeSet(test Test) (intSet, error) {
+func codeSet(t texts, test Test) (intSet, error) {
 	if test.In == nil {
-		first, err := t.boundary(test.Lo.Value, test.Lo.Open, 0)
+		first, err := boundary(t, test.Lo.Value, test.Lo.Open, 0)
 		if err != nil {
 			return emptySet, err
 		}
-		end, err := t.boundary(test.Hi.Value, !test.Hi.Open, len(t.headers))
+		end, err := boundary(t, test.Hi.Value, !test.Hi.Open, t.Len())
 		return intSet{lo: int64(first), hi: int64(end - 1)}, err
 	}
 	var codes []int64
 	for _, v := range test.In {
-		code, found, err := t.search(v.Text)
+		code, found, err := search(t, v.Text)
 		if err != nil {
 			return emptySet, err
 		}
@@ -31,11 +31,11 @@ func (t *texts) codeSet(test Test) (intSet, error) {
 }
 
 // boundary returns the first code from v on, or after v; and for NULL, otherwise.
-func (t *texts) boundary(v vec.Value, after bool, otherwise int) (int, error) {
+func boundary(t texts, v vec.Value, after bool, otherwise int) (int, error) {
 	if !v.Valid {
 		return otherwise, nil
 	}
-	code, found, err := t.search(v.Text)
+	code, found, err := search(t, v.Text)
 	if found && after {
 		code++
 	}
@@ -109,12 +109,13 @@ func (set *textSet) has(text string) bool {
 }
 
 // match marks those of the n entries from first that are in the set.
-func (set *textSet) match(dst vec.Mask, t *texts, first, n int, s *Scratch) error {
-	if err := t.needHeaders(first, first+n); err != nil {
+func (set *textSet) match(dst vec.Mask, t texts, first, n int, s *Scratch) error {
+	entries, err := t.span(&s.text, first, first+n)
+	if err != nil {
 		return err
 	}
 	var room blockMask
-	headers, undecided := vec.View[asm.Header](t.headers[first:first+n]), room.over(n)
+	headers, undecided := vec.View[asm.Header](entries), room.over(n)
 	switch {
 	case set.values == nil:
 		s.Kernels.add(opRange, formText)
@@ -128,11 +129,8 @@ func (set *textSet) match(dst vec.Mask, t *texts, first, n int, s *Scratch) erro
 		asm.RangeLengths(undecided, headers, set.shortest, set.longest)
 	}
 	s.codes = asm.Rows(s.codes, undecided)
-	if err := t.needEach(first, s.codes); err != nil {
-		return err
-	}
 	for _, row := range s.codes {
-		if set.has(vec.BytesString(t.headers[first+int(row)].Bytes(t.heap))) {
+		if set.has(vec.BytesString(entries[row].Bytes(s.text.Heap))) {
 			dst.Set(int(row))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -56,6 +57,15 @@ func open(t testing.TB, src Source) *Reader {
 	return r
 }
 
+// hold lets r keep its text unpacked.
+func hold(t testing.TB, r *Reader, pool *memory.Pool) *memory.Holder {
+	holder := new(memory.Holder)
+	holder.Hold(pool, r.Cached())
+	t.Cleanup(pool.Close)
+	t.Cleanup(holder.Release)
+	return holder
+}
+
 func stored(t testing.TB, v *vec.Vector) *Reader {
 	data, _ := encoded(t, v)
 	return open(t, local(data))
@@ -80,6 +90,10 @@ func checkAgainstModel(t *testing.T, rng *rand.Rand, v *vec.Vector) {
 	}
 	require.Equal(t, fmt.Sprint(written), fmt.Sprint(m.reader.Stats()))
 	m.check()
+	if m.reader.Cached() != nil {
+		hold(t, m.reader, memory.NewPool(1<<30))
+		m.check()
+	}
 }
 
 func (m *model) check() {

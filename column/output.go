@@ -92,3 +92,9 @@ func (p pagedSection) finish() {
 	p.alignFor(0)
 	p.put(p.pageSums)
 }
+
+func (o *output) putPaged(t tag, data []byte) {
+	p := o.startPaged(t)
+	p.add(data)
+	p.finish()
+}

@@ -44,26 +44,39 @@ func commonDivisor(values []int64, lo, hi int64) uint64 {
 	return max(common, 1)
 }
 
-// narrowest returns the packing for values from lo to hi that are multiples of
+// narrowest returns the packing for n values from lo to hi that are multiples of
 // step apart. It scales them only if that saves bits, since scaling costs time.
-func narrowest(lo, hi int64, step uint64) packing {
-	span := uint64(hi - lo)
-	switch width := widthOf(span / step); {
-	case width == 64:
-		return unpacked
-	case width == widthOf(span):
-		return packing{lo, 1, width}
-	default:
-		return packing{lo, int64(step), width}
+func narrowest(lo, hi int64, step uint64, n int) packing {
+	fit := func(step uint64) packing {
+		last := uint64(hi-lo) / step
+		return packing{lo, int64(step), widthOf(last), uint8(bits.Len64(last))}.over(n)
 	}
+	if scaled := fit(step); step == 1 || scaled.width < 64 && scaled.bits < fit(1).bits {
+		return scaled
+	}
+	return fit(1)
 }
 
 // pack stores the lanes of values.
+func (e *encoder) pack(l lanes, values []int64) {
+	if !l.striped() {
+		l.pack(values)
+		return
+	}
+	e.whole = vec.Sized(e.whole, l.whole().words(l.n))
+	if l.width == 64 {
+		subtract(e.whole, values, l.base)
+	} else {
+		lanes{l.whole(), e.whole, l.n}.pack(values)
+	}
+	asm.PackStripes(l.data, e.whole, int(l.width), int(l.bits))
+}
+
 func (l lanes) pack(values []int64) {
 	switch l.width {
 	case 1:
 		one := uint64(l.value(1))
-		asm.Range(l.bits(), vec.View[uint64](values), one, one)
+		asm.Range(l.mask(), vec.View[uint64](values), one, one)
 	case 8:
 		packLanes(l.u8(), values, l.packing)
 	case 16:
@@ -88,7 +101,7 @@ func packLanes[T asm.Narrow](dst []T, values []int64, p packing) {
 }
 
 // subtract is unrolled, because the loop costs more than its work.
-func subtract[T asm.Narrow](dst []T, values []int64, base int64) {
+func subtract[T asm.Lane](dst []T, values []int64, base int64) {
 	i := 0
 	for ; i+4 <= len(values); i += 4 {
 		d, v := (*[4]T)(dst[i:i+4]), (*[4]int64)(values[i:i+4])

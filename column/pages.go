@@ -40,6 +40,14 @@ func (p *pages) open(f *file, s section) (err error) {
 	return err
 }
 
+// slice checks and returns bytes lo to hi-1.
+func (p *pages) slice(lo, hi int) ([]byte, error) {
+	if err := p.need(lo, hi); err != nil {
+		return nil, err
+	}
+	return p.data[lo:hi], nil
+}
+
 // need checks the pages that hold bytes lo to hi-1.
 func (p *pages) need(lo, hi int) error {
 	if lo < 0 || lo > hi || hi > len(p.data) {
@@ -83,4 +91,13 @@ func (p *pages) needAll() error {
 			return err
 		}
 	}
+}
+
+func needAll(sections ...*pages) error {
+	for _, p := range sections {
+		if err := p.needAll(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

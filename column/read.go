@@ -20,9 +20,9 @@ func (r *Reader) Read(dst *vec.Vector, block int, rows []uint32, s *Scratch) err
 	case r.dictionary != nil:
 		dst.ResizeCoded(r.typ, r.dictionary, n)
 		readInts(dst.Codes, p, rows, s)
-		err = r.text.needEach(0, dst.Codes)
 	case r.text != nil:
-		err = r.text.read(dst, r.typ, block*vec.BatchRows, p.rows, rows)
+		err = readTexts(dst, r.text, block*vec.BatchRows, p.rows, rows)
+		dst.Type = r.typ
 	default:
 		dst.Resize(r.typ, n)
 		if len(dst.Floats) > 0 {
@@ -49,12 +49,14 @@ func readInts[D asm.Wide](dst []D, p payload, rows []uint32, s *Scratch) {
 	switch {
 	case rows == nil:
 		decode(dst, p, s)
-	case len(rows) >= p.manyRows():
+	case len(rows) < p.manyRows():
+		decodeRows(dst, p, rows)
+	case p.encoding == encOffset:
+		pick(dst, p.lanes().unstriped(s), rows)
+	default:
 		all := vec.View[D](s.rowInts(p.rows))[:p.rows]
 		decode(all, p, s)
 		lookUp(dst, all, rows)
-	default:
-		decodeRows(dst, p, rows)
 	}
 }
 
@@ -64,6 +66,10 @@ func (b *block) manyRows() int {
 	switch {
 	case b.encoding == encSparse:
 		return b.rows / 32
+	case b.encoding == encMasked || b.encoding == encDictionary:
+		return b.rows / 8
+	case b.striped():
+		return b.rows / 16
 	case b.encoding == encLine || b.width == 1:
 		return b.rows / 2
 	}
@@ -77,10 +83,12 @@ func decode[D asm.Wide](dst []D, p payload, s *Scratch) {
 	case encRuns:
 		decodeRuns(dst, p, s)
 	case encDictionary:
-		decodeDictionary(dst, p)
+		decodeDictionary(dst, p, s)
 		return
+	case encMasked:
+		decodeMasked(dst, p, s)
 	default:
-		widen(dst, p.lanes(), p.param)
+		widen(dst, p.lanes().unstriped(s), p.param)
 	}
 	if p.width < 64 {
 		s.Kernels.add(opWiden, p.form())
@@ -97,12 +105,14 @@ func decodeRows[D asm.Wide](dst []D, p payload, rows []uint32) {
 		pickRuns(dst, p, rows)
 	case encDictionary:
 		pickDictionary(dst, p, rows)
+	case encMasked:
+		pickMasked(dst, p, rows)
 	default:
 		pick(dst, p.lanes(), rows)
 	}
 }
 
-// laneValues returns the integers that a sparse block or one of runs lists.
+// laneValues returns the integers of a block that has count lanes.
 func laneValues[D asm.Wide](p payload, s *Scratch) []D {
 	s.listed = vec.Sized(s.listed, p.count)
 	values := vec.View[D](s.listed)[:p.count]
@@ -114,7 +124,7 @@ func laneValues[D asm.Wide](p payload, s *Scratch) []D {
 // are such, and otherwise decoded ones that last until s is next used.
 func (p payload) rowLanes(s *Scratch) lanes {
 	if p.encoding == encConstant || p.encoding == encOffset {
-		return p.lanes()
+		return p.lanes().unstriped(s)
 	}
 	ints := s.rowInts(p.rows)
 	decode(ints, p, s)

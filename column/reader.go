@@ -27,7 +27,7 @@ type Reader struct {
 	verified flags // by block
 	indexes  indexes
 
-	text       *texts         // a header for each code, or else for each row
+	text       texts          // an entry for each code, or else for each row
 	dictionary vec.Dictionary // of text, if it is by code
 }
 
@@ -169,5 +169,5 @@ func (r *Reader) Verify() error {
 	if err := r.verifyIndexes(); err != nil || r.text == nil {
 		return err
 	}
-	return r.text.needAll()
+	return r.text.verify()
 }

@@ -11,13 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/vec"
 )
 
 func TestEncodingChosen(t *testing.T) {
 	for _, s := range shapes {
 		b := stored(t, s.vector(seeded(1), 2*vec.BatchRows)).blocks[0]
-		assert.Equal(t, []int{int(s.encoding), int(s.width)}, []int{int(b.encoding), int(b.width)}, s.name)
+		assert.Equal(t, []int{int(s.encoding), int(s.bits)}, []int{int(b.encoding), int(b.bits)}, s.name)
 	}
 }
 
@@ -156,6 +157,9 @@ func TestScansDoNotAllocate(t *testing.T) {
 	for _, shape := range shapes {
 		v := shape.vector(seeded(1), vec.BatchRows)
 		r := stored(t, v)
+		if r.Cached() != nil {
+			hold(t, r, memory.NewPool(1<<30))
+		}
 		m, err := r.Compile(Test{In: []vec.Value{v.Value(1), v.Value(99), v.Value(999)}})
 		require.NoError(t, err)
 		var s Scratch

@@ -17,6 +17,9 @@ type Scratch struct {
 	ints   []int64  // a block's rows
 	listed []int64  // the lanes of a sparse block, or of runs
 	codes  []uint32 // lanes to look up, or the numbers of rows
+	lanes  []uint64 // those that were striped
+	marked []uint32 // the set bits of a mask
+	text   vec.Vector
 
 	chosen    []uint32 // the few rows of a block that are tested
 	keys      []int64  // their values

@@ -24,6 +24,7 @@ type Buffers struct {
 	encoder   encoder
 	indexer   indexer
 	coder     textCoder
+	packer    textPacker
 	blocks    []block
 	directory []byte
 	rows      []int64      // one block's
@@ -34,7 +35,7 @@ type Buffers struct {
 // bytes. Text may be flat, or coded by any dictionary.
 func Write(w io.Writer, v *vec.Vector, b *Buffers) (Stats, error) {
 	b.out.reset(w)
-	b.blocks = b.blocks[:0]
+	b.blocks, b.encoder.rest = b.blocks[:0], 0
 	var stats Stats
 	switch v.Type.Layout() {
 	case vec.TextLayout:

@@ -43,7 +43,7 @@ func (b *Buffers) writeCoded(v *vec.Vector) Stats {
 	stats := b.writeBlocks(v, codes)
 	b.indexInts(v, codes)
 	entries := &c.sorted
-	b.writeEntries(tagDictionary, entries)
+	b.writeEntries(tagDictionary, tagCodeGroups, entries)
 	if stats.Nulls < stats.Rows {
 		b.writeBounds(&stats, entries.Bytes(0), entries.Bytes(entries.Len()-1))
 	}
@@ -54,7 +54,7 @@ var zeros [vec.BatchRows]int64
 
 func (b *Buffers) writePlain(v *vec.Vector) Stats {
 	stats := b.writeBlocks(v, func(lo, hi int) []int64 { return zeros[:hi-lo] })
-	b.writeEntries(tagHeaders, v)
+	b.writeEntries(tagHeaders, tagRowGroups, v)
 	b.indexTexts(v)
 	if !b.Brief {
 		least, greatest := textBounds(v)
@@ -79,8 +79,17 @@ func textBounds(v *vec.Vector) (least, greatest []byte) {
 	return least, greatest
 }
 
-// writeEntries stores flat text as headers and a heap. NULLs become empty.
-func (b *Buffers) writeEntries(t tag, v *vec.Vector) {
+// writeEntries stores flat text, under the tag for the form that suits it.
+// NULLs become empty.
+func (b *Buffers) writeEntries(raw, packed tag, v *vec.Vector) {
+	if !b.Brief && b.packer.prepare(v) {
+		b.packer.write(&b.out, packed, v)
+	} else {
+		b.writeRaw(raw, v)
+	}
+}
+
+func (b *Buffers) writeRaw(t tag, v *vec.Vector) {
 	headers, heapBytes := b.out.startPaged(t), 0
 	for lo := 0; lo < len(v.Texts); lo += headersPerPage {
 		b.headers = append(b.headers[:0], v.Texts[lo:min(lo+headersPerPage, len(v.Texts))]...)

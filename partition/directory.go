@@ -13,6 +13,7 @@ import (
 
 	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/internal/mapping"
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/vfs"
 )
 
@@ -57,6 +58,8 @@ type DirectoryOptions struct {
 	FS       vfs.FS
 	Path     string
 	Identity Identity
+	// Memory, if not nil, has the room in which leases keep unpacked text.
+	Memory *memory.Pool
 	// LastFile is the highest ID used so far.
 	LastFile FileID
 	// MaxMappings, if not zero, replaces the default bound on mapped files.

@@ -11,6 +11,7 @@ import (
 	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/mapping"
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -19,6 +20,7 @@ import (
 type Lease struct {
 	dir    *Directory
 	holder *mapping.Holder
+	cached memory.Holder
 
 	mu        sync.Mutex
 	copies    map[*Column]*column.Reader // of columns that could not be mapped
@@ -35,7 +37,10 @@ type openColumn struct {
 func (d *Directory) NewLease() *Lease { return &Lease{dir: d, holder: d.mappings.NewHolder()} }
 
 // Release ends the use of the lease's readers.
-func (l *Lease) Release() { l.holder.Release() }
+func (l *Lease) Release() {
+	l.cached.Release()
+	l.holder.Release()
+}
 
 // ExplainFault words a fault in reading the lease's columns as corruption, and
 // names the file if one has changed.
@@ -49,6 +54,17 @@ func (l *Lease) ExplainFault(fault error) error {
 // Column returns the reader of a segment's column. A lease always gets the same
 // reader, and so the same dictionary, for a stored column.
 func (l *Lease) Column(s *Segment, id uint32, t vec.Type) (*column.Reader, error) {
+	r, err := l.reader(s, id, t)
+	if err != nil {
+		return nil, err
+	}
+	if cached, pool := r.Cached(), l.dir.options.Memory; cached != nil && pool != nil {
+		l.cached.Hold(pool, cached)
+	}
+	return r, nil
+}
+
+func (l *Lease) reader(s *Segment, id uint32, t vec.Type) (*column.Reader, error) {
 	c := s.column(id)
 	if c == nil {
 		return column.Absent(t, s.Rows), nil

@@ -94,7 +94,12 @@ func (w *workbench) count() error {
 }
 
 // load adds every row of a stored column, dead or not.
-func (w *workbench) load(ctx context.Context, r *column.Reader) error {
+func (w *workbench) load(ctx context.Context, r *column.Reader) (err error) {
+	if r.Cached() != nil { // a column that is about to be replaced is not worth keeping unpacked
+		if r, err = r.Reopen(); err != nil {
+			return err
+		}
+	}
 	dict := r.Dictionary()
 	if dict != nil {
 		if err := w.recode(dict); err != nil {

@@ -134,6 +134,7 @@ func (s *Store) adopt(c *catalog, sizes fileSizes) {
 		FS:          s.options.FS,
 		Path:        filepath.Join(s.dir, dataName),
 		Identity:    s.manifest.identity,
+		Memory:      s.options.Memory,
 		LastFile:    c.lastFile,
 		MaxMappings: s.options.maxMappings,
 	})

@@ -56,12 +56,14 @@ type Dictionary interface {
 	// Sorted reports whether the entries are distinct and ascending, so that
 	// codes compare as their text does.
 	Sorted() bool
-	// At returns an entry whose code came from a vector. Do not modify it.
+	// At returns an entry, which stays valid as long as the dictionary. Do not
+	// modify it. A damaged stored entry fails like a fault in its mapping: with a
+	// panic that guard.Run turns into an error.
 	At(code uint32) []byte
-	// Gather makes dst the flat text of codes that came from a vector.
+	// Gather makes dst the flat text of codes, valid until dst changes. It fails
+	// as At does.
 	Gather(dst *Vector, codes []uint32)
-	// Slice makes dst the flat text of entries lo to hi-1. It can fail because
-	// no vector vouches for them: stored entries are checked on first use.
+	// Slice makes dst the flat text of entries lo to hi-1, likewise.
 	Slice(dst *Vector, lo, hi int) error
 }
 

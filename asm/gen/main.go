@@ -55,6 +55,7 @@ var kernels = []struct {
 	{"offset", "(dst, src ptr, n, dstSize, size int, base uint64)", widenOffset},
 	{"line", "(dst, src ptr, n, dstSize, size int, base, scale, slope uint64)", widenLine},
 	{"widenBits", "(dst, src ptr, n, dstSize int, base, scale uint64)", widenBits},
+	{"unpack", "(dst, src ptr, width, bits int, ones, base uint64)", unpackStripes},
 	{"widenFloats", "(dst, src ptr, n int)", widenFloats},
 	{"decimals", "(dst, src ptr, n int, divisor uint64)", decimals},
 
@@ -69,6 +70,8 @@ var kernels = []struct {
 	{"rangeLengths", "(dst, src ptr, n int, lo, span uint64)", rangeHeaders(lengths)},
 	{"rangePrefixes", "(dst, src ptr, n int, lo, span uint64)", rangeHeaders(prefixKeys)},
 	{"index", "(src ptr, n int, needle ptr, length int) (at int)", index},
+	{"encodeSymbols", "(dst, src ptr, n int, table ptr) (codes int)", encodeSymbols},
+	{"decodeSymbols", "(dst ptr, room int, src ptr, n int, table ptr) (written int)", decodeSymbols},
 	{"prefetch", "(src ptr, n int)", prefetch},
 }
 

@@ -36,6 +36,7 @@ type Pool struct {
 	free   []slab
 	unused int         // slabs that nobody has taken since the last trim
 	trim   *time.Timer // runs while there are free slabs
+	cache  cache
 	closed bool
 }
 
@@ -57,6 +58,7 @@ func (p *Pool) Close() {
 		p.trim.Stop()
 	}
 	p.discard(len(p.free))
+	p.closeCache()
 }
 
 func (p *Pool) reserve(bytes, ceiling int64) bool {
@@ -65,10 +67,10 @@ func (p *Pool) reserve(bytes, ceiling int64) bool {
 		p.used.Add(-bytes)
 		return false
 	}
-	if used > p.limit/4 { // idle slabs are memory too
+	if used > p.limit/4 { // idle slabs and cached blocks are memory too
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.discard(max(len(p.free)-int(max(p.limit-p.limit/4-used, 0)/slabBytes), 0))
+		p.makeRoom()
 	}
 	return true
 }

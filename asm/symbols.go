@@ -1,0 +1,74 @@
+package asm
+
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
+const (
+	// SymbolCount is the number of codes, which have 12 bits.
+	SymbolCount = 1 << 12
+	// EndOfText is a byte that UTF-8 never has, and no symbol but its own may.
+	EndOfText = 0xff
+	// LongestSymbol is the most bytes that a code stands for.
+	LongestSymbol = 8
+	// PairRoom is the most that a pair of codes stands for.
+	PairRoom = 2 * LongestSymbol
+)
+
+// Symbols says what bytes each code stands for. The first 256 codes stand for
+// themselves. Any other is unused, with no bytes, or the [SymbolCode] of its
+// symbol, so that one table serves both directions.
+type Symbols struct {
+	Bytes   [SymbolCount]uint64 // little-endian, padded with zeros
+	Lengths [SymbolCount]uint8  // at most LongestSymbol
+}
+
+// SymbolsSize is the size of [Symbols], which has no padding.
+const SymbolsSize = 9 * SymbolCount
+
+// ViewSymbols returns words as a table.
+func ViewSymbols(words []uint64) *Symbols { return (*Symbols)(start(words, SymbolsSize/8)) }
+
+// SymbolCode returns the only code that a symbol can have. Symbols that differ
+// just in zeros at their end never get the same one.
+func SymbolCode(symbol uint64, length int) int { return int(symbol*0x9e3779b97f4a7c15>>52) ^ length }
+
+// Encode writes the codes of the first n bytes of src, taking the longest symbol
+// at each step, and returns their number. Those bytes must be followed by
+// [EndOfText] and six more, and dst must have room for n codes.
+func (s *Symbols) Encode(dst []uint16, src []byte, n int) (codes int) {
+	if useAVX2 && n > 0 {
+		return encodeSymbolsAVX2(start(dst, n), start(src, n+7), n, unsafe.Pointer(s))
+	}
+	for at := 0; at < n; codes++ {
+		word := binary.LittleEndian.Uint64(src[at:])
+		code, length := int(byte(word)), 1
+		for try := 2; try <= LongestSymbol; try++ {
+			symbol := word & (1<<(8*try) - 1)
+			if slot := SymbolCode(symbol, try); s.Bytes[slot] == symbol {
+				code, length = slot, try
+			}
+		}
+		dst[codes], at = uint16(code), at+length
+	}
+	return codes
+}
+
+// Decode writes the bytes of codes, which are packed two to three bytes, and
+// returns their number. It stops early when less than [PairRoom] is left of dst,
+// and may change that much beyond the bytes that it counts.
+func (s *Symbols) Decode(dst, pairs []byte) (written int) {
+	room, n := len(dst)-PairRoom, len(pairs)/3*3
+	if useAVX2 && room >= 0 && n > 0 {
+		return decodeSymbolsAVX2(start(dst, len(dst)), room, start(pairs, n), n, unsafe.Pointer(s))
+	}
+	for ; len(pairs) >= 3 && written <= room; pairs = pairs[3:] {
+		first, second := int(pairs[0])|int(pairs[1]&15)<<8, int(pairs[1]>>4)|int(pairs[2])<<4
+		binary.LittleEndian.PutUint64(dst[written:], s.Bytes[first])
+		written += int(s.Lengths[first])
+		binary.LittleEndian.PutUint64(dst[written:], s.Bytes[second])
+		written += int(s.Lengths[second])
+	}
+	return written
+}

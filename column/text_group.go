@@ -1,0 +1,106 @@
+package column
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/vec"
+)
+
+const (
+	// groupEntries is how many texts are packed together. More would slow the
+	// reading of one; fewer would repeat more prefixes.
+	groupEntries = 32
+	placeBytes   = 16
+	pairBytes    = 3
+)
+
+func groupCount(entries int) int { return (entries + groupEntries - 1) / groupEntries }
+
+// group is what is left to read of [groupEntries] packed texts. Each is the
+// first bytes of the text before it in the group, followed by pairs of symbols.
+// The numbers are unsigned varints:
+//
+//	+--------------+--------------------------------+-------------------------+
+//	| size of list | list: shared bytes, pairs; ... | pairs:3B of each in turn |
+//	+--------------+--------------------------------+-------------------------+
+//
+// Another section has a place for each group, and one for the end of the last:
+// where it starts, and how many bytes of text the groups before it stand for.
+//
+//	+-----------+---------+
+//	| offset:8B | text:8B |
+//	+-----------+---------+
+type group struct {
+	table       *asm.Symbols
+	list, pairs []byte
+	start, size int // of its text, among that of all groups
+}
+
+// piece is one text of a group.
+type piece struct {
+	shared int
+	pairs  []byte
+}
+
+func (g *group) number() int {
+	if b := g.list[0]; b < 0x80 {
+		g.list = g.list[1:]
+		return int(b)
+	}
+	return g.longNumber()
+}
+
+func (g *group) longNumber() int {
+	x, n := binary.Uvarint(g.list)
+	g.list = g.list[n:]
+	return int(x)
+}
+
+func (g *group) next() piece {
+	shared, size := g.number(), pairBytes*g.number()
+	pairs := g.pairs[:size]
+	g.pairs = g.pairs[size:]
+	return piece{shared, pairs}
+}
+
+// room returns the bytes of heap that unpack needs.
+func (g *group) room() int { return g.size + asm.PairRoom }
+
+// unpack writes all the texts to heap from an offset on, and sets their headers.
+// It reports whether they are of the right size.
+func (g *group) unpack(headers []vec.Header, heap []byte, at int) bool {
+	end, previous := at+g.size, at
+	heap = heap[:at+g.room()]
+	for i := range headers {
+		p := g.next()
+		length := copy(heap[at:], heap[previous:previous+p.shared])
+		length += g.table.Decode(heap[at+length:], p.pairs)
+		headers[i].Set(heap[at:at+length], at)
+		previous, at = at, at+length
+	}
+	return at == end
+}
+
+// appendText adds text i to dst. Of the texts before it, it decodes only the
+// bytes that this one has too.
+func (g *group) appendText(dst []byte, i int) []byte {
+	var room [groupEntries]piece
+	pieces := room[:0] // each shares more than the one before
+	for range i + 1 {
+		p := g.next()
+		for len(pieces) > 0 && pieces[len(pieces)-1].shared >= p.shared {
+			pieces = pieces[:len(pieces)-1]
+		}
+		pieces = append(pieces, p)
+	}
+	last := pieces[len(pieces)-1]
+	most := last.shared + (len(last.pairs)/pairBytes+1)*asm.PairRoom
+	dst = slices.Grow(dst, most)
+	text := dst[len(dst):][:most]
+	for j, p := range pieces[:len(pieces)-1] {
+		g.table.Decode(text[p.shared:pieces[j+1].shared+asm.PairRoom-1], p.pairs)
+	}
+	return dst[:len(dst)+last.shared+g.table.Decode(text[last.shared:], last.pairs)]
+}

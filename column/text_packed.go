@@ -1,0 +1,167 @@
+package column
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/column/symbols"
+	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// packedTexts is compressed text, any entry of which can be decoded alone. If it
+// is much used and there is memory to spare, it is read through [unpackedTexts].
+type packedTexts struct {
+	file                    *file
+	entries                 int
+	symbols, places, groups pages
+	table                   atomic.Pointer[asm.Symbols] // once it is checked
+
+	cached   memory.Cached
+	unpacked atomic.Pointer[unpackedTexts]
+	asked    atomic.Int64 // entries decoded since memory was last sought
+}
+
+func openPacked(f *file, foot *footer, places tag, entries int) (*packedTexts, error) {
+	t := &packedTexts{file: f, entries: entries}
+	if size := foot.sections[places].length; size != (groupCount(entries)+1)*placeBytes {
+		return nil, f.corrupt("%d bytes cannot place %d texts", size, entries)
+	}
+	if err := t.symbols.open(f, foot.sections[tagSymbols]); err != nil {
+		return nil, err
+	}
+	if err := t.places.open(f, foot.sections[places]); err != nil {
+		return nil, err
+	}
+	return t, t.groups.open(f, foot.sections[tagPacked])
+}
+
+func (t *packedTexts) Len() int { return t.entries }
+
+func (t *packedTexts) verify() error { return needAll(&t.symbols, &t.places, &t.groups) }
+
+func (t *packedTexts) loadTable() (*asm.Symbols, error) {
+	if table := t.table.Load(); table != nil {
+		return table, nil
+	}
+	if err := t.symbols.needAll(); err != nil {
+		return nil, err
+	}
+	table, ok := symbols.Open(t.symbols.data)
+	if !ok {
+		return nil, t.file.corrupt("the table of symbols is impossible")
+	}
+	t.table.Store(table)
+	return table, nil
+}
+
+// load makes g group i.
+func (t *packedTexts) load(g *group, i int) (err error) {
+	if g.table, err = t.loadTable(); err != nil {
+		return err
+	}
+	places, err := t.places.slice(i*placeBytes, (i+2)*placeBytes)
+	if err != nil {
+		return err
+	}
+	words := vec.View[int64](places)
+	data, err := t.groups.slice(int(words[0]), int(words[2]))
+	if err != nil {
+		return err
+	}
+	size, n := binary.Uvarint(data)
+	if n <= 0 || size > uint64(len(data)-n) {
+		return t.badGroup(i)
+	}
+	g.list, g.pairs = data[n:][:size], data[n:][size:]
+	g.start, g.size = int(words[1]), int(words[3]-words[1])
+	return nil
+}
+
+func (t *packedTexts) badGroup(i int) error {
+	return t.file.corrupt("group %d of the text cannot be decoded", i)
+}
+
+// groupRange returns the entries of group i.
+func (t *packedTexts) groupRange(i int) (lo, hi int) {
+	return i * groupEntries, min((i+1)*groupEntries, t.entries)
+}
+
+func (t *packedTexts) At(i uint32) []byte {
+	if u := t.unpacked.Load(); u != nil && u.filled.has(int(i/groupEntries)) {
+		return u.headers[i].Bytes(u.heap)
+	}
+	return mustEntry(t, i)
+}
+
+func (t *packedTexts) entry(i int) ([]byte, error) {
+	if u := t.want(1); u != nil {
+		if err := u.fill(i / groupEntries); err != nil {
+			return nil, err
+		}
+		return u.headers[i].Bytes(u.heap), nil
+	}
+	var g group
+	if err := t.load(&g, i/groupEntries); err != nil {
+		return nil, err
+	}
+	var room [1024]byte
+	return bytes.Clone(g.appendText(room[:0], i%groupEntries)), nil
+}
+
+func (t *packedTexts) span(room *vec.Vector, lo, hi int) ([]vec.Header, error) {
+	room.Reset(vec.Varchar)
+	if u := t.want(hi - lo); u != nil {
+		room.ShareHeap(u.heap)
+		return u.span(lo, hi)
+	}
+	first, end := lo/groupEntries, groupCount(hi)
+	room.Texts = slices.Grow(room.Texts, (end-first)*groupEntries)
+	for i := first; i < end; i++ {
+		var g group
+		if err := t.load(&g, i); err != nil {
+			return nil, err
+		}
+		from, to := t.groupRange(i)
+		texts, at := len(room.Texts), len(room.Heap)
+		room.Texts, room.Heap = room.Texts[:texts+to-from], slices.Grow(room.Heap, g.room())[:at+g.size]
+		if !g.unpack(room.Texts[texts:], room.Heap, at) {
+			return nil, t.badGroup(i)
+		}
+	}
+	return room.Texts[lo%groupEntries:][:hi-lo], nil
+}
+
+func (t *packedTexts) gather(dst *vec.Vector, first int, picks []uint32) error {
+	if u := t.want(len(picks)); u != nil {
+		return u.gather(dst, first, picks)
+	}
+	dst.Resize(vec.Varchar, len(picks))
+	var long map[uint32]vec.Header // so that repeats cannot make the heap huge
+	for row, pick := range picks {
+		h, known := long[pick]
+		switch {
+		case known:
+		case row > 0 && pick == picks[row-1]:
+			h = dst.Texts[row-1]
+		default:
+			var g group
+			i, at := first+int(pick), len(dst.Heap)
+			if err := t.load(&g, i/groupEntries); err != nil {
+				return err
+			}
+			dst.Heap = g.appendText(dst.Heap, i%groupEntries)
+			if h.Set(dst.Heap[at:], at); h.Len > longText {
+				if long == nil {
+					long = map[uint32]vec.Header{}
+				}
+				long[pick] = h
+			}
+		}
+		dst.Texts[row] = h
+	}
+	return nil
+}

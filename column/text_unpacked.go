@@ -1,0 +1,101 @@
+package column
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/vec"
+)
+
+// unpackShare says when text is worth keeping unpacked: once one entry in so
+// many has been decoded. Sooner, and point queries would evict what scans keep.
+const unpackShare = 64
+
+// unpackedTexts has a place for every entry of packed text, in the form that
+// vectors share. Groups are decoded into it on their first use.
+type unpackedTexts struct {
+	packed  *packedTexts
+	headers []vec.Header
+	heap    []byte // with a gap after each group, which decoding may overrun
+	filled  flags  // by group
+	missing atomic.Int64
+	filling [64]sync.Mutex
+}
+
+// want returns the unpacked text for a caller who is about to read n entries,
+// or nil if they must be decoded just for it.
+func (t *packedTexts) want(n int) *unpackedTexts {
+	if u := t.unpacked.Load(); u != nil {
+		return u
+	}
+	if t.asked.Add(int64(n)) <= int64(t.entries/unpackShare) {
+		return nil
+	}
+	t.asked.Store(0)
+	groups := groupCount(t.entries)
+	end, err := t.places.slice(groups*placeBytes, (groups+1)*placeBytes)
+	if err != nil { // reported to those who need that page
+		return nil
+	}
+	headerWords, heapBytes := t.entries*headerBytes/8, int(le.Uint64(end[8:]))+groups*asm.PairRoom
+	t.cached.Allocate(headerWords+(heapBytes+7)/8, func(words []uint64) {
+		if words == nil {
+			t.unpacked.Store(nil)
+			return
+		}
+		u := &unpackedTexts{packed: t, filled: newFlags(groups)}
+		u.headers, u.heap = vec.View[vec.Header](words[:headerWords]), vec.View[byte](words[headerWords:])
+		u.missing.Store(int64(groups))
+		t.unpacked.Store(u)
+	})
+	return t.unpacked.Load()
+}
+
+// fill decodes group i, unless that has been done.
+func (u *unpackedTexts) fill(i int) error {
+	if u.filled.has(i) {
+		return nil
+	}
+	var g group
+	if err := u.packed.load(&g, i); err != nil {
+		return err
+	}
+	// Workers take a block's entries each, and so seldom meet at a lock.
+	lock := &u.filling[i/(vec.BatchRows/groupEntries)%len(u.filling)]
+	lock.Lock()
+	defer lock.Unlock()
+	if u.filled.has(i) {
+		return nil
+	}
+	lo, hi := u.packed.groupRange(i)
+	if !g.unpack(u.headers[lo:hi], u.heap, g.start+i*asm.PairRoom) {
+		return u.packed.badGroup(i)
+	}
+	u.filled.set(i)
+	u.missing.Add(-1)
+	return nil
+}
+
+func (u *unpackedTexts) span(lo, hi int) ([]vec.Header, error) {
+	for i := lo / groupEntries; i < groupCount(hi); i++ {
+		if err := u.fill(i); err != nil {
+			return nil, err
+		}
+	}
+	return u.headers[lo:hi], nil
+}
+
+func (u *unpackedTexts) gather(dst *vec.Vector, first int, picks []uint32) error {
+	if u.missing.Load() > 0 {
+		for _, pick := range picks {
+			if i := (first + int(pick)) / groupEntries; !u.filled.has(i) {
+				if err := u.fill(i); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	shareTexts(dst, u.headers[first:], u.heap, picks)
+	return nil
+}
