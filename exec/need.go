@@ -35,7 +35,7 @@ func passDown(n plan.Node, need flow.Need) flow.Need {
 		}
 		return need
 	case *plan.Latest:
-		return flow.Need{Keys: keysThrough(need, plan.Pass(n.Keys))}
+		return flow.Need{FromEnd: true, Keys: keysThrough(need, plan.Pass(n.Keys))}
 	case *plan.AsofJoin:
 		return flow.Need{Keys: keysThrough(need, plan.Pass(n.Left.Columns()))}
 	case *plan.Limit:

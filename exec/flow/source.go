@@ -95,6 +95,8 @@ func TypeFacts(t vec.Type) Facts {
 type Need struct {
 	// AnyOrder says that the order of the rows does not matter.
 	AnyOrder bool
+	// FromEnd says that morsels are read last first, and that few rows may do.
+	FromEnd bool
 	// Only, if not nil, lists the columns that are used.
 	Only []*plan.Column
 	// Cutoff, if not nil, lets a source drop rows by their value of CutoffColumn.

@@ -161,13 +161,18 @@ func (s *tableScan) gather(seg *segment) {
 
 func (s *tableScan) cutByRows(seg *segment) {
 	rows, thinness := seg.hi-seg.lo, seg.thinness()
-	if seg.InMemory() && rows < vec.BatchRows || seg.lists != nil && rows/thinness < gatherRows {
+	tapers := s.need.FromEnd && seg.Partition == s.segments[len(s.segments)-1].Partition
+	if seg.InMemory() && rows < vec.BatchRows || seg.lists != nil && rows/thinness < gatherRows && !tapers {
 		s.gather(seg)
 		return
 	}
 	s.gathered = 0
 	for from := seg.lo; from < seg.hi; {
-		to := min(from-from%vec.BatchRows+flow.MorselRows*thinness, seg.hi)
+		blocks := flow.MorselRows / vec.BatchRows * thinness
+		if tapers { // so that the morsels read first are short
+			blocks = min(blocks, max(vec.BatchCount(seg.hi-from)*3/4, thinness/8, 1))
+		}
+		to := min((from/vec.BatchRows+blocks)*vec.BatchRows, seg.hi)
 		s.morsels = append(s.morsels, morsel{pieces: seg.appendPieces(nil, from, to)})
 		from = seg.nextRow(to)
 	}

@@ -28,12 +28,13 @@ func newClock(node *plan.AsofJoin) clock {
 func (c clock) bounds(oldest, newest []int64, hopeless vec.Mask, times []int64) {
 	if c.leftTick == c.rightTick {
 		least, most := c.minAge, c.maxAge/c.leftTick
+		oldest, newest = oldest[:len(times)], newest[:len(times)]
 		for i, t := range times {
-			newest[i], oldest[i] = t-least, math.MinInt64
-			if c.maxAge >= 0 && t-most <= t {
-				oldest[i] = t - most
+			earliest := t - most
+			if c.maxAge < 0 || earliest > t {
+				earliest = math.MinInt64
 			}
-			if t-least > t {
+			if newest[i], oldest[i] = t-least, earliest; t-least > t {
 				hopeless.Set(i)
 			}
 		}

@@ -22,7 +22,7 @@ type matcher struct {
 	passed int // rows of the morsel that are in last
 
 	// last holds each key's match as base plus its row, so that raising base
-	// forgets them all.
+	// forgets them all. One more place at its end belongs to no key.
 	last []int64
 	base int64
 	null int // the row of NULLs, or -1
@@ -70,7 +70,7 @@ func (m *matcher) number(keys []*vec.Vector, n int) []uint32 {
 }
 
 func (m *matcher) fitKeys() {
-	m.last, m.earlier = vec.Extended(m.last, m.chunk.index.Len()), vec.Extended(m.earlier, m.chunk.index.Len())
+	m.last, m.earlier = vec.Extended(m.last, m.chunk.index.Len()+1), vec.Extended(m.earlier, m.chunk.index.Len())
 }
 
 // count charges the memory that keys and rows from outside the chunk have added.
@@ -88,21 +88,45 @@ func (m *matcher) moveTo(t int64) error {
 	if m.covers(t) {
 		return nil
 	}
+	if m.morsel >= 0 {
+		if err := m.publish(m.morsel, m.digest); err != nil {
+			return err
+		}
+	}
 	m.leave()
 	m.morsel = sort.Search(len(m.starts), func(i int) bool { return m.starts[i] > t }) - 1
 	if err := m.chunk.load(m.morsel); err != nil {
 		return err
 	}
 	m.fitKeys()
-	return m.publish(m.morsel, m.chunk)
+	return nil
+}
+
+// digest returns that of the chunk's morsel. If few of its rows are left to pass,
+// that is the quickest way to find each key's last.
+func (m *matcher) digest() *digest {
+	c := m.chunk
+	if len(c.numbers)-m.passed+len(m.last) > len(c.numbers)/4 {
+		return c.digest()
+	}
+	for ; m.passed < len(c.numbers); m.passed++ {
+		m.last[c.numbers[m.passed]] = m.base + int64(m.passed)
+	}
+	c.last = c.last[:0]
+	for _, last := range m.last {
+		if row := last - m.base; uint64(row) < uint64(len(c.numbers)) {
+			c.last = append(c.last, uint32(row))
+		}
+	}
+	return c.copyLast()
 }
 
 // publish shares the digest of a loaded morsel, unless there already is one.
-func (m *matcher) publish(morsel int, from *chunk) error {
+func (m *matcher) publish(morsel int, build func() *digest) error {
 	if m.digests[morsel].Load() != nil {
 		return nil
 	}
-	d := from.digest()
+	d := build()
 	if !m.digests[morsel].CompareAndSwap(nil, d) {
 		return nil
 	}
@@ -135,10 +159,25 @@ func (m *matcher) match(matches, keys []uint32, oldest, newest []int64) ([]uint3
 // walk matches keys until one has no row in the chunk, and returns how many it did.
 func (m *matcher) walk(matches, keys []uint32, newest []int64) int {
 	numbers, last, base, passed := m.chunk.numbers, m.last, m.base, m.passed
-	times := m.chunk.rows.Cols[m.time].Ints[:len(numbers)]
+	times, nobody := m.chunk.rows.Cols[m.time].Ints[:len(numbers)], uint32(len(last)-1)
 	i := 0
 	for ; i < len(keys); i++ {
-		for bound := newest[i]; passed < len(numbers) && times[passed] <= bound; passed++ {
+		bound := newest[i]
+		// How many right rows precede a left one cannot be predicted, so the first
+		// few are passed with no branch: those that are too late are noted for nobody.
+		if passed+6 <= len(numbers) {
+			t, n := (*[6]int64)(times[passed:passed+6]), (*[6]uint32)(numbers[passed:passed+6])
+			row := base + int64(passed)
+			k0, k1, k2, k3, k4, k5 := n[0], n[1], n[2], n[3], n[4], n[5]
+			k0, passed = pass(t[0] <= bound, k0, nobody, passed)
+			k1, passed = pass(t[1] <= bound, k1, nobody, passed)
+			k2, passed = pass(t[2] <= bound, k2, nobody, passed)
+			k3, passed = pass(t[3] <= bound, k3, nobody, passed)
+			k4, passed = pass(t[4] <= bound, k4, nobody, passed)
+			k5, passed = pass(t[5] <= bound, k5, nobody, passed)
+			last[k0], last[k1], last[k2], last[k3], last[k4], last[k5] = row, row+1, row+2, row+3, row+4, row+5
+		}
+		for ; passed < len(numbers) && times[passed] <= bound; passed++ {
 			last[numbers[passed]] = base + int64(passed)
 		}
 		row := last[keys[i]] - base
@@ -147,8 +186,14 @@ func (m *matcher) walk(matches, keys []uint32, newest []int64) int {
 		}
 		matches[i] = uint32(row)
 	}
-	m.passed = passed
+	m.passed, last[nobody] = passed, 0
 	return i
+}
+
+// pass returns key and one more than passed if a row is due, and otherwise nobody and passed.
+func pass(due bool, key, nobody uint32, passed int) (uint32, int) {
+	one := oneIf(due)
+	return nobody ^ (key^nobody)&uint32(-one), passed + one
 }
 
 // lookBack adds to the chunk a key's last row before it. It looks no further
@@ -192,7 +237,7 @@ func (m *matcher) absorb(morsel int) error {
 		if err := m.spare.load(morsel); err != nil {
 			return err
 		}
-		if err := m.publish(morsel, m.spare); err != nil {
+		if err := m.publish(morsel, m.spare.digest); err != nil {
 			return err
 		}
 	}

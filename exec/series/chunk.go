@@ -32,7 +32,7 @@ type chunk struct {
 	last   []uint32
 }
 
-// digest is the last row of each key in a morsel, latest first.
+// digest is the last row of each key in a morsel.
 type digest struct {
 	rows, keys *vec.Batch
 }
@@ -79,7 +79,7 @@ func (c *chunk) count() error {
 
 func (d *digest) size() int { return d.rows.Size() + d.keys.Size() }
 
-// digest returns a copy of the loaded morsel's last row for each key.
+// digest returns a copy of the loaded morsel's last row for each key, latest first.
 func (c *chunk) digest() *digest {
 	keys := c.index.Len()
 	c.seen, c.last = c.seen.Cleared(keys), c.last[:0]
@@ -91,6 +91,11 @@ func (c *chunk) digest() *digest {
 			}
 		}
 	}
+	return c.copyLast()
+}
+
+// copyLast returns the rows listed in last as a digest.
+func (c *chunk) copyLast() *digest {
 	d := &digest{rows: c.rows.Like(), keys: c.index.Keys.Like()}
 	d.rows.AppendRows(c.rows, c.last)
 	for i, row := range c.last {

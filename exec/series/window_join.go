@@ -3,7 +3,6 @@ package series
 import (
 	"math"
 	"slices"
-	"sort"
 	"sync/atomic"
 
 	"github.com/tsdb/tsdb/exec/eval"
@@ -27,7 +26,7 @@ type windowJoin struct {
 	left    *flow.Source
 	carried int   // how many of the left's columns are passed on
 	places  []int // in the left, of the time, From, To, then the keys
-	// pairs has the right's columns, then the left's.
+	// pairs has the right's columns that are held, then the left's.
 	pairs *eval.Scope
 }
 
@@ -41,12 +40,13 @@ func WindowJoin(op *flow.Op, node *plan.WindowJoin, left, right *flow.Source) (*
 		return nil, err
 	}
 	earlier.right, earlier.rightKeys = eval.Extend(op, right, rightKeys)
-	earlier.rightOut = placesOf(earlier.right, right.Columns)
+	held := heldColumns(node, right)
+	earlier.rightOut = placesOf(earlier.right, held)
 	earlier.digests = make([]atomic.Pointer[digest], len(earlier.starts))
 
 	j := &windowJoin{WindowJoin: node, earlier: earlier, carried: len(left.Columns)}
 	j.left, j.places = eval.Extend(op, left, append([]plan.Expr{node.LeftTime, node.From, node.To}, leftKeys...))
-	j.pairs = eval.NewScope(op, slices.Concat(right.Columns, left.Columns))
+	j.pairs = eval.NewScope(op, slices.Concat(held, left.Columns))
 	columns := slices.Clone(left.Columns)
 	for _, m := range node.Measures {
 		columns = append(columns, m.Column)
@@ -60,6 +60,19 @@ func WindowJoin(op *flow.Op, node *plan.WindowJoin, left, right *flow.Source) (*
 			return left.Facts(c)
 		},
 	}, nil
+}
+
+// heldColumns returns those of the right side that a stretch needs. Keys that
+// only match rows are known by their numbers.
+func heldColumns(node *plan.WindowJoin, right *flow.Source) []*plan.Column {
+	read := []plan.Expr{node.RightTime}
+	if node.Cond != nil {
+		read = append(read, node.Cond)
+	}
+	for _, m := range node.Measures {
+		read = append(read, m.Args...)
+	}
+	return slices.DeleteFunc(plan.ColumnsOf(read...), func(c *plan.Column) bool { return right.Index(c) < 0 })
 }
 
 // windowCursor joins left morsels.
@@ -176,23 +189,6 @@ func (c *windowCursor) findRanges() {
 			r.Lo[i], r.Hi[i] = 0, 0
 			continue
 		}
-		first, times := s.timesOf(c.numbers.Ints[row])
-		lo, exact := slices.BinarySearch(times, c.oldest[row])
-		hi := lo + countUpTo(times[lo:], c.newest[row])
-		if c.Prevailing && !exact && lo > 0 {
-			lo--
-		}
-		r.Lo[i], r.Hi[i] = first+lo, first+hi
+		r.Lo[i], r.Hi[i] = s.window(c.numbers.Ints[row], c.oldest[row], c.newest[row])
 	}
-}
-
-// countUpTo returns how many of some sorted times are no later than t. It is
-// quickest when they are few.
-func countUpTo(times []int64, t int64) int {
-	known, step := 0, 1
-	for ; known+step <= len(times) && times[known+step-1] <= t; step *= 2 {
-		known += step
-	}
-	rest := times[known:min(known+step-1, len(times))]
-	return known + sort.Search(len(rest), func(i int) bool { return rest[i] > t })
 }

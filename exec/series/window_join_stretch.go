@@ -24,7 +24,7 @@ type stretch struct {
 
 	oldest, newest int64
 	arranged       *vec.Batch
-	ends           []int // by key, of its rows in arranged
+	keys           []keyRows // by number
 
 	// wanted lists the keys that the left has had, which get a prevailing row.
 	wanted   []uint32
@@ -36,6 +36,7 @@ type stretch struct {
 	numbers       []uint32
 	picked        vec.Batch
 	order, seeds  []uint32
+	next          []uint32 // by key, the place in order of its next row
 	never, before []int64
 }
 
@@ -63,15 +64,53 @@ func (s *stretch) want(numbers []int64, hopeless vec.Mask) {
 	}
 }
 
-// timesOf returns where a key's rows start, and their times.
-func (s *stretch) timesOf(number int64) (first int, times []int64) {
-	if int(number) >= len(s.ends) {
-		return 0, nil
+// keyRows is where a key's rows lie in a stretch, and where its last window did.
+type keyRows struct{ first, end, lo, hi int }
+
+// window returns the range of a key's rows from one time through another.
+func (s *stretch) window(number, oldest, newest int64) (lo, hi int) {
+	if int(number) >= len(s.keys) {
+		return 0, 0
 	}
-	if number > 0 {
-		first = s.ends[number-1]
+	k := &s.keys[number]
+	times := s.arranged.Cols[s.matcher.time].Ints[k.first:k.end]
+	if k.hi = countUpTo(times, newest, k.hi); oldest == math.MinInt64 {
+		k.lo = 0
+	} else {
+		k.lo = countUpTo(times, oldest-1, k.lo)
 	}
-	return first, s.arranged.Cols[s.matcher.time].Ints[first:s.ends[number]]
+	lo, hi = k.first+k.lo, k.first+k.hi
+	if s.Prevailing && k.lo > 0 && (k.lo == len(times) || times[k.lo] != oldest) {
+		lo--
+	}
+	return lo, hi
+}
+
+// countUpTo returns how many of some sorted times are no later than t. It is
+// quickest when that is a guess, or a few more.
+func countUpTo(times []int64, t int64, guess int) int {
+	if guess > 0 && times[guess-1] > t {
+		guess = 0
+	}
+	if guess+12 <= len(times) && times[guess+11] > t {
+		near := (*[12]int64)(times[guess : guess+12])
+		n := 4 * (oneIf(near[3] <= t) + oneIf(near[7] <= t))
+		return guess + n + oneIf(near[n] <= t) + oneIf(near[n+1] <= t) + oneIf(near[n+2] <= t)
+	}
+	step := 1
+	for ; guess+step <= len(times) && times[guess+step-1] <= t; step *= 2 {
+		guess += step
+	}
+	rest := times[guess:min(guess+step-1, len(times))]
+	return guess + sort.Search(len(rest), func(i int) bool { return rest[i] > t })
+}
+
+// oneIf compiles to no branch.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // load reads the rows of a window, and at least as many after it.
@@ -145,24 +184,24 @@ func (s *stretch) add(b *vec.Batch) error {
 
 func (s *stretch) count() error {
 	index := s.matcher.chunk.index
-	return s.size.Set(s.rows.Size() + s.arranged.Size() + 8*cap(s.numbers) + index.Size() + 32*index.Len())
+	return s.size.Set(s.rows.Size() + s.arranged.Size() + 8*cap(s.numbers) + index.Size() + 64*index.Len())
 }
 
 // arrange sorts the rows by key, by counting.
 func (s *stretch) arrange() {
-	next := vec.Extended(s.ends[:0], s.matcher.chunk.index.Len())
+	s.next = vec.Extended(s.next[:0], s.matcher.chunk.index.Len())
+	s.keys, s.order = vec.Sized(s.keys, len(s.next)), vec.Sized(s.order, len(s.numbers))
+	next, order, place := s.next, s.order, 0
 	for _, number := range s.numbers {
 		next[number]++
 	}
-	place := 0
 	for number, rows := range next {
-		next[number], place = place, place+rows
+		s.keys[number] = keyRows{first: place, end: place + int(rows)}
+		next[number], place = uint32(place), place+int(rows)
 	}
-	s.order = vec.Sized(s.order, len(s.numbers))
 	for row, number := range s.numbers {
-		s.order[next[number]] = uint32(row)
+		order[next[number]] = uint32(row)
 		next[number]++
 	}
-	s.ends = next
 	s.arranged.Gather(s.rows, s.order)
 }

@@ -30,6 +30,8 @@ func push(n plan.Node, conjuncts []plan.Expr) plan.Node {
 		n.Where = append(n.Where, below...)
 	case *plan.AsofJoin:
 		n.Left, n.Right = push(n.Left, below), push(n.Right, forTwins(n.Keys, below, false))
+	case *plan.WindowJoin:
+		n.Left, n.Right = push(n.Left, below), push(n.Right, forTwins(n.Keys, below, false))
 	case *plan.Union:
 		for i, part := range n.Parts {
 			n.Parts[i].Input = push(part.Input, forPart(n, part, below))

@@ -131,6 +131,14 @@ func (t *textNumbers) number(numbers []uint32, v *vec.Vector, fresh []uint32) []
 // translate numbers codes from row on, and returns the first row that it cannot.
 func translate(numbers, codes, byCode []uint32, row int) int {
 	numbers = numbers[:len(codes)]
+	for ; row+4 <= len(codes); row += 4 {
+		from, to := (*[4]uint32)(codes[row:row+4]), (*[4]uint32)(numbers[row:row+4])
+		a, b, c, d := byCode[from[0]]-1, byCode[from[1]]-1, byCode[from[2]]-1, byCode[from[3]]-1
+		if int32(a|b|c|d) < 0 {
+			break
+		}
+		to[0], to[1], to[2], to[3] = a, b, c, d
+	}
 	for ; row < len(codes); row++ {
 		number := byCode[codes[row]]
 		if number == 0 {

@@ -1,0 +1,87 @@
+package tsdb_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb"
+)
+
+// TestIndexes compares queries that use indexes with the same queries on keys
+// that are hidden in expressions, as rows die, change, come late and are merged.
+func TestIndexes(t *testing.T) {
+	db, err := tsdb.Open(t.TempDir())
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, db.Close()) }()
+	exec := func(sql string) {
+		_, err := db.Exec(t.Context(), sql)
+		require.NoError(t, err, sql)
+	}
+	fill := func(rows, step int) {
+		exec(fmt.Sprintf(`INSERT INTO m SELECT (x * %d)::TIMESTAMP, CASE WHEN x %% 97 > 0 THEN 'h' || x * x %% 1009 END, x %% 300,
+			CASE WHEN x %% 13 > 0 THEN x %% 1000 / 4.0 END, x * 2654435761 %% 4294967311 * 1000003 + x %% 7, 't' || x * 48271 %% 2147483647
+			FROM long_sequence(%d)`, step, rows))
+	}
+	exec("CREATE TABLE m (ts TIMESTAMP, host SYMBOL, unit INT, v DOUBLE, id LONG, trace VARCHAR) TIMESTAMP(ts) PARTITION BY DAY")
+	fill(150_000, 1_000_000)
+	exec("VACUUM TABLE m")
+	compareWithUnindexed(t, db)
+
+	exec("DELETE FROM m WHERE v < 60 AND ts < 100000000000::TIMESTAMP")
+	exec("UPDATE m SET unit = 7 WHERE v = 100")
+	fill(20_000, 3_000_000)
+	exec("INSERT INTO m (ts, host, unit, v) VALUES ('1970-01-02T03:00:00', 'h4', 7, 1)")
+	compareWithUnindexed(t, db)
+
+	exec("VACUUM TABLE m")
+	compareWithUnindexed(t, db)
+}
+
+var indexedQueries = []struct{ index, sql string }{
+	{"row lists of host", "SELECT * FROM m WHERE {host} = 'h4'"},
+	{"row lists of host", "SELECT count(*), sum(v), max(id) FROM m WHERE {host} = 'h9' AND ts >= '1970-01-01T03:00' AND ts < '1970-01-02T05:00'"},
+	{"row lists of host", "SELECT ts, host, max(v) FROM m WHERE {host} IN ('h1', 'h4', 'h25', 'absent') SAMPLE BY 1h ORDER BY 1, 2"},
+	{"row lists of host", "SELECT ts, v FROM m WHERE ({host} = 'h1' OR {host} = 'h16') AND {v} > 90 AND trace LIKE '%7%'"},
+	{"row lists of host", "SELECT ts, id FROM m WHERE {host} = 'h4' AND ({v} IS NULL OR {unit} < 100) ORDER BY id DESC, ts LIMIT 5"},
+	{"row lists of host", "SELECT * FROM m WHERE {host} IN ('h4', 'h36') LATEST ON ts PARTITION BY host"},
+	{"row lists of b.host", "SELECT a.ts, b.ts, b.v FROM (SELECT * FROM m WHERE {unit} = 8) a ASOF JOIN (SELECT * FROM m WHERE {host} = 'h4') b"},
+	{"row lists of unit", "SELECT ts, host, trace FROM m WHERE {unit} = 7 AND {host} <> 'h4'"},
+	{"row lists of unit", "SELECT count(*), sum(v) FROM m JOIN (SELECT x * 7 AS k FROM long_sequence(3)) k ON {unit} = k::INT"},
+	{"Bloom filters of id", "SELECT * FROM m WHERE {id} IN (70700 * 2654435761 % 4294967311 * 1000003, 1234567890123)"},
+	{"Bloom filters of trace", "SELECT * FROM m WHERE {trace} = 't' || 999 * 48271 OR {id} = 1234567890123"},
+}
+
+var indexedKey = regexp.MustCompile(`{(\w+)}`)
+
+func compareWithUnindexed(t *testing.T, db *tsdb.DB) {
+	for _, q := range indexedQueries {
+		indexed, hidden := indexedKey.ReplaceAllString(q.sql, "$1"), indexedKey.ReplaceAllString(q.sql, "(CASE WHEN random() >= 0 THEN $1 END)")
+		want := printedRows(t, db, hidden)
+		require.NotEmpty(t, want, hidden)
+		assert.Equal(t, want, printedRows(t, db, indexed), indexed)
+		assert.Contains(t, printedRows(t, db, "EXPLAIN ANALYZE "+indexed), q.index)
+	}
+}
+
+func printedRows(t *testing.T, db *tsdb.DB, sql string) string {
+	rows, err := db.Query(t.Context(), sql)
+	require.NoError(t, err, sql)
+	defer rows.Close()
+	values := make([]any, len(rows.Columns()))
+	dest := make([]any, len(values))
+	for i := range dest {
+		dest[i] = &values[i]
+	}
+	var text strings.Builder
+	for rows.Next() {
+		require.NoError(t, rows.Scan(dest...))
+		fmt.Fprintln(&text, values...)
+	}
+	require.NoError(t, rows.Err(), sql)
+	return text.String()
+}
