@@ -5,6 +5,9 @@
 // that starts it returns; a query lives on in its [Cursor]. Either ends when
 // its context does or the engine closes. All work runs under [guard.Run], so a
 // fault in a mapped file, or a bug, fails one statement and not the process.
+//
+// Statements are cached by their text (cache.go), and a query that runs again
+// keeps what does not change of its plan (template.go).
 package engine
 
 import (

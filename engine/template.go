@@ -36,9 +36,6 @@ func newTemplate(c bind.Context, s *ast.Query, optimize func(plan.Node) plan.Nod
 	size := form.Size()
 	plan.EachNode(t.root, func(n plan.Node) {
 		ok, size = ok && shallowCopy(n) != nil && t.canFill(n), size+nodeBytes(n)
-		if place := tableOf(n); place != nil {
-			*place = &table.Table{Schema: (*place).Schema}
-		}
 	})
 	if !ok || size > maxTemplateBytes {
 		return nil

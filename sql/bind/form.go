@@ -57,10 +57,12 @@ func BindForm(c Context, s *ast.Query) (*plan.Query, *Form, bool) {
 	return query, b.form, stored
 }
 
-// scan reads a stored table.
+// scan reads a stored table. In a form that is its definition alone, so that
+// nothing in the plan can depend on the rows of this run.
 func (b *binder) scan(t *table.Table) *relation {
 	if b.form != nil {
 		b.form.tables = append(b.form.tables, t.Schema)
+		t = &table.Table{Schema: t.Schema}
 	}
 	return scan(t)
 }
