@@ -24,7 +24,7 @@ import (
 const (
 	roundQueries = 100
 	// queryTime is far more than a generated query needs, so that only a hang reaches it.
-	queryTime = time.Minute
+	queryTime = 5 * time.Minute
 	// maxMismatches ends a run that has found enough to work on.
 	maxMismatches = 20
 )

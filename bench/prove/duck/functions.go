@@ -147,7 +147,7 @@ const timeFunctions = `
 	modest-int {date} - {date}
 	int «({time} - {time}) * 1¦epoch_us({1}) - epoch_us({2})»
 	modest-int {year|month|day|hour|minute|second|quarter|week|isoyear|dayofyear|dayofweek|isodow|microsecond}({time})
-	modest-int extract({year|month|day|dow|doy|week|century|decade} FROM {date})
+	modest-int extract({year|month|day|dow|doy|week|century|decade} FROM {date})«¦::BIGINT»
 	int {date_diff|date_sub}({'second'|'hour'|'day'|'month'|'year'}, {time}, {time})
 	int epoch_us({time})
 	int epoch_ns({nanos})
