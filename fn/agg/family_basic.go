@@ -58,6 +58,10 @@ var basics = family{"Aggregates", []function{
 		about: "Whether any value is true.", example: ofValues("bool_or(x > 1)", "true"),
 	},
 	{
+		names: "isordered", params: []param{anything}, define: defineIsOrdered,
+		about: "Whether no value is less than the one before it, NULLs apart. It is true for no values.", example: ofValues("isOrdered(x), isOrdered(-x)", "true,false"),
+	},
+	{
 		names: "bit_and", params: []param{integer}, define: bitwise{invert: allOnes}.define,
 		about: "The bits that are set in every value.", example: ofPairs("bit_and(x)", "1"),
 	},
@@ -128,7 +132,7 @@ func defineAny(f *Func) error {
 
 func defineBest(d direction) definer {
 	return func(f *Func) error {
-		f.Ordered = true
+		f.Ordered, f.best = true, &Key{Arg: 1, Desc: d == greatest}
 		return chooses(pick{direction: d}.build)(f)
 	}
 }

@@ -60,8 +60,10 @@ type Func struct {
 	build  builder // nil if there is a reducer
 	reduce func(c *Computer) reducer
 
-	edge        *edge // of first, last and their like
-	percentiles *percentiles
+	edge       *edge // of first, last and their like
+	best       *Key  // of arg_min and arg_max
+	byRank     func(f *Func) ByRank
+	ofElements *Func
 }
 
 // builder adds to s what a function of args needs.

@@ -88,6 +88,7 @@ func defineArrayAgg(f *Func) error {
 func byElement(build builder) definer {
 	return func(f *Func) error {
 		f.Holistic, f.Result = true, f.Params[0]
+		f.ofElements = &Func{Name: f.Name, Params: []vec.Type{vec.Double}, Result: vec.Double, values: 1, build: build}
 		f.reduce = func(c *Computer) reducer {
 			e := &elementwise{Computer: c, elements: vec.NewBatch(vec.Double)}
 			e.finish = build(&e.state, []Arg{{Type: vec.Double}})

@@ -9,52 +9,43 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// Quantile is one exact percentile.
-type Quantile struct {
-	Fraction float64
-	// Discrete takes one of the values, rather than a point between two.
-	Discrete bool
-	// Descending counts the fraction from the greatest value.
-	Descending bool
+// quantile is one exact percentile.
+type quantile struct {
+	fraction float64
+	// discrete takes one of the values, rather than a point between two.
+	discrete bool
+	// descending counts the fraction from the greatest value.
+	descending bool
 }
 
-// Quantile returns the percentile that f is, if it is just one, and exact.
-func (f *Func) Quantile() (Quantile, bool) {
-	p := f.percentiles
-	if p == nil || p.listed {
-		return Quantile{}, false
-	}
-	return Quantile{p.all[0], p.discrete, f.clauses.descending}, true
-}
-
-// Ranks returns the places, among n values in ascending order, of the two that
+// ranks returns the places, among n values in ascending order, of the two that
 // the result is made from. They are equal or adjacent.
-func (q Quantile) Ranks(n int) (lo, hi int) {
-	if !q.Discrete {
+func (q quantile) ranks(n int) (lo, hi int) {
+	if !q.discrete {
 		position := q.position(n)
 		return int(position), int(math.Ceil(position))
 	}
 	// A tenth of thirty is three, though the product of the doubles is more.
-	rank := max(int(math.Ceil(q.Fraction*float64(n)*(1-0x1p-51))), 1) - 1
-	if q.Descending {
+	rank := max(int(math.Ceil(q.fraction*float64(n)*(1-0x1p-51))), 1) - 1
+	if q.descending {
 		rank = n - 1 - rank
 	}
 	return rank, rank
 }
 
-func (q Quantile) position(n int) float64 {
-	if q.Descending {
-		return float64(n-1) - q.Fraction*float64(n-1)
+func (q quantile) position(n int) float64 {
+	if q.descending {
+		return float64(n-1) - q.fraction*float64(n-1)
 	}
-	return q.Fraction * float64(n-1)
+	return q.fraction * float64(n-1)
 }
 
-// Append adds to out the result for n values, given the rows of values that
-// hold those at [Quantile.Ranks].
-func (q Quantile) Append(out, values *vec.Vector, lo, hi, n int) {
+// append adds to out the result for n values, given the rows of values that
+// hold those at its ranks.
+func (q quantile) append(out, values *vec.Vector, lo, hi, n int) {
 	_, part := math.Modf(q.position(n))
 	switch {
-	case q.Discrete:
+	case q.discrete:
 		out.Append(values, lo, lo+1)
 	case values.Type.IsFloat():
 		out.AppendFloat(between(values.Floats[lo], values.Floats[hi], part))
@@ -142,8 +133,7 @@ func definePercentiles(f *Func, fraction vec.Value, discrete bool) error {
 		t = vec.Double
 	}
 	wanted, err := newFractions(fraction, t)
-	f.percentiles = &percentiles{wanted, discrete}
-	f.Holistic, f.Result, f.reduce = true, wanted.result, f.percentiles.reducer
+	f.Holistic, f.Result, f.reduce, f.byRank = true, wanted.result, reduceByRank, percentiles{wanted, discrete}.byRank
 	if t.InBytes() {
 		f.Order = []Key{{}}
 	}
@@ -158,29 +148,36 @@ type ranker interface {
 	append(out *vec.Vector, rank int) error
 }
 
-func (p *percentiles) reducer(c *Computer) reducer {
+func reduceByRank(c *Computer) reducer {
 	var values ranker = &selector{Computer: c}
 	if len(c.f.Order) > 0 {
 		values = new(sortedValues)
 	}
-	var pair, elements vec.Vector
+	result, value := c.f.NewByRank(), values.append
 	return func(out *vec.Vector, args []*vec.Vector, r Range) error {
 		n, err := values.start(args[0], r)
 		if n == 0 || err != nil {
 			out.AppendNull()
 			return err
 		}
+		return result(out, n, value)
+	}
+}
+
+func (p percentiles) byRank(f *Func) ByRank {
+	var pair, elements vec.Vector
+	return func(out *vec.Vector, n int, value func(*vec.Vector, int) error) error {
 		to := p.start(out, &elements)
 		for _, fraction := range p.all {
-			q := Quantile{fraction, p.discrete, c.f.clauses.descending}
-			lo, hi := q.Ranks(n)
-			pair.Reset(args[0].Type)
+			q := quantile{fraction, p.discrete, f.clauses.descending}
+			lo, hi := q.ranks(n)
+			pair.Reset(f.Params[0])
 			for rank := lo; rank <= hi; rank++ {
-				if err := values.append(&pair, rank); err != nil {
+				if err := value(&pair, rank); err != nil {
 					return err
 				}
 			}
-			q.Append(to, &pair, 0, hi-lo, n)
+			q.append(to, &pair, 0, hi-lo, n)
 		}
 		p.end(out, to)
 		return nil

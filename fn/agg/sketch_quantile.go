@@ -70,9 +70,11 @@ func defineApprox(f *Func, fraction vec.Value, digitsAt int) error {
 	}
 	wanted, err := newFractions(fraction, vec.Double)
 	f.Holistic, f.Sketched, f.Result = true, true, wanted.result
+	dropped := 52 - fractionBits[digits.Int]
 	f.build = func(s *State, args []Arg) Finisher {
-		return histogram{sketcher{store: s.Sketches}, 52 - fractionBits[digits.Int]}.build(s, args[0], wanted)
+		return histogram{sketcher{store: s.Sketches}, dropped}.build(s, args[0], wanted)
 	}
+	f.byRank = func(*Func) ByRank { return histogram{dropped: dropped}.byRank(wanted) }
 	return err
 }
 
@@ -91,11 +93,10 @@ func (h histogram) build(s *State, arg Arg, wanted fractions) Finisher {
 				continue
 			}
 			lowest, highest := int64(state[low]^uint64(least)), int64(state[high]^uint64(greatest))
-			to := wanted.start(out, &elements)
-			for _, fraction := range wanted.all {
-				to.AppendFloat(vec.KeyFloat(h.quantile(bins, fraction, lowest, highest)))
-			}
-			wanted.end(out, to)
+			h.answer(out, &elements, wanted, bins[len(bins)-1].upTo, lowest, highest, func(rank int) uint32 {
+				i, _ := slices.BinarySearchFunc(bins, rank+1, func(b bin, upTo int) int { return cmp.Compare(b.upTo, upTo) })
+				return bins[i].code
+			})
 		}
 		return nil
 	}
@@ -126,16 +127,33 @@ func (h histogram) bins(bins []bin, state *sketchState) []bin {
 	return bins
 }
 
-// quantile takes and returns values as their [vec.FloatKey].
-func (h histogram) quantile(bins []bin, fraction float64, lowest, highest int64) int64 {
-	n := bins[len(bins)-1].upTo
-	rank, _ := Quantile{Fraction: fraction, Discrete: true}.Ranks(n)
-	switch rank {
-	case 0:
-		return lowest
-	case n - 1:
-		return highest
+// byRank rounds exact values to what their histogram would give.
+func (h histogram) byRank(wanted fractions) ByRank {
+	var one, elements vec.Vector
+	return func(out *vec.Vector, n int, value func(*vec.Vector, int) error) (err error) {
+		at := func(rank int) float64 {
+			one.Reset(vec.Double)
+			if err = cmp.Or(err, value(&one, rank)); err != nil {
+				return 0
+			}
+			return one.Floats[0]
+		}
+		h.answer(out, &elements, wanted, n, vec.FloatKey(at(0)), vec.FloatKey(at(n-1)), func(rank int) uint32 { return h.code(at(rank)) })
+		return err
 	}
-	i, _ := slices.BinarySearchFunc(bins, rank+1, func(b bin, upTo int) int { return cmp.Compare(b.upTo, upTo) })
-	return min(max(h.key(bins[i].code), lowest), highest)
+}
+
+// answer appends the result for n values, whose extremes are each a [vec.FloatKey].
+func (h histogram) answer(out, scratch *vec.Vector, wanted fractions, n int, lowest, highest int64, codeAt func(rank int) uint32) {
+	to := wanted.start(out, scratch)
+	for _, fraction := range wanted.all {
+		key := lowest
+		if rank, _ := (quantile{fraction: fraction, discrete: true}).ranks(n); rank == n-1 {
+			key = highest
+		} else if rank > 0 {
+			key = min(max(h.key(codeAt(rank)), lowest), highest)
+		}
+		to.AppendFloat(vec.KeyFloat(key))
+	}
+	wanted.end(out, to)
 }

@@ -1,6 +1,9 @@
 package window
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // nodeKeys is the most entries in a node of an [orderedSet]. More would make
 // insertion move much memory; fewer would make the tree deep.
@@ -8,22 +11,22 @@ const nodeKeys = 64
 
 // orderedSet is a multiset that can be indexed: a B-tree that counts the keys
 // under each node. Nodes are not merged, only dropped when empty.
-type orderedSet struct {
+type orderedSet[K cmp.Ordered] struct {
 	count int
 	// keys are a leaf's own, or else the least that each child may have.
-	keys     []int64
-	children []*orderedSet
+	keys     []K
+	children []*orderedSet[K]
 }
 
-func (s *orderedSet) insert(key int64) {
+func (s *orderedSet[K]) insert(key K) {
 	if right := s.add(key); right != nil {
 		left := new(*s)
-		*s = orderedSet{left.count + right.count, []int64{left.keys[0], right.keys[0]}, []*orderedSet{left, right}}
+		*s = orderedSet[K]{left.count + right.count, []K{left.keys[0], right.keys[0]}, []*orderedSet[K]{left, right}}
 	}
 }
 
 // after returns the number of s's entries that are at most key.
-func (s *orderedSet) after(key int64) int {
+func (s *orderedSet[K]) after(key K) int {
 	lo, hi := 0, len(s.keys)
 	for lo < hi {
 		if middle := (lo + hi) >> 1; s.keys[middle] <= key {
@@ -36,7 +39,7 @@ func (s *orderedSet) after(key int64) int {
 }
 
 // add inserts a key, and returns the upper half of s if that filled it.
-func (s *orderedSet) add(key int64) *orderedSet {
+func (s *orderedSet[K]) add(key K) *orderedSet[K] {
 	s.count++
 	at := s.after(key)
 	if len(s.children) == 0 {
@@ -55,9 +58,9 @@ func (s *orderedSet) add(key int64) *orderedSet {
 	return s.split()
 }
 
-func (s *orderedSet) split() *orderedSet {
+func (s *orderedSet[K]) split() *orderedSet[K] {
 	const half = nodeKeys / 2
-	right := &orderedSet{count: half, keys: append(make([]int64, 0, nodeKeys), s.keys[half:]...)}
+	right := &orderedSet[K]{count: half, keys: append(make([]K, 0, nodeKeys), s.keys[half:]...)}
 	if len(s.children) > 0 {
 		right.count, right.children, s.children = 0, slices.Clone(s.children[half:]), s.children[:half]
 		for _, child := range right.children {
@@ -70,7 +73,7 @@ func (s *orderedSet) split() *orderedSet {
 
 // remove takes out one key, and reports whether there was one. Equal keys can
 // span children, of which the last may have lost its own.
-func (s *orderedSet) remove(key int64) bool {
+func (s *orderedSet[K]) remove(key K) bool {
 	for at := s.after(key) - 1; at >= 0; at-- {
 		switch {
 		case len(s.children) == 0 && s.keys[at] != key:
@@ -93,7 +96,7 @@ func (s *orderedSet) remove(key int64) bool {
 }
 
 // at returns the key that has rank keys before it.
-func (s *orderedSet) at(rank int) int64 {
+func (s *orderedSet[K]) at(rank int) K {
 	for len(s.children) > 0 {
 		i := 0
 		for ; rank >= s.children[i].count; i++ {

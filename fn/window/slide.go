@@ -31,9 +31,10 @@ func Aggregate(of *agg.Func, distinct bool) *Func {
 // safe for concurrent use.
 //
 // When no range starts or ends before the one that precedes it, a result costs
-// the same however wide they are, or the logarithm of the width for quantiles
-// and DISTINCT. Other ranges cost that logarithm too, if the function has a
-// state that can be merged. The remaining functions read each range whole.
+// the same however wide they are, or the logarithm of the width for a function
+// that is holistic or DISTINCT. Other ranges cost that logarithm too, if the
+// function has a state that can be merged. Functions that collect their rows,
+// and DISTINCT in one that depends on their order, read each range whole.
 type Sliding struct {
 	f        *agg.Func
 	distinct bool
@@ -84,19 +85,53 @@ func (s *Sliding) reserve(bytes int) error {
 
 // prepare chooses the method.
 func (s *Sliding) prepare() (err error) {
-	switch f := s.f; {
+	f := s.f
+	_, chooses := f.Choice()
+	switch {
 	case !f.Holistic && !s.distinct:
 		s.NewSlider, err = s.merging()
 	case s.still:
 		s.NewSlider = s.newRereader
-	case s.distinct && !f.Holistic && !f.Ordered:
-		s.NewSlider = func() Slider { return s.newMover(newDistinctSet) }
-	case !s.distinct && slidesAsQuantile(f):
-		s.NewSlider = func() Slider { return s.newMover(newQuantileSet) }
+	case len(s.args) == 1 && slices.Contains(distinctCounts, f.Name):
+		s.NewSlider = s.moving(newCountSet)
+	case !f.Holistic && !f.Ordered:
+		s.NewSlider = s.moving(newDistinctSet)
+	case f.IsPercentile():
+		s.NewSlider = s.moving(s.ofValues(newQuantileSet))
+	case f.Name == "mode":
+		s.NewSlider = s.moving(s.ofValues(newModeSet))
+	case s.distinct:
+		s.NewSlider = s.newRereader
+	case chooses:
+		s.NewSlider = s.moving(newChoiceSet)
+	case f.Sequential:
+		s.NewSlider, err = s.sequencing()
+	case f.HasState() && len(f.Order) > 0:
+		s.NewSlider = s.moving(newSequenceSet)
+	case f.Name == "isordered" && len(f.Order) == 0:
+		s.NewSlider, err = s.testingOrder()
+	case f.OfElements() != nil:
+		s.NewSlider, err = s.byPosition()
 	default:
 		s.NewSlider = s.newRereader
 	}
 	return err
+}
+
+// distinctCounts are the functions that count values, once count is known to be
+// DISTINCT. A sketch cannot let a value go, so its estimate becomes exact.
+var distinctCounts = []string{"count", "count_distinct", "approx_count_distinct"}
+
+func (s *Sliding) moving(newSet func(*Sliding) set) func() Slider {
+	return func() Slider { return s.newMover(newSet) }
+}
+
+// ofValues applies DISTINCT, if the call has it, to a set that looks only at values.
+func (s *Sliding) ofValues(newSet func(*Sliding) set) func(*Sliding) set {
+	if !s.distinct {
+		return newSet
+	}
+	return func(s *Sliding) set { return &onceEach{census: newCensus(s), inner: newSet(s)} }
 }
 
 // merging returns the sliders of a function whose states can be merged.

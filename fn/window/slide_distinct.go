@@ -8,47 +8,36 @@ import (
 	"github.com/tsdb/tsdb/vec/hash"
 )
 
-// distinctSet counts the rows that have each value. For any function but count,
-// the values' states are the leaves of a binary tree, whose root is the result.
+// distinctSet serves a function of the distinct values. For any but a count,
+// their states are the leaves of a binary tree, whose root is the result.
 type distinctSet struct {
-	*states
-	args    vec.Batch
-	chosen  *vec.Batch
-	index   *hash.Index
-	counts  []uint32 // by a value's number
-	present int      // values that some row has
-
-	counting bool
-	keeper   *hash.Keeper
-	tree     []uint64 // node i has the children 2i and 2i+1
-	leaves   int
-	result   vec.Vector
+	*census
+	*states // nil for a count
+	keeper  *hash.Keeper
+	tree    []uint64 // node i has the children 2i and 2i+1
+	leaves  int
+	result  vec.Vector
 }
+
+func newCountSet(s *Sliding) set { return &distinctSet{census: newCensus(s)} }
 
 func newDistinctSet(s *Sliding) set {
-	d := &distinctSet{states: newStates(s.f, s.args), args: vec.Batch{Cols: s.args}, counting: s.f.Name == "count" && len(s.args) == 1}
-	d.chosen, d.index, d.keeper = d.args.Like(), hash.NewIndex(s.f.Params...), new(hash.Texts).NewKeeper(s.env.Memory)
-	return d
+	return &distinctSet{census: newCensus(s), states: newStates(s.f, s.args), keeper: new(hash.Texts).NewKeeper(s.env.Memory)}
 }
 
-func (d *distinctSet) size() int { return d.index.Size() + 4*cap(d.counts) + 8*cap(d.tree) }
-
-// bloated is true when most of the index is values that have left.
-func (d *distinctSet) bloated() bool { return d.index.Len() > 4*(d.present+vec.BatchRows) }
+func (d *distinctSet) size() int { return d.census.size() + 8*cap(d.tree) }
 
 func (d *distinctSet) follow(out *vec.Vector, steps []step, rows []uint32) error {
-	d.chosen.Gather(&d.args, rows)
-	numbers, next := d.index.Number(d.chosen.Cols, len(rows)), 0
-	d.counts = vec.Extended(d.counts, d.index.Len())
-	if !d.counting {
+	numbers, next := d.number(rows), 0
+	if d.states != nil {
 		d.grow()
 	}
 	for _, s := range steps {
 		switch {
 		case s != report:
-			d.change(next, int(numbers[next]), s)
+			d.change(next, numbers[next], s)
 			next++
-		case d.counting:
+		case d.states == nil:
 			out.AppendInt(int64(d.present))
 		default:
 			d.result.Resize(out.Type, 1)
@@ -62,30 +51,16 @@ func (d *distinctSet) follow(out *vec.Vector, steps []step, rows []uint32) error
 }
 
 // change has one of the chosen rows enter or leave.
-func (d *distinctSet) change(row, number int, s step) {
-	if d.counting && d.chosen.Cols[0].IsNull(row) {
+func (d *distinctSet) change(row int, number uint32, s step) {
+	if d.states == nil && d.chosen.Cols[0].IsNull(row) || !d.count(number, s) || d.states == nil {
 		return
 	}
-	switch count := &d.counts[number]; {
-	case s == enter && *count == 0:
-		*count, d.present = 1, d.present+1
-	case s == leave && *count == 1:
-		*count, d.present = 0, d.present-1
-	case s == enter:
-		*count++
-		return
-	default:
-		*count--
-		return
-	}
-	if d.counting {
-		return
-	}
-	leaf := d.node(d.leaves+number, 1)
+	at := d.leaves + int(number)
+	leaf := d.node(at, 1)
 	if clear(leaf.Words); s == enter {
 		d.UpdateRun(leaf, 0, d.chosen, row, row+1)
 	}
-	for i := (d.leaves + number) / 2; i > 0; i /= 2 {
+	for i := at / 2; i > 0; i /= 2 {
 		d.recompute(i)
 	}
 }

@@ -53,12 +53,16 @@ func (s *Sliding) newMover(newSet func(*Sliding) set) Slider {
 }
 
 func (m *mover) move(pieces []Ranges, i int) {
+	// All leave first, so that a row that changes pieces is never held twice.
+	for k, r := range pieces {
+		was := m.held[k]
+		m.queue(leave, was.lo, min(was.hi, r.Lo[i]))
+		m.queue(leave, max(was.lo, r.Hi[i]), was.hi)
+	}
 	for k, r := range pieces {
 		was, lo, hi := m.held[k], r.Lo[i], r.Hi[i]
 		m.queue(enter, lo, min(hi, was.lo))
 		m.queue(enter, max(lo, was.hi), hi)
-		m.queue(leave, was.lo, min(was.hi, lo))
-		m.queue(leave, max(was.lo, hi), was.hi)
 		m.held[k].lo, m.held[k].hi = lo, hi
 	}
 	m.steps = append(m.steps, report)
@@ -75,7 +79,7 @@ func (m *mover) queue(s step, lo, hi int) {
 
 func (m *mover) flush() {
 	if m.err == nil {
-		m.err = cmp.Or(m.follow(m.out, m.steps, m.rows), m.count(m.size()), m.env.Err())
+		m.err = cmp.Or(m.follow(m.out, m.steps, m.rows), m.count(m.size()+m.out.Size()), m.env.Err())
 	}
 	m.steps, m.rows = m.steps[:0], m.rows[:0]
 }

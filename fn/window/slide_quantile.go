@@ -1,40 +1,54 @@
 package window
 
 import (
+	"cmp"
+
 	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/vec"
 )
 
-// quantileSet keeps the values that are not NULL in order.
-type quantileSet struct {
-	agg.Quantile
+// quantileSet keeps the values that are not NULL in order, each as a key.
+type quantileSet[K cmp.Ordered] struct {
 	arg    *vec.Vector
-	values orderedSet
-	pair   vec.Vector // the two that make a result
-}
-
-// slidesAsQuantile reports whether f is one exact percentile of numbers or times.
-func slidesAsQuantile(f *agg.Func) bool {
-	_, ok := f.Quantile()
-	return ok && len(f.Params) == 1 && !f.Params[0].InBytes()
+	values orderedSet[K]
+	key    func(row int) K
+	value  func(to *vec.Vector, rank int) error
+	result agg.ByRank
 }
 
 func newQuantileSet(s *Sliding) set {
-	q := &quantileSet{arg: s.args[0]}
-	q.Quantile, _ = s.f.Quantile()
-	q.pair.Resize(q.arg.Type, 2)
+	switch arg := s.args[0]; {
+	case arg.Type.InBytes():
+		return quantilesOf(s, func(row int) string { return vec.BytesString(arg.Bytes(row)) },
+			func(to *vec.Vector, key string) { to.AppendText(vec.StringBytes(key)) })
+	case arg.Type.IsFloat():
+		return quantilesOf(s, func(row int) int64 { return vec.FloatKey(arg.Floats[row]) },
+			func(to *vec.Vector, key int64) { to.AppendFloat(vec.KeyFloat(key)) })
+	default:
+		return quantilesOf(s, func(row int) int64 { return arg.Ints[row] }, (*vec.Vector).AppendInt)
+	}
+}
+
+func quantilesOf[K cmp.Ordered](s *Sliding, key func(row int) K, appendKey func(to *vec.Vector, key K)) set {
+	q := &quantileSet[K]{arg: s.args[0], key: key, result: s.f.NewByRank()}
+	q.value = func(to *vec.Vector, rank int) error {
+		appendKey(to, q.values.at(rank))
+		return nil
+	}
 	return q
 }
 
-// size counts nodes as a third full.
-func (q *quantileSet) size() int { return 24 * q.values.count }
+// size counts nodes as half full of strings.
+func (q *quantileSet[K]) size() int { return 32 * q.values.count }
 
-func (*quantileSet) bloated() bool { return false }
+func (*quantileSet[K]) bloated() bool { return false }
 
-func (q *quantileSet) follow(out *vec.Vector, steps []step, rows []uint32) error {
+func (q *quantileSet[K]) follow(out *vec.Vector, steps []step, rows []uint32) error {
 	for _, s := range steps {
 		if s == report {
-			q.report(out)
+			if err := q.report(out); err != nil {
+				return err
+			}
 			continue
 		}
 		row := int(rows[0])
@@ -49,26 +63,10 @@ func (q *quantileSet) follow(out *vec.Vector, steps []step, rows []uint32) error
 	return nil
 }
 
-func (q *quantileSet) key(row int) int64 {
-	if len(q.arg.Floats) > 0 {
-		return vec.FloatKey(q.arg.Floats[row])
-	}
-	return q.arg.Ints[row]
-}
-
-func (q *quantileSet) report(out *vec.Vector) {
-	n := q.values.count
-	if n == 0 {
+func (q *quantileSet[K]) report(out *vec.Vector) error {
+	if q.values.count == 0 {
 		out.AppendNull()
-		return
+		return nil
 	}
-	lo, hi := q.Ranks(n)
-	for i, rank := range [...]int{lo, hi} {
-		if key := q.values.at(rank); len(q.pair.Floats) > 0 {
-			q.pair.Floats[i] = vec.KeyFloat(key)
-		} else {
-			q.pair.Ints[i] = key
-		}
-	}
-	q.Append(out, &q.pair, 0, 1, n)
+	return q.result(out, q.values.count, q.value)
 }

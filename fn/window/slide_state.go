@@ -86,6 +86,8 @@ type stateSlider struct {
 	pendingFrom int
 	rows        []uint32
 	view        *vec.Batch
+	// spare is room for one state, if the order of merging matters.
+	spare []uint64
 }
 
 func (t *stateTree) newSlider() *stateSlider {
@@ -146,8 +148,22 @@ func (s *stateSlider) spread(r Ranges, lefts, rights int) {
 		links[first], first = 0, end
 	}
 	s.flush()
-	s.Merge(s.groups(s.words, links[1:]), s.words[rights:], size)
-	s.Merge(s.each(rights+(n-1)*size, -size), s.words[lefts:], size)
+	s.prepend(s.groups(s.words, links[1:]), s.words[rights:])
+	s.prepend(s.each(rights+(n-1)*size, -size), s.words[lefts:])
+}
+
+// prepend merges into each group a state of rows that come before its own.
+func (s *stateSlider) prepend(to agg.Groups, from []uint64) {
+	size := s.Words()
+	if s.spare == nil {
+		s.Merge(to, from, size)
+		return
+	}
+	for i, at := range to.Offsets {
+		copy(s.spare, from[i*size:])
+		s.Merge(s.groups(s.spare, allToFirst[:1]), to.Words[at:], size)
+		copy(to.Words[at:], s.spare)
+	}
 }
 
 // fewRows is how many rows are quicker to add in a batch than as a range.
@@ -159,7 +175,7 @@ func (s *stateSlider) add(offset, lo, hi int) {
 	case lo == hi:
 		return
 	case hi-lo > fewRows:
-		s.fold(s.words[offset:], lo, hi)
+		s.fold(s.words[offset:], -1, s.leaf, lo, hi)
 		return
 	case gap < 0 || gap > fewRows || hi-s.pendingFrom > vec.BatchRows:
 		s.flush()
@@ -187,18 +203,17 @@ func (s *stateSlider) flush() {
 // allToFirst is the offsets that send a family to one state.
 var allToFirst [fanout]uint32
 
-// fold adds rows lo to hi-1 to a state.
-func (s *stateSlider) fold(state []uint64, lo, hi int) {
-	for level, unit := -1, s.leaf; lo < hi; level, unit = level+1, fanout {
-		first, end := (lo+unit-1)/unit, hi/unit
-		if first >= end {
-			s.addNodes(state, level, lo, hi)
-			return
-		}
-		s.addNodes(state, level, lo, first*unit)
-		s.addNodes(state, level, end*unit, hi)
-		lo, hi = first, end
+// fold adds nodes lo to hi-1 of a level to a state, from left to right, by
+// their parents where it can. A parent has unit of them.
+func (s *stateSlider) fold(state []uint64, level, unit, lo, hi int) {
+	first, end := (lo+unit-1)/unit, hi/unit
+	if first >= end {
+		s.addNodes(state, level, lo, hi)
+		return
 	}
+	s.addNodes(state, level, lo, first*unit)
+	s.fold(state, level+1, fanout, first, end)
+	s.addNodes(state, level, end*unit, hi)
 }
 
 // addNodes adds nodes lo to hi-1 of a level to a state. Level -1 is the rows.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -58,6 +59,81 @@ func TestSlidingEqualsRereading(t *testing.T) {
 	}
 }
 
+func TestHolisticSlidingEqualsRereading(t *testing.T) {
+	const rows = 6000
+	rng := rand.New(rand.NewPCG(7, 8))
+	env := Env{Memory: memory.NewPool(1 << 30).NewAccount(), Err: func() error { return nil }}
+	defer env.Memory.Close()
+	column := func(t vec.Type, value func(row int) vec.Value) *vec.Vector {
+		v := vec.New(t)
+		for row := range rows {
+			if rng.IntN(9) == 0 {
+				v.AppendNull()
+			} else {
+				v.AppendValue(value(row))
+			}
+		}
+		return v
+	}
+	number := func(int) vec.Value { return vec.FloatValue(vec.Double, float64(rng.IntN(900))) }
+	array := func(items ...float64) vec.Value {
+		packed := vec.New(vec.ArrayOf(vec.Double))
+		packed.AppendArray(&vec.Vector{Type: vec.Double, Floats: items}, 0, len(items))
+		return packed.Value(0)
+	}
+	numbers, few := column(vec.Double, number), column(vec.Long, func(int) vec.Value { return vec.IntValue(vec.Long, rng.Int64N(5)) })
+	texts := column(vec.Varchar, func(int) vec.Value {
+		return vec.TextValue(fmt.Sprint(rng.IntN(300), strings.Repeat("long", rng.IntN(5))))
+	})
+	arrays := column(vec.ArrayOf(vec.Double), func(row int) vec.Value { return array([]float64{number(0).Float, 2, float64(row)}[:rng.IntN(4)]...) })
+	inOrder := column(vec.Timestamp, func(row int) vec.Value { return vec.IntValue(vec.Timestamp, int64(row/2)) })
+	restarting := column(vec.Timestamp, func(row int) vec.Value { return vec.IntValue(vec.Timestamp, int64(row%700)) })
+	for _, c := range []struct {
+		names         string
+		args, orderBy []*vec.Vector
+		setting       vec.Value
+	}{
+		{names: "mode median approx_count_distinct isordered", args: []*vec.Vector{texts}},
+		{names: "mode approx_median count_distinct", args: []*vec.Vector{numbers}},
+		{names: "isordered", args: []*vec.Vector{restarting}},
+		{names: "quantile_cont quantile_disc approx_percentile", args: []*vec.Vector{numbers}, setting: array(0, 0.3, 0.9, 1)},
+		{names: "twap increase delta", args: []*vec.Vector{numbers, inOrder}},
+		{names: "twap increase", args: []*vec.Vector{numbers, restarting}},
+		{names: "first last last_not_null", args: []*vec.Vector{texts}, orderBy: []*vec.Vector{few, numbers}},
+		{names: "arg_min arg_max", args: []*vec.Vector{texts, few}, orderBy: []*vec.Vector{numbers}},
+		{names: "array_elem_sum array_elem_avg array_elem_min", args: []*vec.Vector{arrays}},
+	} {
+		for name := range strings.FieldsSeq(c.names) {
+			f := resolve(t, name, c.args, c.orderBy, c.setting)
+			for _, distinct := range slices.Compact([]bool{false, f.CountsRepeats && !f.Ordered}) {
+				s, err := Slide(f, distinct, slices.Concat(c.args, c.orderBy), env)
+				require.NoError(t, err)
+				agree(t, name, s.NewSlider(), s.newRereader(), []Ranges{randomRanges(rng, 300, 0, rows)})
+				agree(t, name+" in pieces", s.NewSlider(), s.newRereader(), []Ranges{randomRanges(rng, 60, 0, rows/2), randomRanges(rng, 60, rows/2, rows)})
+				s.Close()
+			}
+		}
+	}
+}
+
+func resolve(t *testing.T, name string, args, orderBy []*vec.Vector, setting vec.Value) *agg.Func {
+	var described []fn.Arg
+	for _, v := range args {
+		described = append(described, fn.Arg{Type: v.Type})
+	}
+	if setting.Valid {
+		described = append(described, fn.Arg{Type: setting.Type, Const: &setting})
+	}
+	f, err := agg.Resolve(name, described)
+	require.NoError(t, err)
+	var keys []agg.Key
+	var types []vec.Type
+	for i, v := range orderBy {
+		keys, types = append(keys, agg.Key{Arg: len(args) + i, Desc: i == 0}), append(types, v.Type)
+	}
+	return f.With(keys, types, false)
+}
+
 // tame takes the extremes out of v.
 func tame(v *vec.Vector, wanted bool) {
 	for i := 0; wanted && i < len(v.Ints); i++ {
@@ -86,7 +162,7 @@ func agree(t *testing.T, name string, slide, reread Slider, pieces []Ranges) {
 func TestOrderedSet(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for _, spread := range []int64{1, 5, 300, 1 << 40} {
-		var set orderedSet
+		var set orderedSet[int64]
 		var sorted []int64
 		for step := range 40_000 {
 			if growing := step/8000%2 == 0; len(sorted) == 0 || rng.IntN(10) > 0 == growing {
