@@ -39,6 +39,9 @@ func passDown(n plan.Node, need flow.Need) flow.Need {
 	case *plan.AsofJoin:
 		return flow.Need{Keys: keysThrough(need, plan.Pass(n.Left.Columns()))}
 	case *plan.Limit:
+		if first := n.Offset + n.Count; !n.FromEnd && n.Count >= 0 && first >= 0 && isRecursion(n.Input) {
+			return flow.Need{First: max(first, 1)}
+		}
 		if !n.FromEnd && n.Count > 0 {
 			return flow.Need{Groups: groupsRead(n.Input, n.Offset+n.Count)}
 		}
@@ -59,6 +62,16 @@ func groupsRead(input plan.Node, rows int64) int {
 		return 0
 	}
 	return int(rows)
+}
+
+// isRecursion reports whether n has a row for each of a recursion's, which may
+// have no end but a LIMIT.
+func isRecursion(n plan.Node) bool {
+	if p, ok := n.(*plan.Project); ok {
+		return isRecursion(p.Input)
+	}
+	_, ok := n.(*plan.Recursion)
+	return ok
 }
 
 // keysThrough returns the key filters on the columns that bindings pass on.

@@ -83,7 +83,7 @@ func openNode(op *flow.Op, n plan.Node, need flow.Need) (*flow.Source, error) {
 	case *plan.Join:
 		return join.Open(op, n, need)
 	case *plan.Recursion:
-		return combine.Recursion(op, n)
+		return combine.Recursion(op, n, need)
 	case *plan.Sort:
 		if need.AnyOrder && n.Top == 0 {
 			return op.Open(n.Input, need)

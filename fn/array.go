@@ -23,12 +23,6 @@ var arrayFunctions = family{"Arrays", []function{
 		{params{anyArray}, plain(vec.Int, byRow(arrayLength))},
 		{params{anyArray, integer}, checked(vec.Int, byRow(arrayLength), func(*call, []*vec.Vector, int) error { return ErrDimensions })},
 	}},
-	{"array_contains list_contains array_has list_has", "`x = ANY (a)`: whether an element equals the value. With no match, a NULL element gives NULL.", example{"array_contains([1, 2], 2)", "true"}, []form{
-		{params{anyArray, anything}, searching(vec.Bool, appendFound)},
-	}},
-	{"array_position list_position", "The position of the first element that equals the value, or that is NULL if the value is. NULL if there is none.", example{"array_position(['a', 'b'], 'b')", "2"}, []form{
-		{params{anyArray, anything}, searching(vec.Int, appendPosition)},
-	}},
 	{"||", "", example{}, []form{
 		{params{declared(anyArray), anything}, joiningArrays(true, true)},
 		{params{anything, declared(anyArray)}, joiningArrays(true, true)},
@@ -163,68 +157,6 @@ func sliceArray(dst []byte, elements *vec.Vector, args []*vec.Vector, row int) (
 		}
 	}
 	return packRange(dst, elements, int(min(max(bounds[0], 1)-1, n)), int(max(min(bounds[1], n), 0))), nil
-}
-
-// search is what looking through an array for a value found.
-type search struct {
-	position            int64 // from 1, or 0 for none
-	soughtNull, anyNull bool
-	empty               bool
-}
-
-// searching implements a function of where its second argument is in its first.
-func searching(result vec.Type, report func(out *vec.Vector, s search)) binder {
-	return func(c *call) (*Scalar, error) {
-		if err := c.requireElement(1); err != nil {
-			return nil, err
-		}
-		t, err := c.unifyElements(0, 1)
-		return &Scalar{Result: result, New: func() Body {
-			var sought []byte
-			return func(out *vec.Vector, args []*vec.Vector, n int) error {
-				out.Reset(result)
-				for row := range n {
-					if args[0].IsNull(row) {
-						out.AppendNull()
-						continue
-					}
-					sought = vec.PackElement(sought[:0], args[1], row)
-					report(out, findElement(args[0].Bytes(row), sought, t.Element().Layout()))
-				}
-				return nil
-			}
-		}}, err
-	}
-}
-
-// findElement compares packed elements, of which only a NULL is one byte long.
-func findElement(packed, sought []byte, layout vec.Layout) search {
-	s := search{soughtNull: len(sought) == 1, empty: len(packed) == 0}
-	for position := int64(1); len(packed) > 0; position++ {
-		var element []byte
-		if element, packed = vec.CutElement(packed, layout); bytes.Equal(element, sought) {
-			s.position = position
-			break
-		}
-		s.anyNull = s.anyNull || len(element) == 1
-	}
-	return s
-}
-
-func appendFound(out *vec.Vector, s search) {
-	if s.soughtNull && !s.empty || s.position == 0 && s.anyNull {
-		out.AppendNull()
-	} else {
-		out.AppendInt(bit(s.position > 0))
-	}
-}
-
-func appendPosition(out *vec.Vector, s search) {
-	if s.position == 0 {
-		out.AppendNull()
-	} else {
-		out.AppendInt(s.position)
-	}
 }
 
 // joiningArrays joins arrays and single elements. It is told whether the first

@@ -6,7 +6,7 @@ import (
 )
 
 // typeFamilies are the operators, and the functions that belong to one type.
-var typeFamilies = []family{comparisons, arithmetic, bitwise, decimalFunctions, intervalFunctions, addressFunctions, binaryFunctions, arrayFunctions, arrayMathematics}
+var typeFamilies = []family{comparisons, arithmetic, bitwise, decimalFunctions, intervalFunctions, addressFunctions, binaryFunctions, arrayFunctions, arraySearches, arraySeries, arrayMathematics}
 
 var comparisons = family{"Comparison", []function{
 	{"=", "Equal. Numbers and times of different types compare exactly, but a DECIMAL beside a float is a DOUBLE.", example{"1 = 1.0", "true"}, []form{

@@ -16,7 +16,14 @@ var introspection = family{"System", []function{
 	{"version build", "`tsdb` and the version of the module.", example{"left(version(), 4)", "tsdb"}, []form{
 		{nil, func(c *call) (*Scalar, error) { return fixed(vec.TextValue("tsdb " + moduleVersion()))(c) }},
 	}},
+	fixedName("current_database", "Always `tsdb`: a directory holds one database.", "tsdb"),
+	fixedName("current_schema", "Always `public`, which may be written before a table's name. The parentheses are optional.", "public"),
+	fixedName("current_user", "Always `tsdb`: there are no users. The parentheses are optional.", "tsdb"),
 }}
+
+func fixedName(name, about, value string) function {
+	return function{name, about, example{name + "()", value}, []form{{nil, fixed(vec.TextValue(value))}}}
+}
 
 // moduleVersion finds this module among those that the program was built from.
 func moduleVersion() string {

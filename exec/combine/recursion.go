@@ -28,8 +28,8 @@ type recursion struct {
 	fresh   []uint32
 }
 
-// Recursion runs every round, and returns all their rows.
-func Recursion(op *flow.Op, node *plan.Recursion) (*flow.Source, error) {
+// Recursion runs rounds until one is empty or enough rows are there, and returns those.
+func Recursion(op *flow.Op, node *plan.Recursion, need flow.Need) (*flow.Source, error) {
 	r := &recursion{op: op, columns: node.Output, size: op.Memory.NewGauge(), scratch: make([]vec.Vector, len(node.Output))}
 	r.all, r.last = flow.NewBatch(r.columns), flow.NewBatch(r.columns)
 	if node.Distinct {
@@ -42,7 +42,7 @@ func Recursion(op *flow.Op, node *plan.Recursion) (*flow.Source, error) {
 		if err := r.run(part); err != nil {
 			return nil, err
 		}
-		if r.all.Rows == start {
+		if r.all.Rows == start || need.First > 0 && int64(r.all.Rows) >= need.First {
 			op.Note(func() string { return fmt.Sprint("rounds: ", round) })
 			return flow.Held(r.columns, r.all), nil
 		}

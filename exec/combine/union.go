@@ -1,5 +1,5 @@
 // Package combine has the operators that put rows together without comparing
-// them: UNION ALL and UNNEST. It is not public API.
+// them: UNION ALL, UNNEST and the rounds of WITH RECURSIVE. It is not public API.
 package combine
 
 import (

@@ -107,6 +107,8 @@ type Need struct {
 	Groups int
 	// Keys lets a source drop rows that a join above it would drop.
 	Keys []KeyFilter
+	// First, unless zero, tells a recursion that only so many rows are read.
+	First int64
 }
 
 // Uses reports whether the consumer reads c.

@@ -1,5 +1,9 @@
 package memory
 
+// smallArena is how much an arena takes from the Go heap before its first slab.
+// Without it, a plan of thousands of tiny aggregates would hold gigabytes.
+const smallArena = 32 << 10
+
 // Arena hands out memory that is freed all at once. It belongs to one
 // goroutine at a time.
 type Arena struct {
@@ -21,12 +25,15 @@ func (a *Account) NewArena() *Arena {
 // Words returns n words with unspecified contents.
 func (a *Arena) Words(n int) ([]uint64, error) {
 	if n > len(a.rest) {
-		bytes := max(8*n, slabBytes)
+		bytes := 8 * n
+		if a.bytes+bytes > smallArena {
+			bytes = max(bytes, slabBytes)
+		}
 		if err := a.account.Reserve(bytes); err != nil {
 			return nil, err
 		}
 		a.bytes += bytes
-		if bytes > slabBytes {
+		if bytes != slabBytes {
 			return make([]uint64, n), nil
 		}
 		s, err := a.account.pool.takeSlab()

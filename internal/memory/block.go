@@ -14,3 +14,11 @@ func NewBlock(n int) (*Block, error) {
 	}
 	return newLargeBlock(n)
 }
+
+// Free gives the memory back. Freeing it again does nothing.
+func (b *Block) Free() {
+	if b.mapping != nil {
+		unmap(b.mapping)
+	}
+	*b = Block{}
+}

@@ -42,3 +42,12 @@ func TestSlabsAreReusedAndThenReturned(t *testing.T) {
 	pool.discardUnused()
 	require.Empty(t, pool.free)
 }
+
+func TestSmallArenaTakesNoSlab(t *testing.T) {
+	account := NewPool(1 << 20).NewAccount()
+	defer account.Close()
+	for range 100 {
+		_, err := account.NewArena().Words(1000)
+		require.NoError(t, err)
+	}
+}

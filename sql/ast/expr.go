@@ -34,6 +34,7 @@ type Row struct {
 //
 //	(q)               Scalar
 //	EXISTS (q)        Exists
+//	ARRAY (q)         Array
 //	x < ANY (q)       Any, with Left and Op; x IN (q) is x = ANY (q)
 //	x < ALL (q)       All, with Left and Op
 type Nested struct {
@@ -53,6 +54,7 @@ const (
 	Exists
 	Any
 	All
+	Array
 )
 
 // Param is $1, ? or :name.
@@ -144,6 +146,7 @@ type Operator struct {
 //	a[i]                        array_extract(a, i)
 //	a[i:j]                      array_slice(a, i, j), without j if it is left out
 //	x = ANY (a)                 array_contains(a, x), where a is no query
+//	x < ANY (a)                 the operator "<any"; ALL is NOT of the opposite
 type Call struct {
 	Span
 	Name     Name // in lower case
@@ -191,3 +194,8 @@ func (*Cast) expr()     {}
 func (*Variable) expr() {}
 func (*Row) expr()      {}
 func (*Nested) expr()   {}
+
+var opposites = map[Op]Op{Eq: Ne, Ne: Eq, Lt: Ge, Ge: Lt, Gt: Le, Le: Gt}
+
+// Opposite returns the comparison that is true exactly when o is false.
+func (o Op) Opposite() Op { return opposites[o] }

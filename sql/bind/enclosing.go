@@ -32,7 +32,7 @@ func (e *enclosing) pass(value plan.Expr) plan.Expr {
 			return p
 		}
 	}
-	p := &plan.Param{Name: value.String(), Type: value.ResultType()}
+	p := &plan.Param{Name: plan.ShortName(value.String()), Type: value.ResultType()}
 	e.given[p] = value
 	return p
 }

@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/ast"
@@ -109,7 +110,16 @@ func (s scope) local(ref *ast.Column) (plan.Expr, error) {
 			return s.alias(ref, it)
 		}
 	}
+	if name := strings.ToLower(s.src.TextOf(ref)); len(columns) == 0 && s.callsBare(name) {
+		return s.call(&ast.Call{Span: ref.Span, Name: ast.Name{Span: ref.Span, Text: name}})
+	}
 	return s.resolve(s.input, ref, itemNames(s.aliases)...)
+}
+
+// callsBare reports whether a word that names no column is a call without its
+// parentheses: the standard's, or QuestDB's count.
+func (s scope) callsBare(word string) bool {
+	return word == "current_user" || word == "current_schema" || word == "count" && s.inSelectList()
 }
 
 func (s scope) alias(ref *ast.Column, it *item) (plan.Expr, error) {
@@ -187,6 +197,8 @@ func (s scope) call(call *ast.Call) (plan.Expr, error) {
 		return s.groupingCall(call)
 	case name == "unnest":
 		return s.unnestCall(call)
+	case name == "generate_series" && s.inSelectList():
+		return s.unnestCall(&ast.Call{Span: call.Span, Name: call.Name, Args: []ast.Expr{call}})
 	case isTimeCall(call):
 		return s.timeCall(call)
 	case isChoice(call):

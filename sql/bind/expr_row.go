@@ -22,7 +22,7 @@ func (s scope) rowOperator(op *ast.Operator, row *ast.Row) (plan.Expr, error) {
 	case op.Op == ast.In:
 		relation = ast.Eq
 	case op.Op == ast.NotDistinct:
-	case opposite[op.Op] == "":
+	case op.Op.Opposite() == "":
 		return s.expr(row) // for its error
 	default:
 		if n, ok := op.Args[1].(*ast.Nested); ok && n.Kind == ast.Scalar {

@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
-
-// opposite gives the comparison that is true exactly when another is false.
-var opposite = map[ast.Op]ast.Op{ast.Eq: ast.Ne, ast.Ne: ast.Eq, ast.Lt: ast.Ge, ast.Ge: ast.Lt, ast.Gt: ast.Le, ast.Le: ast.Gt}
 
 // nestedKey is all that a subquery's meaning depends on.
 type nestedKey struct {
@@ -69,19 +67,34 @@ func (s scope) ask(n *ast.Nested) (plan.Expr, error) {
 	switch n.Kind {
 	case ast.Exists:
 		q.Question, q.Outputs = plan.AskExists, nil
-	case ast.Scalar:
+	case ast.Scalar, ast.Array:
 		if len(q.Outputs) != 1 {
 			return nil, s.src.Errorf(n, "a subquery used as a value must have one column, not %d", len(q.Outputs))
+		}
+		if n.Kind == ast.Array {
+			err = s.place(n, collect(&q))
 		}
 	case ast.Any:
 		q.Question = plan.AskAny
 		q.Test, err = around.compare(n, n.Op, n.Left, q.Outputs)
 	case ast.All:
 		q.Question = plan.AskAny
-		q.Test, err = around.compare(n, opposite[n.Op], n.Left, q.Outputs)
+		q.Test, err = around.compare(n, n.Op.Opposite(), n.Left, q.Outputs)
 		return plan.MustApply("not", q.Call(around.given)), err
 	}
 	return q.Call(around.given), err
+}
+
+// collect makes a subquery yield one array of its rows, empty if it has none.
+func collect(q *plan.Subquery) error {
+	if q.Outputs[0].Type.IsArray() {
+		return fn.ErrDimensions
+	}
+	all := plan.MustMeasure("array_agg", q.Outputs[0])
+	array := plan.Define(plan.MustApply("coalesce", all.Column, &plan.Const{Value: vec.Value{Type: all.Column.Type, Valid: true}}))
+	q.Root = plan.Extend(&plan.Aggregate{Input: q.Root, Measures: []plan.Measure{all}}, array)
+	q.Outputs = []*plan.Column{array.Column}
+	return nil
 }
 
 // rowAgainstQuery binds the comparison of a row with the only row of a query.

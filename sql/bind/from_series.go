@@ -18,10 +18,7 @@ import (
 // maxMonthSteps bounds a series in months, whose values the plan lists.
 const maxMonthSteps = 1 << 18
 
-var (
-	errZeroStep   = errors.New("the step of a series must not be zero")
-	errLongSeries = errors.New("the series has too many rows")
-)
+var errLongSeries = errors.New("the series has too many rows")
 
 // progression is the bounds of generate_series or range, once they have one type.
 type progression struct {
@@ -35,6 +32,11 @@ func (b *binder) generateSeries(call *ast.TableFunc) (*relation, error) {
 	name := call.Name.Text
 	if len(call.Args) < 1 || len(call.Args) > 3 || len(call.Options) > 0 {
 		return nil, b.src.Errorf(call, "%s takes a start, an end and a step", name)
+	}
+	if b.readsOuterRow(call.Args) {
+		array := &ast.Call{Span: call.Span, Name: call.Name, Args: call.Args}
+		label := ast.Label{Columns: []ast.Name{{Text: cmp.Or(call.Alias.Text, name)}}}
+		return b.unnestBeside(newRelation(plan.OneRow()), &ast.Unnest{Span: call.Span, Arrays: []ast.Expr{array}, Label: label}, false)
 	}
 	args, err := each(call.Args, func(e ast.Expr) (vec.Value, error) { return b.constant(e, "the arguments of "+name) })
 	if err != nil {
@@ -54,6 +56,18 @@ func (b *binder) generateSeries(call *ast.TableFunc) (*relation, error) {
 		rel.time = column
 	}
 	return rel, nil
+}
+
+// readsOuterRow reports whether an argument reads a table further left in FROM,
+// or a query around this one.
+func (b *binder) readsOuterRow(args []ast.Expr) bool {
+	if b.lateral == nil {
+		return false
+	}
+	defer b.restore(b.reach)
+	b.outer = b.lateral
+	bound, err := each(args, b.scope(newRelation(plan.OneRow()), "FROM").expr)
+	return err == nil && slices.ContainsFunc(bound, plan.HasParam)
 }
 
 func newSeries(args []vec.Value, exclusive bool) (*plan.Sequence, error) {
@@ -120,7 +134,7 @@ func sequenceOf(count int64, first, step vec.Value) *plan.Sequence {
 
 func (p progression) ofInts(step int64) (*plan.Sequence, error) {
 	if step == 0 {
-		return nil, errZeroStep
+		return nil, fn.ErrZeroStep
 	}
 	low, high, stride := p.first.Int, p.last.Int, uint64(step)
 	if step < 0 {
@@ -149,7 +163,7 @@ func (p progression) ofFloats(step float64) (*plan.Sequence, error) {
 	}
 	switch {
 	case step == 0:
-		return nil, errZeroStep
+		return nil, fn.ErrZeroStep
 	case math.IsNaN(steps) || math.IsInf(steps, 0) || math.IsInf(step, 0):
 		return nil, errors.New("the bounds and the step of a series must be finite")
 	case count > 1<<53:
@@ -209,7 +223,7 @@ func (p progression) facing(backwards bool) progression {
 func (p progression) ofMonths(months, ticks int64) (*plan.Sequence, error) {
 	direction := cmp.Compare(months, 0)
 	if cmp.Compare(ticks, 0) == -direction {
-		return nil, errors.New("the months and the rest of a series' step must have the same sign")
+		return nil, fn.ErrMixedStep
 	}
 	var listed []int64
 	shift := calendar.NewShifter(p.first.Type.TickNanos())

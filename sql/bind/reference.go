@@ -17,20 +17,43 @@ func Reference() []fn.Entry {
 		choiceEntries,
 		timeEntries,
 		generatorEntries,
+		unnestEntries,
+		catalogEntries,
 		agg.Reference(),
 		groupingEntries,
 		window.Reference(),
 	)
 }
 
+const catalog = "The catalog"
+
+var catalogEntries = []fn.Entry{{
+	Family: catalog, Names: []string{"tables"}, Signatures: []string{"tables()"},
+	About:   "A row for each table: its name, timestamp, partitioning, DEDUP and TTL, its number of rows, and their first and last time.",
+	Example: "CREATE TABLE t (x INT); SELECT table_name, table_row_count FROM tables()", Gives: "t,0",
+}, {
+	Family: catalog, Names: []string{"views"}, Signatures: []string{"views()"},
+	About:   "A row for each view: its name and its query.",
+	Example: "CREATE VIEW v AS SELECT 1; SELECT * FROM views()", Gives: "v,SELECT 1",
+}, {
+	Family: catalog, Names: []string{"table_columns"}, Signatures: []string{"table_columns(constant VARCHAR)"},
+	About:   "A row for each column of a table or view: its name and type, and whether it takes NULL, is the timestamp, and is a DEDUP key.",
+	Example: "CREATE TABLE t (x INT); SELECT * FROM table_columns('t')", Gives: "x,INT,true,false,false",
+}, {
+	Family: catalog, Names: []string{"table_partitions"}, Signatures: []string{"table_partitions(constant VARCHAR)"},
+	About:   "A row for each partition of a table: its name and times, its rows, its segments and their size.",
+	Example: "CREATE TABLE t AS (SELECT TIMESTAMP '2024-03-04' ts) TIMESTAMP(ts) PARTITION BY DAY; SELECT name, numRows FROM table_partitions('t')", Gives: "2024-03-04,1",
+}}
+
 // absentFunctions are those of QuestDB that tsdb lacks, by what they belong to.
 var absentFunctions = map[string]string{
-	"GEOHASH":        "make_geohash rnd_geohash within",
-	"LONG256":        "rnd_long256 to_long256",
-	"JSON":           "json_extract",
-	"charts in text": "bar",
-	"QuestDB's server": "flush_query_cache hydrate_table_metadata live_views memory_metrics reader_pool " +
-		"reload_config storage_policies touch wal_tables writer_pool",
+	"GEOHASH":                      "make_geohash rnd_geohash within",
+	"LONG256":                      "rnd_long256 to_long256",
+	"JSON":                         "json_extract",
+	"arrays of several dimensions": "matmul transpose",
+	"charts in text":               "bar",
+	"QuestDB's server": "cancel_query flush_query_cache hydrate_table_metadata live_views memory_metrics reader_pool " +
+		"reload_config reload_tick_calendars reload_tls storage_policies touch wal_tables writer_pool",
 }
 
 // unknownFunction returns the error for a call of a name that no function has.

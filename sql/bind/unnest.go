@@ -4,10 +4,17 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
+
+var unnestEntries = []fn.Entry{{
+	Family: generators, Names: []string{"unnest"}, Signatures: []string{"unnest(any[], ...)"},
+	About:   "A row for each element, in FROM or in a select list. Several arrays go side by side, the shorter ones padded with NULL.",
+	Example: "SELECT * FROM unnest([10, 20], ['a']) WITH ORDINALITY", Gives: "10,a,1; 20,NULL,2",
+}}
 
 // unnest returns left's rows, each once for every element of its arrays. The
 // fields are just the new ones, with their label. With outer, a row without

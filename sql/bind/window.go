@@ -113,7 +113,7 @@ func (b *binder) inherit(w *ast.Window, named []ast.NamedWindow) (*ast.Window, e
 	if len(w.PartitionBy) > 0 {
 		return nil, b.src.Errorf(w.PartitionBy[0], "a window that extends %q has its partitions, so it takes no PARTITION BY", w.Base.Text)
 	}
-	if err := b.spend(w.Base, 1); err != nil {
+	if err := b.spend(w.Base, i+1); err != nil {
 		return nil, err
 	}
 	base, err := b.inherit(named[i].Window, named[:i])
@@ -156,6 +156,9 @@ func (s scope) windowKeys(w *windowed, over *ast.Window) error {
 func (q *selection) window() error {
 	named := q.windows.named
 	for i, n := range named {
+		if err := q.spend(n.Name, i); err != nil {
+			return err
+		}
 		if findWindow(named[:i], n.Name) >= 0 {
 			return q.src.Errorf(n.Name, "window %q is defined twice", n.Name.Text)
 		}

@@ -91,10 +91,11 @@ func (p *parser) quantified(op operator) {
 		p.nested(t.Start, &ast.Nested{Kind: kind, Op: op.op})
 		return
 	}
-	if (kind != ast.Any || op.op != ast.Eq) && (kind != ast.All || op.op != ast.Ne) {
-		p.unsupported(t, "comparing with an array other than by = ANY or <> ALL")
+	member := operator{op: opMember, level: op.level, compare: op.op}
+	if kind == ast.All {
+		member.compare, member.negated = op.op.Opposite(), true
 	}
-	p.emitOperator(operator{op: opMember, level: op.level, negated: kind == ast.All})
+	p.emitOperator(member)
 	p.parenthesized()
 }
 
@@ -111,7 +112,7 @@ func (p *parser) in(op operator, in *token) {
 		return
 	}
 	if p.at("[", "ARRAY [") {
-		op.op = opMember
+		op.op, op.compare = opMember, ast.Eq
 		p.emitOperator(op)
 		p.array()
 		return

@@ -76,6 +76,8 @@ func (p *parser) primary() {
 		p.nested(t.Start, &ast.Nested{Kind: ast.Scalar})
 	case p.at("EXISTS ("):
 		p.nested(p.next().Start, &ast.Nested{Kind: ast.Exists})
+	case p.at("ARRAY (") && p.peek(1).holds == aQuery:
+		p.nested(p.next().Start, &ast.Nested{Kind: ast.Array})
 	case p.at("[", "ARRAY ["):
 		p.array()
 	case t.key == "(" || p.at("ROW (") && p.accept("ROW"):

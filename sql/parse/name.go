@@ -75,13 +75,17 @@ func (c *cursor) nameOf(t *token) ast.Name {
 }
 
 // tableName reads a table's name, which as in QuestDB may be in single quotes.
+// The one schema may come first, by PostgreSQL's name for it or by DuckDB's.
 func (c *cursor) tableName() ast.Name {
+	if !c.accept("PUBLIC .") {
+		c.accept("MAIN .")
+	}
 	if c.peek(0).kind == tokenString {
 		return c.nameOf(c.next())
 	}
 	name := c.name("a table name")
 	if c.at(".") {
-		c.unsupported(name, "a table name with a schema")
+		c.unsupported(name, "a table name with a schema other than public")
 	}
 	return name
 }

@@ -41,7 +41,7 @@ const (
 	opThird  ast.Op = "third"  // ESCAPE, or BETWEEN's AND: adds an argument to its left side
 	opCall   ast.Op = "call"   // its right side is a Call that lacks its first argument
 	opNested ast.Op = "nested" // its right side is a Nested that lacks its Left
-	opMember ast.Op = "member" // = ANY of an array
+	opMember ast.Op = "member" // a comparison with ANY of an array
 )
 
 // operator is what a carrier stands for.
@@ -49,7 +49,8 @@ type operator struct {
 	op      ast.Op
 	level   level
 	negated bool
-	start   int // of NOT
+	start   int    // of NOT
+	compare ast.Op // of opMember
 }
 
 // infixOperators maps each operator's first token to it.
@@ -103,7 +104,7 @@ func (o operator) apply(span ast.Span, left, right ast.Expr) ast.Expr {
 		nested.Span, nested.Left = span, left
 		return o.signed(nested)
 	case opMember:
-		return o.signed(member(span, left, right))
+		return o.signed(member(span, o.compare, left, right))
 	case opThird:
 		return extend(left.(*ast.Operator), span, right)
 	case ast.And, ast.Or:
@@ -124,10 +125,12 @@ func (o operator) apply(span ast.Span, left, right ast.Expr) ast.Expr {
 	return o.node(span, left, right)
 }
 
-// member makes the node for x = ANY (array).
-func member(span ast.Span, x, array ast.Expr) ast.Expr {
+// member makes the node for x op ANY (array).
+func member(span ast.Span, op ast.Op, x, array ast.Expr) ast.Expr {
 	list, ok := array.(*ast.List)
 	switch {
+	case op != ast.Eq:
+		return operation(span, op+"any", x, array)
 	case !ok || len(list.Items) == 0:
 		return &ast.Call{Span: span, Name: ast.Name{Span: span, Text: "array_contains"}, Args: []ast.Expr{array, x}}
 	case len(list.Items) == 1: // IN would take one value for a period of time

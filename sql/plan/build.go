@@ -179,14 +179,14 @@ func Choose(branches []Branch, otherwise Expr) Expr {
 func Define(e Expr) Binding {
 	c, ok := e.(*Column)
 	if !ok {
-		c = &Column{Name: columnName(e.String()), Type: e.ResultType()}
+		c = &Column{Name: ShortName(e.String()), Type: e.ResultType()}
 	}
 	return Binding{Column: c, Expr: e}
 }
 
-// columnName shortens the text that names a computed column. It holds the names
+// ShortName shortens the text that names a computed column. It holds the names
 // of the columns that it reads, and so could double with each level of a query.
-func columnName(text string) string {
+func ShortName(text string) string {
 	const longest = 200
 	if len(text) <= longest {
 		return text

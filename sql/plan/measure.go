@@ -59,7 +59,7 @@ func NewMeasure(call AggregateCall) (Measure, error) {
 		args = filtered(f, args, call.Filter)
 	}
 	m := Measure{Func: f, Args: args, Distinct: call.Distinct && f.CountsRepeats}
-	m.Column = &Column{Name: columnName(m.Call()), Type: f.Result}
+	m.Column = &Column{Name: ShortName(m.Call()), Type: f.Result}
 	return m, nil
 }
 

@@ -10,3 +10,7 @@ type slab struct {
 func newSlab() (slab, error) { return slab{make([]uint64, slabBytes/8)}, nil }
 
 func (slab) release() {}
+
+func newLargeBlock(n int) (*Block, error) { return &Block{Words: make([]uint64, n)}, nil }
+
+func unmap([]byte) {}
