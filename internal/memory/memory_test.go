@@ -27,7 +27,7 @@ func TestSlabsAreReusedAndThenReturned(t *testing.T) {
 		account := pool.NewAccount()
 		defer account.Close()
 		arena := account.NewArena()
-		words, err := arena.Words(10)
+		words, err := arena.Words(smallArena)
 		require.NoError(t, err)
 		_, err = arena.Words(slabBytes)
 		require.ErrorIs(t, err, ErrLimit)
