@@ -37,7 +37,7 @@ var arithmetic = family{"Arithmetic", []function{
 			{params{address, address}, plain(vec.Long, binary(asm.SubtractInts))},
 		}},
 	{"*", "Multiplies. The scale of a product of DECIMALs is the sum of theirs.", example{"19.99::DECIMAL(6,2) * 0.5", "9.995"}, []form{
-		{params{integer, integer}, monotonic(vec.Long, binary(asm.MultiplyInts), overflow)},
+		{params{integer, integer}, bindIntegerProduct},
 		{params{decimal, exact}, bindDecimalProduct},
 		{params{exact, decimal}, bindDecimalProduct},
 		{params{double, double}, plain(vec.Double, binary(multiplyFloats))},
@@ -47,13 +47,13 @@ var arithmetic = family{"Arithmetic", []function{
 		{params{double, declared(interval)}, multiplyingInterval(1)},
 	}},
 	{"/", "Divides. Integers round toward zero, DECIMALs give a DOUBLE, and a zero divisor gives NULL.", example{"7 / 2", "3"}, []form{
-		{params{integer, integer}, byConstant(quotientsBy, dividing(vec.Long, binary(quotients)))},
+		{params{integer, integer}, inOneUnit(byConstant(quotientsBy, dividing(vec.Long, binary(quotients))))},
 		{params{double, double}, dividing(vec.Double, binary(divideFloats))},
 		{params{declared(interval), integer}, unlessByZero(vec.Interval, divideInterval)},
 		{params{declared(interval), double}, unlessByZero(vec.Interval, divideInterval)},
 	}},
 	{"% mod", "The remainder, with the sign of the dividend. A zero divisor gives NULL.", example{"-7 % 3", "-1"}, []form{
-		{params{integer, integer}, byConstant(remaindersBy, dividing(vec.Long, binary(remainders)))},
+		{params{integer, integer}, inOneUnit(byConstant(remaindersBy, dividing(vec.Long, binary(remainders))))},
 		{params{decimal, exact}, bindDecimalRemainder},
 		{params{exact, decimal}, bindDecimalRemainder},
 		{params{double, double}, dividing(vec.Double, eachPair(func(a, b float64) (float64, bool) { return math.Mod(a, b), b != 0 }))},
@@ -75,6 +75,26 @@ func keepingUnit(l loop) binder {
 			result, _ = c.unify()
 		}
 		return monotonic(result, l, overflow)(c)
+	}
+}
+
+// bindIntegerProduct keeps the unit of a multiple of nanoseconds. Multiplying
+// microseconds, like dividing either, may be meant to change it.
+func bindIntegerProduct(c *call) (*Scalar, error) {
+	result := vec.Long
+	if a, b := c.Params[0], c.Params[1]; a == vec.Nanos && !b.IsElapsed() || b == vec.Nanos && !a.IsElapsed() {
+		result = vec.Nanos
+	}
+	return monotonic(result, binary(asm.MultiplyInts), overflow)(c)
+}
+
+// inOneUnit brings two differences of timestamps to the finer of their units.
+func inOneUnit(bind binder) binder {
+	return func(c *call) (*Scalar, error) {
+		if c.Params[0].IsElapsed() && c.Params[1].IsElapsed() {
+			_, _ = c.unify() // they always have a common type
+		}
+		return bind(c)
 	}
 }
 

@@ -210,12 +210,13 @@ func (t Type) Range() (lo, hi int64) {
 	return math.MinInt64, math.MaxInt64
 }
 
-// TickNanos returns the nanoseconds in one unit of a DATE or timestamp.
+// TickNanos returns the nanoseconds in one unit of a DATE, a timestamp or a
+// difference of timestamps.
 func (t Type) TickNanos() int64 {
 	switch t {
 	case Date:
 		return 86_400e9
-	case Timestamp:
+	case Timestamp, Micros:
 		return 1e3
 	}
 	return 1

@@ -111,6 +111,8 @@ type SampleBy struct {
 type Stride struct {
 	Span
 	Text string
+	// Param, if set, gives the length. A sign may still lead Text.
+	Param *Param
 }
 
 // FillKind says how SAMPLE BY fills an empty bucket.

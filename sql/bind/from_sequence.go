@@ -132,6 +132,6 @@ func (s scope) startAndStep(call *ast.Call, t vec.Type) (start vec.Value, step p
 	if given := step.ResultType(); !given.IsInteger() && given != vec.Null {
 		return start, nil, s.src.Errorf(call.Args[1], "the step of %s must be an integer, not %s", call.Name.Text, given)
 	}
-	step, err = plan.Convert(step, vec.Long)
+	step, err = plan.Convert(asTicks(step, t), vec.Long)
 	return first.(*plan.Const).Value, step, err
 }

@@ -179,6 +179,12 @@ func (p progression) ofTimes(step vec.Value) (*plan.Sequence, error) {
 	text, backwards := strings.CutPrefix(step.Text, "-")
 	stride, notStride := calendar.ParseStride(text)
 	switch {
+	case step.Type.IsElapsed():
+		ticks, ok := calendar.Compose(step.Int, step.Type.TickNanos(), 0)
+		if !ok || ticks%tick != 0 {
+			return nil, fmt.Errorf("the step is too long or too fine for a %s", p.first.Type)
+		}
+		return p.ofInts(ticks / tick)
 	case step.Type.IsInteger():
 		return p.facing(step.Int < 0).ofInts(step.Int)
 	case step.Type.IsText() && notStride == nil:

@@ -50,8 +50,8 @@ func (q *selection) sample(time *plan.Column) (*sampling, error) {
 
 func (b *binder) gridSpec(by *ast.SampleBy, t vec.Type) (spec calendar.GridSpec, err error) {
 	spec.Tick = t.TickNanos()
-	if spec.Stride, err = calendar.ParseStride(by.Stride.Text); err != nil {
-		return spec, b.place(by.Stride, err)
+	if spec.Stride, err = b.stride(by.Stride); err != nil {
+		return spec, err
 	}
 	if spec.Zone, err = parseSetting(b, by.TimeZone, "TIME ZONE", calendar.LoadZone); err != nil {
 		return spec, err

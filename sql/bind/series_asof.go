@@ -2,7 +2,6 @@ package bind
 
 import (
 	"github.com/tsdb/tsdb/fn"
-	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
@@ -82,9 +81,9 @@ func (j *joining) tolerance(c comparison) (int64, error) {
 	case !c.left.ResultType().IsTimestamp():
 		return 0, j.src.Errorf(j.Tolerance, "TOLERANCE needs times, but the join compares %s values", c.left.ResultType())
 	}
-	stride, err := calendar.ParseStride(j.Tolerance.Text)
+	stride, err := j.stride(*j.Tolerance)
 	if err != nil {
-		return 0, j.place(j.Tolerance, err)
+		return 0, err
 	}
 	nanos, ok := stride.Nanos()
 	if !ok {

@@ -105,8 +105,12 @@ func (b *binder) offsets(h *ast.Horizon, time vec.Type) ([]int64, error) {
 }
 
 func (b *binder) signedTicks(s ast.Stride, time vec.Type) (int64, error) {
-	text, negative := strings.CutPrefix(s.Text, "-")
-	if text[0] == '0' && !strings.ContainsAny(text, "123456789") {
+	text, err := b.strideText(s)
+	if err != nil {
+		return 0, err
+	}
+	text, negative := strings.CutPrefix(text, "-")
+	if strings.HasPrefix(text, "0") && !strings.ContainsAny(text, "123456789") {
 		return 0, nil
 	}
 	stride, err := calendar.ParseStride(text)

@@ -77,6 +77,12 @@ func (j *joining) bound(written ast.Bound, time vec.Type) (plan.Expr, error) {
 			count, unit = &plan.Const{Value: long(micros)}, vec.Timestamp.TickNanos()
 		}
 	}
+	if t := count.ResultType(); t.IsElapsed() {
+		if written.Unit != "" {
+			return nil, j.place(written, errTwoUnits)
+		}
+		count, unit = asTicks(count, time), time.TickNanos()
+	}
 	if !count.ResultType().IsInteger() {
 		return nil, j.src.Errorf(written, "a bound of WINDOW JOIN must be an integer, or an INTERVAL without months, not %s", count.ResultType())
 	}

@@ -95,6 +95,8 @@ func (s scope) offset(bound *window.Bound, written ast.Bound, key vec.Type, roun
 	return nil
 }
 
+var errTwoUnits = errors.New("the offset is a length of time already, so it takes no unit")
+
 // maxFrameMonths is further than any two dates are apart.
 const maxFrameMonths = 12 * 20e6
 
@@ -115,6 +117,10 @@ func distance(v vec.Value, unit string, key vec.Type) (months int64, units *big.
 		return 0, nil, errors.New("the offset of a frame cannot be NULL")
 	case length && !isTime(key):
 		return 0, nil, errors.New("a length of time can be the offset only of RANGE over a date or timestamp")
+	case v.Type.IsElapsed() && unit != "":
+		return 0, nil, errTwoUnits
+	case v.Type.IsElapsed() && isTime(key):
+		return 0, inTicks(units, v.Type.TickNanos(), key), nil
 	case v.Type == vec.Interval && unit == "":
 		months, micros := v.Interval()
 		return min(months, maxFrameMonths), inTicks(big.NewRat(micros, 1), vec.Timestamp.TickNanos(), key), nil

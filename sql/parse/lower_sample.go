@@ -116,7 +116,8 @@ func (c *cursor) stride() ast.Stride {
 			text += c.spacedUnit()
 		}
 	case tokenParam:
-		c.unsupported(t, "a parameter as a length of time")
+		param := c.constant().(*ast.Param)
+		return ast.Stride{Span: c.since(start), Text: text + c.text(t), Param: param}
 	default:
 		unit := c.spacedUnit()
 		if unit == "" {

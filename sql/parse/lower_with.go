@@ -86,7 +86,7 @@ func (c *cursor) declaredStride() ast.Stride {
 		if c.err = value.err; value.pos != d.to {
 			c.failf(name, "@%s is not a length of time such as 15m", name.Text)
 		}
-		return ast.Stride{Span: name.Span, Text: stride.Text}
+		return ast.Stride{Span: name.Span, Text: stride.Text, Param: stride.Param}
 	}
 	c.failf(name, "@%s is not declared", name.Text)
 	return ast.Stride{}

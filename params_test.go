@@ -1,0 +1,64 @@
+package tsdb_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestParametersInEveryClause(t *testing.T) {
+	db := open(t, `CREATE TABLE t (ts TIMESTAMP, i LONG, d DECIMAL(6, 2)) TIMESTAMP(ts);
+		INSERT INTO t VALUES ('2024-01-01T00:00', 1, 0.1), ('2024-01-01T01:00', 2, 0.2), ('2024-01-01T03:00', 3, 0.3)`)
+	start := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+	for _, c := range []struct {
+		query string
+		args  []any
+		want  string
+	}{
+		{"SELECT i FROM t WHERE i = ANY($1) AND i > ALL($2)", []any{[]int64{1, 3}, []int{0, 1}}, "3"},
+		{"SELECT i FROM t WHERE i = ANY($1)", []any{"{1,2}"}, "1 2"},
+		{"SELECT i FROM t WHERE d = $1 OR d = $2", []any{0.1, "0.3"}, "1 3"},
+		{"SELECT i FROM t WHERE ts IN $1", []any{"2024-01-01T01"}, "2"},
+		{"SELECT i FROM t WHERE ts - $1 >= $2", []any{time.Hour, start}, "2 3"},
+		{"SELECT i FROM t WHERE ts - $1 > $2", []any{start, time.Hour}, "3"},
+		{"SELECT hour(ts + i * $1) FROM t", []any{time.Hour}, "1 3 6"},
+		{"SELECT (ts - TIMESTAMP '2024-01-01') / $1 FROM t", []any{time.Hour}, "0 1 3"},
+		{"SELECT sum(i) OVER (ROWS $1 PRECEDING) FROM t", []any{1}, "1 3 5"},
+		{"SELECT sum(i) OVER (ORDER BY ts RANGE $1 PRECEDING) FROM t", []any{time.Hour}, "1 3 3"},
+		{"SELECT lag(i, $1, $2) OVER () FROM t", []any{2, 0}, "0 0 1"},
+		{"SELECT quantile_disc(i, $1) FROM t", []any{0.5}, "2"},
+		{"SELECT i % $1 + count(*) FROM t GROUP BY i % $1 ORDER BY 1", []any{2}, "1 3"},
+		{"SELECT sum(i) FROM t SAMPLE BY $1 FROM $2 FILL($3)", []any{"1h", start, 9}, "1 2 9 3"},
+		{"SELECT sum(i) FROM t SAMPLE BY $1", []any{2 * time.Hour}, "3 3"},
+		{"SELECT sum(i) FROM t SAMPLE BY 1d ALIGN TO CALENDAR TIME ZONE $1", []any{"-02:00"}, "3 3"},
+		{"SELECT sum(i) FROM t GROUP BY time_bucket($1, ts) ORDER BY min(ts)", []any{2 * time.Hour}, "3 3"},
+		{"SELECT count(u.i) FROM t LT JOIN t u TOLERANCE $1", []any{time.Hour}, "1"},
+		{"SELECT sum(u.i) FROM t WINDOW JOIN t u RANGE BETWEEN $1 HOURS PRECEDING AND CURRENT ROW EXCLUDE PREVAILING", []any{1}, "1 3 3"},
+		{"SELECT sum(u.i) FROM t HORIZON JOIN t u LIST ($1) AS h", []any{time.Hour}, "7"},
+		{"SELECT sum(u.i) FROM t WINDOW JOIN t u RANGE BETWEEN $1 PRECEDING AND CURRENT ROW EXCLUDE PREVAILING", []any{time.Hour}, "1 3 3"},
+		{"SELECT sum(u.i) FROM t HORIZON JOIN t u RANGE FROM -$1 TO $2 STEP $1 AS h", []any{time.Hour, time.Duration(0)}, "9"},
+		{"SELECT hour(timestamp_sequence($1, $2)) FROM long_sequence(2)", []any{start, time.Hour}, "0 1"},
+		{"DECLARE @s := $1 SELECT sum(i) FROM t SAMPLE BY @s", []any{"2h"}, "3 3"},
+		{"SELECT * FROM unnest($1)", []any{[]string{"a", "b"}}, "a b"},
+		{"SELECT hour(g) FROM generate_series($1, $2, $3) g", []any{start, start.Add(time.Hour), time.Hour}, "0 1"},
+		{"SELECT x FROM (SELECT i FROM t) PIVOT (count() FOR i IN ($1 AS x))", []any{2}, "1"},
+		{"DECLARE @n := $1 SELECT (SELECT max(u.i) FROM t u WHERE u.i < t.i + @n) FROM t LIMIT $2", []any{1, -2}, "2 3"},
+	} {
+		var got string
+		err := db.QueryRow(t.Context(), "SELECT string_agg(x, ' ') FROM ("+c.query+") q(x)", c.args...).Scan(&got)
+		if assert.NoError(t, err, c.query) {
+			assert.Equal(t, c.want, got, c.query)
+		}
+	}
+}
+
+func TestWritesWithSubqueriesSeeTheirTransaction(t *testing.T) {
+	db := open(t, "CREATE TABLE t (k LONG, v LONG); INSERT INTO t VALUES (1, 10); CREATE VIEW top AS SELECT max(v) v FROM t")
+	tx := begin(t, db, `INSERT INTO t SELECT 2, v + 1 FROM top;
+		INSERT INTO t VALUES (3, (SELECT v + 1 FROM top));
+		UPDATE t SET v = (SELECT sum(u.v) FROM t u WHERE u.k <= t.k) WHERE k IN (SELECT k FROM t QUALIFY rank() OVER (ORDER BY v) > 1);
+		DELETE FROM t USING top WHERE t.v = top.v`)
+	assert.Equal(t, []int64{10, 21}, all[int64](t, tx, "SELECT v FROM t ORDER BY k"))
+	assert.Equal(t, []int64{10}, all[int64](t, db, "SELECT v FROM t"))
+}
