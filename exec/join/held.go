@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -13,21 +14,23 @@ import (
 // everyRow is the rows of a full batch. It is read-only.
 var everyRow = vec.Sequence(nil, 0, vec.BatchRows)
 
-// minHugeBytes is about where small pages outgrow the TLB.
-const minHugeBytes = 8 << 20
-
-// allocate returns n zeros, counted against the memory limit.
+// allocate returns n zeros, counted against the memory limit and freed with the
+// operator. Many are in huge pages, off the Go heap, so a T holds no pointers.
 func allocate[T any](op *flow.Op, n int) ([]T, error) {
 	var element T
 	bytes := n * int(unsafe.Sizeof(element))
 	if err := op.Memory.Reserve(bytes); err != nil {
 		return nil, err
 	}
-	s := make([]T, n)
-	if bytes >= minHugeBytes {
-		adviseHugePages(unsafe.Pointer(&s[0]), bytes)
+	if n == 0 {
+		return []T{}, nil
 	}
-	return s, nil
+	block, err := memory.NewBlock((bytes + 7) / 8)
+	if err != nil {
+		return nil, err
+	}
+	op.Defer(block.Free)
+	return unsafe.Slice((*T)(unsafe.Pointer(&block.Words[0])), n), nil
 }
 
 // eachBatch works on n rows in parallel, a batch's worth at a time. Each worker
