@@ -2,7 +2,9 @@ package asm
 
 import (
 	"math"
+	"math/rand/v2"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -82,6 +84,33 @@ func TestReductions(t *testing.T) {
 	assert.True(t, math.IsNaN(greatest))
 	least, _ = MinMaxFloats(slices.Repeat([]float64{math.NaN()}, 64), nil)
 	assert.True(t, math.IsNaN(least))
+}
+
+func TestDecimalsDivideExactly(t *testing.T) {
+	rng, ints, got := rand.New(rand.NewPCG(1, 1)), make([]int64, 1<<17), make([]float64, 1<<17)
+	for exponent := range 16 {
+		for i := range ints {
+			ints[i] = (rng.Int64N(2*DecimalLimit-1) - DecimalLimit + 1) >> rng.IntN(52)
+		}
+		Decimals(got, ints, math.Pow10(exponent))
+		for i, x := range ints {
+			if want := float64(x) / math.Pow10(exponent); math.Float64bits(got[i]) != math.Float64bits(want) {
+				t.Fatalf("%d / 1e%d: got %v, want %v", x, exponent, got[i], want)
+			}
+		}
+	}
+}
+
+func TestLevelIsCapped(t *testing.T) {
+	if levelCap == "portable" {
+		assert.Equal(t, "portable", Level())
+		assert.Equal(t, "cpu: portable, with TSDB_CPU=portable", Cap())
+		return
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestLevelIsCapped$")
+	child.Env = append(os.Environ(), "TSDB_CPU=Portable")
+	output, err := child.CombinedOutput()
+	require.NoError(t, err, "%s", output)
 }
 
 func TestIndex(t *testing.T) {

@@ -3718,7 +3718,7 @@ DATA constant23<>+0(SB)/32, $"\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00 \x00\
 GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
 // func unpackAVX2(dst unsafe.Pointer, src unsafe.Pointer, width int, bits int, ones uint64, base uint64)
-// Requires: AVX, AVX2, BMI2, CMOV
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+
 TEXT ·unpackAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
@@ -3755,6 +3755,14 @@ stripe124:
 	LEAQ         512(CX), R10
 	CMPQ         BX, R9
 	CMOVQGT      R10, R11
+	PREFETCHT1   4096(CX)
+	PREFETCHT1   4160(CX)
+	PREFETCHT1   4224(CX)
+	PREFETCHT1   4288(CX)
+	PREFETCHT1   4352(CX)
+	PREFETCHT1   4416(CX)
+	PREFETCHT1   4480(CX)
+	PREFETCHT1   4544(CX)
 	VMOVDQU      (CX), Y6
 	VPSRLVQ      Y2, Y6, Y6
 	VPAND        Y4, Y6, Y6
@@ -3934,45 +3942,58 @@ loop125:
 	RET
 
 // func decimalsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, divisor uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, FMA3
 TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU      constant24<>+0(SB), Y0
 	MOVQ         divisor+24(FP), AX
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
+	VMOVDQU      constant25<>+0(SB), Y2
+	VDIVPD       Y1, Y2, Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
 loop126:
-	VPADDQ  (CX), Y0, Y2
-	VSUBPD  Y0, Y2, Y2
-	VDIVPD  Y1, Y2, Y2
-	VMOVDQU Y2, (AX)
-	VPADDQ  32(CX), Y0, Y2
-	VSUBPD  Y0, Y2, Y2
-	VDIVPD  Y1, Y2, Y2
-	VMOVDQU Y2, 32(AX)
-	VPADDQ  64(CX), Y0, Y2
-	VSUBPD  Y0, Y2, Y2
-	VDIVPD  Y1, Y2, Y2
-	VMOVDQU Y2, 64(AX)
-	VPADDQ  96(CX), Y0, Y2
-	VSUBPD  Y0, Y2, Y2
-	VDIVPD  Y1, Y2, Y2
-	VMOVDQU Y2, 96(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000080, CX
-	SUBQ    $0x10, DX
-	JG      loop126
+	VPADDQ       (CX), Y0, Y3
+	VSUBPD       Y0, Y3, Y3
+	VMULPD       Y2, Y3, Y4
+	VFNMADD231PD Y4, Y1, Y3
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVDQU      Y4, (AX)
+	VPADDQ       32(CX), Y0, Y3
+	VSUBPD       Y0, Y3, Y3
+	VMULPD       Y2, Y3, Y4
+	VFNMADD231PD Y4, Y1, Y3
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVDQU      Y4, 32(AX)
+	VPADDQ       64(CX), Y0, Y3
+	VSUBPD       Y0, Y3, Y3
+	VMULPD       Y2, Y3, Y4
+	VFNMADD231PD Y4, Y1, Y3
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVDQU      Y4, 64(AX)
+	VPADDQ       96(CX), Y0, Y3
+	VSUBPD       Y0, Y3, Y3
+	VMULPD       Y2, Y3, Y4
+	VFNMADD231PD Y4, Y1, Y3
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVDQU      Y4, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x10, DX
+	JG           loop126
 	VZEROUPPER
 	RET
 
 DATA constant24<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C\x00\x00\x00\x00\x00\x008C"
 GLOBL constant24<>(SB), RODATA|NOPTR, $32
 
+DATA constant25<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0?\x00\x00\x00\x00\x00\x00\xf0?\x00\x00\x00\x00\x00\x00\xf0?\x00\x00\x00\x00\x00\x00\xf0?"
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
+
 // func sumLanesAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int, size int) (sum uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  size+24(FP), AX
 	CMPQ  AX, $0x01
@@ -3986,19 +4007,20 @@ TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  n+16(FP), DX
 
 loop130:
+	PREFETCHT1   4096(AX)
 	VMOVDQU      (AX), Y2
-	VMOVDQU      constant25<>+0(SB), Y3
+	VMOVDQU      constant26<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
-	VPSHUFB      constant26<>+0(SB), Y4, Y4
+	VPSHUFB      constant27<>+0(SB), Y4, Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQB     Y3, Y4, Y3
 	VPAND        Y3, Y2, Y2
 	VPSADBW      Y1, Y2, Y2
 	VPADDQ       Y2, Y0, Y0
 	VMOVDQU      32(AX), Y2
-	VMOVDQU      constant25<>+0(SB), Y3
+	VMOVDQU      constant26<>+0(SB), Y3
 	VPBROADCASTD 4(CX), Y4
-	VPSHUFB      constant26<>+0(SB), Y4, Y4
+	VPSHUFB      constant27<>+0(SB), Y4, Y4
 	VPAND        Y3, Y4, Y4
 	VPCMPEQB     Y3, Y4, Y3
 	VPAND        Y3, Y2, Y2
@@ -4039,7 +4061,7 @@ wider127:
 	JNE     wider132
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant27<>+0(SB), Y2
+	VMOVDQU constant28<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
@@ -4047,8 +4069,10 @@ wider127:
 	MOVQ    n+16(FP), DX
 
 loop135:
+	PREFETCHT1   8192(AX)
+	PREFETCHT1   8256(AX)
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant28<>+0(SB), Y4
+	VMOVDQU      constant29<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -4061,7 +4085,7 @@ loop135:
 	VPADDQ       Y4, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant28<>+0(SB), Y4
+	VMOVDQU      constant29<>+0(SB), Y4
 	VPBROADCASTW 2(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -4074,7 +4098,7 @@ loop135:
 	VPADDQ       Y4, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
 	VMOVDQU      64(AX), Y3
-	VMOVDQU      constant28<>+0(SB), Y4
+	VMOVDQU      constant29<>+0(SB), Y4
 	VPBROADCASTW 4(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -4087,7 +4111,7 @@ loop135:
 	VPADDQ       Y4, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
 	VMOVDQU      96(AX), Y3
-	VMOVDQU      constant28<>+0(SB), Y4
+	VMOVDQU      constant29<>+0(SB), Y4
 	VPBROADCASTW 6(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -4158,7 +4182,7 @@ done134:
 wider132:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
-	VMOVDQU constant29<>+0(SB), Y1
+	VMOVDQU constant30<>+0(SB), Y1
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
@@ -4166,6 +4190,10 @@ wider132:
 	MOVQ    n+16(FP), DX
 
 loop139:
+	PREFETCHT1   16384(AX)
+	PREFETCHT1   16448(AX)
+	PREFETCHT1   16512(AX)
+	PREFETCHT1   16576(AX)
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant12<>+0(SB), Y3
 	VPBROADCASTD (CX), Y4
@@ -4290,32 +4318,32 @@ done138:
 	VZEROUPPER
 	RET
 
-DATA constant25<>+0(SB)/32, $"\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80"
-GLOBL constant25<>(SB), RODATA|NOPTR, $32
-
-DATA constant26<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x01\x01\x01\x01\x01\x01\x01\x02\x02\x02\x02\x02\x02\x02\x02\x03\x03\x03\x03\x03\x03\x03\x03"
+DATA constant26<>+0(SB)/32, $"\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x80"
 GLOBL constant26<>(SB), RODATA|NOPTR, $32
 
-DATA constant27<>+0(SB)/32, $"\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00"
+DATA constant27<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x01\x01\x01\x01\x01\x01\x01\x01\x02\x02\x02\x02\x02\x02\x02\x02\x03\x03\x03\x03\x03\x03\x03\x03"
 GLOBL constant27<>(SB), RODATA|NOPTR, $32
 
-DATA constant28<>+0(SB)/32, $"\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80\x00\x00\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80"
+DATA constant28<>+0(SB)/32, $"\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00\xff\x00"
 GLOBL constant28<>(SB), RODATA|NOPTR, $32
 
-DATA constant29<>+0(SB)/32, $"\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00"
+DATA constant29<>+0(SB)/32, $"\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80\x00\x00\x01\x00\x02\x00\x04\x00\b\x00\x10\x00 \x00@\x00\x80"
 GLOBL constant29<>(SB), RODATA|NOPTR, $32
 
+DATA constant30<>+0(SB)/32, $"\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\x00\x00\x00\x00"
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
 // func sumIntsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (sum uint64, upper uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
-	VMOVDQU constant30<>+0(SB), Y0
-	VMOVDQU constant30<>+0(SB), Y1
-	VMOVDQU constant30<>+0(SB), Y2
-	VMOVDQU constant30<>+0(SB), Y3
-	VMOVDQU constant30<>+0(SB), Y4
-	VMOVDQU constant30<>+0(SB), Y5
-	VMOVDQU constant30<>+0(SB), Y6
-	VMOVDQU constant30<>+0(SB), Y7
+	VMOVDQU constant31<>+0(SB), Y0
+	VMOVDQU constant31<>+0(SB), Y1
+	VMOVDQU constant31<>+0(SB), Y2
+	VMOVDQU constant31<>+0(SB), Y3
+	VMOVDQU constant31<>+0(SB), Y4
+	VMOVDQU constant31<>+0(SB), Y5
+	VMOVDQU constant31<>+0(SB), Y6
+	VMOVDQU constant31<>+0(SB), Y7
 	VMOVDQU constant3<>+0(SB), Y8
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
@@ -4324,6 +4352,14 @@ TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    n+16(FP), DX
 
 loop143:
+	PREFETCHT1   32768(AX)
+	PREFETCHT1   32832(AX)
+	PREFETCHT1   32896(AX)
+	PREFETCHT1   32960(AX)
+	PREFETCHT1   33024(AX)
+	PREFETCHT1   33088(AX)
+	PREFETCHT1   33152(AX)
+	PREFETCHT1   33216(AX)
 	VMOVDQU      (AX), Y9
 	VMOVDQU      constant16<>+0(SB), Y10
 	VPBROADCASTD (CX), Y11
@@ -4540,16 +4576,16 @@ done142:
 	VZEROUPPER
 	RET
 
-DATA constant30<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
+DATA constant31<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant31<>(SB), RODATA|NOPTR, $32
 
 // func sumFloatsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (sum uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
-	VMOVDQU constant30<>+0(SB), Y0
-	VMOVDQU constant30<>+0(SB), Y1
-	VMOVDQU constant30<>+0(SB), Y2
-	VMOVDQU constant30<>+0(SB), Y3
+	VMOVDQU constant31<>+0(SB), Y0
+	VMOVDQU constant31<>+0(SB), Y1
+	VMOVDQU constant31<>+0(SB), Y2
+	VMOVDQU constant31<>+0(SB), Y3
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
@@ -4557,6 +4593,14 @@ TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    n+16(FP), DX
 
 loop147:
+	PREFETCHT1   32768(AX)
+	PREFETCHT1   32832(AX)
+	PREFETCHT1   32896(AX)
+	PREFETCHT1   32960(AX)
+	PREFETCHT1   33024(AX)
+	PREFETCHT1   33088(AX)
+	PREFETCHT1   33152(AX)
+	PREFETCHT1   33216(AX)
 	VMOVDQU      (AX), Y4
 	VMOVDQU      constant16<>+0(SB), Y5
 	VPBROADCASTD (CX), Y6
@@ -4705,7 +4749,7 @@ done146:
 	RET
 
 // func minMaxLanesAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int, size int) (lo uint64, hi uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x01
@@ -4720,10 +4764,11 @@ TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    n+16(FP), DX
 
 loop152:
+	PREFETCHT1   4096(AX)
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant25<>+0(SB), Y4
+	VMOVDQU      constant26<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
-	VPSHUFB      constant26<>+0(SB), Y5, Y5
+	VPSHUFB      constant27<>+0(SB), Y5, Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQB     Y4, Y5, Y4
 	VPXOR        Y2, Y4, Y5
@@ -4732,9 +4777,9 @@ loop152:
 	VPAND        Y4, Y3, Y3
 	VPMAXUB      Y3, Y1, Y1
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant25<>+0(SB), Y4
+	VMOVDQU      constant26<>+0(SB), Y4
 	VPBROADCASTD 4(CX), Y5
-	VPSHUFB      constant26<>+0(SB), Y5, Y5
+	VPSHUFB      constant27<>+0(SB), Y5, Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQB     Y4, Y5, Y4
 	VPXOR        Y2, Y4, Y5
@@ -4803,8 +4848,10 @@ wider149:
 	MOVQ    n+16(FP), DX
 
 loop157:
+	PREFETCHT1   8192(AX)
+	PREFETCHT1   8256(AX)
 	VMOVDQU      (AX), Y3
-	VMOVDQU      constant28<>+0(SB), Y4
+	VMOVDQU      constant29<>+0(SB), Y4
 	VPBROADCASTW (CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -4814,7 +4861,7 @@ loop157:
 	VPAND        Y4, Y3, Y3
 	VPMAXUW      Y3, Y1, Y1
 	VMOVDQU      32(AX), Y3
-	VMOVDQU      constant28<>+0(SB), Y4
+	VMOVDQU      constant29<>+0(SB), Y4
 	VPBROADCASTW 2(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -4824,7 +4871,7 @@ loop157:
 	VPAND        Y4, Y3, Y3
 	VPMAXUW      Y3, Y1, Y1
 	VMOVDQU      64(AX), Y3
-	VMOVDQU      constant28<>+0(SB), Y4
+	VMOVDQU      constant29<>+0(SB), Y4
 	VPBROADCASTW 4(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -4834,7 +4881,7 @@ loop157:
 	VPAND        Y4, Y3, Y3
 	VPMAXUW      Y3, Y1, Y1
 	VMOVDQU      96(AX), Y3
-	VMOVDQU      constant28<>+0(SB), Y4
+	VMOVDQU      constant29<>+0(SB), Y4
 	VPBROADCASTW 6(CX), Y5
 	VPAND        Y4, Y5, Y5
 	VPCMPEQW     Y4, Y5, Y4
@@ -4904,6 +4951,10 @@ wider154:
 	MOVQ    n+16(FP), DX
 
 loop161:
+	PREFETCHT1   16384(AX)
+	PREFETCHT1   16448(AX)
+	PREFETCHT1   16512(AX)
+	PREFETCHT1   16576(AX)
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant12<>+0(SB), Y4
 	VPBROADCASTD (CX), Y5
@@ -5031,12 +5082,12 @@ done160:
 	RET
 
 // func minMaxIntsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (lo uint64, hi uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
-	VMOVDQU constant31<>+0(SB), Y0
-	VMOVDQU constant31<>+0(SB), Y1
-	VMOVDQU constant31<>+0(SB), Y2
-	VMOVDQU constant31<>+0(SB), Y3
+	VMOVDQU constant32<>+0(SB), Y0
+	VMOVDQU constant32<>+0(SB), Y1
+	VMOVDQU constant32<>+0(SB), Y2
+	VMOVDQU constant32<>+0(SB), Y3
 	VMOVDQU constant3<>+0(SB), Y4
 	VMOVDQU constant3<>+0(SB), Y5
 	VMOVDQU constant3<>+0(SB), Y6
@@ -5048,6 +5099,14 @@ TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    n+16(FP), DX
 
 loop165:
+	PREFETCHT1   32768(AX)
+	PREFETCHT1   32832(AX)
+	PREFETCHT1   32896(AX)
+	PREFETCHT1   32960(AX)
+	PREFETCHT1   33024(AX)
+	PREFETCHT1   33088(AX)
+	PREFETCHT1   33152(AX)
+	PREFETCHT1   33216(AX)
 	VMOVDQU      (AX), Y8
 	VMOVDQU      constant16<>+0(SB), Y9
 	VPBROADCASTD (CX), Y10
@@ -5290,20 +5349,20 @@ done164:
 	VZEROUPPER
 	RET
 
-DATA constant31<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f"
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
+DATA constant32<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f\xff\xff\xff\xff\xff\xff\xff\x7f"
+GLOBL constant32<>(SB), RODATA|NOPTR, $32
 
 // func minMaxFloatsAVX2(src unsafe.Pointer, mask unsafe.Pointer, n int) (lo uint64, hi uint64, nans uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
-	VMOVDQU constant32<>+0(SB), Y0
-	VMOVDQU constant32<>+0(SB), Y1
-	VMOVDQU constant32<>+0(SB), Y2
-	VMOVDQU constant32<>+0(SB), Y3
-	VMOVDQU constant33<>+0(SB), Y4
-	VMOVDQU constant33<>+0(SB), Y5
-	VMOVDQU constant33<>+0(SB), Y6
-	VMOVDQU constant33<>+0(SB), Y7
+	VMOVDQU constant33<>+0(SB), Y0
+	VMOVDQU constant33<>+0(SB), Y1
+	VMOVDQU constant33<>+0(SB), Y2
+	VMOVDQU constant33<>+0(SB), Y3
+	VMOVDQU constant34<>+0(SB), Y4
+	VMOVDQU constant34<>+0(SB), Y5
+	VMOVDQU constant34<>+0(SB), Y6
+	VMOVDQU constant34<>+0(SB), Y7
 	VPXOR   Y8, Y8, Y8
 	VMOVDQU constant7<>+0(SB), Y9
 	MOVQ    src+0(FP), AX
@@ -5313,6 +5372,14 @@ TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
 	MOVQ    n+16(FP), DX
 
 loop169:
+	PREFETCHT1   32768(AX)
+	PREFETCHT1   32832(AX)
+	PREFETCHT1   32896(AX)
+	PREFETCHT1   32960(AX)
+	PREFETCHT1   33024(AX)
+	PREFETCHT1   33088(AX)
+	PREFETCHT1   33152(AX)
+	PREFETCHT1   33216(AX)
 	VMOVDQU      (AX), Y10
 	VMOVDQU      constant16<>+0(SB), Y11
 	VPBROADCASTD (CX), Y12
@@ -5567,11 +5634,11 @@ done168:
 	VZEROUPPER
 	RET
 
-DATA constant32<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f"
-GLOBL constant32<>(SB), RODATA|NOPTR, $32
-
-DATA constant33<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff"
+DATA constant33<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f\x00\x00\x00\x00\x00\x00\xf0\x7f"
 GLOBL constant33<>(SB), RODATA|NOPTR, $32
+
+DATA constant34<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff\x00\x00\x00\x00\x00\x00\xf0\xff"
+GLOBL constant34<>(SB), RODATA|NOPTR, $32
 
 // func equalHeadersAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, want0 uint64, want1 uint64, care0 uint64, care1 uint64)
 // Requires: AVX, AVX2
@@ -6003,7 +6070,7 @@ loop173:
 	VINSERTI128    $0x01, 112(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant34<>+0(SB), Y2, Y2
+	VPSHUFB        constant35<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, BX
@@ -6018,7 +6085,7 @@ loop173:
 	VINSERTI128    $0x01, 240(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant34<>+0(SB), Y2, Y2
+	VPSHUFB        constant35<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -6035,7 +6102,7 @@ loop173:
 	VINSERTI128    $0x01, 368(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant34<>+0(SB), Y2, Y2
+	VPSHUFB        constant35<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -6052,7 +6119,7 @@ loop173:
 	VINSERTI128    $0x01, 496(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant34<>+0(SB), Y2, Y2
+	VPSHUFB        constant35<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -6069,7 +6136,7 @@ loop173:
 	VINSERTI128    $0x01, 624(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant34<>+0(SB), Y2, Y2
+	VPSHUFB        constant35<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -6086,7 +6153,7 @@ loop173:
 	VINSERTI128    $0x01, 752(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant34<>+0(SB), Y2, Y2
+	VPSHUFB        constant35<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -6103,7 +6170,7 @@ loop173:
 	VINSERTI128    $0x01, 880(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant34<>+0(SB), Y2, Y2
+	VPSHUFB        constant35<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -6120,7 +6187,7 @@ loop173:
 	VINSERTI128    $0x01, 1008(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant34<>+0(SB), Y2, Y2
+	VPSHUFB        constant35<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -6135,8 +6202,8 @@ loop173:
 	VZEROUPPER
 	RET
 
-DATA constant34<>+0(SB)/32, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
-GLOBL constant34<>(SB), RODATA|NOPTR, $32
+DATA constant35<>+0(SB)/32, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
+GLOBL constant35<>(SB), RODATA|NOPTR, $32
 
 // func indexAVX2(src unsafe.Pointer, n int, needle unsafe.Pointer, length int) (at int)
 // Requires: AVX, AVX2, BMI

@@ -50,7 +50,8 @@ func WidenFloats(dst []float64, src []float32) {
 // cannot convert larger ones to floats.
 const DecimalLimit = 1 << 51
 
-// Decimals sets dst[i] to src[i] / divisor. The two may be the same memory.
+// Decimals sets dst[i] to src[i] / divisor, which is a power of ten up to 10¹⁵.
+// The two slices may be the same memory.
 func Decimals(dst []float64, src []int64, divisor float64) {
 	n := vectorRows(len(dst))
 	if n > 0 {

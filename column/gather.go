@@ -1,6 +1,8 @@
 package column
 
 import (
+	"math/bits"
+
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -28,15 +30,22 @@ func (p *Picks) Set(rows []uint32) {
 
 // Gather is [Reader.Read] for rows of any blocks.
 func (r *Reader) Gather(dst *vec.Vector, picks *Picks, s *Scratch) error {
-	if r.typ.InBytes() {
+	switch {
+	case r.dictionary != nil:
+		dst.ResizeCoded(r.typ, r.dictionary, len(picks.rows))
+	case r.typ.InBytes():
 		return r.gatherText(dst, picks, s)
+	default:
+		dst.Resize(r.typ, len(picks.rows))
 	}
-	dst.Resize(r.typ, len(picks.rows))
 	return r.eachPicked(picks, s, func(p payload, b pickedBlock) error {
 		rows := picks.rows[b.lo:b.hi]
-		if r.typ.IsFloat() {
+		switch {
+		case r.dictionary != nil:
+			readInts(dst.Codes[b.lo:b.hi], p, rows, s)
+		case r.typ.IsFloat():
 			readFloats(dst.Floats[b.lo:b.hi], p, rows, s)
-		} else {
+		default:
 			readInts(dst.Ints[b.lo:b.hi], p, rows, s)
 		}
 		if valid := p.valid(); valid != nil {
@@ -106,16 +115,65 @@ func (p payload) appendAddresses(dst []uintptr, rows []uint32) []uintptr {
 }
 
 func (l lanes) appendAddresses(dst []uintptr, rows []uint32) []uintptr {
-	start := asm.Address(&l.data[0])
-	for _, row := range rows {
-		if !l.striped() {
+	start, size := asm.Address(&l.data[0]), uintptr(l.width/8)
+	if !l.striped() {
+		for _, row := range rows {
 			dst = append(dst, start+uintptr(row)*uintptr(l.width)/8)
-			continue
 		}
-		word, skip := asm.StripedPlace(int(l.width), int(l.bits), int(row))
-		if dst = append(dst, start+8*uintptr(word)); skip+uint(l.bits) > uint(l.width) {
-			dst = append(dst, start+8*uintptr(word+asm.StripeWords))
-		}
+		return dst
+	}
+	g := newGeometry(uint32(l.width), l.bits)
+	for _, row := range rows {
+		first, last, _ := g.place(row)
+		dst = append(dst, start+uintptr(first)*size, start+uintptr(last)*size)
 	}
 	return dst
+}
+
+// geometry finds striped lanes with no branch.
+type geometry struct {
+	bits                    uint32
+	widthShift, stripeShift uint32 // the logarithms of the width, and of the lanes in a stripe
+}
+
+func newGeometry(width uint32, stored uint8) geometry {
+	const stripeBitsShift = 12
+	widthShift := uint32(bits.TrailingZeros32(width))
+	return geometry{uint32(stored), widthShift, stripeBitsShift - widthShift}
+}
+
+// place returns the stored lanes in which a row begins and ends, and the bits
+// before it in the first.
+func (g geometry) place(row uint32) (first, last, skip uint32) {
+	w, s := g.widthShift&31, g.stripeShift&31
+	bit, within := row>>s*g.bits, row&(1<<s-1)
+	return bit>>w<<s | within, (bit+g.bits-1)>>w<<s | within, bit & (1<<w - 1)
+}
+
+// pickStriped is pick for striped lanes.
+func pickStriped[D asm.Wide](dst []D, l lanes, rows []uint32) {
+	switch l.width {
+	case 8:
+		pickStripes(dst, vec.View[uint8](l.data), l, rows)
+	case 16:
+		pickStripes(dst, vec.View[uint16](l.data), l, rows)
+	case 32:
+		pickStripes(dst, vec.View[uint32](l.data), l, rows)
+	default:
+		for i, row := range rows {
+			dst[i] = D(l.at(int(row)))
+		}
+	}
+}
+
+func pickStripes[D asm.Wide, T asm.Narrow](dst []D, src []T, l lanes, rows []uint32) {
+	var zero T
+	width := uint32(bits.Len32(uint32(^zero))) // a constant, unlike l's
+	g := newGeometry(width, l.bits)
+	base, scale, mask := D(l.base), D(l.scale), uint64(1)<<l.bits-1
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		first, last, skip := g.place(row)
+		dst[i] = base + scale*D((uint64(src[first])|uint64(src[last])<<width)>>(skip&63)&mask)
+	}
 }

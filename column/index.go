@@ -48,13 +48,10 @@ func (x *index) open(f *file) (*pages, error) {
 // read checks and returns length bytes of an index.
 func (x *index) read(f *file, offset, length int) ([]byte, error) {
 	p, err := x.open(f)
-	if err == nil {
-		err = p.need(offset, offset+length)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return p.data[offset : offset+length], nil
+	return p.slice(offset, offset+length)
 }
 
 func (r *Reader) verifyIndexes() error {

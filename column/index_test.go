@@ -224,9 +224,7 @@ func checkRefine(t *testing.T, r *Reader, rows []uint32, test Test) {
 		got, want := all[block*blockWords:][:vec.MaskWords(b.rows)], vec.Mask(nil).Cleared(b.rows)
 		require.NoError(t, m.Match(want, block, s))
 		asm.And(want, got)
-		if count := asm.Count(got); count > 0 {
-			require.NoError(t, m.Refine(got, count, block, s))
-		}
+		require.NoError(t, m.Refine(got, asm.Count(got), block, s))
 		require.Equal(t, want, got)
 	}
 }

@@ -136,9 +136,7 @@ func widen[D asm.Wide](dst []D, l lanes, slope int64) {
 // pick sets dst[i] to integer rows[i].
 func pick[D asm.Wide](dst []D, l lanes, rows []uint32) {
 	if l.striped() {
-		for i, row := range rows {
-			dst[i] = D(l.at(int(row)))
-		}
+		pickStriped(dst, l, rows)
 		return
 	}
 	base, scale := D(l.base), D(l.scale)

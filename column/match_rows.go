@@ -24,7 +24,7 @@ func (m *Matcher) Cost(block int) int {
 	return blockCost + b.payloadWords()
 }
 
-// Refine clears from mask, which has count > 0 of a block's rows, those that do not
+// Refine clears from mask, which has count of a block's rows, those that do not
 // match. If they are few it reads only them.
 func (m *Matcher) Refine(mask vec.Mask, count, block int, s *Scratch) error {
 	b, set := &m.r.blocks[block], m.ints

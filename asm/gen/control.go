@@ -43,6 +43,14 @@ func eachLane(sizeParam string, lanes []lane, body func(lane)) {
 	body(lanes[last])
 }
 
+// fetchAhead prefetches so many bytes at a distance from src. A column's blocks
+// lie side by side, so memory can deliver the next while the last is worked on.
+func fetchAhead(src reg.Register, distance, bytes int) {
+	for line := 0; line < bytes; line += 64 {
+		ctx.PREFETCHT1(at(src, distance+line))
+	}
+}
+
 // stream is a pointer that a loop advances.
 type stream struct {
 	pointer reg.Register

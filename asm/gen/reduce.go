@@ -6,6 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
+const blockRows = 4096
+
 // scan passes each vector j of src to step, with the selector of its lanes, or
 // with nil if there is no mask.
 func scan(l lane, step func(j int, x, selected vector)) {
@@ -14,6 +16,7 @@ func scan(l lane, step func(j int, x, selected vector)) {
 	ctx.TESTQ(mask, mask)
 	ctx.JZ(unmasked)
 	loop(64, func() {
+		fetchAhead(src, blockRows*l.size, 64*l.size)
 		for j := range l.vectors() {
 			step(j, load(at(src, 32*j)), l.selector(mask, j))
 		}

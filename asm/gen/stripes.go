@@ -40,6 +40,7 @@ func unpackStripes() {
 	ctx.LEAQ(at(src, stripeBytes), next)
 	ctx.CMPQ(bits, rest)
 	ctx.CMOVQGT(next, second)
+	fetchAhead(src, 8*stripeBytes, stripeBytes)
 	for i := 0; i < stripeBytes; i += 32 {
 		a := and.of(fixed(ctx.VPSRLVQ).of(load(at(src, i)), down), lower)
 		b := and.of(fixed(ctx.VPSLLVQ).of(load(at(second, i)), up), upper)

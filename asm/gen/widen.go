@@ -85,9 +85,18 @@ func widenFloats() {
 
 // decimals converts an integer by adding it to the bits of a float whose last
 // bit is worth one, then subtracting that float.
+//
+// It divides by multiplying, then adds the exact remainder's share. What is
+// rounded last errs by about 2⁻⁵⁰ of a unit, and no quotient of such integers
+// lies within 2⁻³⁷ of a tie, so the result is that of a division.
 func decimals() {
 	magic, divisor := qwords.constant(math.Float64bits(3<<51)), qwords.splat("divisor")
+	inverse := fixed(ctx.VDIVPD).of(qwords.constant(math.Float64bits(1)), divisor)
 	convert(qwords, qwords, func(rows operand.Mem) vector {
-		return fixed(ctx.VDIVPD).of(fixed(ctx.VSUBPD).of(qwords.add.of(magic, rows), magic), divisor)
+		x := fixed(ctx.VSUBPD).of(qwords.add.of(magic, rows), magic)
+		quotient := fixed(ctx.VMULPD).of(x, inverse)
+		ctx.VFNMADD231PD(quotient, divisor, x)
+		ctx.VFMADD231PD(x, inverse, quotient)
+		return quotient
 	})
 }

@@ -3,6 +3,7 @@ package series
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
@@ -27,17 +28,7 @@ func newClock(node *plan.AsofJoin) clock {
 // hopeless those for which no right time would do.
 func (c clock) bounds(oldest, newest []int64, hopeless vec.Mask, times []int64) {
 	if c.leftTick == c.rightTick {
-		least, most := c.minAge, c.maxAge/c.leftTick
-		oldest, newest = oldest[:len(times)], newest[:len(times)]
-		for i, t := range times {
-			earliest := t - most
-			if c.maxAge < 0 || earliest > t {
-				earliest = math.MinInt64
-			}
-			if newest[i], oldest[i] = t-least, earliest; t-least > t {
-				hopeless.Set(i)
-			}
-		}
+		c.boundsAlike(oldest[:len(times)], newest[:len(times)], hopeless, times)
 		return
 	}
 	for i, t := range times {
@@ -51,6 +42,27 @@ func (c clock) bounds(oldest, newest []int64, hopeless vec.Mask, times []int64) 
 		}
 	}
 }
+
+// boundsAlike is bounds for times of one unit.
+func (c clock) boundsAlike(oldest, newest []int64, hopeless vec.Mask, times []int64) {
+	copy(newest, times)
+	for i := 0; c.minAge > 0 && i < len(times); i++ {
+		if newest[i]--; times[i] == math.MinInt64 {
+			hopeless.Set(i)
+		}
+	}
+	if c.maxAge < 0 {
+		copy(oldest, forever)
+		return
+	}
+	most := c.maxAge / c.leftTick
+	for i, t := range times {
+		oldest[i] = max(t, math.MinInt64+most) - most
+	}
+}
+
+// forever is a batch of bounds that bound nothing.
+var forever = slices.Repeat([]int64{math.MinInt64}, vec.BatchRows)
 
 // before returns the right time at age nanoseconds before a left time, adding
 // roundUp nanoseconds and then rounding down. A result out of range is the
