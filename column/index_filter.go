@@ -2,6 +2,7 @@ package column
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/twmb/murmur3"
 
@@ -19,8 +20,21 @@ const ZoneRows = 16 * vec.BatchRows
 // A value's hash is the 64-bit MurmurHash3 of its text, or of its 8 bytes as an
 // integer, with no seed. The upper half, scaled to a filter's length, picks the
 // word. Each of the five lowest groups of 6 bits picks a bit of that word.
-func filterPlace(hash uint64, words int) (word int, bits uint64) {
+func filterPlace(hash uint64, words int) (word int, mask uint64) {
 	return int(hash >> 32 * uint64(words) >> 32), 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63) | 1<<(hash>>24&63)
+}
+
+// hashInt is [murmur3.Sum64] of an integer's bytes. Written out for their one
+// length, it takes a quarter of the time, which a load would notice.
+func hashInt(x int64) uint64 {
+	h := (bits.RotateLeft64(uint64(x)*0x87c37b91114253d5, 31)*0x4cf5ad432745937f ^ 8) + 8
+	return avalanche(h) + avalanche(h+8)
+}
+
+func avalanche(h uint64) uint64 {
+	h = (h ^ h>>33) * 0xff51afd7ed558ccd
+	h = (h ^ h>>33) * 0xc4ceb9fe1a85ec53
+	return h ^ h>>33
 }
 
 func zoneCount(rows int) int { return (rows + ZoneRows - 1) / ZoneRows }
@@ -48,17 +62,17 @@ func (r *Reader) Zones(values []vec.Value) (vec.Mask, error) {
 	zones := zoneCount(r.stats.Rows)
 	possible := vec.Mask(nil).Cleared(zones)
 	for _, v := range values {
-		key := vec.StringBytes(v.Text)
-		if !r.typ.InBytes() {
-			key = le.AppendUint64(nil, uint64(v.Int))
+		hash := hashInt(v.Int)
+		if r.typ.InBytes() {
+			hash = murmur3.StringSum64(v.Text)
 		}
-		word, bits := filterPlace(murmur3.Sum64(key), x.length/8/zones)
+		word, mask := filterPlace(hash, x.length/8/zones)
 		words, err := x.read(&r.file, 8*word*zones, 8*zones)
 		if err != nil {
 			return nil, err
 		}
 		for zone := range zones {
-			if le.Uint64(words[8*zone:])&bits == bits {
+			if le.Uint64(words[8*zone:])&mask == mask {
 				possible.Set(zone)
 			}
 		}
@@ -120,9 +134,10 @@ func (w *filterWriter) hashInts(lo, hi int, rows intRows) {
 			}
 			*slot = x
 		}
-		for keys := vec.View[byte](fresh[:n]); len(keys) > 0; keys = keys[8:] {
-			w.hashes = append(w.hashes, murmur3.Sum64(keys[:8]))
+		for i, x := range fresh[:n] {
+			fresh[i] = int64(hashInt(x))
 		}
+		w.hashes = append(w.hashes, vec.View[uint64](fresh[:n])...)
 		return true
 	})
 }
@@ -130,32 +145,32 @@ func (w *filterWriter) hashInts(lo, hi int, rows intRows) {
 // typicalValues estimates the distinct values of the middle zone, by how many
 // bits their hashes leave clear.
 func (w *filterWriter) typicalValues(rows int, hashZone func(lo, hi int)) int {
-	const bits = 2 * ZoneRows
+	const size = 2 * ZoneRows
 	lo := (zoneCount(rows) - 1) / 2 * ZoneRows
 	hashZone(lo, min(lo+ZoneRows, rows))
-	w.seen = w.seen.Cleared(bits)
+	w.seen = w.seen.Cleared(size)
 	for _, hash := range w.hashes {
-		w.seen.Set(int(hash % bits))
+		w.seen.Set(int(hash % size))
 	}
-	return int(-bits*math.Log(1-float64(asm.Count(w.seen))/bits)) + 1
+	return int(-size*math.Log(1-float64(asm.Count(w.seen))/size)) + 1
 }
 
 // write adds filters sized for so many values each, unless they would be too large.
 func (w *filterWriter) write(out *output, rows, values int, hashZone func(lo, hi int)) {
 	zones := zoneCount(rows)
 	zoneBits := 8 * out.offset() / rows * min(rows, ZoneRows)
-	bits := min(max(zoneBits/usualFilterShare, minFilterBits*values), maxFilterBits*values)
-	if bits > zoneBits/maxFilterShare {
+	size := min(max(zoneBits/usualFilterShare, minFilterBits*values), maxFilterBits*values)
+	if size > zoneBits/maxFilterShare {
 		return
 	}
-	w.zone = vec.Sized(w.zone, vec.MaskWords(bits))
+	w.zone = vec.Sized(w.zone, vec.MaskWords(size))
 	w.words = vec.Sized(w.words, zones*len(w.zone))
 	for zone := range zones {
 		hashZone(zone*ZoneRows, min((zone+1)*ZoneRows, rows))
 		clear(w.zone)
 		for _, hash := range w.hashes {
-			word, bits := filterPlace(hash, len(w.zone))
-			w.zone[word] |= bits
+			word, mask := filterPlace(hash, len(w.zone))
+			w.zone[word] |= mask
 		}
 		for i, word := range w.zone {
 			w.words[i*zones+zone] = word

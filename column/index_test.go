@@ -3,6 +3,7 @@ package column
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/murmur3"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -157,6 +159,25 @@ func TestZones(t *testing.T) {
 	}
 }
 
+// Hashes, and the bits that they pick, are stored.
+func TestFilterHashes(t *testing.T) {
+	for rng, i := seeded(1), 0; i < 100; i++ {
+		x := rng.Uint64() >> (i % 65)
+		require.Equal(t, murmur3.Sum64(le.AppendUint64(nil, x)), hashInt(int64(x)))
+	}
+	word, mask := filterPlace(3<<62|9<<24|7<<18|5<<12|63<<6|1, 100)
+	assert.Equal(t, []any{75, uint64(1<<63 | 0b1010100010)}, []any{word, mask})
+}
+
+func TestListLayout(t *testing.T) {
+	assert.Equal(t, []byte{
+		10, 0, 0, 0, // the first row
+		12, 0, 0, 0, // where the gaps are
+		4, 0, 0, 3, // the least gap, and the width
+		0b01_101_000, 0b0, // gaps of 4, 9 and 5
+	}, appendList(nil, []uint32{10, 14, 23, 28}))
+}
+
 func TestDamagedIndex(t *testing.T) {
 	for _, key := range []bool{true, false} {
 		v := generated(vec.Long, false, seriesKeys[2].row)
@@ -226,5 +247,25 @@ func checkRefine(t *testing.T, r *Reader, rows []uint32, test Test) {
 		asm.And(want, got)
 		require.NoError(t, m.Refine(got, asm.Count(got), block, s))
 		require.Equal(t, want, got)
+	}
+}
+
+// BenchmarkIndexes times writing a column with and without its index.
+func BenchmarkIndexes(b *testing.B) {
+	identifiers := func(r *rand.Rand, _ int64) vec.Value { return long(r.Int64()) }
+	for name, v := range map[string]*vec.Vector{
+		"lists":  generated(vec.Long, false, seriesKeys[1].row),
+		"filter": generated(vec.Long, false, identifiers),
+	} {
+		for _, brief := range []bool{true, false} {
+			b.Run(fmt.Sprintf("%s/indexed=%t", name, !brief), func(b *testing.B) {
+				buffers := Buffers{Brief: brief, Key: name == "lists"}
+				for b.Loop() {
+					_, err := Write(io.Discard, v, &buffers)
+					require.NoError(b, err)
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*v.Len()), "ns/row")
+			})
+		}
 	}
 }

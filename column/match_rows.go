@@ -43,11 +43,19 @@ func (m *Matcher) Refine(mask vec.Mask, count, block int, s *Scratch) error {
 		return err
 	}
 	s.chosen = asm.Rows(s.chosen, mask)
-	for i, key := range m.r.keysOf(p, s.chosen, s) {
-		if set.has(key) == m.negate {
-			mask.Clear(int(s.chosen[i]))
-		}
+	var room blockMask
+	inSet := room.over(count)
+	plainLanes(m.r.keysOf(p, s.chosen, s)).match(inSet, &set, s)
+	if m.negate {
+		asm.Not(inSet, count)
 	}
+	// Whichever rows are fewer, those that pass or those that fail, are flipped.
+	if asm.Count(inSet) < count/2 {
+		clear(mask)
+	} else {
+		asm.Not(inSet, count)
+	}
+	flipRows(mask, s.chosen, inSet)
 	asm.And(mask, p.valid())
 	return nil
 }
