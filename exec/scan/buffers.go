@@ -18,9 +18,13 @@ type buffers struct {
 
 var shelf flow.Shelf[buffers]
 
+func (s *selector) trade(b *buffers) {
+	s.scratch.Kernels = 0
+	flow.Swap(&s.scratch, &b.scratch)
+}
+
 func (c *cursor) trade(b *buffers) {
-	c.scratch.Kernels = 0
-	flow.Swap(&c.scratch, &b.scratch)
+	c.selector.trade(b)
 	flow.Swap(&c.picks, &b.picks)
 	flow.Swap(&c.rowBuffer, &b.rows)
 	flow.Swap(&c.listBuffer, &b.listed)

@@ -21,6 +21,7 @@ type wanted struct {
 
 func (s *tableScan) newSummarizer(w *flow.Worker, needs map[int]agg.Needs) flow.Summarizer {
 	z, places := &summarizer{selector: s.newSelector(false)}, s.places(s.Output)
+	shelf.Lend(s.op.Query, z.trade)
 	for output, need := range needs {
 		z.wanted = append(z.wanted, wanted{output, places[output], need})
 	}
