@@ -27,7 +27,7 @@ type template struct {
 
 // newTemplate returns nil for a query whose every run needs a plan of its own.
 func newTemplate(c bind.Context, s *ast.Query, optimize func(plan.Node) plan.Node) *template {
-	query, form, ok := bind.BindForm(c, s)
+	query, form, ok := bind.NewForm(c, s)
 	if !ok || hasJoin(query.Root) {
 		return nil
 	}

@@ -35,10 +35,10 @@ type blank struct {
 	input   *relation // the fields of those columns, and no node
 }
 
-// BindForm returns the plan of a query, with blanks. It reports false for a query
+// NewForm returns the plan of a query, with blanks. It reports false for a query
 // with a mistake, and for one that anything outside its blanks ties to this run:
 // a parameter, the clock, chance, or rows of any kind.
-func BindForm(c Context, s *ast.Query) (*plan.Query, *Form, bool) {
+func NewForm(c Context, s *ast.Query) (*plan.Query, *Form, bool) {
 	c.Run = nil // so that whatever needs rows is an error
 	b := newBinder(c, s.Source)
 	b.form = &Form{src: s.Source}
@@ -90,7 +90,9 @@ func (s scope) filter(e ast.Expr) (plan.Expr, error) {
 
 func (f *Form) addBlank(s scope, written ast.Expr, columns []*plan.Column) plan.Expr {
 	stub := &fn.Scalar{Name: "blank " + strconv.Itoa(len(f.blanks)), Result: vec.Bool, New: func() fn.Body {
-		return func(*vec.Vector, []*vec.Vector, int) error { return errors.New("internal error: a blank was not filled") }
+		return func(*vec.Vector, []*vec.Vector, int) error {
+			return errors.New("internal error: a blank was not filled")
+		}
 	}}
 	call, input := &plan.Call{Func: stub}, &relation{}
 	for _, c := range columns {
