@@ -96,11 +96,12 @@ func Open(dir string, o Options) (*Engine, error) {
 	e := &Engine{
 		scheduler:     sched.New(cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
 		logger:        cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		memory:        memory.NewPool(cmp.Or(o.MemoryLimit, defaultMemoryLimit())),
 		readOnly:      o.ReadOnly,
 		skipOptimizer: o.SkipOptimizer,
 	}
 	err := guard.Run(func() (err error) {
-		e.store, err = table.Open(dir, table.Options{ReadOnly: o.ReadOnly, Scheduler: e.scheduler, Logger: o.Logger, FS: o.FS})
+		e.store, err = table.Open(dir, table.Options{ReadOnly: o.ReadOnly, Scheduler: e.scheduler, Logger: o.Logger, FS: o.FS, Memory: e.memory})
 		return err
 	})
 	if err != nil {
@@ -110,7 +111,6 @@ func Open(dir string, o Options) (*Engine, error) {
 		dir = os.TempDir()
 	}
 	e.env = exec.Env{Scheduler: e.scheduler, Disk: &spill.Disk{Dir: cmp.Or(o.SpillDir, dir)}, ForceSpill: o.ForceSpill, BatchRows: o.BatchRows}
-	e.memory = memory.NewPool(cmp.Or(o.MemoryLimit, defaultMemoryLimit()))
 	e.open, e.stop = context.WithCancel(context.Background())
 	return e, nil
 }
