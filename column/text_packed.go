@@ -23,10 +23,11 @@ type packedTexts struct {
 	cached   memory.Cached
 	unpacked atomic.Pointer[unpackedTexts]
 	asked    atomic.Int64 // entries decoded since memory was last sought
+	scanned  flags        // the blocks of entries that a span has begun in
 }
 
 func openPacked(f *file, foot *footer, places tag, entries int) (*packedTexts, error) {
-	t := &packedTexts{file: f, entries: entries}
+	t := &packedTexts{file: f, entries: entries, scanned: newFlags(vec.BatchCount(entries) + 1)}
 	if size := foot.sections[places].length; size != (groupCount(entries)+1)*placeBytes {
 		return nil, f.corrupt("%d bytes cannot place %d texts", size, entries)
 	}
@@ -114,7 +115,7 @@ func (t *packedTexts) entry(i int) ([]byte, error) {
 
 func (t *packedTexts) span(room *vec.Vector, lo, hi int) ([]vec.Header, error) {
 	room.Reset(vec.Varchar)
-	if u := t.want(hi - lo); u != nil {
+	if u := t.wantSpan(lo, hi); u != nil {
 		room.ShareHeap(u.heap)
 		return u.span(lo, hi)
 	}

@@ -113,6 +113,10 @@ func TestRepeatsOfLongTextAreDecodedOnce(t *testing.T) {
 func TestTextOutlivesEviction(t *testing.T) {
 	v := textVector(vec.Varchar, 3000, page)
 	r, pool, got := stored(t, v), memory.NewPool(64<<20), new(vec.Vector)
+	first := hold(t, r, pool)
+	require.NoError(t, r.Read(got, 0, nil, new(Scratch)))
+	assert.Zero(t, pool.Used(), "one scan keeps nothing")
+	first.Release()
 	for range 2 {
 		holder := hold(t, r, pool)
 		require.NoError(t, r.Read(got, 0, nil, new(Scratch)))

@@ -52,6 +52,16 @@ func (t *packedTexts) want(n int) *unpackedTexts {
 	return t.unpacked.Load()
 }
 
+// wantSpan is want for entries lo to hi-1. A first scan does not count: it is
+// faster through one small buffer than into fresh memory, and may be the last.
+func (t *packedTexts) wantSpan(lo, hi int) *unpackedTexts {
+	if block := lo / vec.BatchRows; !t.scanned.has(block) {
+		t.scanned.set(block)
+		return t.unpacked.Load()
+	}
+	return t.want(hi - lo)
+}
+
 // fill decodes group i, unless that has been done.
 func (u *unpackedTexts) fill(i int) error {
 	if u.filled.has(i) {
