@@ -16,7 +16,7 @@ const (
 	encSparse                     // row positions[j] is lane j, and the others are param
 	encRuns                       // the rows from positions[j] up to the next position are lane j
 	encDictionary                 // row i is the lane that code i numbers
-	encFloat                      // row i has the bits of lane i; with no lanes, those of base
+	encFloat                      // row i has the bits of lane i, or with no lanes of base; but param rows, at positions, are zero
 	encMasked                     // the jth row that the mask marks is lane j, and the others are param
 	encodingCount
 )
@@ -32,7 +32,7 @@ const (
 // The checksum covers the payload at offset, whose parts are padded to 8 bytes:
 //
 //	+-------+------------------------------------------+----------+
-//	| lanes | positions:2B*count, or a mask, or codes  | validity |
+//	| lanes | positions:2B each, or a mask, or codes   | validity |
 //	+-------+------------------------------------------+----------+
 //
 // If count is zero there is a lane for each row, and otherwise count of them. A
@@ -84,6 +84,9 @@ func (b *block) readEntry(entry []byte) {
 
 // plausible reports whether a writer could have made the entry.
 func (b *block) plausible() bool {
+	if b.encoding == encFloat && uint64(b.param) > uint64(b.rows) {
+		return false
+	}
 	return b.encoding < encodingCount && b.width <= 64 && b.width == widthOf(b.maxLane()) && b.scale != 0 &&
 		(b.bits == b.width || b.bits > 0 && b.striped() && b.count == 0 && b.rows == vec.BatchRows) &&
 		b.nulls <= b.rows && b.count <= b.rows && b.offset%alignment == 0 && int(b.exponent) < len(powersOfTen)
@@ -99,7 +102,9 @@ func (b *block) laneCount() int {
 }
 
 // listWords returns the words that count lanes and their positions take.
-func (b *block) listWords(count int) int { return b.whole().words(count) + (count+3)/4 }
+func (b *block) listWords(count int) int { return b.whole().words(count) + positionWords(count) }
+
+func positionWords(count int) int { return (count + 3) / 4 }
 
 // valueWords returns the payload's length without its validity bits.
 func (b *block) valueWords() int {
@@ -110,6 +115,8 @@ func (b *block) valueWords() int {
 		return b.maskedWords(b.count)
 	case encDictionary:
 		return b.dictionaryWords(b.count)
+	case encFloat:
+		return b.words(b.rows) + positionWords(int(b.param))
 	}
 	return b.words(b.rows)
 }

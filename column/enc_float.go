@@ -2,6 +2,7 @@ package column
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -20,16 +21,13 @@ func (e *encoder) encodeFloats(b *block, values []float64) payload {
 
 func (e *encoder) chooseFloats(b *block, values []float64) payload {
 	bits := vec.View[int64](values)
-	lo, hi := asm.MinMaxInts(bits, nil)
-	if lo == hi {
+	if lo, hi := asm.MinMaxInts(bits, nil); lo == hi {
 		b.packing = packing{base: lo, scale: 1}
 		return e.store(b, encFloat, nil)
 	}
 	plain := block{rows: b.rows, nulls: b.nulls, encoding: encFloat, packing: unpacked}
 	if fitFloat32(values) {
 		plain.width, plain.bits = 32, 32
-	} else if near := narrowest(lo, hi, 1, b.rows); near.width == 64 {
-		plain.packing = near // floats of like size begin with the same bits
 	}
 	e.decimals = vec.Sized(e.decimals, len(values))
 	if exponent, ok := toDecimals(e.decimals, values); ok {
@@ -40,7 +38,7 @@ func (e *encoder) chooseFloats(b *block, values []float64) payload {
 		}
 	}
 	if *b = plain; b.width == 64 {
-		return e.store(b, encFloat, bits)
+		return e.storeDoubles(b, bits)
 	}
 	p := e.allocate(b)
 	narrow := p.float32s()
@@ -48,6 +46,45 @@ func (e *encoder) chooseFloats(b *block, values []float64) payload {
 		narrow[i] = float32(x)
 	}
 	return p
+}
+
+// storeDoubles leaves out the leading bits that doubles of like size share. Zero
+// shares none, and is common at the end of a gauge's range, so a few zeros are
+// listed instead.
+func (e *encoder) storeDoubles(b *block, bits []int64) payload {
+	var room blockMask
+	others := room.over(b.rows)
+	asm.Range(others, vec.View[uint64](bits), 1, math.MaxUint64)
+	lo, hi := asm.MinMaxInts(bits, others)
+	near, zeros := narrowest(lo, hi, 1, b.rows), b.rows-asm.Count(others)
+	if near.width < 64 || !near.striped() || zeros > b.rows/rowsPerException {
+		return e.store(b, encFloat, bits)
+	}
+	asm.Not(others, b.rows)
+	e.positions, e.values = asm.Rows(e.positions, others), append(e.values[:0], bits...)
+	for _, row := range e.positions {
+		e.values[row] = lo
+	}
+	b.packing, b.param = near, int64(zeros)
+	p := e.store(b, encFloat, e.values)
+	for j, row := range e.positions {
+		p.zeros()[j] = uint16(row)
+	}
+	return p
+}
+
+// zeros returns the rows of a block of floats that are zero whatever their lanes.
+func (p payload) zeros() []uint16 { return vec.View[uint16](p.extra())[:p.param] }
+
+// setZeros completes the chosen rows, or all if rows is nil.
+func (p payload) setZeros(dst []float64, rows []uint32) {
+	for _, row := range p.zeros() {
+		if rows == nil {
+			dst[row] = 0
+		} else if i, found := slices.BinarySearch(rows, uint32(row)); found {
+			dst[i] = 0
+		}
+	}
 }
 
 func sameBits(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
@@ -104,6 +141,7 @@ func readFloats(dst []float64, p payload, rows []uint32, s *Scratch) {
 		asm.Decimals(dst, ints, p.power())
 	case p.width != 32:
 		readInts(ints, p, rows, s)
+		p.setZeros(dst, rows)
 	case rows == nil:
 		s.Kernels.add(opWiden, formF32)
 		asm.WidenFloats(dst, p.float32s())
@@ -118,7 +156,9 @@ func readFloats(dst []float64, p payload, rows []uint32, s *Scratch) {
 // floats returns all the block's rows, for reading until s is next used.
 func (p payload) floats(s *Scratch) []float64 {
 	if p.encoding == encFloat && p.width == 64 {
-		return vec.View[float64](p.lanes().unstriped(s).data)[:p.rows]
+		floats := vec.View[float64](p.lanes().unstriped(s).data)[:p.rows]
+		p.setZeros(floats, nil) // only striped lanes have any
+		return floats
 	}
 	dst := vec.View[float64](s.rowInts(p.rows))
 	readFloats(dst, p, nil, s)

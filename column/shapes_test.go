@@ -95,6 +95,7 @@ var shapes = []shape{
 	}),
 	floats("f64", encFloat, 64, func(r *rand.Rand, _ int) float64 { return r.NormFloat64() }),
 	floats("like floats", encFloat, 53, func(r *rand.Rand, _ int) float64 { return -1 - 3*r.Float64() }),
+	floats("gauge", encFloat, 55, func(r *rand.Rand, _ int) float64 { return rarely(r, 0, 1+99*r.Float64()) }),
 	floats("extreme floats", encFloat, 64, func(r *rand.Rand, _ int) float64 { return oneOf(r, extremeFloats...) }),
 
 	text("one text", encConstant, 0, func(*rand.Rand, int) string { return "" }),
