@@ -91,7 +91,7 @@ func Literal(value Value) string {
 	case bool, int64:
 		return Text(v)
 	case Bytes:
-		return "x'" + Text(v) + "'"
+		return `'\x` + Text(v) + "'" // x'…' would count against the tokens of a long INSERT
 	}
 	return "'" + strings.ReplaceAll(Text(value), "'", "''") + "'"
 }

@@ -97,7 +97,7 @@ func (g *grammar) filter(s scope) string {
 }
 
 // group draws a GROUP BY, which may be empty, and returns the scope of its groups.
-func (g *grammar) group(in scope, allowSets bool) (groups scope, clause string) {
+func (g *grammar) group(in scope) (groups scope, clause string) {
 	defer g.Part()()
 	groups = scope{outer: in.outer, rows: 1, repeats: in.repeats, call: func(k kind) expr { return g.aggregate(in, k, "") }}
 	if g.Roll(4) == 0 {
@@ -110,7 +110,8 @@ func (g *grammar) group(in scope, allowSets bool) (groups scope, clause string) 
 		}
 	}
 	groups.rows = in.rows
-	if !g.OneIn(4) || !allowSets || maySimplify(groups.columns) {
+	// When correlated, DuckDB can drop the row that an empty set gives for no input.
+	if !g.OneIn(4) || in.outer != nil || maySimplify(groups.columns) {
 		return groups, " GROUP BY " + list(groups.key)
 	}
 	return g.groupingSets(groups)

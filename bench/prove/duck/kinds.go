@@ -140,7 +140,7 @@ func literalText(k kind, value prove.Value) string {
 	case k == address:
 		plain = prove.Either(plain, asText(vec.IPv4, value).(string))
 	case k == binary:
-		return prove.Either(plain, "unhex('"+prove.Text(value)+"')")
+		return fmt.Sprintf("«x'%[1]s'¦unhex('%[1]s')»", prove.Text(value))
 	case k == boolean:
 		return plain
 	case k == text:

@@ -20,8 +20,8 @@ type selection struct {
 	inexact func() expr
 }
 
-// losesEmptyGroup reports a correlated aggregate without keys, or with grouping sets.
-// Under DISTINCT, ORDER BY or a window, DuckDB can drop the row that is due for no input.
+// losesEmptyGroup reports a correlated aggregate without keys. Under DISTINCT,
+// ORDER BY or a window, DuckDB can drop the row that is due for no input.
 func (s *selection) losesEmptyGroup() bool {
 	return s.outer != nil && s.grouped && s.scope.key == nil
 }
@@ -62,7 +62,7 @@ func (g *grammar) where(s scope) string {
 func (g *grammar) grouped(s *selection) {
 	defer g.Part()()
 	in := s.scope
-	groups, clause := g.group(in, s.outer == nil || !s.oneRow)
+	groups, clause := g.group(in)
 	s.scope, s.clauses, s.grouped = groups, s.clauses+clause, true
 	s.inexact = func() expr { return g.aggregateFrom(inexactAggregates, in, double, "") }
 	if g.OneIn(6) {
