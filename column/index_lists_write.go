@@ -63,7 +63,7 @@ func (w *listWriter) write(out *output, v *vec.Vector, rows intRows, whole *bloc
 // number gives each row the id of its value, unless there are too many values.
 func (w *listWriter) number(rows intRows, whole *block) bool {
 	w.ids = vec.Sized(w.ids, whole.rows)
-	if span := uint64(whole.max - whole.min); span < uint64(whole.rows) {
+	if span := uint64(whole.max - whole.min); span < uint64(whole.rows/4) {
 		w.values = vec.Sized(w.values, int(span)+1)
 		for id := range w.values {
 			w.values[id] = whole.min + int64(id)
