@@ -44,10 +44,7 @@ func Asof(op *flow.Op, node *plan.AsofJoin, left, right *flow.Source, need flow.
 	if err != nil {
 		return nil, err
 	}
-	var leftKeys, rightKeys []plan.Expr
-	for _, key := range node.Keys {
-		leftKeys, rightKeys = append(leftKeys, key.Left), append(rightKeys, key.Right)
-	}
+	leftKeys, rightKeys := splitKeys(node.Keys)
 	j.left, j.leftKeys = eval.Extend(op, left, leftKeys)
 	j.right, j.rightKeys = eval.Extend(op, right, rightKeys)
 	j.leftOut = placesOf(j.left, leftColumns)
@@ -151,13 +148,8 @@ func (c *asofCursor) prepare() {
 	times := b.Cols[c.left.Index(c.LeftTime)]
 	c.newest, c.oldest = vec.Sized(c.newest, b.Rows), vec.Sized(c.oldest, b.Rows)
 	c.clock.bounds(c.oldest, c.newest, c.hopeless, times.Ints)
-	for _, v := range append(c.picked.Cols, times) {
-		for row := 0; v.MayHaveNulls() && row < b.Rows; row++ {
-			if v.IsNull(row) {
-				c.hopeless.Set(row)
-			}
-		}
-	}
+	eachNull(c.hopeless.Set, times)
+	eachNullKey(c.hopeless.Set, c.Keys, c.picked.Cols)
 }
 
 // matchRun matches left rows for as long as they fall in one right morsel.

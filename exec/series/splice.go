@@ -25,7 +25,7 @@ func Splice(op *flow.Op, node *plan.SpliceJoin, left, right *flow.Source) (*flow
 		return nil, err
 	}
 	numbers := []*plan.Column{{Type: vec.Long}, {Type: vec.Long}}
-	s := &splicer{sides: sides, index: hash.NewIndex(typesOf(leftKeys)...), out: flow.NewBatch(numbers)}
+	s := &splicer{sides: sides, keys: node.Keys, index: hash.NewIndex(typesOf(leftKeys)...), out: flow.NewBatch(numbers)}
 	size := op.Memory.NewGauge()
 	defer size.Release()
 	pairs, err := op.Spool(flow.Serial(numbers, func(*flow.Worker) (flow.Stream, error) {
@@ -78,7 +78,7 @@ type spliced struct {
 	last []int64
 }
 
-// noKey stands for keys that hold a NULL, and so match nothing.
+// noKey stands for keys with a NULL that matches nothing.
 const noKey = ^uint32(0)
 
 func collectSide(op *flow.Op, src *flow.Source, time *plan.Column, keys []plan.Expr) (*spliced, error) {
@@ -117,6 +117,7 @@ func (s *spliced) fetch(out []*vec.Vector, numbers []int64, rows []uint32) []uin
 
 type splicer struct {
 	sides [2]*spliced
+	keys  []plan.JoinKey
 	index *hash.Index
 	out   *vec.Batch
 }
@@ -133,19 +134,28 @@ func (s *splicer) numberMore(side *spliced) {
 	keys := side.keys.Like()
 	keys.Slice(&side.keys, side.row, min(side.row+vec.BatchRows, side.all.Rows))
 	side.numbers = slices.Clone(s.index.Number(keys.Cols, keys.Rows))
-	eachNull(keys.Cols, func(row int) { side.numbers[row] = noKey })
+	eachNullKey(func(row int) { side.numbers[row] = noKey }, s.keys, keys.Cols)
 	for _, side := range s.sides {
 		side.last = vec.Extended(side.last, s.index.Len())
 	}
 }
 
 // eachNull calls visit with each row that is NULL in one of cols, perhaps repeatedly.
-func eachNull(cols []*vec.Vector, visit func(row int)) {
+func eachNull(visit func(row int), cols ...*vec.Vector) {
 	for _, v := range cols {
 		for row := 0; v.MayHaveNulls() && row < v.Len(); row++ {
 			if v.IsNull(row) {
 				visit(row)
 			}
+		}
+	}
+}
+
+// eachNullKey is [eachNull] for the values of those keys whose NULLs match nothing.
+func eachNullKey(visit func(row int), keys []plan.JoinKey, values []*vec.Vector) {
+	for i, key := range keys {
+		if !key.NullsMatch {
+			eachNull(visit, values[i])
 		}
 	}
 }

@@ -126,7 +126,8 @@ func (c *windowCursor) Next() (*vec.Batch, error) {
 func (c *windowCursor) prepare(b *vec.Batch) {
 	c.keys = flow.Pick(c.keys, b, c.places)
 	c.hopeless = c.hopeless.Cleared(b.Rows)
-	eachNull(c.keys, c.hopeless.Set)
+	eachNull(c.hopeless.Set, c.keys[:3]...)
+	eachNullKey(c.hopeless.Set, c.Keys, c.keys[3:])
 	c.oldest, c.newest = vec.Sized(c.oldest, b.Rows), vec.Sized(c.newest, b.Rows)
 	for row, time := range c.keys[0].Ints {
 		c.oldest[row], c.newest[row] = after(time, c.keys[1].Ints[row]), after(time, c.keys[2].Ints[row])

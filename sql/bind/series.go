@@ -31,7 +31,9 @@ type comparison struct {
 }
 
 // mirrored gives the operator that holds when a comparison's sides are swapped.
-var mirrored = map[ast.Op]ast.Op{ast.Eq: ast.Eq, ast.Lt: ast.Gt, ast.Le: ast.Ge, ast.Gt: ast.Lt, ast.Ge: ast.Le}
+var mirrored = map[ast.Op]ast.Op{
+	ast.Eq: ast.Eq, ast.NotDistinct: ast.NotDistinct, ast.Lt: ast.Gt, ast.Le: ast.Ge, ast.Gt: ast.Lt, ast.Ge: ast.Le,
+}
 
 func (b *binder) seriesJoin(written *ast.Join) (*relation, error) {
 	if written.Kind == ast.HorizonJoin {
@@ -141,10 +143,10 @@ func (j *joining) bindOn(e ast.Expr) error {
 		}
 		return nil
 	}
-	switch {
-	case j.Kind == ast.WindowJoin && (!ok || op.Op != ast.Eq):
+	switch equality := ok && (op.Op == ast.Eq || op.Op == ast.NotDistinct); {
+	case j.Kind == ast.WindowJoin && !equality:
 		return j.addCondition(e)
-	case !j.takesInequality() && (!ok || op.Op != ast.Eq):
+	case !j.takesInequality() && !equality:
 		return j.src.Errorf(e, "ON takes equalities between the two sides, joined by AND")
 	case !ok || mirrored[op.Op] == "":
 		return j.src.Errorf(e, "ON takes equalities between the two sides and at most one inequality, joined by AND")
@@ -184,6 +186,13 @@ func (j *joining) add(c comparison) error {
 		key, err := plan.NewJoinKey(c.left, c.right)
 		j.keys = append(j.keys, key)
 		return j.place(c.at, err)
+	case c.op == ast.NotDistinct:
+		// Converting a key would make NULLs of the values that do not fit.
+		if l, r := c.left.ResultType(), c.right.ResultType(); !l.HeldLike(r) {
+			return j.src.Errorf(c.at, "IS NOT DISTINCT FROM cannot join %s to %s here without a cast", l, r)
+		}
+		j.keys = append(j.keys, plan.JoinKey{Left: c.left, Right: c.right, NullsMatch: true})
+		return nil
 	case j.Kind == ast.LtJoin:
 		return j.src.Errorf(c.at, "LT JOIN compares the designated timestamps itself: to choose the times, write ASOF LEFT JOIN ... ON a > b")
 	case j.inequality != nil:

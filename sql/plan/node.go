@@ -147,7 +147,7 @@ type AsofJoin struct {
 	Left, Right Node
 	// Each side is sorted by its time, ascending with NULLs last. Both are
 	// timestamps, perhaps of different precisions, or both have one other type
-	// of integer layout. A NULL time or key matches nothing.
+	// of integer layout. A NULL time matches nothing.
 	LeftTime, RightTime *Column
 	Keys                []JoinKey
 	// Strict demands an earlier time, as LT JOIN does.
