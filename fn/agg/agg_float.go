@@ -99,13 +99,16 @@ func (s *weightedSum) mean() (float64, bool) { return s.sum / s.weight, s.weight
 
 type weighing struct {
 	holds[weightedSum, *weightedSum]
+	volumes bool // which count only if they are positive
 }
 
-func (weighing) add(to Groups, in input, lo int) {
+func (k weighing) add(to Groups, in input, lo int) {
 	values, weights := in.args[0].Floats[lo:], in.args[1].Floats[lo:]
 	for i, at := range to.Offsets {
-		if w := weights[i]; w != 0 {
-			stateAt[weightedSum](to.Words, at).merge(&weightedSum{w, w * values[i]})
+		w := weights[i]
+		if w == 0 || k.volumes && w < 0 {
+			continue
 		}
+		stateAt[weightedSum](to.Words, at).merge(&weightedSum{w, w * values[i]})
 	}
 }

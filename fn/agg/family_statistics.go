@@ -40,9 +40,14 @@ var statistics = family{"Statistical aggregates", []function{
 		about: "The population's excess kurtosis, or NULL if all values are equal.", example: ofValues("round(kurtosis_pop(x), 3)", "-0.736"),
 	},
 	{
-		names: "weighted_avg vwap wavg", params: twoDoubles, define: statistic(weighing{}, (*weightedSum).mean),
-		about:   "The mean of the first argument weighted by the second, as of a price by a volume. NULL if the weights sum to zero.",
+		names: "weighted_avg wavg", params: twoDoubles, define: statistic(weighing{}, (*weightedSum).mean),
+		about:   "The mean of the first argument weighted by the second. NULL if the weights sum to zero.",
 		example: ofPairs("weighted_avg(x, y)", "2.4"),
+	},
+	{
+		names: "vwap", params: twoDoubles, define: statistic(weighing{volumes: true}, (*weightedSum).mean),
+		about:   "The mean of a price weighted by a volume, over the rows whose volume is positive.",
+		example: ofPairs("vwap(x, y)", "2.4"),
 	},
 	{
 		names: "weighted_stddev_rel weighted_stddev", params: twoDoubles, define: statistic(weighingSpread{}, (*weightedSpread).byReliability),
