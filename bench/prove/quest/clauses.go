@@ -27,8 +27,17 @@ func (s source) condition() string {
 		return s.pick("$ts {>=|>|=|!=} "+literal(from), "$ts {<|<=} "+literal(to), "$ts {|NOT }BETWEEN "+literal(from)+" AND "+literal(to))
 	case 2:
 		s.uses("interval literal")
-		return s.fill("$ts {|||NOT }IN '") + s.period(from) + "'"
+		period := s.period(from)
+		// QuestDB finds no row outside a literal whose days are all filtered out.
+		if s.OneIn(4) && !strings.Contains(period, "#") {
+			return s.prefix + "ts NOT IN '" + period + "'"
+		}
+		return s.prefix + "ts IN '" + period + "'"
 	}
+	return s.conditionOnValues()
+}
+
+func (s source) conditionOnValues() string {
 	return s.pick("$id % {2|3|7} {=|>} {0|1}", "$int {>|<|=|>=|<=} {1|2|5}", "$double {>|<} {0.5|2.25}", "$text = {'a'|'b'|'ab'|'none'}",
 		"$text IN ('a', {'b'|'B'|'buy'})", "{$int|$text|$double} IS {NOT |}NULL", "$text {LIKE|ILIKE} {'a%'|'%b'|'_'}")
 }
@@ -36,6 +45,7 @@ func (s source) condition() string {
 // period is an interval literal around a time.
 func (s source) period(at time.Time) string {
 	date, clock := at.Format(time.DateOnly), at.Format("T15:04")
+	const zone = "{|@America/New_York|@Europe/London|@-03:00}"
 	switch s.Roll(5) {
 	case 1:
 		return at.Format(s.choose("2006-01-02T15:04{|:05};")) + s.length("hms").String()
@@ -43,9 +53,9 @@ func (s source) period(at time.Time) string {
 		return date + clock + ";" + s.length("hms").String() + ";" + s.length("hmsd").String() + s.choose(";{2|3|10}")
 	case 3:
 		return s.choose(fmt.Sprintf("%s{[%02d,%02d]|[01..%02[2]d]|[%02[2]d..%02[4]d]}", at.Format("2006-01-"), at.Day(), 1+s.Roll(28), max(at.Day(), 28))) +
-			s.choose("{|"+clock+";90m|T[09:00,14:30];5h}{||@Europe/Berlin|@+05:30}")
+			s.choose("{|{"+clock+"|T[09:00,14:30]}"+zone+";{90m|5h}}")
 	case 4:
-		return s.choose("{" + date + "|[" + at.Format("2006-01") + "]}{|" + clock + "}{|@America/New_York|@Europe/London|@-03:00}{|#workday|#weekend|#Mon,Thu,Sat}{|;6h30m}")
+		return s.choose("{" + date + "{|" + clock + "}" + zone + "{|#workday|#weekend};6h30m|[" + at.Format("2006-01") + "]" + zone + "{|#workday|#weekend|#Mon,Thu,Sat}}")
 	}
 	return at.Format(prove.Pick(s.Dice, "2006-01-02", "2006-01-02T15", "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01", "2006"))
 }

@@ -16,11 +16,11 @@ var timeFunctions = []string{
 	"timestamp_floor('{|2|5|7|15}{T|s|m|h|d|w|M|y}', $time)",
 	"timestamp_floor('{|5|7}{s|m|h|d}', $time, '1970-01-01T00:00:00Z')",
 	"timestamp_ceil('{T|s|m|h|d|M|y}', $time)",
-	"{to_timezone|to_utc}($time, '" + zones + "')",
-	"to_str($time, '{yyyy-MM-dd|yy/M/d|dd MMM yyyy|MMMM|E|EE|u|D}{| HH:mm:ss| H:m:s| hh a| KK| kk| ss.SSS| ss.SSSUUU}')",
+	"{to_timezone|to_utc}($ts, '" + zones + "')", // QuestDB shifts a NULL too
+	"to_str($time, '{yyyy-MM-dd|yy/M/d|dd MMM yyyy|MMMM|E|EE|D}{| HH:mm:ss| H:m:s| hh a| KK| kk| ss.SSS| ss.SSSUUU}')",
 	"to_timestamp(to_str($time, 'yyyy-MM-dd HH:mm:ss'), 'yyyy-MM-dd HH:mm:ss')",
 	"to_timestamp(to_str($time, 'dd MMM yyyy'), 'dd MMM yyyy')",
-	"$time {+|-} {1|1000000|$id}",
+	"($time {+|-} {1|1000000|$id})::timestamp",
 	"$time::long",
 	"$ts::timestamp_ns::long",
 	"($id * 1000003)::timestamp",
@@ -31,13 +31,14 @@ var textFunctions = []string{
 	"{upper|lower|to_uppercase|to_lowercase|trim|ltrim|rtrim}($text::varchar)",
 	"{length|length_bytes}(coalesce($text::varchar, ''))",
 	"{left|right}($text::varchar, {2|0|1|20|-1|-3})",
-	"substring($text::varchar, {1|2|5}, {2|0|1|30})",
+	"substring($text::varchar, {1|2|5}, {2|1|30})",
 	"{strpos|position}($text::varchar, {'a'|'b'|'ab'|'example'|'é'})",
 	"replace($text::varchar, {'a'|'ab'|' '|'é'}, {'x'|''|'aa'})",
 	"split_part($text::varchar, {'/'|' '|'a'|'.e'}, {1|2|3|-1})",
-	"{lpad|rpad}($text::varchar, {5|0|1|20}{|, 'xy'|, 'é'})",
+	"lpad(replace($text::varchar, '😀', ''), {5|0|1|20}{|, 'xy'|, 'é'})", // QuestDB counts UTF-16 units
+	"rpad(left(replace($text::varchar, '😀', ''), 3), {3|4|20}{|, 'xy'|, 'é'})",            // QuestDB cuts long text on the wrong side
 	"starts_with(coalesce($text::varchar, ''), {'a'|'http'|'ab'})",
-	"concat($text, {'-'|$text|$int})",
+	"concat($text, {'-'|$text|$id})", // QuestDB writes a NULL number as "null"
 	"{md5|sha1|sha256}($text::varchar)",
 	"regexp_replace($text::varchar, {'^a'|'b+$'|'^.*/'}, {'x'|''})",
 	"coalesce($text::varchar, 'none')",
@@ -49,8 +50,10 @@ var textFunctions = []string{
 var numberFunctions = []string{
 	"abs({$double|$int})",
 	"{floor|ceil|ceiling|sign}($double)",
-	"round($double{|, 0|, 1|, 2|, -1})",
-	"{round_down|round_up|round_half_even}($summable, {0|1|-1})",
+	"round($double, {0|1|2|-1})",
+	"round(abs($double))", // QuestDB rounds a negative half upwards here
+	"{round_down|round_half_even}($summable, {0|1|-1})",
+	"round_up({|-}$id + 0.3125, {0|1|-1})", // QuestDB moves a number that is round already
 	"sqrt(abs($double))",
 	"{ln|log}(abs($double) + 0.5)",
 	"exp($double % 10)",

@@ -155,11 +155,14 @@ type unit struct {
 	about        time.Duration
 }
 
-const day = 24 * time.Hour
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+)
 
 var units = []unit{
 	{"h", "hour", time.Hour}, {"m", "minute", time.Minute}, {"s", "second", time.Second}, {"T", "millisecond", time.Millisecond},
-	{"U", "microsecond", time.Microsecond}, {"d", "day", day}, {"w", "week", 7 * day}, {"M", "month", 30 * day}, {"y", "year", 365 * day},
+	{"U", "microsecond", time.Microsecond}, {"d", "day", day}, {"w", "week", week}, {"M", "month", 30 * day}, {"y", "year", 365 * day},
 }
 
 func (l length) String() string          { return fmt.Sprint(l.count, l.letter) }

@@ -82,7 +82,13 @@ func (s source) whereByValue() string {
 func (g *grammar) spliceJoin() string {
 	left, right := g.sides()
 	g.uses("SPLICE JOIN")
-	return "SELECT " + named([]string{"a.id", "a.ts", "b.id", "b.ts"}) + " FROM " + left.input() + " SPLICE JOIN " + right.input() + g.on(left, right)
+	from := left.input() + " SPLICE JOIN " + right.input()
+	// QuestDB misses a match if the other side's next row has another key.
+	if g.OneIn(3) {
+		only := g.choose(" WHERE sym = {'a'|'b'})")
+		from = "(" + left.Name + only + " a SPLICE JOIN (" + right.Name + only + " b ON (sym)"
+	}
+	return "SELECT " + named([]string{"a.id", "a.ts", "b.id", "b.ts"}) + " FROM " + from
 }
 
 func (g *grammar) windowJoin() string {
@@ -99,7 +105,9 @@ func (g *grammar) windowJoin() string {
 	prevailing := g.choose("{ EXCLUDE PREVAILING| INCLUDE PREVAILING|}")
 	g.uses("WINDOW JOIN" + prevailing)
 	return "SELECT a.id, a.ts, " + named(g.several(3, right.numericAggregate)) + " FROM " + left.Name + " a WINDOW JOIN " + right.Name + " b" +
-		g.on(left, right) + " RANGE BETWEEN " + frame + prevailing + left.where()
+		g.on(left, right) + " RANGE BETWEEN " + frame + prevailing +
+		// QuestDB bounds the right side wrongly by a list of the left's periods.
+		prove.Pick(g.Dice, "", " WHERE "+left.conditionOnValues(), left.fill(" WHERE $ts {>=|<} ")+literal(left.moment()))
 }
 
 func (g *grammar) horizonJoin() string {

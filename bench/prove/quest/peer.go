@@ -9,12 +9,15 @@ package quest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/tsdb/tsdb/bench/engine"
 	"github.com/tsdb/tsdb/bench/prove"
@@ -67,20 +70,37 @@ func statements(t *prove.Table) []string {
 	return all
 }
 
-// smallFiles make a table cheap to create. By default each file starts at 16 MB.
-var smallFiles = []string{
+var settings = []string{
+	// Its compiler of filters can crash the server.
+	"cairo.sql.jit.mode=off",
+	// A cached plan can lose FILL's constants.
+	"pg.select.cache.enabled=false",
+	// Idle workers would otherwise spin, and take tsdb's processor.
+	"shared.worker.yield.threshold=2", "shared.worker.nap.threshold=4", "shared.worker.sleep.threshold=8",
+	// Small files make a table cheap to create. By default each starts at 16 MB.
 	"cairo.writer.data.append.page.size=64k", "cairo.wal.writer.data.append.page.size=64k", "cairo.o3.column.memory.size=64k",
 }
 
 // Open implements [prove.Peer].
 func (Peer) Open(_ context.Context, dir string) (prove.Session, error) {
-	server, err := engine.StartQuestDB(filepath.Join(dir, "questdb"), 2, smallFiles...)
-	return session{&engine.DB{Driver: server, Kind: engine.QuestDB}}, err
+	s := &session{dir: filepath.Join(dir, "questdb")}
+	return s, s.start()
 }
 
-type session struct{ *engine.DB }
+type session struct {
+	*engine.DB
+	dir string
+}
 
-func (s session) Load(ctx context.Context, tables []*prove.Table) error {
+func (s *session) start() error {
+	server, err := engine.StartQuestDB(s.dir, 2, settings...)
+	if err == nil {
+		s.DB = &engine.DB{Driver: server, Kind: engine.QuestDB}
+	}
+	return err
+}
+
+func (s *session) Load(ctx context.Context, tables []*prove.Table) error {
 	all := []string{"DROP ALL TABLES"}
 	for _, t := range tables {
 		all = append(all, statements(t)...)
@@ -88,7 +108,7 @@ func (s session) Load(ctx context.Context, tables []*prove.Table) error {
 	return s.execAll(ctx, all)
 }
 
-func (s session) execAll(ctx context.Context, statements []string) error {
+func (s *session) execAll(ctx context.Context, statements []string) error {
 	for _, sql := range statements {
 		if err := s.Exec(ctx, sql); err != nil {
 			return fmt.Errorf("%w, in %.200s", err, sql)
@@ -97,7 +117,16 @@ func (s session) execAll(ctx context.Context, statements []string) error {
 	return nil
 }
 
-func (s session) Answer(ctx context.Context, sql string) ([]prove.Row, error) {
+// Answer starts the server again if the query crashes or hangs it.
+func (s *session) Answer(ctx context.Context, sql string) ([]prove.Row, error) {
+	rows, err := s.answer(ctx, sql)
+	if _, refused := errors.AsType[*pgconn.PgError](err); err != nil && !refused {
+		return nil, errors.Join(err, s.Close(), s.start())
+	}
+	return rows, err
+}
+
+func (s *session) answer(ctx context.Context, sql string) ([]prove.Row, error) {
 	script := strings.Split(sql, ";\n")
 	last := len(script) - 1
 	if err := s.execAll(ctx, script[:last]); err != nil {
