@@ -16,6 +16,7 @@ import (
 
 	"github.com/tsdb/tsdb/bench/engine"
 	"github.com/tsdb/tsdb/bench/hits"
+	"github.com/tsdb/tsdb/bench/metrics"
 	"github.com/tsdb/tsdb/bench/race"
 	"github.com/tsdb/tsdb/bench/soak"
 	"github.com/tsdb/tsdb/bench/ticks"
@@ -24,22 +25,29 @@ import (
 )
 
 const (
-	defaultHits   = 10_000_000
-	defaultQuotes = 20_000_000
-	defaultWrites = 200_000_000
+	defaultHits     = 10_000_000
+	defaultQuotes   = 20_000_000
+	defaultReadings = 10_000_000
+	defaultServed   = 24_000_000
+	defaultWrites   = 200_000_000
 
 	defaultCommitTime = 5 * time.Second
 	defaultSoakTime   = 20 * time.Minute
 )
 
 var commands = map[string]func(*config, context.Context) error{
-	"hits":   (*config).raceHits,
-	"ticks":  (*config).raceTicks,
-	"tpch":   (*config).raceTPCH,
-	"check":  (*config).checkHits,
-	"writes": (*config).raceWrites,
-	"prove":  (*config).prove,
-	"soak":   (*config).soak,
+	"hits":    (*config).raceHits,
+	"ticks":   (*config).raceTicks,
+	"metrics": (*config).raceMetrics,
+	"scan":    (*config).scan,
+	"load":    (*config).raceLoads,
+	"serve":   (*config).serve,
+	"chart":   (*config).chart,
+	"tpch":    (*config).raceTPCH,
+	"check":   (*config).checkHits,
+	"writes":  (*config).raceWrites,
+	"prove":   (*config).prove,
+	"soak":    (*config).soak,
 }
 
 func (c *config) raceWrites(ctx context.Context) error {
@@ -48,14 +56,57 @@ func (c *config) raceWrites(ctx context.Context) error {
 		return err
 	}
 	return writes.Race{
-		Race: c.Race, Cases: cases, Rows: cmp.Or(c.rows, defaultWrites), FlushRows: c.flushRows,
+		Race: c.withOracleOnly(), Cases: cases, Rows: cmp.Or(c.rows, defaultWrites), FlushRows: c.flushRows,
 		Duration: cmp.Or(c.duration, defaultCommitTime), Seed: c.seed,
 	}.Run(ctx)
 }
 
+func (c *config) serve(ctx context.Context) error {
+	return writes.Serving{
+		Race: c.withOracleOnly(), Rows: cmp.Or(c.rows, defaultServed), Rate: c.rate, FlushRows: c.flushRows,
+		Duration: cmp.Or(c.duration, defaultCommitTime), Seed: c.seed,
+	}.Run(ctx)
+}
+
+// withOracleOnly leaves out the peers other than DuckDB.
+func (c *config) withOracleOnly() race.Race {
+	r := c.Race
+	r.Engines = slices.DeleteFunc(slices.Clone(r.Engines), func(k engine.Kind) bool { return k != engine.TSDB && k != engine.Oracle })
+	r.Recall = nil
+	return r
+}
+
+func (c *config) race(ctx context.Context, w race.Workload) error {
+	report, err := c.Run(ctx, w)
+	if report == nil {
+		return err
+	}
+	return errors.Join(err, c.keep(report))
+}
+
+// keep adds a report to the JSON file of this invocation, if there is one.
+func (c *config) keep(report *race.Report) error {
+	if c.json == "" {
+		return nil
+	}
+	c.reports = append(c.reports, report)
+	return race.WriteReports(c.json, c.reports)
+}
+
+func (c *config) chart(context.Context) error {
+	if c.json == "" || c.svg == "" {
+		return errors.New("chart needs -json and -svg")
+	}
+	reports, err := race.ReadReports(c.json)
+	if err != nil {
+		return err
+	}
+	return race.DrawChart(c.svg, reports)
+}
+
 func (c *config) soak(ctx context.Context) error {
 	return soak.Soak{
-		Dir: filepath.Join(c.Dir, "soak"), Threads: c.Threads,
+		Dir: c.path("soak"), Threads: c.Threads,
 		Duration: cmp.Or(c.duration, defaultSoakTime), Rate: c.rate, Out: c.Out,
 	}.Run(ctx)
 }
@@ -65,24 +116,39 @@ func (c *config) raceHits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.Run(ctx, w)
+	return c.race(ctx, w)
 }
 
 func (c *config) raceTicks(ctx context.Context) error {
 	quotes := cmp.Or(c.rows, defaultQuotes)
-	name := c.dataName("ticks", quotes)
-	files := ticks.Files{
-		Quotes: filepath.Join(c.Dir, name+"-quotes.parquet"),
-		Trades: filepath.Join(c.Dir, name+"-trades.parquet"),
-	}
-	w := ticks.Workload(name, files, c.seed)
+	files := c.ticksFiles(quotes)
+	w := ticks.Workload(c.dataName("ticks", quotes), files, c.seed)
 	if err := c.chooseQueries(&w); err != nil {
 		return err
 	}
 	if err := ticks.Generate(files, quotes, c.seed); err != nil {
 		return err
 	}
-	return c.Run(ctx, w)
+	return c.race(ctx, w)
+}
+
+func (c *config) ticksFiles(quotes int) ticks.Files {
+	name := c.dataName("ticks", quotes)
+	return ticks.Files{Quotes: c.path(name + "-quotes.parquet"), Trades: c.path(name + "-trades.parquet")}
+}
+
+func (c *config) raceMetrics(ctx context.Context) error {
+	rows := cmp.Or(c.rows, defaultReadings)
+	name := c.dataName("metrics", rows)
+	file := c.path(name + ".parquet")
+	w := metrics.Workload(name, file, rows, c.seed)
+	if err := c.chooseQueries(&w); err != nil {
+		return err
+	}
+	if err := metrics.Generate(file, rows, c.seed); err != nil {
+		return err
+	}
+	return c.race(ctx, w)
 }
 
 func (c *config) raceTPCH(ctx context.Context) error {
@@ -96,14 +162,14 @@ func (c *config) raceTPCH(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.Run(ctx, w)
+	return c.race(ctx, w)
 }
 
 // checkHits checks each form of file on its own, as a directory may hold the
 // same rows in several.
 func (c *config) checkHits(ctx context.Context) error {
-	if len(c.Engines) < 2 || !slices.Contains(c.Engines, engine.Oracle) {
-		return fmt.Errorf("check needs %s and another engine", engine.Oracle)
+	if len(c.withOracleOnly().Engines) < 2 {
+		return fmt.Errorf("check needs %s and %s", engine.TSDB, engine.Oracle)
 	}
 	if c.files == nil {
 		return c.checkFiles(ctx, nil)
@@ -125,7 +191,7 @@ func (c *config) checkFiles(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	dbs, err := c.Open(ctx, w)
+	dbs, _, err := c.withOracleOnly().Open(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -165,7 +231,7 @@ func (c *config) hitsWorkload(files []string) (race.Workload, error) {
 	var name string
 	if generated {
 		name = c.dataName("hits", rows)
-		files = []string{filepath.Join(c.Dir, name+".parquet")}
+		files = []string{c.path(name + ".parquet")}
 	} else {
 		name = fmt.Sprintf("hits-%s-%08x", strings.TrimPrefix(hits.Form(files[0]), "."), uint32(xxhash.Sum64String(fmt.Sprint(files))))
 	}
@@ -178,6 +244,8 @@ func (c *config) hitsWorkload(files []string) (race.Workload, error) {
 	}
 	return w, err
 }
+
+func (c *config) path(name string) string { return filepath.Join(c.Dir, name) }
 
 func (c *config) dataName(workload string, rows int) string {
 	return fmt.Sprintf("%s-%d-seed%d", workload, rows, c.seed)

@@ -24,7 +24,7 @@ func openFinance(t *testing.T) race.Databases {
 		}
 	}
 	r := race.Race{Engines: []engine.Kind{engine.TSDB, engine.DuckDB}, Dir: t.TempDir(), Threads: 2, Out: io.Discard}
-	dbs, err := r.Open(t.Context(), race.Workload{Name: "finance", Load: map[engine.Kind][]string{
+	dbs, _, err := r.Open(t.Context(), race.Workload{Name: "finance", Load: map[engine.Kind][]string{
 		engine.TSDB:   load(" TIMESTAMP(timestamp) PARTITION BY HOUR"),
 		engine.DuckDB: load(""),
 	}})

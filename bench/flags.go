@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,15 +18,20 @@ import (
 
 const usage = `Usage: go run . [COMMAND...] [flags]
 
-  hits    ClickBench's workload, on generated rows or on -files
-  ticks   candles, filled series, ASOF joins and more, on generated quotes and trades
-  tpch    the 22 queries of TPC-H in -sql, on the Parquet files in -tables
-  check   no times: compare answers to the hits queries and to variants of them
-  writes  durable appends and single-row commits from Go, and late and repeated rows
-  prove   no times: compare answers with those of -peer, on generated tables and queries
-  soak    tsdb alone: ingest with a TTL beside checked queries, until all has levelled off
+  hits     ClickBench's workload, on generated rows or on -files
+  ticks    candles, filled series, ASOF and window joins, on generated quotes and trades
+  metrics  dashboards over the gauges of a thousand hosts
+  tpch     the 22 queries of TPC-H in -sql, on the Parquet files in -tables
+  chart    draw the reports in -json as -svg
+  scan     a filter and a sum over random numbers, beside the bandwidth of memory
+  load     loading from Parquet and from CSV
+  writes   durable appends and single-row commits from Go, and late and repeated rows
+  serve    small queries from 64 clients during ingest, without and with a full scan
+  check    no times: compare answers to the hits queries and to variants of them
+  prove    no times: compare answers with those of -peer, on generated tables and queries
+  soak     tsdb alone: ingest with a TTL beside checked queries, until all has levelled off
 
-With no command, hits and ticks both run. The status is 1 if any answer differs.
+With no command, hits, ticks and metrics run. The status is 1 if tsdb is wrong.
 
 `
 
@@ -46,10 +52,13 @@ type config struct {
 	peer       string
 	round      int
 	verbose    bool
+	check      bool
+	json, svg  string
+	reports    []*race.Report
 }
 
 func parseArguments(args []string, out io.Writer) (*config, error) {
-	c := &config{Race: race.Race{Engines: []engine.Kind{engine.TSDB, engine.DuckDB}, Out: out}}
+	c := &config{Race: race.Race{Engines: engine.Kinds, Out: out}}
 	flags := c.flags()
 	for { // commands and flags come in any order
 		if err := flags.Parse(args); err != nil {
@@ -64,15 +73,20 @@ func parseArguments(args []string, out io.Writer) (*config, error) {
 		c.commands, args = append(c.commands, flags.Arg(0)), flags.Args()[1:]
 	}
 	if c.commands == nil {
-		c.commands = []string{"hits", "ticks"}
+		c.commands = []string{"hits", "ticks", "metrics"}
 	}
 	switch {
 	case c.rows < 0 || c.Threads < 1 || c.flushRows < 0 || c.duration < 0 || c.rate < 1:
 		return nil, errors.New("-rows, -threads, -flush, -duration and -rate must be positive")
 	case len(c.commands) > 1 && (c.Profile != "" || c.queries != nil):
 		return nil, errors.New("-cpuprofile and -queries go with one command")
+	case slices.Contains(c.Recall, engine.TSDB):
+		return nil, errors.New("-recall takes only peers")
 	}
-	return c, nil
+	var err error
+	c.Unchecked = !c.check
+	c.Dir, err = filepath.Abs(c.Dir) // peers run in other directories
+	return c, err
 }
 
 func (c *config) flags() *flag.FlagSet {
@@ -81,7 +95,7 @@ func (c *config) flags() *flag.FlagSet {
 		fmt.Fprint(f.Output(), usage)
 		f.PrintDefaults()
 	}
-	f.IntVar(&c.rows, "rows", 0, "rows to generate (default 10 million hits; 20 million quotes, and a quarter as many trades; 200 million writes)")
+	f.IntVar(&c.rows, "rows", 0, "rows to generate (default 10 million hits or readings; 20 million quotes, and a quarter as many trades; 200 million writes; see the README for the rest)")
 	f.Uint64Var(&c.seed, "seed", 1, "seed of the data and the queries' parameters")
 	f.StringVar(&c.Dir, "dir", filepath.Join(os.TempDir(), "tsdb-bench"), "work `directory`, where generated files and databases stay")
 	f.IntVar(&c.Threads, "threads", runtime.GOMAXPROCS(0), "threads for each engine")
@@ -90,15 +104,19 @@ func (c *config) flags() *flag.FlagSet {
 	f.StringVar(&c.sql, "sql", "", "tpch: `directory` of the queries, as q1.sql to q22.sql")
 	f.Func("files", "real hits `files`, in a list with commas: Parquet, CSV, TSV or globs of them; for check, directories too", list(&c.files))
 	f.Func("queries", "run only these `names`, which may be patterns: Q3,Q2? or asof-*; for prove, how many to compare (default 20000)", list(&c.queries))
-	f.Func("engines", "`engines` to run (default tsdb,duckdb); without duckdb, answers are not compared", kinds(&c.Engines))
-	f.Func("reuse", "`engines` that keep a database loaded earlier", kinds(&c.Reuse))
+	f.Func("engines", "`engines` to run (default tsdb,duckdb,clickhouse,questdb); without duckdb, answers are not compared", kinds(&c.Engines))
+	f.Func("reuse", "`engines` that keep a database loaded earlier; the word peers stands for all but tsdb", kinds(&c.Reuse))
+	f.Func("recall", "`peers` that are not run, and keep their latest times; the report is then not from one run", kinds(&c.Recall))
+	f.BoolVar(&c.check, "check", true, "compare answers before timing them")
+	f.StringVar(&c.json, "json", "", "`file` that the reports are written to, and that chart reads")
+	f.StringVar(&c.svg, "svg", "", "chart: `file` to draw")
 	f.BoolVar(&c.Cold, "cold", true, "also time each query in a new process")
 	f.BoolVar(&c.Explain, "explain", false, "print tsdb's EXPLAIN ANALYZE of each query")
 	f.StringVar(&c.Profile, "cpuprofile", "", "write a CPU profile of tsdb's queries, or of the writes, to `file`, labelled by query or case")
 	f.Func("cases", "writes: run only these `names` of append, single, late, dedup and dedup-tied", list(&c.cases))
-	f.IntVar(&c.flushRows, "flush", 10_000, "writes: wait for a durable flush every so many `rows`; 0 leaves commits to each engine")
-	f.DurationVar(&c.duration, "duration", 0, "how long to commit single rows (default 5s), or to soak (default 20m)")
-	f.IntVar(&c.rate, "rate", 200_000, "soak: `rows` a second")
+	f.IntVar(&c.flushRows, "flush", 10_000, "writes and serve: wait for a durable flush every so many `rows`; 0 leaves commits to each engine")
+	f.DurationVar(&c.duration, "duration", 0, "how long to commit single rows or to serve (default 5s), or to soak (default 20m)")
+	f.IntVar(&c.rate, "rate", 200_000, "soak and serve: `rows` a second")
 	f.StringVar(&c.peer, "peer", "duckdb", "prove: the `database` to compare with")
 	f.IntVar(&c.round, "round", 0, "prove: replay only the round with this `number`")
 	f.BoolVar(&c.verbose, "verbose", false, "prove: also print the queries that the peer fails")

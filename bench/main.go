@@ -24,8 +24,8 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, out io.Writer) error {
-	if slices.Equal(args, []string{race.ColdCommand}) {
-		return race.ServeCold(ctx, os.Stdin, out)
+	if slices.Equal(args, []string{race.JobCommand}) {
+		return race.ServeJob(ctx, os.Stdin, out)
 	}
 	if slices.Equal(args, []string{duck.ServeCommand}) {
 		return duck.Serve(ctx, os.Stdin, out)

@@ -10,13 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tsdb/tsdb/bench/engine"
 	"github.com/tsdb/tsdb/bench/prove"
 	"github.com/tsdb/tsdb/bench/prove/duck"
 	"github.com/tsdb/tsdb/bench/race"
 )
 
 func TestMain(m *testing.M) {
-	if slices.Contains(os.Args, race.ColdCommand) || slices.Contains(os.Args, duck.ServeCommand) {
+	if slices.Contains(os.Args, race.JobCommand) || slices.Contains(os.Args, duck.ServeCommand) {
 		main()
 		return
 	}
@@ -45,9 +46,9 @@ func TestGeneratedHits(t *testing.T) {
 	assert.Regexp(t, `as written +(34 of +34 answers agree, +34|43 of +43 answers agree, +3\d) of them non-empty`, out)
 }
 
-func TestGeneratedTicks(t *testing.T) {
-	out := bench(t, "ticks", "-rows", "200000", "-cold=false")
-	assert.Contains(t, out, "over 18 of 18 queries")
+func TestGeneratedTicksAndMetrics(t *testing.T) {
+	out := bench(t, "ticks", "metrics", "-rows", "200000", "-cold=false", "-engines", "tsdb,duckdb")
+	assert.Regexp(t, `(?s)over 22 of 22 queries.*over 15 of 15 queries`, out)
 	assert.NotRegexp(t, `(?m)^\S+ +0 `, out, "a query has only empty answers")
 }
 
@@ -76,6 +77,31 @@ func TestMismatchIsShrunkAndReplayable(t *testing.T) {
 	assert.Regexp(t, `sym SYMBOL\).*;\nINSERT INTO t0 VALUES \([^()]*\);\nSELECT k FROM t0 UNION ALL SELECT k FROM t0;`, out.String())
 }
 
+// needQuestDB keeps the tests that start a server out of an ordinary run.
+func needQuestDB(t *testing.T) {
+	if os.Getenv(engine.QuestDBJar) == "" {
+		t.Skip(engine.QuestDBJar + " is not set")
+	}
+}
+
+func TestQuestDBAgrees(t *testing.T) {
+	needQuestDB(t)
+	bench(t, "prove", "-peer", "questdb", "-queries", "300", "-threads", "1")
+}
+
+func TestEveryPeerAnswersTheTimeSeriesWorkloads(t *testing.T) {
+	needQuestDB(t)
+	json, svg := filepath.Join(t.TempDir(), "reports.json"), filepath.Join(t.TempDir(), "chart.svg")
+	out := bench(t, "ticks", "metrics", "chart", "-rows", "200000", "-cold=false", "-json", json, "-svg", svg)
+	assert.NotRegexp(t, `left out|questdb +ABSENT`, out)
+	assert.FileExists(t, svg)
+}
+
+func TestScanLoadAndServe(t *testing.T) {
+	out := bench(t, "scan", "load", "serve", "-rows", "20000", "-duration", "50ms")
+	assert.Regexp(t, `(?s)filter and sum.*(their totals agree.*){4}Every answer was right`, out)
+}
+
 func TestRealHitsInEveryForm(t *testing.T) {
 	out := bench(t, "check", "-files", testdata(t, "hits"))
 	assert.Regexp(t, `(?s)hits-parquet.*agree.*hits-csv.*agree.*hits-tsv.*agree`, out)
@@ -84,7 +110,7 @@ func TestRealHitsInEveryForm(t *testing.T) {
 func TestTSDBAloneColdExplainedAndProfiled(t *testing.T) {
 	profile := filepath.Join(t.TempDir(), "cpu.pprof")
 	out := bench(t, "hits", "-rows", "1000", "-engines", "tsdb", "-queries", "q1", "-explain", "-cpuprofile", profile)
-	assert.Regexp(t, `(?s)NOT compared.*Hot.*\nQ1 .*\nQ1: SELECT.*Cold.*\nQ1 +- +\d`, out)
+	assert.Regexp(t, `(?s)Hot.*\nQ1 .*\nQ1: SELECT.*Cold.*\nQ1 +- +\d.*NOT compared`, out)
 	assert.FileExists(t, profile)
 }
 
@@ -95,7 +121,9 @@ func TestBadArguments(t *testing.T) {
 		"ticks -queries nothing":  `no query is named "nothing"`,
 		"hits -files hits.json":   "hits.json is none of .parquet, .csv, .tsv",
 		"hits -clickbench engine": "not a ClickBench checkout",
-		"check -engines tsdb":     "check needs duckdb and another engine",
+		"check -engines tsdb":     "check needs tsdb and duckdb",
+		"hits -recall tsdb":       "only peers",
+		"chart":                   "needs -json and -svg",
 	} {
 		err := run(t.Context(), append(strings.Fields(args), "-dir", t.TempDir()), &strings.Builder{})
 		assert.ErrorContains(t, err, want)

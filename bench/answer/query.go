@@ -1,7 +1,9 @@
 package answer
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -29,7 +31,11 @@ func (t Translated) SQL(k engine.Kind) string { return t.Text[k] }
 
 // Check implements [Query].
 func (t Translated) Check(ctx context.Context, db, oracle *engine.DB) (int, error) {
-	got, want, err := askBoth(ctx, t, db, oracle)
+	got, err := db.Answer(ctx, t.SQL(db.Kind))
+	if err != nil {
+		return 0, err
+	}
+	want, err := oracle.Answer(ctx, t.SQL(oracle.Kind))
 	if err != nil {
 		return 0, err
 	}
@@ -37,14 +43,6 @@ func (t Translated) Check(ctx context.Context, db, oracle *engine.DB) (int, erro
 		return 0, identical(got, want)
 	}
 	return len(got), equivalent(got, want, want, len(want[0]), t.SortedBy)
-}
-
-func askBoth(ctx context.Context, q Query, db, oracle *engine.DB) (got, want []engine.Row, err error) {
-	if got, err = db.Answer(ctx, q.SQL(db.Kind)); err != nil {
-		return nil, nil, err
-	}
-	want, err = oracle.Answer(ctx, q.SQL(oracle.Kind))
-	return got, want, err
 }
 
 // SQL implements [Query]: all engines run the same text.
@@ -55,17 +53,13 @@ func (s Select) SQL(engine.Kind) string { return s.String() }
 // too: its rows must come from the oracle's answer without LIMIT, and have the
 // same sort keys as the variant's.
 func (s Select) Check(ctx context.Context, db, oracle *engine.DB) (int, error) {
-	rows, width, err := oracle.Query(ctx, "SELECT * FROM ("+s.String()+") LIMIT 0")
+	m, err := s.model(ctx, oracle)
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", oracle.Kind, err)
-	}
-	if err := rows.Close(); err != nil {
 		return 0, err
 	}
-	exposed, keys := s.exposeKeys(width)
-	got, want, err := askBoth(ctx, exposed.breakTies(width), db, oracle)
+	got, err := db.Answer(ctx, m.exposed.breakTies(m.width).String())
 	if err == nil {
-		err = identical(got, want)
+		err = identical(got, m.want)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("with ties broken: %w", err)
@@ -73,13 +67,76 @@ func (s Select) Check(ctx context.Context, db, oracle *engine.DB) (int, error) {
 	if got, err = db.Answer(ctx, s.String()); err != nil {
 		return 0, err
 	}
-	candidates := want
-	if s.Limit+s.Offset != "" && equivalent(got, want, want, width, keys) != nil && len(got) == len(want) {
-		if candidates, err = oracle.Answer(ctx, exposed.lookUp(got, want[0][:width])); err != nil {
-			return 0, err
+	return len(got), m.admit(ctx, oracle, got)
+}
+
+// Reworded is a [Select] for which some engines have a text of their own.
+type Reworded struct {
+	Select
+	Text map[engine.Kind]string
+	// Restore may turn an engine's values back into those of the oracle's table.
+	Restore map[engine.Kind]func(any) any
+}
+
+// SQL implements [Query].
+func (r Reworded) SQL(k engine.Kind) string { return cmp.Or(r.Text[k], r.String()) }
+
+// Check implements [Query]. No variant is made of an engine's own text.
+func (r Reworded) Check(ctx context.Context, db, oracle *engine.DB) (int, error) {
+	if r.Text[db.Kind] == "" {
+		return r.Select.Check(ctx, db, oracle)
+	}
+	got, err := db.Answer(ctx, r.Text[db.Kind])
+	if err != nil {
+		return 0, err
+	}
+	if restore := r.Restore[db.Kind]; restore != nil {
+		for _, row := range got {
+			for i, value := range row {
+				row[i] = restore(value)
+			}
 		}
 	}
-	return len(got), equivalent(got, want, candidates, width, keys)
+	m, err := r.model(ctx, oracle)
+	if err != nil {
+		return 0, err
+	}
+	return len(got), m.admit(ctx, oracle, got)
+}
+
+// model is the oracle's answer to a [Select] with its sort keys shown and its ties broken.
+type model struct {
+	exposed Select
+	width   int // of the statement's own answer
+	keys    []int
+	want    []engine.Row
+}
+
+func (s Select) model(ctx context.Context, oracle *engine.DB) (m model, err error) {
+	rows, width, err := oracle.Query(ctx, "SELECT * FROM ("+s.String()+") LIMIT 0")
+	if err != nil {
+		return m, fmt.Errorf("%s: %w", oracle.Kind, err)
+	}
+	if err := rows.Close(); err != nil {
+		return m, err
+	}
+	m.width = width
+	m.exposed, m.keys = s.exposeKeys(width)
+	m.want, err = oracle.Answer(ctx, m.exposed.breakTies(width).String())
+	return m, err
+}
+
+// admit returns an error unless got is as good an answer.
+func (m model) admit(ctx context.Context, oracle *engine.DB, got []engine.Row) error {
+	mismatch := equivalent(got, m.want, m.want, m.width, m.keys)
+	if mismatch == nil || m.exposed.Limit+m.exposed.Offset == "" || len(got) != len(m.want) {
+		return mismatch
+	}
+	candidates, err := oracle.Answer(ctx, m.exposed.lookUp(got, m.want[0][:m.width]))
+	if err != nil {
+		return errors.Join(mismatch, err)
+	}
+	return equivalent(got, m.want, candidates, m.width, m.keys)
 }
 
 // lookUp asks for the rows of the unlimited answer, which may be huge, that

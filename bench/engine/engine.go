@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math/big"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -21,18 +22,23 @@ type Kind string
 
 // The engines.
 const (
-	TSDB    Kind = "tsdb"
-	DuckDB  Kind = "duckdb"
-	QuestDB Kind = "questdb"
+	TSDB       Kind = "tsdb"
+	DuckDB     Kind = "duckdb"
+	ClickHouse Kind = "clickhouse"
+	QuestDB    Kind = "questdb"
 )
+
+// Kinds lists the engines.
+var Kinds = []Kind{TSDB, DuckDB, ClickHouse, QuestDB}
 
 // Oracle is the engine whose answers the others must give.
 const Oracle = DuckDB
 
 var openers = map[Kind]func(dir string, threads int) (Driver, error){
-	TSDB:    openTSDB,
-	DuckDB:  openDuckDB,
-	QuestDB: openQuestDB,
+	TSDB:       openTSDB,
+	DuckDB:     openDuckDB,
+	ClickHouse: openClickHouse,
+	QuestDB:    openQuestDB,
 }
 
 // Driver is an open database of some engine.
@@ -59,19 +65,39 @@ type Row []any
 // DB is an open database.
 type DB struct {
 	Driver
-	Kind Kind
+	Kind    Kind
+	answers map[string][]Row
 }
 
-// ParseKinds reads a list of engines separated by commas.
+// ParseKinds reads a list of engines separated by commas, in which "peers" is all but tsdb.
 func ParseKinds(list string) ([]Kind, error) {
 	var kinds []Kind
-	for name := range strings.SplitSeq(list, ",") {
+	for name := range strings.SplitSeq(strings.ReplaceAll(list, "peers", "duckdb,clickhouse,questdb"), ",") {
 		if openers[Kind(name)] == nil {
 			return nil, fmt.Errorf("unknown engine %q", name)
 		}
 		kinds = append(kinds, Kind(name))
 	}
 	return kinds, nil
+}
+
+// Installed returns an error that wraps [ErrAbsent] if the engine cannot be opened here.
+func (k Kind) Installed() (err error) {
+	switch k {
+	case ClickHouse:
+		_, err = findClickHouse()
+	case QuestDB:
+		_, err = findQuestDB()
+	}
+	return err
+}
+
+// DataDir returns the part of a database's directory that counts towards its size.
+func (k Kind) DataDir(dir string) string {
+	if k == QuestDB { // the rest is settings, the log and the web console
+		return filepath.Join(dir, "db")
+	}
+	return dir
 }
 
 // Open opens the database in dir, creating it if need be.
@@ -83,12 +109,18 @@ func (k Kind) Open(dir string, threads int) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", k, err)
 	}
-	return &DB{driver, k}, nil
+	return &DB{Driver: driver, Kind: k}, nil
 }
 
-// Answer runs a query and keeps its rows.
+// KeepAnswers makes [DB.Answer] run each text only once. Its rows are then shared.
+func (db *DB) KeepAnswers() { db.answers = map[string][]Row{} }
+
+// Answer runs a query and returns its rows.
 func (db *DB) Answer(ctx context.Context, sql string) ([]Row, error) {
-	var answer []Row
+	answer, ok := db.answers[sql]
+	if ok {
+		return answer, nil
+	}
 	err := db.scan(ctx, sql, func(values []any) {
 		row := make(Row, len(values))
 		for i, v := range values {
@@ -96,11 +128,17 @@ func (db *DB) Answer(ctx context.Context, sql string) ([]Row, error) {
 		}
 		answer = append(answer, row)
 	})
+	if err == nil && db.answers != nil {
+		db.answers[sql] = answer
+	}
 	return answer, err
 }
 
-// Time measures a query from its text to its last row in Go values.
+// Time measures a query from its text to its last row in the caller's hands.
 func (db *DB) Time(ctx context.Context, sql string) (time.Duration, error) {
+	if d, ok := db.Driver.(*clickDriver); ok {
+		return d.time(ctx, sql)
+	}
 	start := time.Now()
 	err := db.scan(ctx, sql, func([]any) {})
 	return time.Since(start), err

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // ErrAbsent is wrapped by the error of a peer that is not installed.
@@ -24,5 +26,40 @@ func installed(variable, name string) (string, error) {
 	if _, err := os.Stat(path); err != nil {
 		return "", fmt.Errorf("%w: there is no %s; run install-peers or set %s", ErrAbsent, path, variable)
 	}
-	return path, nil
+	return filepath.Abs(path)
+}
+
+// AnonymousMemory returns how much of a process's resident memory no file backs.
+// Only Linux tells.
+func AnonymousMemory(pid int) (size int64, ok bool) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, line, _ := bytes.Cut(status, []byte("RssAnon:"))
+	_, err := fmt.Sscan(string(line), &size)
+	return size * 1024, err == nil
+}
+
+// WatchMemory samples the [AnonymousMemory] of the process that holds the database
+// until peak is called. Mapped files are left out, as is any engine's page cache.
+func (db *DB) WatchMemory() (peak func() int64) {
+	pid := os.Getpid()
+	if child, ok := db.Driver.(interface{ pid() int }); ok {
+		pid = child.pid()
+	}
+	var most int64
+	stop := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(20 * time.Millisecond); ; {
+			size, _ := AnonymousMemory(pid)
+			most = max(most, size)
+			select {
+			case <-ticks:
+			case stop <- struct{}{}:
+				return
+			}
+		}
+	}()
+	return func() int64 {
+		<-stop
+		return most
+	}
 }

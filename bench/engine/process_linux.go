@@ -5,5 +5,5 @@ import (
 	"syscall"
 )
 
-// tie makes a child end with this process, even if that is killed.
-func tie(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+// Tie makes a child end with this process, even if that is killed.
+func Tie(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

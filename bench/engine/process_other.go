@@ -4,5 +4,5 @@ package engine
 
 import "os/exec"
 
-// tie does nothing: only Linux ends a child whose parent is killed.
-func tie(*exec.Cmd) {}
+// Tie does nothing: only Linux ends a child whose parent is killed.
+func Tie(*exec.Cmd) {}

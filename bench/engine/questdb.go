@@ -21,8 +21,11 @@ import (
 // QuestDBJar is the environment variable that may name QuestDB's jar.
 const QuestDBJar = "TSDB_QUESTDB_JAR"
 
-// questStartTime allows for a busy machine and a cold disk.
-const questStartTime = 2 * time.Minute
+// These allow for a busy machine and a cold disk.
+const (
+	questStartTime = 2 * time.Minute
+	questStopTime  = 30 * time.Second
+)
 
 // questSettings leave one listener, on loopback, and nothing that calls home.
 // The read-only user is off, as it has a well-known password.
@@ -114,8 +117,8 @@ func (d *questDriver) start(jar, dir, logPath string) error {
 	defer log.Close()
 	// The collector is the one that QuestDB's own launcher chooses.
 	d.server = exec.Command("java", "-XX:+UseParallelGC", "-p", jar, "-m", "io.questdb/io.questdb.ServerMain", "-d", dir)
-	d.server.Stdout, d.server.Stderr = log, log
-	tie(d.server)
+	d.server.Dir, d.server.Stdout, d.server.Stderr = dir, log, log
+	Tie(d.server)
 	if err := d.server.Start(); err != nil {
 		return err
 	}
@@ -158,6 +161,8 @@ func (r questRows) Close() error {
 	return r.Err()
 }
 
+func (d *questDriver) pid() int { return d.server.Process.Pid }
+
 func (d *questDriver) Close() error {
 	return errors.Join(d.conn.Close(context.Background()), d.stop())
 }
@@ -167,7 +172,7 @@ func (d *questDriver) stop() error {
 		select {
 		case <-d.ended:
 			return nil
-		case <-time.After(questStartTime):
+		case <-time.After(questStopTime):
 		}
 	}
 	err := d.server.Process.Kill()

@@ -30,7 +30,7 @@ func Check(ctx context.Context, dbs race.Databases, queries []race.Query, seed u
 	tallies := []tally{{variant: "as written"}, {variant: "without HAVING and OFFSET"}, {variant: "and with constants from the data"}}
 	var failures error
 	for _, q := range queries {
-		groups, err := variants(ctx, dbs.Find(engine.Oracle), q.Runs[0].(answer.Select), seed)
+		groups, err := variants(ctx, dbs.Find(engine.Oracle), q.Runs[0].(answer.Reworded).Select, seed)
 		if err != nil {
 			return fmt.Errorf("%s: %w", q.Name, err)
 		}

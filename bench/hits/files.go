@@ -15,9 +15,12 @@ var Forms = []string{".parquet", ".csv", ".tsv"}
 // Form returns a file's extension, apart from .gz.
 func Form(file string) string { return filepath.Ext(strings.TrimSuffix(file, ".gz")) }
 
-// load returns each engine's statements for files, whose names may be globs.
-func (s Script) load(files []string) (map[engine.Kind][]string, error) {
-	own, duck := []string{s.create + " TIMESTAMP(EventTime) PARTITION BY DAY"}, []string{s.create}
+// byDay is what tsdb adds to the table.
+const byDay = " TIMESTAMP(EventTime) PARTITION BY DAY"
+
+// Load returns each engine's statements for files, whose names may be globs.
+func (s Script) Load(files []string) (map[engine.Kind][]string, error) {
+	own, duck := []string{s.create + byDay}, []string{s.create}
 	for _, file := range files {
 		path := engine.Literal(file)
 		switch Form(file) {
@@ -34,7 +37,9 @@ func (s Script) load(files []string) (map[engine.Kind][]string, error) {
 			return nil, fmt.Errorf("%s is none of %s", file, strings.Join(Forms, ", "))
 		}
 	}
-	return map[engine.Kind][]string{engine.TSDB: own, engine.DuckDB: duck}, nil
+	load := map[engine.Kind][]string{engine.TSDB: own, engine.DuckDB: duck}
+	s.loadPeers(load, files)
+	return load, nil
 }
 
 // duckText loads a text file into DuckDB, passing each text column through the

@@ -37,7 +37,7 @@ SELECT Referer FROM hits WHERE Referer <> '' ORDER BY EventTime DESC, Referer LI
 
 -- Functions of text.
 SELECT RegionID, avg(strlen(Title)) AS bytes, count(*) AS n FROM hits WHERE Title <> '' GROUP BY RegionID HAVING count(*) > 500 ORDER BY bytes DESC LIMIT 20;
-SELECT regexp_replace(URL, '^[a-z]+://([^/?]+).*$', '\1') AS host, avg(strlen(URL)) AS bytes, max(URL) FROM hits WHERE URL <> '' GROUP BY host HAVING count(*) > 500 ORDER BY bytes DESC LIMIT 20;
+SELECT regexp_replace(URL, '^[a-z]+://([^/?]+).*$', '\1') AS host, avg(strlen(URL)) AS bytes, max(URL) AS greatest_url FROM hits WHERE URL <> '' GROUP BY host HAVING count(*) > 500 ORDER BY bytes DESC LIMIT 20;
 
 -- One site's dashboard.
 SELECT Referer, count(*) AS n FROM hits WHERE CounterID = 62 AND EventDate >= '2013-07-10' AND EventDate <= '2013-07-20' AND IsLink = 0 AND Referer <> '' GROUP BY Referer ORDER BY n DESC LIMIT 20;

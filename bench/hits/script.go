@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tsdb/tsdb/bench/answer"
+	"github.com/tsdb/tsdb/bench/engine"
 	"github.com/tsdb/tsdb/bench/race"
 )
 
@@ -24,37 +25,62 @@ const parquetName = "'hits.parquet'"
 type Script struct {
 	create, insert string
 	queries        []answer.Select
+	peers          map[engine.Kind]peerScript
 }
 
-// NewScript reads the SQL of DuckDB's entry in a ClickBench checkout. Without
+// NewScript reads the SQL of each engine's entry in a ClickBench checkout. Without
 // one, it returns this package's own.
 func NewScript(checkout string) (Script, error) {
 	if checkout == "" {
 		create, insert := ownTable()
-		return parseScript(create, insert, ownQueries)
+		s, err := parseScript(create, insert, ownQueries)
+		if err == nil {
+			s.translate()
+		}
+		return s, err
 	}
-	var texts []string
-	for _, name := range []string{"create.sql", "load", "queries.sql"} {
-		text, err := os.ReadFile(filepath.Join(checkout, "duckdb", name))
+	texts, err := readEntry(checkout, engine.DuckDB, "create.sql", "load", "queries.sql")
+	if err != nil {
+		return Script{}, err
+	}
+	s, err := parseScript(texts[0], texts[1], texts[2])
+	if err == nil {
+		err = s.readPeers(checkout)
+	}
+	return s, err
+}
+
+func readEntry(checkout string, k engine.Kind, files ...string) (texts []string, err error) {
+	for _, name := range files {
+		text, err := os.ReadFile(filepath.Join(checkout, string(k), name))
 		if err != nil {
-			return Script{}, fmt.Errorf("not a ClickBench checkout: %w", err)
+			return nil, fmt.Errorf("not a ClickBench checkout: %w", err)
 		}
 		texts = append(texts, string(text))
 	}
-	return parseScript(texts[0], texts[1], texts[2])
+	return texts, nil
+}
+
+var comment = regexp.MustCompile(`(?m)(^| )-- .*$`)
+
+// statements returns those of a file that has one to a line.
+func statements(text string) (all []string) {
+	for line := range strings.Lines(comment.ReplaceAllString(text, "")) {
+		if line = strings.Trim(line, "; \r\n"); line != "" {
+			all = append(all, line)
+		}
+	}
+	return all
 }
 
 var insertStatement = regexp.MustCompile(`INSERT INTO hits[^;]*` + regexp.QuoteMeta(parquetName) + `[^;]*`)
 
 func parseScript(create, load, queries string) (Script, error) {
-	s := Script{create: strings.TrimRight(create, "; \r\n"), insert: insertStatement.FindString(load)}
+	s := Script{create: strings.TrimRight(create, "; \r\n"), insert: insertStatement.FindString(load), peers: map[engine.Kind]peerScript{}}
 	if s.insert == "" {
 		return Script{}, fmt.Errorf("the load script has no INSERT INTO hits that reads %s", parquetName)
 	}
-	for line := range strings.Lines(queries) {
-		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "--") {
-			continue
-		}
+	for _, line := range statements(queries) {
 		q, err := answer.ParseSelect(line)
 		if err != nil {
 			return Script{}, err
@@ -85,12 +111,18 @@ func ownTable() (create, insert string) {
 // Workload is the script run on the given files. Its queries are numbered from
 // 0, as in ClickBench's results.
 func (s Script) Workload(name string, files []string) (race.Workload, error) {
-	load, err := s.load(files)
+	load, err := s.Load(files)
 	w := race.Workload{
 		Name: name, Load: load,
 		Scoring: race.Scoring{Hot: slices.Min[[]time.Duration], Slack: time.Millisecond},
+		Convert: map[engine.Kind]string{engine.QuestDB: markText(files)},
+		Settle:  map[engine.Kind][]string{engine.ClickHouse: {"OPTIMIZE TABLE hits FINAL"}},
 	}
-	for i, q := range s.queries {
+	for i, query := range s.queries {
+		q := answer.Reworded{Select: query, Text: map[engine.Kind]string{}, Restore: map[engine.Kind]func(any) any{engine.QuestDB: fromQuestDB}}
+		for k, peer := range s.peers {
+			q.Text[k] = peer.queries[i]
+		}
 		w.Queries = append(w.Queries, race.Query{Name: fmt.Sprint("Q", i), Runs: []answer.Query{q, q}})
 	}
 	return w, err

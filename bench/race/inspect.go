@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime/pprof"
-	"slices"
 	"time"
 
 	"github.com/tsdb/tsdb/bench/engine"
@@ -17,15 +16,19 @@ import (
 const profileTime = 500 * time.Millisecond
 
 // inspect explains and profiles tsdb's queries, in runs apart from the timed ones.
-func (r Race) inspect(ctx context.Context, dbs Databases, results []*result) error {
-	db := dbs.Find(engine.TSDB)
-	if db == nil {
+func (r Race) inspect(ctx context.Context, w Workload, own *Entry) (err error) {
+	if own == nil || !r.Explain && r.Profile == "" {
 		return nil
 	}
-	results = passed(results)
+	db, err := r.open(w, own.Engine)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	queries := own.passed(w)
 	if r.Explain {
-		for _, res := range results {
-			if err := r.explain(ctx, db, res.Query); err != nil {
+		for _, q := range queries {
+			if err := r.explain(ctx, db, q); err != nil {
 				return err
 			}
 		}
@@ -33,15 +36,14 @@ func (r Race) inspect(ctx context.Context, dbs Databases, results []*result) err
 	if r.Profile == "" {
 		return nil
 	}
-	return r.profile(ctx, db, results)
-}
-
-func passed(results []*result) []*result {
-	return slices.DeleteFunc(slices.Clone(results), func(res *result) bool { return res.err != nil })
+	return r.profile(ctx, db, queries)
 }
 
 func (r Race) explain(ctx context.Context, db *engine.DB, q Query) error {
 	sql := q.Runs[0].SQL(db.Kind)
+	if _, err := db.Time(ctx, sql); err != nil { // to warm up
+		return err
+	}
 	lines, err := db.Answer(ctx, "EXPLAIN ANALYZE "+sql)
 	fmt.Fprintf(r.Out, "\n%s: %s\n", q.Name, sql)
 	for _, line := range lines {
@@ -65,16 +67,16 @@ func StartProfile(path string) (stop func(), err error) {
 	}, nil
 }
 
-func (r Race) profile(ctx context.Context, db *engine.DB, results []*result) error {
+func (r Race) profile(ctx context.Context, db *engine.DB, queries []Query) error {
 	stop, err := StartProfile(r.Profile)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	for _, res := range results {
-		pprof.Do(ctx, pprof.Labels("query", res.Name), func(ctx context.Context) {
+	for _, q := range queries {
+		pprof.Do(ctx, pprof.Labels("query", q.Name), func(ctx context.Context) {
 			for i, start := 0, time.Now(); err == nil && time.Since(start) < profileTime; i++ {
-				_, err = db.Time(ctx, res.Runs[i%len(res.Runs)].SQL(db.Kind))
+				_, err = db.Time(ctx, q.Runs[i%len(q.Runs)].SQL(db.Kind))
 			}
 		})
 	}

@@ -9,55 +9,164 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tsdb/tsdb/bench/engine"
 )
 
-// receipt is kept beside a database once it is completely loaded.
-type receipt struct {
+// Converted names the file of [Workload.Convert], in the work directory.
+const Converted = "converted.parquet"
+
+// loaded is kept beside a database once it is complete.
+type loaded struct {
 	Statements []string
 	Threads    int
 	Time       time.Duration
+	PeakMemory int64
 }
 
 func (r Race) dir(w Workload, k engine.Kind) string {
 	return filepath.Join(r.Dir, w.Name+"."+string(k))
 }
 
-// Open loads a workload's data into each engine, prints what that took, and
-// opens the databases.
-func (r Race) Open(ctx context.Context, w Workload) (Databases, error) {
-	fmt.Fprintf(r.Out, "%s, %d threads\n", w.Name, r.Threads)
-	for _, k := range r.Engines {
-		if err := r.prepare(ctx, w, k); err != nil {
-			return nil, fmt.Errorf("load %s: %w", k, err)
-		}
+func (r Race) open(w Workload, k engine.Kind) (*engine.DB, error) {
+	return k.Open(r.dir(w, k), r.Threads)
+}
+
+// Open loads a workload's data into each engine, and opens the databases. The
+// report has only the figures of the loads.
+func (r Race) Open(ctx context.Context, w Workload) (Databases, *Report, error) {
+	report := newReport(w, r.Threads)
+	if err := r.enter(ctx, w, report); err != nil {
+		return nil, nil, err
 	}
 	var dbs Databases
-	for _, k := range r.Engines {
-		db, err := k.Open(r.dir(w, k), r.Threads)
+	for _, e := range report.Entries {
+		db, err := r.open(w, e.Engine)
 		if err != nil {
-			return nil, errors.Join(err, dbs.Close())
+			return nil, nil, errors.Join(err, dbs.Close())
 		}
 		dbs = append(dbs, db)
 	}
-	return dbs, nil
+	return dbs, report, nil
 }
 
-func (r Race) prepare(ctx context.Context, w Workload, k engine.Kind) error {
-	dir := r.dir(w, k)
-	loaded, ok := readReceipt(dir)
-	note := fmt.Sprintf(" (reused: loaded earlier, by %d threads)", loaded.Threads)
-	if !ok || !slices.Contains(r.Reuse, k) || !slices.Equal(loaded.Statements, w.Load[k]) {
-		note, loaded = "", receipt{Statements: w.Load[k], Threads: r.Threads}
-		if err := loaded.load(ctx, k, dir); err != nil {
-			return err
+// Remove deletes the engines' databases of a workload.
+func (r Race) Remove(w Workload) (err error) {
+	for _, k := range r.Engines {
+		err = errors.Join(err, remove(r.dir(w, k)))
+	}
+	return err
+}
+
+func remove(dir string) error { return errors.Join(os.RemoveAll(dir+".json"), os.RemoveAll(dir)) }
+
+// essential reports whether an engine's failure is that of the race.
+func essential(k engine.Kind) bool { return k == engine.TSDB || k == engine.Oracle }
+
+// enter gives the report an entry for each engine that takes part, and prints
+// what its load took.
+func (r Race) enter(ctx context.Context, w Workload, report *Report) error {
+	fmt.Fprintf(r.Out, "%s, %d threads\n", w.Name, r.Threads)
+	for _, k := range r.Engines {
+		if w.Load[k] == nil {
+			continue
+		}
+		enter := r.prepare
+		if slices.Contains(r.Recall, k) {
+			enter = r.recall
+		}
+		switch e, err := enter(ctx, w, k); {
+		case err == nil:
+			report.Entries = append(report.Entries, e)
+			e.printLoad(r.Out)
+		case essential(k) || errors.Is(err, errNotRecorded):
+			return fmt.Errorf("load %s: %w", k, err)
+		default:
+			report.Absent[k] = err.Error()
+			fmt.Fprintf(r.Out, "%-10s ABSENT: %v\n", k, err)
 		}
 	}
-	_, bytes := Usage(dir)
-	fmt.Fprintf(r.Out, "%-8s load %7.2f s %10.1f MB on disk%s\n", k, loaded.Time.Seconds(), float64(bytes)/1e6, note)
 	return nil
+}
+
+func (r Race) prepare(ctx context.Context, w Workload, k engine.Kind) (*Entry, error) {
+	if err := k.Installed(); err != nil {
+		return nil, err
+	}
+	dir := r.dir(w, k)
+	var l loaded
+	_, err := os.Stat(dir)
+	reused := err == nil && slices.Contains(slices.Concat(r.Reuse, r.Recall), k) && readJSON(dir+".json", &l) == nil && slices.Equal(l.Statements, w.Load[k])
+	if !reused {
+		if l, err = r.load(ctx, w, k); err != nil {
+			return nil, err
+		}
+	}
+	e := newEntry(w, k)
+	e.Reused, e.LoadThreads, e.Load, e.LoadMemory = reused, l.Threads, l.Time, l.PeakMemory
+	_, e.Bytes = Usage(k.DataDir(dir))
+	return e, nil
+}
+
+// load fills a new database.
+func (r Race) load(ctx context.Context, w Workload, k engine.Kind) (l loaded, err error) {
+	j := r.job(w, k)
+	if err := remove(j.Dir); err != nil {
+		return l, err
+	}
+	if query := w.Convert[k]; query != "" {
+		file := filepath.Join(r.Dir, Converted)
+		defer os.Remove(file)
+		if err := r.Export(ctx, file, "COPY ("+query+") TO $file (FORMAT parquet)"); err != nil {
+			return l, err
+		}
+	}
+	j.Statements = w.Load[k]
+	done, err := j.spawn(ctx)
+	if j.Statements = w.Settle[k]; err == nil && j.Statements != nil {
+		_, err = j.spawn(ctx)
+	}
+	if err != nil {
+		return l, err
+	}
+	l = loaded{w.Load[k], r.Threads, done.Elapsed, done.PeakMemory}
+	return l, writeJSON(j.Dir+".json", l)
+}
+
+// Export runs statements on an empty DuckDB, which write a file that they call $file.
+// It appears at path once it is complete.
+func (r Race) Export(ctx context.Context, path string, statements ...string) error {
+	dir, err := os.MkdirTemp(r.Dir, "export")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	j, partial := job{Engine: engine.DuckDB, Dir: dir, Threads: r.Threads}, filepath.Join(dir, "partial")
+	for _, sql := range statements {
+		j.Statements = append(j.Statements, strings.Replace(sql, "$file", engine.Literal(partial), 1))
+	}
+	if _, err := j.spawn(ctx); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}
+
+func readJSON(path string, into any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
+}
+
+func writeJSON(path string, value any) error {
+	text, err := json.MarshalIndent(value, "", "\t")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(text, '\n'), 0o666)
 }
 
 // Usage counts the files under dir and their bytes. They may come and go meanwhile.
@@ -67,44 +176,6 @@ func Usage(dir string) (files int, bytes int64) {
 		return nil
 	})
 	return files, bytes
-}
-
-func receiptPath(dir string) string { return dir + ".json" }
-
-func readReceipt(dir string) (r receipt, ok bool) {
-	if _, err := os.Stat(dir); err != nil {
-		return r, false
-	}
-	text, err := os.ReadFile(receiptPath(dir))
-	ok = err == nil && json.Unmarshal(text, &r) == nil
-	return r, ok
-}
-
-// load fills a new database. Its time includes closing, where an engine may
-// finish its writing.
-func (r *receipt) load(ctx context.Context, k engine.Kind, dir string) error {
-	if err := errors.Join(os.RemoveAll(receiptPath(dir)), os.RemoveAll(dir)); err != nil {
-		return err
-	}
-	db, err := k.Open(dir, r.Threads)
-	if err != nil {
-		return err
-	}
-	start := time.Now()
-	for _, sql := range r.Statements {
-		if err := db.Exec(ctx, sql); err != nil {
-			return errors.Join(err, db.Close())
-		}
-	}
-	if err := db.Close(); err != nil {
-		return err
-	}
-	r.Time = time.Since(start)
-	text, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(receiptPath(dir), text, 0o666)
 }
 
 func eachFile(dir string, visit func(path string, size int64) error) error {

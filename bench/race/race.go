@@ -1,10 +1,10 @@
 // Package race loads a workload into several engines, compares their answers,
-// times them and prints the result.
+// times them and reports the result.
 //
-// A query's times count only once its answers agree with the oracle's. Hot
-// runs take turns in this process. Each cold run gets a process of its own, in
-// which the program calls [ServeCold]. One race runs at a time, or they would
-// disturb each other's times. It is not public API.
+// A query's times count only once its answers agree with the oracle's. Answers are
+// compared in this process. Each load, each engine's hot runs and each cold run get
+// a process of their own, in which the program calls [ServeJob]. One race runs at a
+// time, or they would disturb each other's times. It is not public API.
 package race
 
 import (
@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"time"
 
@@ -23,8 +22,15 @@ import (
 // Workload is a data set and the questions to ask of it.
 type Workload struct {
 	// Name tells this data from any other, and names its databases.
-	Name    string
-	Load    map[engine.Kind][]string
+	Name string
+	// Load has the statements of each engine that can take part.
+	Load map[engine.Kind][]string
+	// Convert is for an engine that cannot read the workload's files. It has a query
+	// whose rows DuckDB writes, untimed, to the file [Converted] for that engine's load.
+	Convert map[engine.Kind]string
+	// Settle runs after the load and is not timed. It finishes work that an engine
+	// would otherwise do in the background of its queries.
+	Settle  map[engine.Kind][]string
 	Queries []Query
 	Scoring Scoring
 }
@@ -34,6 +40,13 @@ type Query struct {
 	Name string
 	// Runs are timed in turn, after one run of the first to warm up.
 	Runs []answer.Query
+}
+
+func (q Query) texts(k engine.Kind) (texts []string) {
+	for _, run := range slices.Concat(q.Runs[:1], q.Runs) {
+		texts = append(texts, run.SQL(k))
+	}
+	return texts
 }
 
 // Scoring turns times into figures.
@@ -54,10 +67,14 @@ func Median(runs []time.Duration) time.Duration {
 type Race struct {
 	Engines []engine.Kind
 	// Reuse lists the engines that keep a database loaded by an earlier race.
-	Reuse   []engine.Kind
+	Reuse []engine.Kind
+	// Recall lists the peers that are not run, and keep their latest figures.
+	Recall  []engine.Kind
 	Dir     string
 	Threads int
-	Cold    bool
+	// Unchecked skips the comparison of answers.
+	Unchecked bool
+	Cold      bool
 	// Explain prints tsdb's EXPLAIN ANALYZE of each query.
 	Explain bool
 	// Profile, unless empty, names a file for a CPU profile of tsdb's queries.
@@ -65,49 +82,108 @@ type Race struct {
 	Out     io.Writer
 }
 
-// result is what became of a query.
-type result struct {
-	Query
-	rows      int // of its largest answer, if answers were compared
-	hot, cold times
-	err       error
+// Run races the engines on a workload, and prints the report. A peer is left out of
+// what it cannot do or gets wrong. The same from tsdb or the oracle is an error,
+// returned beside the report of the rest.
+func (r Race) Run(ctx context.Context, w Workload) (*Report, error) {
+	report := newReport(w, r.Threads)
+	if err := r.enter(ctx, w, report); err != nil {
+		return nil, err
+	}
+	if report.Checked = !r.Unchecked && len(report.Entries) > 1 && report.entry(engine.Oracle) != nil; report.Checked {
+		if err := r.check(ctx, w, report); err != nil {
+			return nil, err
+		}
+	}
+	for _, e := range report.running() {
+		if err := r.timeHot(ctx, w, e); err != nil {
+			return nil, err
+		}
+	}
+	report.printTimes(r.Out, "Hot", hot)
+	if err := r.inspect(ctx, w, report.entry(engine.TSDB)); err != nil {
+		return nil, err
+	}
+	if r.Cold {
+		for _, e := range report.running() {
+			r.timeCold(ctx, w, e)
+		}
+		report.printTimes(r.Out, coldTitle, cold)
+	}
+	report.finish(r.Out)
+	return report, errors.Join(report.failures(), r.remember(w, report))
 }
 
-// Run races the engines on a workload. It goes on after a query fails or gets
-// a wrong answer, and returns all such errors at the end.
-func (r Race) Run(ctx context.Context, w Workload) error {
-	dbs, err := r.Open(ctx, w)
+// check opens one engine at a time beside the oracle.
+func (r Race) check(ctx context.Context, w Workload, report *Report) error {
+	oracle, err := r.open(w, engine.Oracle)
 	if err != nil {
 		return err
 	}
-	table := table{r.Out, r.Engines, w.Scoring.Slack, len(dbs) > 1 && dbs.Find(engine.Oracle) != nil}
-	if !table.checked {
-		fmt.Fprintf(r.Out, "Answers are NOT compared: that takes %s and another engine.\n", engine.Oracle)
-	}
-	table.printHeader("Hot")
-	var results []*result
-	for _, q := range w.Queries {
-		res := &result{Query: q}
-		if res.rows, res.err = dbs.Check(ctx, q.Runs...); res.err == nil {
-			res.hot, res.err = dbs.timeHot(ctx, q, w.Scoring)
-		}
-		table.printLine(res, hotTimes)
-		results = append(results, res)
-	}
-	table.printSummary(results, hotTimes)
-	err = errors.Join(r.inspect(ctx, dbs, results), dbs.Close())
-	if err == nil && r.Cold {
-		r.timeCold(ctx, w, table, results)
-	}
-	for _, res := range results {
-		if res.err != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", res.Name, res.err))
+	oracle.KeepAnswers()
+	for _, e := range report.running() {
+		if e.Engine != engine.Oracle && err == nil {
+			err = r.checkEntry(ctx, w, e, oracle, report.Rows)
 		}
 	}
-	return err
+	return errors.Join(err, oracle.Close())
 }
 
-// Databases are the open databases of a workload, one for each engine.
+func (r Race) checkEntry(ctx context.Context, w Workload, e *Entry, oracle *engine.DB, rows map[string]int) error {
+	db, err := r.open(w, e.Engine)
+	if err != nil {
+		return err
+	}
+	for _, q := range w.Queries {
+		most, err := Databases{db, oracle}.Check(ctx, q.Runs...)
+		if rows[q.Name] = max(rows[q.Name], most); err != nil {
+			e.Results[q.Name].Failure = err.Error()
+		}
+	}
+	return db.Close()
+}
+
+func (r Race) job(w Workload, k engine.Kind) job {
+	return job{Engine: k, Dir: r.dir(w, k), Threads: r.Threads}
+}
+
+func (r Race) timeHot(ctx context.Context, w Workload, e *Entry) error {
+	j, queries := r.job(w, e.Engine), e.passed(w)
+	for _, q := range queries {
+		j.Queries = append(j.Queries, q.texts(e.Engine))
+	}
+	done, err := j.spawn(ctx)
+	if err != nil {
+		return err
+	}
+	e.QueryMemory = done.PeakMemory
+	for i, q := range queries {
+		result := e.Results[q.Name]
+		if result.Failure = done.Failures[i]; result.Failure == "" {
+			result.Hot = w.Scoring.Hot(done.Times[i][1:])
+		}
+	}
+	return nil
+}
+
+func (r Race) timeCold(ctx context.Context, w Workload, e *Entry) {
+	for _, q := range e.passed(w) {
+		j, result := r.job(w, e.Engine), e.Results[q.Name]
+		j.Queries = [][]string{q.texts(e.Engine)[:1]}
+		var done receipt
+		err := evict(j.Dir)
+		if err == nil {
+			done, err = j.spawn(ctx)
+		}
+		if err != nil {
+			result.Failure = err.Error()
+		} else if result.Failure = done.Failures[0]; result.Failure == "" {
+			result.Cold = done.Times[0][0]
+		}
+	}
+}
+
+// Databases are open databases of a workload, one for each engine.
 type Databases []*engine.DB
 
 // Find returns an engine's database, or nil.
@@ -140,23 +216,6 @@ func (dbs Databases) Check(ctx context.Context, queries ...answer.Query) (int, e
 		}
 	}
 	return most, nil
-}
-
-func (dbs Databases) timeHot(ctx context.Context, q Query, s Scoring) (times, error) {
-	hot := times{}
-	for _, db := range dbs {
-		runtime.GC() // no engine pays for garbage that it did not make
-		var runs []time.Duration
-		for _, run := range slices.Concat(q.Runs[:1], q.Runs) {
-			elapsed, err := db.Time(ctx, run.SQL(db.Kind))
-			if err != nil {
-				return nil, err
-			}
-			runs = append(runs, elapsed)
-		}
-		hot[db.Kind] = s.Hot(runs[1:])
-	}
-	return hot, nil
 }
 
 // Close closes every database.

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsdb/tsdb/bench/engine"
 	"github.com/tsdb/tsdb/bench/race"
 )
 
@@ -71,11 +72,8 @@ func (r *run) sample() sample {
 
 // memory returns the resident bytes that no file backs, or failing that Go's own.
 func memory() float64 {
-	status, _ := os.ReadFile("/proc/self/status")
-	_, line, _ := bytes.Cut(status, []byte("RssAnon:"))
-	var kilobytes float64
-	if _, err := fmt.Sscan(string(line), &kilobytes); err == nil {
-		return kilobytes * 1024
+	if size, ok := engine.AnonymousMemory(os.Getpid()); ok {
+		return float64(size)
 	}
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)

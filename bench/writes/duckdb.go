@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"math/big"
 	"slices"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -109,5 +110,32 @@ func (t *duckTarget) newCommitter(ctx context.Context) (func(row) error, error) 
 		}
 		_, err := insert.(driver.StmtExecContext).ExecContext(context.Background(), args[:])
 		return err
+	}, nil
+}
+
+func (t *duckTarget) newReader(ctx context.Context, sql string) (reader, error) {
+	conn, err := t.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stmt, err := conn.PrepareContext(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	t.opened = append(t.opened, stmt)
+	return func(values ...any) (summary, error) {
+		args := make([]driver.NamedValue, len(values))
+		for i, value := range values {
+			args[i] = driver.NamedValue{Ordinal: i + 1, Value: value}
+		}
+		rows, err := stmt.(driver.StmtQueryContext).QueryContext(context.Background(), args)
+		if err != nil {
+			return summary{}, err
+		}
+		got := make([]driver.Value, 3)
+		if err := errors.Join(rows.Next(got), rows.Close()); err != nil || got[1] == nil {
+			return summary{}, err
+		}
+		return summary{got[0].(int64), got[1].(*big.Int).Int64(), got[2].(float64)}, nil
 	}, nil
 }

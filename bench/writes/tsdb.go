@@ -52,3 +52,11 @@ func (t tsdbTarget) newCommitter(ctx context.Context) (func(row) error, error) {
 		return tsdb.Insert(ctx, t.DB, "trades", []trade{{r.time(), symbols[r.series], price(r.cents), int64(r.size)}})
 	}, nil
 }
+
+func (t tsdbTarget) newReader(ctx context.Context, sql string) (reader, error) {
+	stmt, err := t.Prepare(ctx, sql)
+	return func(args ...any) (s summary, err error) {
+		err = stmt.QueryRow(ctx, args...).Scan(&s.count, &s.size, &s.greatest)
+		return s, err
+	}, err
+}

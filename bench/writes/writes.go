@@ -1,5 +1,6 @@
 // Package writes times durable writes from Go, on tsdb and on DuckDB, and then
-// checks that each database holds the rows. It is not public API.
+// checks that each database holds the rows. [Serving] times queries beside such
+// writes. It is not public API.
 //
 // A time runs from the first row until the database is closed, so it includes
 // making the rows and whatever flushing and compaction the engine does by then.
@@ -51,6 +52,7 @@ type target interface {
 	newAppender(context.Context) (appender, error)
 	// newCommitter returns a function, for one goroutine, that commits a row.
 	newCommitter(context.Context) (func(row) error, error)
+	newReader(ctx context.Context, sql string) (reader, error)
 	io.Closer
 }
 
