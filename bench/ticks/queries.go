@@ -77,9 +77,10 @@ var templates = []race.Template{
 			grid AS (SELECT unnest(generate_series(min(bucket), max(bucket), INTERVAL 1 MINUTE)) AS bucket FROM bars)
 			SELECT bucket, sym, last_value(price IGNORE NULLS) OVER (PARTITION BY sym ORDER BY bucket)
 			FROM grid CROSS JOIN (SELECT DISTINCT sym FROM bars) LEFT JOIN bars USING (bucket, sym) ORDER BY bucket`,
-		engine.ClickHouse: `SELECT * FROM (
+		// INTERPOLATE would carry one symbol's price into the next.
+		engine.ClickHouse: `SELECT bucket, sym, anyLast(close) OVER (PARTITION BY sym ORDER BY bucket) FROM (
 			SELECT toStartOfMinute(ts) AS bucket, sym, toNullable(argMax(price, ts)) AS close FROM trades WHERE $in_hour GROUP BY bucket, sym
-			ORDER BY sym, bucket WITH FILL FROM toDateTime($from) TO toDateTime($to) STEP 60 INTERPOLATE (close)) ORDER BY bucket`,
+			ORDER BY sym, bucket WITH FILL FROM toDateTime($from) TO toDateTime($to) STEP 60) ORDER BY bucket`,
 	}},
 
 	{Name: "asof-all", Runs: fewRuns, Text: race.Dialects{

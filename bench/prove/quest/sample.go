@@ -40,7 +40,9 @@ type sampling struct {
 
 func (g *grammar) sampleBy() string {
 	s := &sampling{source: g.source(""), keys: g.choose("{|||sym, |k, |sym, k, }")}
-	s.stride = s.length("UTsmhdwMy")
+	if s.stride = s.length("UTsmhdwMy"); s.stride.letter == "w" && s.moment().Year() == 1970 {
+		s.stride = s.length("hd") // QuestDB takes an origin at the epoch for none, and so starts on Monday
+	}
 	g.uses("SAMPLE BY")
 	g.uses("SAMPLE BY unit " + s.stride.letter)
 	if s.keys != "" {
@@ -85,9 +87,10 @@ func (s *sampling) drawMeasures() {
 	}
 	s.uses("FILL " + s.mode)
 	s.measures = s.several(3, s.numericAggregate)
-	if s.mode == "LINEAR" { // QuestDB takes a NULL integer for a number there
+	// QuestDB would interpolate from a NULL integer. A line through zero has no relative accuracy.
+	if s.mode == "LINEAR" {
 		s.measures = s.several(3, func() string {
-			return s.pick("count(*)", "{sum|min|max|avg|first|last}($id)", "{sum|avg}($summable)", "{min|max|first|last}($double)")
+			return s.pick("count(*)", "{sum|min|max|avg|first|last}($id)", "{sum|avg|min|max|first|last}(abs($double))")
 		})
 	}
 	fill := s.mode
