@@ -53,6 +53,7 @@ w.stdout.level=ERROR
 type questDriver struct {
 	server *exec.Cmd
 	ended  chan struct{}
+	url    string
 	conn   *pgconn.PgConn
 	types  *pgtype.Map
 }
@@ -94,7 +95,8 @@ func StartQuestDB(dir string, threads int, settings ...string) (Driver, error) {
 	if err := d.start(jar, dir, log); err != nil {
 		return nil, err
 	}
-	if err := d.connect(fmt.Sprintf("postgres://admin:%s@%s/qdb?sslmode=disable", password, address)); err != nil {
+	d.url = fmt.Sprintf("postgres://admin:%s@%s/qdb?sslmode=disable", password, address)
+	if err := d.connect(); err != nil {
 		text, _ := os.ReadFile(log)
 		return nil, errors.Join(fmt.Errorf("%w; its log ends:\n%s", err, text[max(0, len(text)-2000):]), d.stop())
 	}
@@ -129,14 +131,18 @@ func (d *questDriver) start(jar, dir, logPath string) error {
 	return nil
 }
 
-func (d *questDriver) connect(url string) (err error) {
+func (d *questDriver) connect() error {
 	ctx, cancel := context.WithTimeout(context.Background(), questStartTime)
 	defer cancel()
 	for {
-		if d.conn, err = pgconn.Connect(ctx, url); err == nil || ctx.Err() != nil {
-			return err
+		conn, err := pgconn.Connect(ctx, d.url)
+		if err == nil {
+			d.conn = conn
+			return nil
 		}
 		select {
+		case <-ctx.Done():
+			return err
 		case <-d.ended:
 			return errors.New("the server ended")
 		case <-time.After(20 * time.Millisecond):
@@ -150,6 +156,11 @@ func (d *questDriver) Exec(ctx context.Context, sql string) error {
 
 // Query takes one round trip, and has the values sent in binary.
 func (d *questDriver) Query(ctx context.Context, sql string) (Rows, int, error) {
+	if d.conn.IsClosed() { // one query that breaks the protocol must not fail the rest
+		if err := d.connect(); err != nil {
+			return nil, 0, err
+		}
+	}
 	rows := pgx.RowsFromResultReader(d.types, d.conn.ExecParams(ctx, sql, nil, nil, nil, []int16{pgx.BinaryFormatCode}))
 	return questRows{rows}, len(rows.FieldDescriptions()), nil
 }

@@ -1,9 +1,8 @@
 package hits
 
 import (
-	"encoding/binary"
+	"cmp"
 	"fmt"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -70,7 +69,9 @@ func (s Script) loadPeers(load map[engine.Kind][]string, files []string) {
 	if slices.ContainsFunc(files, func(file string) bool { return Form(file) != ".parquet" }) {
 		return
 	}
-	click, quest := []string{s.peers[engine.ClickHouse].create}, s.peers[engine.QuestDB].create
+	click := []string{s.peers[engine.ClickHouse].create}
+	// QuestDB cannot send an address in binary. It stores one as it does an integer.
+	quest := strings.ReplaceAll(s.peers[engine.QuestDB].create, " ipv4,", " int,")
 	for _, file := range files {
 		click = append(click, "INSERT INTO hits SELECT * FROM file("+engine.Literal(file)+")")
 	}
@@ -112,15 +113,5 @@ func questValues(create string) string {
 	return strings.Join(values, ", ")
 }
 
-// fromQuestDB undoes the choices of QuestDB's table: NULL for empty text, and IPv4
-// for integers.
-func fromQuestDB(value any) any {
-	if value == nil {
-		return ""
-	}
-	text, _ := value.(string)
-	if address, err := netip.ParseAddr(text); err == nil && address.Is4() {
-		return int64(int32(binary.BigEndian.Uint32(address.AsSlice())))
-	}
-	return value
-}
+// emptyForNull undoes the loading of empty text as NULL.
+func emptyForNull(value any) any { return cmp.Or(value, any("")) }

@@ -119,7 +119,7 @@ func (s Script) Workload(name string, files []string) (race.Workload, error) {
 		Settle:  map[engine.Kind][]string{engine.ClickHouse: {"OPTIMIZE TABLE hits FINAL"}},
 	}
 	for i, query := range s.queries {
-		q := answer.Reworded{Select: query, Text: map[engine.Kind]string{}, Restore: map[engine.Kind]func(any) any{engine.QuestDB: fromQuestDB}}
+		q := answer.Reworded{Select: query, Text: map[engine.Kind]string{}, Restore: map[engine.Kind]func(any) any{engine.QuestDB: emptyForNull}}
 		for k, peer := range s.peers {
 			q.Text[k] = peer.queries[i]
 		}

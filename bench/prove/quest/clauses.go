@@ -2,6 +2,7 @@ package quest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,7 +46,12 @@ func (s source) conditionOnValues() string {
 // period is an interval literal around a time.
 func (s source) period(at time.Time) string {
 	date, clock := at.Format(time.DateOnly), at.Format("T15:04")
-	const zone = "{|@America/New_York|@Europe/London|@-03:00}"
+	const anyZone = "{|@America/New_York|@Europe/London|@-03:00}"
+	// QuestDB measures a duration by the wall clock, so none may meet a change of it.
+	zone := anyZone
+	if slices.Contains([]time.Month{time.March, time.April, time.October, time.November}, at.Month()) {
+		zone = "{|@Asia/Tokyo|@-03:00}"
+	}
 	switch s.Roll(5) {
 	case 1:
 		return at.Format(s.choose("2006-01-02T15:04{|:05};")) + s.length("hms").String()
@@ -55,7 +61,7 @@ func (s source) period(at time.Time) string {
 		return s.choose(fmt.Sprintf("%s{[%02d,%02d]|[01..%02[2]d]|[%02[2]d..%02[4]d]}", at.Format("2006-01-"), at.Day(), 1+s.Roll(28), max(at.Day(), 28))) +
 			s.choose("{|{"+clock+"|T[09:00,14:30]}"+zone+";{90m|5h}}")
 	case 4:
-		return s.choose("{" + date + "{|" + clock + "}" + zone + "{|#workday|#weekend};6h30m|[" + at.Format("2006-01") + "]" + zone + "{|#workday|#weekend|#Mon,Thu,Sat}}")
+		return s.choose("{" + date + "{|" + clock + "}" + zone + "{|#workday|#weekend};6h30m|[" + at.Format("2006-01") + "]" + anyZone + "{|#workday|#weekend|#Mon,Thu,Sat}}")
 	}
 	return at.Format(prove.Pick(s.Dice, "2006-01-02", "2006-01-02T15", "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01", "2006"))
 }
@@ -93,7 +99,9 @@ func (g *grammar) groupBy() string {
 	s := g.source("")
 	g.uses("inferred GROUP BY")
 	g.unordered = true
-	return "SELECT " + g.choose("{|sym, |k, |sym, k, |hour(ts) AS h, }") + named(g.several(3, s.aggregate)) + " FROM " + s.Name + s.where()
+	// QuestDB gives no row for a lone min(ts) of none, and forgets bounds on the time under hour(ts).
+	keys := g.choose("{count(*) AS total|sym|k|sym, k|minute(ts) AS m}, ")
+	return "SELECT " + keys + named(g.several(3, s.aggregate)) + " FROM " + s.Name + s.where()
 }
 
 func (g *grammar) pivot() string {
