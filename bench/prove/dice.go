@@ -86,7 +86,10 @@ func (r *record) simplify(stillFails func() bool) {
 		rolls := slices.Clone(r.rolls)
 		rolls[i] = 0
 		// The roll may count the parts, of which the one that matters is not the first.
-		for skip := 0; skip <= min(len(r.parts), 3) && !try(record{rolls, slices.Clone(r.parts[skip:])}); skip++ {
+		for skip := range min(len(r.parts), 3) + 1 {
+			if try(record{rolls, slices.Clone(r.parts[skip:])}) {
+				break
+			}
 		}
 	}
 	for _, part := range r.parts {

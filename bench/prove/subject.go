@@ -153,7 +153,7 @@ func readValue(v *vec.Vector, row int) Value {
 		return time.Unix(0, v.Ints[row]).UTC()
 	case t == vec.Interval:
 		months, micros := v.Interval(row)
-		return Interval{int64(months), micros}
+		return Interval{months, micros}
 	case t == vec.Binary:
 		return Bytes(v.Bytes(row))
 	}
