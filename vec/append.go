@@ -1,6 +1,9 @@
 package vec
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // AppendInt adds a row to a vector with [IntLayout].
 func (v *Vector) AppendInt(x int64) {
@@ -87,12 +90,13 @@ func (v *Vector) Append(src *Vector, lo, hi int) {
 		v.adopt(v.Texts[start:], src.Heap)
 	}
 	v.markValid(start, v.Len())
-	if src.MayHaveNulls() {
-		for i := lo; i < hi; i++ {
-			if !src.Valid.Get(i) {
-				v.SetNull(start + i - lo)
-			}
+	for src.MayHaveNulls() && lo < hi {
+		n := min(hi-lo, 64-lo&63, 64-start&63) // within one word of each mask
+		if nulls := ^src.Valid[lo>>6] >> (lo & 63) << (64 - n) >> (64 - n); nulls != 0 {
+			v.SetNull(start + bits.TrailingZeros64(nulls)) // which makes the mask
+			v.Valid[start>>6] &^= nulls << (start & 63)
 		}
+		lo, start = lo+n, start+n
 	}
 }
 

@@ -157,7 +157,7 @@ func (p *partial) evictTable() error {
 
 func (p *partial) evictDirect() error {
 	for p.direct.bound {
-		p.stage(vec.BatchRows * p.table.Stride)
+		p.stage(min(max(p.direct.held(), 1), vec.BatchRows) * p.table.Stride)
 		if err := p.shards.add(p.direct.drain(p.staged, p.texts), len(p.layout.fields) == 1); err != nil {
 			return err
 		}

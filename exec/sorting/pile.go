@@ -65,17 +65,23 @@ type sorter struct {
 	rows []uint32
 }
 
+func newSorter(op *flow.Op) sorter { return sorter{Sorter: order.Sorter{Stop: op.Err}} }
+
 // order returns p's rows in order, valid until the next call.
-func (s *sorter) order(p *pile) []uint32 {
+func (s *sorter) order(p *pile) ([]uint32, error) {
 	s.rows = vec.Sequence(s.rows, 0, p.Rows)
 	s.Sort(s.rows, p.keys...)
-	return s.rows
+	return s.rows, s.Stop()
 }
 
 // move empties from, and leaves at most its first n rows in to, in order.
 func (s *sorter) move(to, from *pile, n int) error {
+	rows, err := s.order(from)
+	if err != nil {
+		return err
+	}
 	to.Reset()
-	to.AppendRows(from.Batch, s.order(from)[:min(n, from.Rows)])
+	to.AppendRows(from.Batch, rows[:min(n, from.Rows)])
 	from.Reset()
 	return to.count()
 }

@@ -1,6 +1,7 @@
 package sorting
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"sync"
@@ -33,15 +34,15 @@ func Sort(op *flow.Op, input *flow.Source, by []plan.SortKey) (*flow.Source, err
 	}
 	s.chooseCuts()
 	out := flow.Generate(input.Columns, len(s.cuts), func(*flow.Worker) func(int) (flow.Stream, error) {
-		var sorter sorter
 		var window flow.Window
-		rows := s.newPile()
+		sorter, rows := newSorter(op), s.newPile()
 		return func(morsel int) (flow.Stream, error) {
 			rows.Reset()
 			for _, run := range s.runs {
 				rows.Append(run.Batch, s.find(run, morsel), s.find(run, morsel+1))
 			}
-			return window.Stream(rows.withoutPositions(), sorter.order(rows)), rows.count()
+			sorted, err := sorter.order(rows)
+			return window.Stream(rows.withoutPositions(), sorted), cmp.Or(err, rows.count())
 		}
 	})
 	out.Describe = input.Describe
@@ -81,7 +82,7 @@ type runMaker struct {
 func (s *sorting) makeRuns() error {
 	makers := make([]*runMaker, s.op.Threads())
 	err := s.op.Drain(s.input, s.op.Queue(s.input), func(w *flow.Worker) flow.Sink {
-		m := &runMaker{pending: s.newPile()}
+		m := &runMaker{sorter: newSorter(s.op), pending: s.newPile()}
 		makers[w.ID] = m
 		return func(b *vec.Batch) error {
 			m.all = vec.Sequence(m.all, 0, b.Rows)
@@ -115,7 +116,11 @@ func (s *sorting) endRun(m *runMaker) error {
 	if m.pending.Rows == 0 {
 		return nil
 	}
-	run, err := s.stash.Keep(m.window.Rows(m.pending.Batch, m.order(m.pending)))
+	sorted, err := m.order(m.pending)
+	if err != nil {
+		return err
+	}
+	run, err := s.stash.Keep(m.window.Rows(m.pending.Batch, sorted))
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func NewCutoff(by []plan.SortKey) *flow.Cutoff {
 func Top(op *flow.Op, node *plan.Sort, input *flow.Source, cutoff *flow.Cutoff) (*flow.Source, error) {
 	newBest := func() *best {
 		return &best{
-			count: int(node.Top), cutoff: cutoff, ranked: input.Index(node.Keys[0].Column),
+			sorter: newSorter(op), count: int(node.Top), cutoff: cutoff, ranked: input.Index(node.Keys[0].Column),
 			kept: newPile(op, input, node.Keys), spare: newPile(op, input, node.Keys),
 		}
 	}

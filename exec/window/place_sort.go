@@ -82,7 +82,7 @@ type partitionSorter struct {
 func (s *partitionSorter) sort(partitions vec.Mask) error {
 	n := len(s.rows)
 	err := s.op.Parallel(sched.InOrder(flow.MorselCount(int64(n))), func(*flow.Worker) func(int) error {
-		var sorter order.Sorter
+		sorter := order.Sorter{Stop: s.op.Err}
 		return func(morsel int) error {
 			lo, hi := morselBounds(morsel, n)
 			for lo = partitions.Next(lo, hi, true); lo < hi; {
@@ -97,7 +97,7 @@ func (s *partitionSorter) sort(partitions vec.Mask) error {
 				}
 				lo = end
 			}
-			return nil
+			return s.op.Err()
 		}
 	})
 	for i := 0; i < len(s.large) && err == nil; i++ {
@@ -123,12 +123,12 @@ const sampleRows = 256
 func (s *partitionSorter) sortLarge(whole piece) error {
 	runs := make([][]uint32, flow.MorselCount(int64(whole.hi-whole.lo)))
 	err := s.op.Parallel(sched.InOrder(len(runs)), func(*flow.Worker) func(int) error {
-		var sorter order.Sorter
+		sorter := order.Sorter{Stop: s.op.Err}
 		return func(i int) error {
 			lo, hi := morselBounds(i, whole.hi-whole.lo)
 			runs[i] = vec.Sequence(s.moved[whole.lo+lo:whole.lo+hi], whole.lo+lo, whole.lo+hi)
 			sorter.Sort(runs[i], s.keys...)
-			return nil
+			return s.op.Err()
 		}
 	})
 	if err != nil {
@@ -140,10 +140,10 @@ func (s *partitionSorter) sortLarge(whole piece) error {
 		return err
 	}
 	return s.op.Parallel(sched.InOrder(len(pieces)), func(*flow.Worker) func(int) error {
-		var sorter order.Sorter
+		sorter := order.Sorter{Stop: s.op.Err}
 		return func(i int) error {
 			s.finish(&sorter, pieces[i])
-			return nil
+			return s.op.Err()
 		}
 	})
 }

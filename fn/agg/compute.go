@@ -36,6 +36,7 @@ type Computer struct {
 func (f *Func) NewComputer(distinct bool, account *memory.Account, stopped func() error) *Computer {
 	c := &Computer{f: f, account: account, stopped: stopped, size: account.NewGauge()}
 	c.arranger = arranger{distinct: distinct && f.CountsRepeats || f.clauses.distinct, arranged: vec.NewBatch(f.Params...)}
+	c.sorter.Stop = stopped
 	if f.reduce != nil {
 		c.reduce = f.reduce(c)
 	} else {

@@ -44,6 +44,9 @@ func (c *Computer) arrange(args []*vec.Vector, r Range) ([]*vec.Vector, Range, e
 	}
 	if !sorted {
 		c.sorter.Sort(c.rows, c.keys...)
+		if err := c.stopped(); err != nil {
+			return nil, r, err
+		}
 	}
 	c.arranged.Gather(&vec.Batch{Cols: args}, c.rows)
 	return c.arranged.Cols, Range{0, len(c.rows)}, c.count()

@@ -21,13 +21,16 @@ func (s *Sorter) byDigits(rows []uint32, digits []uint64) {
 		insertionSort(rows, digits)
 		return
 	}
+	if !s.proceed(len(digits)) {
+		return
+	}
 	least, greatest, descents := digits[0], digits[0], uint64(0)
 	for i, digit := range digits[1:] {
 		least, greatest = min(least, digit), max(greatest, digit)
 		_, descent := bits.Sub64(digit, digits[i], 0)
 		descents |= descent
 	}
-	if descents == 0 {
+	if descents == 0 || !s.proceed(len(digits)) {
 		return
 	}
 	spread := bits.Len64(greatest - least)
@@ -52,7 +55,7 @@ func (s *Sorter) byDigits(rows []uint32, digits []uint64) {
 	}
 	copy(rows, sortedRows)
 	copy(digits, sortedDigits)
-	if shift == 0 {
+	if shift == 0 || s.stopped {
 		return
 	}
 	start = 0

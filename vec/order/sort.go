@@ -61,6 +61,12 @@ func Sort(rows []uint32, keys ...Key) {
 
 // Sorter is [Sort] for callers that sort often: it keeps its scratch memory.
 type Sorter struct {
+	// Stop, unless nil, is asked every few milliseconds. Once it gives an error,
+	// which it must go on giving, sorts end early and leave rows in any order.
+	Stop func() error
+
+	work                int // rows since Stop was asked
+	stopped             bool
 	digits, spareDigits []uint64
 	spareRows           []uint32
 }
@@ -69,6 +75,17 @@ type Sorter struct {
 func (s *Sorter) Sort(rows []uint32, keys ...Key) {
 	s.digits = vec.Sized(s.digits, len(rows))
 	s.byKeys(rows, s.digits, keys)
+}
+
+// stepRows is how many rows are handled between two calls of Stop.
+const stepRows = 1 << 15
+
+// proceed counts rows as about to be handled, and reports whether they should be.
+func (s *Sorter) proceed(rows int) bool {
+	if s.work += rows; s.work >= stepRows && s.Stop != nil {
+		s.work, s.stopped = 0, s.Stop() != nil
+	}
+	return !s.stopped
 }
 
 // fewRows is how many rows are quicker to compare whole than digit by digit.
@@ -108,6 +125,9 @@ func (s *Sorter) splitNulls(rows []uint32, key Key) (values, nulls []uint32) {
 // byValues sorts rows whose first key is not NULL and, if it is text, agrees
 // in its first depth bytes.
 func (s *Sorter) byValues(rows []uint32, digits []uint64, keys []Key, depth int) {
+	if !s.proceed(len(rows)) {
+		return
+	}
 	key := keys[0]
 	byBytes := key.Vector.Type.InBytes() && (key.Vector.Dict == nil || !key.Vector.Dict.Sorted())
 	if len(rows) < 2 || byBytes && len(rows) <= fewRows {
@@ -120,8 +140,12 @@ func (s *Sorter) byValues(rows []uint32, digits []uint64, keys []Key, depth int)
 	}
 	continues := func(digit uint64) bool { return byBytes && byte(digit^flip) > digitBytes }
 	for ; ; depth += digitBytes { // a loop, as a shared prefix may be very long
-		readDigits(digits, key.Vector, rows, depth, flip)
-		s.byDigits(rows, digits)
+		for lo := 0; lo < len(rows) && s.proceed(min(stepRows, len(rows)-lo)); lo += stepRows {
+			readDigits(digits[lo:], key.Vector, rows[lo:min(lo+stepRows, len(rows))], depth, flip)
+		}
+		if s.byDigits(rows, digits); s.stopped {
+			return
+		}
 		if digits[0] != digits[len(digits)-1] || !continues(digits[0]) {
 			break
 		}
@@ -129,7 +153,7 @@ func (s *Sorter) byValues(rows []uint32, digits []uint64, keys []Key, depth int)
 	if !byBytes && len(keys) == 1 {
 		return
 	}
-	for lo, hi := 0, 1; lo < len(rows); lo, hi = hi, hi+1 {
+	for lo, hi := 0, 1; lo < len(rows) && !s.stopped; lo, hi = hi, hi+1 {
 		for hi < len(rows) && digits[hi] == digits[lo] {
 			hi++
 		}
