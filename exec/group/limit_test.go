@@ -1,0 +1,69 @@
+package group_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tsdb/tsdb"
+)
+
+// openVisits returns a table of several segments whose keys are skewed, and of
+// which some are common in only one.
+func openVisits(t *testing.T) *tsdb.DB {
+	db, err := tsdb.Open(t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, db.Close()) })
+	_, err = db.Exec(t.Context(), `
+		CREATE TABLE t AS (
+			SELECT (x * 240000)::TIMESTAMP ts, x, x % 7 side, x * 7919 % 100003 * 1000003 even,
+				CASE WHEN x % 97 > 0 THEN k * 1000003 END id, CASE WHEN x % 89 > 0 THEN 'the page numbered ' || k END page
+			FROM (
+				SELECT x, CASE WHEN x % 5 = 0 THEN 100003 // (1 + x * 7919 % 100003) WHEN x % 50 = 1 THEN -1 - x // 360000 ELSE 200000 + x // 5 END k
+				FROM long_sequence(1200000))
+		) TIMESTAMP(ts) PARTITION BY DAY`)
+	require.NoError(t, err)
+	return db
+}
+
+func column(t *testing.T, db *tsdb.DB, query string) (values []string) {
+	for value, err := range tsdb.Select[string](t.Context(), db, query) {
+		require.NoError(t, err, query)
+		values = append(values, value)
+	}
+	return values
+}
+
+func TestLimitsDropOnlyRowsOfOtherGroups(t *testing.T) {
+	const frequent, first = "frequent keys", "first keys"
+	db := openVisits(t)
+	for _, c := range []struct{ keys, measure, order, method string }{
+		{"id", "count(*)", "n DESC, id", frequent},
+		{"id, page", "count(*)", "n DESC, id, page", frequent},
+		{"page", "count(*)", "n DESC, page", frequent},
+		{"page, side", "count(id)", "n DESC, page, side", frequent},
+		{"page", "count(DISTINCT x)", "n DESC, page", frequent},
+		{"page", "count(DISTINCT side)", "n DESC, page", ""},
+		{"id, x % 1000", "count(*)", "n DESC, 1, 2", ""},
+		{"even", "count(*)", "n DESC, even", ""},
+		{"even", "sum(x)", "even DESC", first},
+		{"id, side", "sum(x)", "id NULLS FIRST, n", first},
+		{"page", "median(x)", "page", first},
+	} {
+		all := fmt.Sprintf("SELECT %s, %s n FROM t GROUP BY %[1]s ORDER BY %[3]s", c.keys, c.measure, c.order)
+		text := strings.ReplaceAll("SELECT concat_ws(',', "+c.keys+", n) FROM (%s)", ", x % 1000", "")
+		for _, limit := range []int{1, 6} {
+			limited := fmt.Sprintf("%s LIMIT %d", all, limit)
+			unpruned := fmt.Sprintf("%s LIMIT %d", strings.Replace(all, " ORDER", " HAVING count(*) > 0 ORDER", 1), limit)
+			require.Equal(t, column(t, db, fmt.Sprintf(text, unpruned)), column(t, db, fmt.Sprintf(text, limited)), limited)
+		}
+		require.Contains(t, strings.Join(column(t, db, "EXPLAIN ANALYZE "+all+" LIMIT 6"), "\n"), c.method, all)
+	}
+
+	// Whichever groups an unordered limit takes, they are whole.
+	require.Equal(t, []string{"20"}, column(t, db, `
+		SELECT count(*)::VARCHAR FROM (SELECT even, side, sum(x) n FROM t LIMIT 20 OFFSET 3)
+		JOIN (SELECT even, side, sum(x) n FROM t) USING (even, side, n)`))
+}
