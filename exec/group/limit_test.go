@@ -21,7 +21,7 @@ func openVisits(t *testing.T) *tsdb.DB {
 			SELECT (x * 240000)::TIMESTAMP ts, x, x % 7 side, x * 7919 % 100003 * 1000003 even,
 				CASE WHEN x % 97 > 0 THEN k * 1000003 END id, CASE WHEN x % 89 > 0 THEN 'the page numbered ' || k END page
 			FROM (
-				SELECT x, CASE WHEN x % 5 = 0 THEN 100003 // (1 + x * 7919 % 100003) WHEN x % 50 = 1 THEN -1 - x // 360000 ELSE 200000 + x // 5 END k
+				SELECT x, CASE WHEN x % 5 = 0 THEN 100003 / (1 + x * 7919 % 100003) WHEN x % 50 = 1 THEN -1 - x / 360000 ELSE 200000 + x / 5 END k
 				FROM long_sequence(1200000))
 		) TIMESTAMP(ts) PARTITION BY DAY`)
 	require.NoError(t, err)
