@@ -46,6 +46,9 @@ func multiplyNarrowAVX2(dst, a, b unsafe.Pointer, n int) (flags uint64)
 func probeAVX2(found, keys unsafe.Pointer, n, step int, slots unsafe.Pointer, slotBits, slotMask, offsetMask uint64, records unsafe.Pointer, end, stride, keyWords, givenWords int) (newEnd, misled int)
 
 //go:noescape
+func rehashAVX2(found, keys unsafe.Pointer, n, step int, factor, shift uint64)
+
+//go:noescape
 func scatterAVX2(bins unsafe.Pointer, mask int, hashes, records unsafe.Pointer, n, step, hashWords, width int) (done int)
 
 //go:noescape

@@ -2526,11 +2526,37 @@ filled70:
 	VZEROUPPER
 	RET
 
+// func rehashAVX2(found unsafe.Pointer, keys unsafe.Pointer, n int, step int, factor uint64, shift uint64)
+// Requires: AVX, BMI2
+TEXT ·rehashAVX2(SB), NOSPLIT, $0-48
+	MOVQ factor+32(FP), AX
+	MOVQ shift+40(FP), CX
+	MOVQ keys+8(FP), BX
+	MOVQ step+24(FP), SI
+	SHLQ $0x03, SI
+	MOVQ found+0(FP), DI
+	MOVQ n+16(FP), R8
+	LEAQ (DI)(R8*4), DI
+	NEGQ R8
+
+loop74:
+	MOVL  (DI)(R8*4), DX
+	SHLQ  $0x20, DX
+	XORQ  (BX), DX
+	IMULQ AX, DX
+	SHRXQ CX, DX, DX
+	MOVL  DX, (DI)(R8*4)
+	ADDQ  SI, BX
+	INCQ  R8
+	JNZ   loop74
+	VZEROUPPER
+	RET
+
 // func scatterAVX2(bins unsafe.Pointer, mask int, hashes unsafe.Pointer, records unsafe.Pointer, n int, step int, hashWords int, width int) (done int)
 // Requires: AVX, MMX+
 TEXT ·scatterAVX2(SB), NOSPLIT, $0-72
 	CMPQ width+56(FP), $0x01
-	JNE  wider74
+	JNE  wider75
 	MOVQ bins+0(FP), AX
 	MOVQ hashes+16(FP), CX
 	MOVQ records+24(FP), DX
@@ -2541,7 +2567,7 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-72
 	ADDQ SI, DI
 	XORQ R8, R8
 
-loop75:
+loop76:
 	MOVBQZX    7(CX)(R8*8), R9
 	ANDQ       mask+8(FP), R9
 	LEAQ       (R9)(R9*2), R9
@@ -2550,7 +2576,7 @@ loop75:
 	LEAQ       (R10)(R11*8), R10
 	ADDQ       DI, R11
 	CMPQ       R11, 16(AX)(R9*8)
-	JGT        full76
+	JGT        full77
 	MOVQ       R11, 8(AX)(R9*8)
 	PREFETCHT0 128(R10)
 	MOVQ       (CX)(R8*8), R11
@@ -2560,28 +2586,28 @@ loop75:
 	MOVQ       R9, (R10)
 	MOVQ       width+56(FP), R11
 	SUBQ       $0x01, R11
-	JZ         copied78
+	JZ         copied79
 
-more77:
+more78:
 	MOVQ (DX)(R11*8), R9
 	MOVQ R9, (R10)(R11*8)
 	DECQ R11
-	JNZ  more77
+	JNZ  more78
 
-copied78:
+copied79:
 	ADDQ BX, DX
 	INCQ R8
 	CMPQ R8, n+32(FP)
-	JLT  loop75
+	JLT  loop76
 
-full76:
+full77:
 	MOVQ R8, done+64(FP)
 	VZEROUPPER
 	RET
 
-wider74:
+wider75:
 	CMPQ width+56(FP), $0x02
-	JNE  wider79
+	JNE  wider80
 	MOVQ bins+0(FP), AX
 	MOVQ hashes+16(FP), CX
 	MOVQ records+24(FP), DX
@@ -2592,7 +2618,7 @@ wider74:
 	ADDQ SI, DI
 	XORQ R8, R8
 
-loop80:
+loop81:
 	MOVBQZX    7(CX)(R8*8), R9
 	ANDQ       mask+8(FP), R9
 	LEAQ       (R9)(R9*2), R9
@@ -2601,7 +2627,7 @@ loop80:
 	LEAQ       (R10)(R11*8), R10
 	ADDQ       DI, R11
 	CMPQ       R11, 16(AX)(R9*8)
-	JGT        full81
+	JGT        full82
 	MOVQ       R11, 8(AX)(R9*8)
 	PREFETCHT0 128(R10)
 	MOVQ       (CX)(R8*8), R11
@@ -2613,28 +2639,28 @@ loop80:
 	MOVQ       R9, 8(R10)
 	MOVQ       width+56(FP), R11
 	SUBQ       $0x02, R11
-	JZ         copied83
+	JZ         copied84
 
-more82:
+more83:
 	MOVQ 8(DX)(R11*8), R9
 	MOVQ R9, 8(R10)(R11*8)
 	DECQ R11
-	JNZ  more82
+	JNZ  more83
 
-copied83:
+copied84:
 	ADDQ BX, DX
 	INCQ R8
 	CMPQ R8, n+32(FP)
-	JLT  loop80
+	JLT  loop81
 
-full81:
+full82:
 	MOVQ R8, done+64(FP)
 	VZEROUPPER
 	RET
 
-wider79:
+wider80:
 	CMPQ width+56(FP), $0x03
-	JNE  wider84
+	JNE  wider85
 	MOVQ bins+0(FP), AX
 	MOVQ hashes+16(FP), CX
 	MOVQ records+24(FP), DX
@@ -2645,7 +2671,7 @@ wider79:
 	ADDQ SI, DI
 	XORQ R8, R8
 
-loop85:
+loop86:
 	MOVBQZX    7(CX)(R8*8), R9
 	ANDQ       mask+8(FP), R9
 	LEAQ       (R9)(R9*2), R9
@@ -2654,7 +2680,7 @@ loop85:
 	LEAQ       (R10)(R11*8), R10
 	ADDQ       DI, R11
 	CMPQ       R11, 16(AX)(R9*8)
-	JGT        full86
+	JGT        full87
 	MOVQ       R11, 8(AX)(R9*8)
 	PREFETCHT0 128(R10)
 	MOVQ       (CX)(R8*8), R11
@@ -2668,26 +2694,26 @@ loop85:
 	MOVQ       R9, 16(R10)
 	MOVQ       width+56(FP), R11
 	SUBQ       $0x03, R11
-	JZ         copied88
+	JZ         copied89
 
-more87:
+more88:
 	MOVQ 16(DX)(R11*8), R9
 	MOVQ R9, 16(R10)(R11*8)
 	DECQ R11
-	JNZ  more87
+	JNZ  more88
 
-copied88:
+copied89:
 	ADDQ BX, DX
 	INCQ R8
 	CMPQ R8, n+32(FP)
-	JLT  loop85
+	JLT  loop86
 
-full86:
+full87:
 	MOVQ R8, done+64(FP)
 	VZEROUPPER
 	RET
 
-wider84:
+wider85:
 	MOVQ bins+0(FP), AX
 	MOVQ hashes+16(FP), CX
 	MOVQ records+24(FP), DX
@@ -2698,7 +2724,7 @@ wider84:
 	ADDQ SI, DI
 	XORQ R8, R8
 
-loop89:
+loop90:
 	MOVBQZX    7(CX)(R8*8), R9
 	ANDQ       mask+8(FP), R9
 	LEAQ       (R9)(R9*2), R9
@@ -2707,7 +2733,7 @@ loop89:
 	LEAQ       (R10)(R11*8), R10
 	ADDQ       DI, R11
 	CMPQ       R11, 16(AX)(R9*8)
-	JGT        full90
+	JGT        full91
 	MOVQ       R11, 8(AX)(R9*8)
 	PREFETCHT0 128(R10)
 	MOVQ       (CX)(R8*8), R11
@@ -2723,21 +2749,21 @@ loop89:
 	MOVQ       R9, 24(R10)
 	MOVQ       width+56(FP), R11
 	SUBQ       $0x04, R11
-	JZ         copied92
+	JZ         copied93
 
-more91:
+more92:
 	MOVQ 24(DX)(R11*8), R9
 	MOVQ R9, 24(R10)(R11*8)
 	DECQ R11
-	JNZ  more91
+	JNZ  more92
 
-copied92:
+copied93:
 	ADDQ BX, DX
 	INCQ R8
 	CMPQ R8, n+32(FP)
-	JLT  loop89
+	JLT  loop90
 
-full90:
+full91:
 	MOVQ R8, done+64(FP)
 	VZEROUPPER
 	RET
@@ -2749,7 +2775,7 @@ TEXT ·andAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop93:
+loop94:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPAND   Y1, Y0, Y0
@@ -2757,7 +2783,7 @@ loop93:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop93
+	JG      loop94
 	VZEROUPPER
 	RET
 
@@ -2768,7 +2794,7 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop94:
+loop95:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPOR    Y1, Y0, Y0
@@ -2776,7 +2802,7 @@ loop94:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop94
+	JG      loop95
 	VZEROUPPER
 	RET
 
@@ -2787,7 +2813,7 @@ TEXT ·andNotAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop95:
+loop96:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPANDN  Y0, Y1, Y0
@@ -2795,7 +2821,7 @@ loop95:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop95
+	JG      loop96
 	VZEROUPPER
 	RET
 
@@ -2806,12 +2832,12 @@ TEXT ·notAVX2(SB), NOSPLIT, $0-16
 	VMOVDQU constant7<>+0(SB), Y0
 	MOVQ    n+8(FP), CX
 
-loop96:
+loop97:
 	VPXOR   (AX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, CX
-	JG      loop96
+	JG      loop97
 	VZEROUPPER
 	RET
 
@@ -2825,7 +2851,7 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-24
 	XORQ CX, CX
 	MOVQ n+8(FP), DX
 
-loop97:
+loop98:
 	MOVQ    (AX), BX
 	POPCNTQ BX, BX
 	ADDQ    BX, CX
@@ -2840,7 +2866,7 @@ loop97:
 	ADDQ    BX, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, DX
-	JG      loop97
+	JG      loop98
 	MOVQ    CX, count+16(FP)
 	VZEROUPPER
 	RET
@@ -2855,7 +2881,7 @@ TEXT ·rowsAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU constant8<>+0(SB), Y1
 	MOVQ    n+16(FP), BX
 
-loop98:
+loop99:
 	MOVBQZX   (CX), SI
 	VPMOVZXBD (DX)(SI*8), Y2
 	VPADDD    Y0, Y2, Y2
@@ -2914,7 +2940,7 @@ loop98:
 	LEAQ      (AX)(SI*4), AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x01, BX
-	JG        loop98
+	JG        loop99
 	VZEROUPPER
 	RET
 
@@ -2926,10 +2952,10 @@ GLOBL constant8<>(SB), RODATA|NOPTR, $32
 TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider99
+	JNE          wider100
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider100
+	JNE          wider101
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2937,7 +2963,7 @@ TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop101:
+loop102:
 	VPMOVZXBD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2953,13 +2979,13 @@ loop101:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop101
+	JG        loop102
 	VZEROUPPER
 	RET
 
-wider100:
+wider101:
 	CMPQ         AX, $0x02
-	JNE          wider102
+	JNE          wider103
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2967,7 +2993,7 @@ wider100:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop103:
+loop104:
 	VPMOVZXWD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -2983,11 +3009,11 @@ loop103:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop103
+	JG        loop104
 	VZEROUPPER
 	RET
 
-wider102:
+wider103:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2995,7 +3021,7 @@ wider102:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop104:
+loop105:
 	VMOVDQU (CX), Y1
 	VPADDD  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)
@@ -3011,14 +3037,14 @@ loop104:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop104
+	JG      loop105
 	VZEROUPPER
 	RET
 
-wider99:
+wider100:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider105
+	JNE          wider106
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -3026,7 +3052,7 @@ wider99:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop106:
+loop107:
 	VPMOVZXBQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -3042,13 +3068,13 @@ loop106:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop106
+	JG        loop107
 	VZEROUPPER
 	RET
 
-wider105:
+wider106:
 	CMPQ         AX, $0x02
-	JNE          wider107
+	JNE          wider108
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -3056,7 +3082,7 @@ wider105:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop108:
+loop109:
 	VPMOVZXWQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -3072,11 +3098,11 @@ loop108:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop108
+	JG        loop109
 	VZEROUPPER
 	RET
 
-wider107:
+wider108:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -3084,7 +3110,7 @@ wider107:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop109:
+loop110:
 	VPMOVZXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -3100,7 +3126,7 @@ loop109:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop109
+	JG        loop110
 	VZEROUPPER
 	RET
 
@@ -3109,10 +3135,10 @@ loop109:
 TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider110
+	JNE          wider111
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider111
+	JNE          wider112
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3131,7 +3157,7 @@ TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop112:
+loop113:
 	VPMOVZXBD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -3155,13 +3181,13 @@ loop112:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop112
+	JG        loop113
 	VZEROUPPER
 	RET
 
-wider111:
+wider112:
 	CMPQ         AX, $0x02
-	JNE          wider113
+	JNE          wider114
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3180,7 +3206,7 @@ wider111:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop114:
+loop115:
 	VPMOVZXWD (CX), Y3
 	VPMULLD   Y1, Y3, Y3
 	VPADDD    Y2, Y3, Y3
@@ -3204,11 +3230,11 @@ loop114:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop114
+	JG        loop115
 	VZEROUPPER
 	RET
 
-wider113:
+wider114:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3227,7 +3253,7 @@ wider113:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop115:
+loop116:
 	VMOVDQU (CX), Y3
 	VPMULLD Y1, Y3, Y3
 	VPADDD  Y2, Y3, Y3
@@ -3251,14 +3277,14 @@ loop115:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop115
+	JG      loop116
 	VZEROUPPER
 	RET
 
-wider110:
+wider111:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider116
+	JNE          wider117
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -3285,7 +3311,7 @@ wider110:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop117:
+loop118:
 	VPMOVZXBQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -3321,80 +3347,13 @@ loop117:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop117
+	JG        loop118
 	VZEROUPPER
 	RET
 
-wider116:
+wider117:
 	CMPQ         AX, $0x02
-	JNE          wider118
-	MOVQ         slope+56(FP), AX
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
-	VPSRLQ       $0x20, Y0, Y1
-	MOVQ         scale+48(FP), AX
-	VMOVQ        AX, X2
-	VPBROADCASTQ X2, Y2
-	VPSRLQ       $0x20, Y2, Y3
-	MOVQ         base+40(FP), AX
-	VMOVQ        AX, X4
-	VPBROADCASTQ X4, Y4
-	VMOVDQU      constant10<>+0(SB), Y5
-	VPMULUDQ     Y0, Y5, Y6
-	VPMULUDQ     Y1, Y5, Y5
-	VPSLLQ       $0x20, Y5, Y5
-	VPADDQ       Y5, Y6, Y5
-	VPADDQ       Y5, Y4, Y4
-	VMOVDQU      constant11<>+0(SB), Y5
-	VPMULUDQ     Y0, Y5, Y0
-	VPMULUDQ     Y1, Y5, Y1
-	VPSLLQ       $0x20, Y1, Y1
-	VPADDQ       Y1, Y0, Y0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-
-loop119:
-	VPMOVZXWQ (CX), Y1
-	VPMULUDQ  Y2, Y1, Y5
-	VPMULUDQ  Y3, Y1, Y1
-	VPSLLQ    $0x20, Y1, Y1
-	VPADDQ    Y1, Y5, Y1
-	VPADDQ    Y4, Y1, Y1
-	VPADDQ    Y0, Y4, Y4
-	VMOVDQU   Y1, (AX)
-	VPMOVZXWQ 8(CX), Y1
-	VPMULUDQ  Y2, Y1, Y5
-	VPMULUDQ  Y3, Y1, Y1
-	VPSLLQ    $0x20, Y1, Y1
-	VPADDQ    Y1, Y5, Y1
-	VPADDQ    Y4, Y1, Y1
-	VPADDQ    Y0, Y4, Y4
-	VMOVDQU   Y1, 32(AX)
-	VPMOVZXWQ 16(CX), Y1
-	VPMULUDQ  Y2, Y1, Y5
-	VPMULUDQ  Y3, Y1, Y1
-	VPSLLQ    $0x20, Y1, Y1
-	VPADDQ    Y1, Y5, Y1
-	VPADDQ    Y4, Y1, Y1
-	VPADDQ    Y0, Y4, Y4
-	VMOVDQU   Y1, 64(AX)
-	VPMOVZXWQ 24(CX), Y1
-	VPMULUDQ  Y2, Y1, Y5
-	VPMULUDQ  Y3, Y1, Y1
-	VPSLLQ    $0x20, Y1, Y1
-	VPADDQ    Y1, Y5, Y1
-	VPADDQ    Y4, Y1, Y1
-	VPADDQ    Y0, Y4, Y4
-	VMOVDQU   Y1, 96(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000020, CX
-	SUBQ      $0x10, DX
-	JG        loop119
-	VZEROUPPER
-	RET
-
-wider118:
+	JNE          wider119
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -3422,6 +3381,73 @@ wider118:
 	MOVQ         n+16(FP), DX
 
 loop120:
+	VPMOVZXWQ (CX), Y1
+	VPMULUDQ  Y2, Y1, Y5
+	VPMULUDQ  Y3, Y1, Y1
+	VPSLLQ    $0x20, Y1, Y1
+	VPADDQ    Y1, Y5, Y1
+	VPADDQ    Y4, Y1, Y1
+	VPADDQ    Y0, Y4, Y4
+	VMOVDQU   Y1, (AX)
+	VPMOVZXWQ 8(CX), Y1
+	VPMULUDQ  Y2, Y1, Y5
+	VPMULUDQ  Y3, Y1, Y1
+	VPSLLQ    $0x20, Y1, Y1
+	VPADDQ    Y1, Y5, Y1
+	VPADDQ    Y4, Y1, Y1
+	VPADDQ    Y0, Y4, Y4
+	VMOVDQU   Y1, 32(AX)
+	VPMOVZXWQ 16(CX), Y1
+	VPMULUDQ  Y2, Y1, Y5
+	VPMULUDQ  Y3, Y1, Y1
+	VPSLLQ    $0x20, Y1, Y1
+	VPADDQ    Y1, Y5, Y1
+	VPADDQ    Y4, Y1, Y1
+	VPADDQ    Y0, Y4, Y4
+	VMOVDQU   Y1, 64(AX)
+	VPMOVZXWQ 24(CX), Y1
+	VPMULUDQ  Y2, Y1, Y5
+	VPMULUDQ  Y3, Y1, Y1
+	VPSLLQ    $0x20, Y1, Y1
+	VPADDQ    Y1, Y5, Y1
+	VPADDQ    Y4, Y1, Y1
+	VPADDQ    Y0, Y4, Y4
+	VMOVDQU   Y1, 96(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000020, CX
+	SUBQ      $0x10, DX
+	JG        loop120
+	VZEROUPPER
+	RET
+
+wider119:
+	MOVQ         slope+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPSRLQ       $0x20, Y0, Y1
+	MOVQ         scale+48(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTQ X2, Y2
+	VPSRLQ       $0x20, Y2, Y3
+	MOVQ         base+40(FP), AX
+	VMOVQ        AX, X4
+	VPBROADCASTQ X4, Y4
+	VMOVDQU      constant10<>+0(SB), Y5
+	VPMULUDQ     Y0, Y5, Y6
+	VPMULUDQ     Y1, Y5, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VPADDQ       Y5, Y6, Y5
+	VPADDQ       Y5, Y4, Y4
+	VMOVDQU      constant11<>+0(SB), Y5
+	VPMULUDQ     Y0, Y5, Y0
+	VPMULUDQ     Y1, Y5, Y1
+	VPSLLQ       $0x20, Y1, Y1
+	VPADDQ       Y1, Y0, Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         n+16(FP), DX
+
+loop121:
 	VPMOVZXDQ (CX), Y1
 	VPMULUDQ  Y2, Y1, Y5
 	VPMULUDQ  Y3, Y1, Y1
@@ -3457,7 +3483,7 @@ loop120:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop120
+	JG        loop121
 	VZEROUPPER
 	RET
 
@@ -3475,7 +3501,7 @@ GLOBL constant11<>(SB), RODATA|NOPTR, $32
 TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider121
+	JNE          wider122
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -3486,7 +3512,7 @@ TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	VPBROADCASTD X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop122:
+loop123:
 	VMOVDQU      constant12<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -3546,11 +3572,11 @@ loop122:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop122
+	JG           loop123
 	VZEROUPPER
 	RET
 
-wider121:
+wider122:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -3561,7 +3587,7 @@ wider121:
 	VPBROADCASTQ X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop123:
+loop124:
 	VMOVDQU      constant16<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -3677,7 +3703,7 @@ loop123:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop123
+	JG           loop124
 	VZEROUPPER
 	RET
 
@@ -3737,7 +3763,7 @@ TEXT ·unpackAVX2(SB), NOSPLIT, $0-48
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
 
-stripe124:
+stripe125:
 	MOVQ         DX, R9
 	MOVQ         CX, R11
 	SUBQ         R8, R9
@@ -3914,7 +3940,7 @@ stripe124:
 	CMOVQGE      R9, R8
 	CMOVQGE      R10, CX
 	DECQ         DI
-	JNZ          stripe124
+	JNZ          stripe125
 	VZEROUPPER
 	RET
 
@@ -3925,7 +3951,7 @@ TEXT ·widenFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop125:
+loop126:
 	VCVTPS2PD (CX), Y0
 	VMOVDQU   Y0, (AX)
 	VCVTPS2PD 16(CX), Y0
@@ -3937,7 +3963,7 @@ loop125:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop125
+	JG        loop126
 	VZEROUPPER
 	RET
 
@@ -3954,7 +3980,7 @@ TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop126:
+loop127:
 	VPADDQ       (CX), Y0, Y3
 	VSUBPD       Y0, Y3, Y3
 	VMULPD       Y2, Y3, Y4
@@ -3982,7 +4008,7 @@ loop126:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x10, DX
-	JG           loop126
+	JG           loop127
 	VZEROUPPER
 	RET
 
@@ -3997,16 +4023,16 @@ GLOBL constant25<>(SB), RODATA|NOPTR, $32
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  size+24(FP), AX
 	CMPQ  AX, $0x01
-	JNE   wider127
+	JNE   wider128
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  src+0(FP), AX
 	MOVQ  mask+8(FP), CX
 	TESTQ CX, CX
-	JZ    unmasked128
+	JZ    unmasked129
 	MOVQ  n+16(FP), DX
 
-loop130:
+loop131:
 	PREFETCHT1   4096(AX)
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant26<>+0(SB), Y3
@@ -4029,13 +4055,13 @@ loop130:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop130
-	JMP          done129
+	JG           loop131
+	JMP          done130
 
-unmasked128:
+unmasked129:
 	MOVQ n+16(FP), CX
 
-loop131:
+loop132:
 	VMOVDQU (AX), Y2
 	VPSADBW Y1, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
@@ -4044,9 +4070,9 @@ loop131:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop131
+	JG      loop132
 
-done129:
+done130:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -4056,19 +4082,19 @@ done129:
 	VZEROUPPER
 	RET
 
-wider127:
+wider128:
 	CMPQ    AX, $0x02
-	JNE     wider132
+	JNE     wider133
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant28<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked133
+	JZ      unmasked134
 	MOVQ    n+16(FP), DX
 
-loop135:
+loop136:
 	PREFETCHT1   8192(AX)
 	PREFETCHT1   8256(AX)
 	VMOVDQU      (AX), Y3
@@ -4126,13 +4152,13 @@ loop135:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop135
-	JMP          done134
+	JG           loop136
+	JMP          done135
 
-unmasked133:
+unmasked134:
 	MOVQ n+16(FP), CX
 
-loop136:
+loop137:
 	VMOVDQU (AX), Y3
 	VPANDN  Y3, Y2, Y4
 	VPSADBW Y1, Y4, Y4
@@ -4167,9 +4193,9 @@ loop136:
 	VPADDQ  Y3, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop136
+	JG      loop137
 
-done134:
+done135:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -4179,17 +4205,17 @@ done134:
 	VZEROUPPER
 	RET
 
-wider132:
+wider133:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant30<>+0(SB), Y1
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked137
+	JZ      unmasked138
 	MOVQ    n+16(FP), DX
 
-loop139:
+loop140:
 	PREFETCHT1   16384(AX)
 	PREFETCHT1   16448(AX)
 	PREFETCHT1   16512(AX)
@@ -4277,13 +4303,13 @@ loop139:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop139
-	JMP          done138
+	JG           loop140
+	JMP          done139
 
-unmasked137:
+unmasked138:
 	MOVQ n+16(FP), CX
 
-loop140:
+loop141:
 	VMOVDQU (AX), Y2
 	VPAND   Y1, Y2, Y3
 	VPSRLQ  $0x20, Y2, Y2
@@ -4306,9 +4332,9 @@ loop140:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop140
+	JG      loop141
 
-done138:
+done139:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -4348,10 +4374,10 @@ TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked141
+	JZ      unmasked142
 	MOVQ    n+16(FP), DX
 
-loop143:
+loop144:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -4523,13 +4549,13 @@ loop143:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop143
-	JMP          done142
+	JG           loop144
+	JMP          done143
 
-unmasked141:
+unmasked142:
 	MOVQ n+16(FP), CX
 
-loop144:
+loop145:
 	VMOVDQU (AX), Y9
 	VPADDQ  Y9, Y0, Y0
 	VPXOR   Y8, Y9, Y9
@@ -4552,9 +4578,9 @@ loop144:
 	VPADDQ  Y9, Y7, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop144
+	JG      loop145
 
-done142:
+done143:
 	VPADDQ       Y1, Y0, Y0
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y3, Y0, Y0
@@ -4589,10 +4615,10 @@ TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked145
+	JZ      unmasked146
 	MOVQ    n+16(FP), DX
 
-loop147:
+loop148:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -4716,13 +4742,13 @@ loop147:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop147
-	JMP          done146
+	JG           loop148
+	JMP          done147
 
-unmasked145:
+unmasked146:
 	MOVQ n+16(FP), CX
 
-loop148:
+loop149:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -4733,9 +4759,9 @@ loop148:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop148
+	JG      loop149
 
-done146:
+done147:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -4753,17 +4779,17 @@ done146:
 TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x01
-	JNE     wider149
+	JNE     wider150
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked150
+	JZ      unmasked151
 	MOVQ    n+16(FP), DX
 
-loop152:
+loop153:
 	PREFETCHT1   4096(AX)
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant26<>+0(SB), Y4
@@ -4790,13 +4816,13 @@ loop152:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop152
-	JMP          done151
+	JG           loop153
+	JMP          done152
 
-unmasked150:
+unmasked151:
 	MOVQ n+16(FP), CX
 
-loop153:
+loop154:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VPMAXUB Y2, Y1, Y1
@@ -4805,9 +4831,9 @@ loop153:
 	VPMAXUB Y2, Y1, Y1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop153
+	JG      loop154
 
-done151:
+done152:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUB      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -4835,19 +4861,19 @@ done151:
 	VZEROUPPER
 	RET
 
-wider149:
+wider150:
 	CMPQ    AX, $0x02
-	JNE     wider154
+	JNE     wider155
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked155
+	JZ      unmasked156
 	MOVQ    n+16(FP), DX
 
-loop157:
+loop158:
 	PREFETCHT1   8192(AX)
 	PREFETCHT1   8256(AX)
 	VMOVDQU      (AX), Y3
@@ -4893,13 +4919,13 @@ loop157:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop157
-	JMP          done156
+	JG           loop158
+	JMP          done157
 
-unmasked155:
+unmasked156:
 	MOVQ n+16(FP), CX
 
-loop158:
+loop159:
 	VMOVDQU (AX), Y2
 	VPMINUW Y2, Y0, Y0
 	VPMAXUW Y2, Y1, Y1
@@ -4914,9 +4940,9 @@ loop158:
 	VPMAXUW Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop158
+	JG      loop159
 
-done156:
+done157:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUW      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -4940,17 +4966,17 @@ done156:
 	VZEROUPPER
 	RET
 
-wider154:
+wider155:
 	VMOVDQU constant7<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant7<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked159
+	JZ      unmasked160
 	MOVQ    n+16(FP), DX
 
-loop161:
+loop162:
 	PREFETCHT1   16384(AX)
 	PREFETCHT1   16448(AX)
 	PREFETCHT1   16512(AX)
@@ -5038,13 +5064,13 @@ loop161:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop161
-	JMP          done160
+	JG           loop162
+	JMP          done161
 
-unmasked159:
+unmasked160:
 	MOVQ n+16(FP), CX
 
-loop162:
+loop163:
 	VMOVDQU (AX), Y2
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y2, Y1, Y1
@@ -5059,9 +5085,9 @@ loop162:
 	VPMAXUD Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop162
+	JG      loop163
 
-done160:
+done161:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUD      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -5095,10 +5121,10 @@ TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked163
+	JZ      unmasked164
 	MOVQ    n+16(FP), DX
 
-loop165:
+loop166:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -5286,13 +5312,13 @@ loop165:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop165
-	JMP          done164
+	JG           loop166
+	JMP          done165
 
-unmasked163:
+unmasked164:
 	MOVQ n+16(FP), CX
 
-loop166:
+loop167:
 	VMOVDQU   (AX), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VBLENDVPD Y9, Y8, Y0, Y0
@@ -5315,9 +5341,9 @@ loop166:
 	VBLENDVPD Y9, Y8, Y7, Y7
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x10, CX
-	JG        loop166
+	JG        loop167
 
-done164:
+done165:
 	VPCMPGTQ     Y1, Y0, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
@@ -5368,10 +5394,10 @@ TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked167
+	JZ      unmasked168
 	MOVQ    n+16(FP), DX
 
-loop169:
+loop170:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -5575,13 +5601,13 @@ loop169:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop169
-	JMP          done168
+	JG           loop170
+	JMP          done169
 
-unmasked167:
+unmasked168:
 	MOVQ n+16(FP), CX
 
-loop170:
+loop171:
 	VMOVDQU (AX), Y9
 	VCMPPD  $0x03, Y9, Y9, Y10
 	VPOR    Y10, Y8, Y8
@@ -5604,9 +5630,9 @@ loop170:
 	VMAXPD  Y7, Y9, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop170
+	JG      loop171
 
-done168:
+done169:
 	VMINPD       Y1, Y0, Y0
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y0, Y0
@@ -5659,7 +5685,7 @@ TEXT ·equalHeadersAVX2(SB), NOSPLIT, $0-56
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop171:
+loop172:
 	VBROADCASTI128 (CX), Y4
 	VINSERTI128    $0x01, 32(CX), Y4, Y4
 	VBROADCASTI128 16(CX), Y5
@@ -5886,165 +5912,13 @@ loop171:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop171
+	JG             loop172
 	VZEROUPPER
 	RET
 
 // func rangeLengthsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64)
 // Requires: AVX, AVX2
 TEXT ·rangeLengthsAVX2(SB), NOSPLIT, $0-40
-	VMOVDQU      constant2<>+0(SB), Y0
-	MOVQ         lo+24(FP), AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
-	VPSUBD       Y1, Y0, Y1
-	MOVQ         span+32(FP), AX
-	VMOVQ        AX, X2
-	VPBROADCASTD X2, Y2
-	VPXOR        Y0, Y2, Y0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-
-loop172:
-	VBROADCASTI128 (CX), Y2
-	VINSERTI128    $0x01, 64(CX), Y2, Y2
-	VBROADCASTI128 16(CX), Y3
-	VINSERTI128    $0x01, 80(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 32(CX), Y3
-	VINSERTI128    $0x01, 96(CX), Y3, Y3
-	VBROADCASTI128 48(CX), Y4
-	VINSERTI128    $0x01, 112(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, BX
-	VBROADCASTI128 128(CX), Y2
-	VINSERTI128    $0x01, 192(CX), Y2, Y2
-	VBROADCASTI128 144(CX), Y3
-	VINSERTI128    $0x01, 208(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 160(CX), Y3
-	VINSERTI128    $0x01, 224(CX), Y3, Y3
-	VBROADCASTI128 176(CX), Y4
-	VINSERTI128    $0x01, 240(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x08, SI
-	ORQ            SI, BX
-	VBROADCASTI128 256(CX), Y2
-	VINSERTI128    $0x01, 320(CX), Y2, Y2
-	VBROADCASTI128 272(CX), Y3
-	VINSERTI128    $0x01, 336(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 288(CX), Y3
-	VINSERTI128    $0x01, 352(CX), Y3, Y3
-	VBROADCASTI128 304(CX), Y4
-	VINSERTI128    $0x01, 368(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x10, SI
-	ORQ            SI, BX
-	VBROADCASTI128 384(CX), Y2
-	VINSERTI128    $0x01, 448(CX), Y2, Y2
-	VBROADCASTI128 400(CX), Y3
-	VINSERTI128    $0x01, 464(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 416(CX), Y3
-	VINSERTI128    $0x01, 480(CX), Y3, Y3
-	VBROADCASTI128 432(CX), Y4
-	VINSERTI128    $0x01, 496(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x18, SI
-	ORQ            SI, BX
-	VBROADCASTI128 512(CX), Y2
-	VINSERTI128    $0x01, 576(CX), Y2, Y2
-	VBROADCASTI128 528(CX), Y3
-	VINSERTI128    $0x01, 592(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 544(CX), Y3
-	VINSERTI128    $0x01, 608(CX), Y3, Y3
-	VBROADCASTI128 560(CX), Y4
-	VINSERTI128    $0x01, 624(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x20, SI
-	ORQ            SI, BX
-	VBROADCASTI128 640(CX), Y2
-	VINSERTI128    $0x01, 704(CX), Y2, Y2
-	VBROADCASTI128 656(CX), Y3
-	VINSERTI128    $0x01, 720(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 672(CX), Y3
-	VINSERTI128    $0x01, 736(CX), Y3, Y3
-	VBROADCASTI128 688(CX), Y4
-	VINSERTI128    $0x01, 752(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x28, SI
-	ORQ            SI, BX
-	VBROADCASTI128 768(CX), Y2
-	VINSERTI128    $0x01, 832(CX), Y2, Y2
-	VBROADCASTI128 784(CX), Y3
-	VINSERTI128    $0x01, 848(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 800(CX), Y3
-	VINSERTI128    $0x01, 864(CX), Y3, Y3
-	VBROADCASTI128 816(CX), Y4
-	VINSERTI128    $0x01, 880(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x30, SI
-	ORQ            SI, BX
-	VBROADCASTI128 896(CX), Y2
-	VINSERTI128    $0x01, 960(CX), Y2, Y2
-	VBROADCASTI128 912(CX), Y3
-	VINSERTI128    $0x01, 976(CX), Y3, Y3
-	VPUNPCKLDQ     Y3, Y2, Y2
-	VBROADCASTI128 928(CX), Y3
-	VINSERTI128    $0x01, 992(CX), Y3, Y3
-	VBROADCASTI128 944(CX), Y4
-	VINSERTI128    $0x01, 1008(CX), Y4, Y4
-	VPUNPCKLDQ     Y4, Y3, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPADDD         Y2, Y1, Y2
-	VPCMPGTD       Y0, Y2, Y2
-	VMOVMSKPS      Y2, SI
-	SHLQ           $0x38, SI
-	ORQ            SI, BX
-	NOTQ           BX
-	MOVQ           BX, (AX)
-	ADDQ           $0x00000008, AX
-	ADDQ           $0x00000400, CX
-	SUBQ           $0x40, DX
-	JG             loop172
-	VZEROUPPER
-	RET
-
-// func rangePrefixesAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64)
-// Requires: AVX, AVX2
-TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
 	VMOVDQU      constant2<>+0(SB), Y0
 	MOVQ         lo+24(FP), AX
 	VMOVQ        AX, X1
@@ -6069,6 +5943,158 @@ loop173:
 	VBROADCASTI128 48(CX), Y4
 	VINSERTI128    $0x01, 112(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, BX
+	VBROADCASTI128 128(CX), Y2
+	VINSERTI128    $0x01, 192(CX), Y2, Y2
+	VBROADCASTI128 144(CX), Y3
+	VINSERTI128    $0x01, 208(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 160(CX), Y3
+	VINSERTI128    $0x01, 224(CX), Y3, Y3
+	VBROADCASTI128 176(CX), Y4
+	VINSERTI128    $0x01, 240(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x08, SI
+	ORQ            SI, BX
+	VBROADCASTI128 256(CX), Y2
+	VINSERTI128    $0x01, 320(CX), Y2, Y2
+	VBROADCASTI128 272(CX), Y3
+	VINSERTI128    $0x01, 336(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 288(CX), Y3
+	VINSERTI128    $0x01, 352(CX), Y3, Y3
+	VBROADCASTI128 304(CX), Y4
+	VINSERTI128    $0x01, 368(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x10, SI
+	ORQ            SI, BX
+	VBROADCASTI128 384(CX), Y2
+	VINSERTI128    $0x01, 448(CX), Y2, Y2
+	VBROADCASTI128 400(CX), Y3
+	VINSERTI128    $0x01, 464(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 416(CX), Y3
+	VINSERTI128    $0x01, 480(CX), Y3, Y3
+	VBROADCASTI128 432(CX), Y4
+	VINSERTI128    $0x01, 496(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x18, SI
+	ORQ            SI, BX
+	VBROADCASTI128 512(CX), Y2
+	VINSERTI128    $0x01, 576(CX), Y2, Y2
+	VBROADCASTI128 528(CX), Y3
+	VINSERTI128    $0x01, 592(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 544(CX), Y3
+	VINSERTI128    $0x01, 608(CX), Y3, Y3
+	VBROADCASTI128 560(CX), Y4
+	VINSERTI128    $0x01, 624(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x20, SI
+	ORQ            SI, BX
+	VBROADCASTI128 640(CX), Y2
+	VINSERTI128    $0x01, 704(CX), Y2, Y2
+	VBROADCASTI128 656(CX), Y3
+	VINSERTI128    $0x01, 720(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 672(CX), Y3
+	VINSERTI128    $0x01, 736(CX), Y3, Y3
+	VBROADCASTI128 688(CX), Y4
+	VINSERTI128    $0x01, 752(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x28, SI
+	ORQ            SI, BX
+	VBROADCASTI128 768(CX), Y2
+	VINSERTI128    $0x01, 832(CX), Y2, Y2
+	VBROADCASTI128 784(CX), Y3
+	VINSERTI128    $0x01, 848(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 800(CX), Y3
+	VINSERTI128    $0x01, 864(CX), Y3, Y3
+	VBROADCASTI128 816(CX), Y4
+	VINSERTI128    $0x01, 880(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x30, SI
+	ORQ            SI, BX
+	VBROADCASTI128 896(CX), Y2
+	VINSERTI128    $0x01, 960(CX), Y2, Y2
+	VBROADCASTI128 912(CX), Y3
+	VINSERTI128    $0x01, 976(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 928(CX), Y3
+	VINSERTI128    $0x01, 992(CX), Y3, Y3
+	VBROADCASTI128 944(CX), Y4
+	VINSERTI128    $0x01, 1008(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPADDD         Y2, Y1, Y2
+	VPCMPGTD       Y0, Y2, Y2
+	VMOVMSKPS      Y2, SI
+	SHLQ           $0x38, SI
+	ORQ            SI, BX
+	NOTQ           BX
+	MOVQ           BX, (AX)
+	ADDQ           $0x00000008, AX
+	ADDQ           $0x00000400, CX
+	SUBQ           $0x40, DX
+	JG             loop173
+	VZEROUPPER
+	RET
+
+// func rangePrefixesAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64)
+// Requires: AVX, AVX2
+TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
+	VMOVDQU      constant2<>+0(SB), Y0
+	MOVQ         lo+24(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPSUBD       Y1, Y0, Y1
+	MOVQ         span+32(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPXOR        Y0, Y2, Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         n+16(FP), DX
+
+loop174:
+	VBROADCASTI128 (CX), Y2
+	VINSERTI128    $0x01, 64(CX), Y2, Y2
+	VBROADCASTI128 16(CX), Y3
+	VINSERTI128    $0x01, 80(CX), Y3, Y3
+	VPUNPCKLDQ     Y3, Y2, Y2
+	VBROADCASTI128 32(CX), Y3
+	VINSERTI128    $0x01, 96(CX), Y3, Y3
+	VBROADCASTI128 48(CX), Y4
+	VINSERTI128    $0x01, 112(CX), Y4, Y4
+	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
 	VPSHUFB        constant35<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
@@ -6198,7 +6224,7 @@ loop173:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop173
+	JG             loop174
 	VZEROUPPER
 	RET
 
@@ -6216,7 +6242,7 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTB (CX)(DX*1), Y1
 	MOVQ         n+8(FP), SI
 
-loop178:
+loop179:
 	VPCMPEQB  (AX), Y0, Y2
 	VPCMPEQB  (AX)(DX*1), Y1, Y3
 	VPAND     Y3, Y2, Y2
@@ -6227,32 +6253,32 @@ loop178:
 	VPMOVMSKB Y2, BX
 	SHLQ      $0x20, BX
 	ORQ       BX, DI
-	JZ        exhausted176
+	JZ        exhausted177
 
-candidate174:
+candidate175:
 	TZCNTQ DI, BX
 	ADDQ   AX, BX
 	MOVQ   DX, R8
 
-compare175:
+compare176:
 	DECQ    R8
-	JZ      found177
+	JZ      found178
 	MOVBLZX (CX)(R8*1), R9
 	CMPB    R9, (BX)(R8*1)
-	JE      compare175
+	JE      compare176
 	BLSRQ   DI, DI
-	JNZ     candidate174
+	JNZ     candidate175
 
-exhausted176:
+exhausted177:
 	ADDQ $0x00000040, AX
 	SUBQ $0x40, SI
-	JG   loop178
+	JG   loop179
 	MOVQ $-1, BX
 	MOVQ BX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found177:
+found178:
 	MOVQ src+0(FP), AX
 	SUBQ AX, BX
 	MOVQ BX, at+32(FP)
@@ -6269,7 +6295,7 @@ TEXT ·encodeSymbolsAVX2(SB), NOSPLIT, $0-40
 	MOVQ $0x9e3779b97f4a7c15, SI
 	ADDQ CX, DX
 
-step179:
+step180:
 	MOVQ    (CX), DI
 	MOVBQZX DI, R8
 	LEAQ    1(CX), R9
@@ -6347,7 +6373,7 @@ step179:
 	ADDQ    $0x02, AX
 	MOVQ    R9, CX
 	CMPQ    CX, DX
-	JB      step179
+	JB      step180
 	MOVQ    dst+0(FP), CX
 	SUBQ    CX, AX
 	SHRQ    $0x01, AX
@@ -6366,7 +6392,7 @@ TEXT ·decodeSymbolsAVX2(SB), NOSPLIT, $0-48
 	ADDQ AX, CX
 	ADDQ DX, BX
 
-pair180:
+pair181:
 	MOVWQZX (DX), DI
 	MOVWQZX 1(DX), R8
 	ANDQ    $0x00000fff, DI
@@ -6381,11 +6407,11 @@ pair180:
 	ADDQ    R8, AX
 	ADDQ    $0x03, DX
 	CMPQ    AX, CX
-	JA      full181
+	JA      full182
 	CMPQ    DX, BX
-	JB      pair180
+	JB      pair181
 
-full181:
+full182:
 	MOVQ dst+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, written+40(FP)
@@ -6398,11 +6424,11 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
 	MOVQ src+0(FP), AX
 	MOVQ n+8(FP), DX
 
-loop182:
+loop183:
 	MOVQ       (AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       $0x00000008, AX
 	SUBQ       $0x01, DX
-	JG         loop182
+	JG         loop183
 	VZEROUPPER
 	RET

@@ -48,6 +48,10 @@ func probeAVX2(found, keys unsafe.Pointer, n, step int, slots unsafe.Pointer, sl
 	panic("asm: no AVX2 in this build")
 }
 
+func rehashAVX2(found, keys unsafe.Pointer, n, step int, factor, shift uint64) {
+	panic("asm: no AVX2 in this build")
+}
+
 func scatterAVX2(bins unsafe.Pointer, mask int, hashes, records unsafe.Pointer, n, step, hashWords, width int) (done int) {
 	panic("asm: no AVX2 in this build")
 }

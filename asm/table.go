@@ -111,6 +111,20 @@ func (p places) of(key []uint64) (slot, tag uint32) {
 	return turned & p.slotMask, turned &^ p.offsetMask
 }
 
+// Rehash replaces buckets[i] with a hash, of so many bits, of itself and of
+// words[i*step]. It says nothing of the slot that they would have in a table.
+func Rehash(buckets []uint32, words []uint64, step, width int) {
+	const factor = 0xbf58476d1ce4e5b9
+	n, shift := len(buckets), uint64(64-width)&63
+	if useAVX2 && n > 0 {
+		rehashAVX2(start(buckets, n), start(words, (n-1)*step+1), n, step, factor, shift)
+		return
+	}
+	for i, bucket := range buckets {
+		buckets[i] = uint32((words[i*step] ^ uint64(bucket)<<32) * factor >> shift)
+	}
+}
+
 // Scatter appends the width words at records[i*step] to the bin that the top
 // byte of hashes[i] chooses, after that hash if hashWords is one. There are a
 // power of two of bins. It stops at a record whose bin has no capacity for it,

@@ -195,8 +195,12 @@ func tryScatter(c *trial) any {
 	return out
 }
 
+func tryRehash(c *trial) any {
+	return writes(guarded(c, c.n, c.Uint32), func(dst []uint32) { Rehash(dst, rows[uint64](c), 1, 1+c.IntN(32)) })
+}
+
 var trials = map[string]func(*trial) any{
-	"probe": tryProbe, "scatter": tryScatter, "stripes": tryStripes, "symbols": trySymbols,
+	"probe": tryProbe, "rehash": tryRehash, "scatter": tryScatter, "stripes": tryStripes, "symbols": trySymbols,
 	"lanes u8": tryLanes[uint8], "lanes u16": tryLanes[uint16], "lanes u32": tryLanes[uint32], "lanes u64": tryLanes[uint64],
 	"reduce u8": tryReduce[uint8], "reduce u16": tryReduce[uint16], "reduce u32": tryReduce[uint32],
 	"widen u8": tryWiden[int64, uint8], "widen u16": tryWiden[int64, uint16], "widen u32": tryWiden[int64, uint32],

@@ -43,6 +43,7 @@ var kernels = []struct {
 	{"multiplyNarrow", "(dst, a, b ptr, n int) (flags uint64)", combineInts(narrowProducts)},
 
 	{"probe", "(found, keys ptr, n, step int, slots ptr, slotBits, slotMask, offsetMask uint64, records ptr, end, stride, keyWords, givenWords int) (newEnd, misled int)", probe},
+	{"rehash", "(found, keys ptr, n, step int, factor, shift uint64)", rehash},
 	{"scatter", "(bins ptr, mask int, hashes, records ptr, n, step, hashWords, width int) (done int)", scatter},
 
 	{"and", "(dst, src ptr, n int)", combineMasks(and)},

@@ -183,6 +183,19 @@ func fillRecords(width int) {
 	ret(end, misled)
 }
 
+func rehash() {
+	factor, shift, hash := param("factor"), param("shift"), ctx.GP64()
+	eachKey(func(key reg.Register, found operand.Mem) {
+		ctx.MOVL(found, hash.As32())
+		ctx.SHLQ(operand.U8(32), hash)
+		ctx.XORQ(at(key, 0), hash)
+		ctx.IMULQ(factor, hash)
+		ctx.SHRXQ(shift, hash, hash)
+		ctx.MOVL(hash.As32(), found)
+	})
+	ret()
+}
+
 // scatter treats a bin as what a slice is: an address, a length and a capacity.
 func scatter() {
 	eachWidth("width", func(width int) {

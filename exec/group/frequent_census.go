@@ -59,8 +59,8 @@ func newCensus(op *flow.Op, node *plan.Aggregate, input *flow.Source, wanted int
 		}
 	}
 	extended, places := eval.Extend(op, input, numbers)
-	if l := newLayout(extended, places); slices.ContainsFunc(l.fields, func(f field) bool { return f.spread > maxDirectGroups }) {
-		c.input, c.classifier = extended, byBucket{l}
+	if slices.ContainsFunc(newLayout(extended, places).fields, func(f field) bool { return f.spread > maxDirectGroups }) {
+		c.input, c.classifier = extended, byBucket(places)
 	}
 	if c.classifier == nil {
 		return nil
@@ -152,21 +152,41 @@ func (c *census) absorb(t *tally) {
 	clear(t.counts)
 }
 
-// byBucket classes rows by a hash of their numeric keys.
-type byBucket struct{ *layout }
+// byBucket classes rows by a hash of the numbers at these places.
+type byBucket []int
 
 func (k byBucket) newSorter() classSorter {
-	var keys []uint64
+	var scratch []int64
 	var buckets []uint32
 	return func(b *vec.Batch) (vec.Dictionary, []uint32, vec.Mask) {
-		keys, buckets = vec.Sized(keys, b.Rows*k.words()), vec.Sized(buckets, b.Rows)
-		k.encode(keys, k.words(), b, nil)
-		chooseBuckets(buckets, keys, k.words(), k.words(), bucketBits)
+		buckets = vec.Sized(buckets, b.Rows)
+		clear(buckets)
+		for _, place := range k {
+			asm.Rehash(buckets, vec.View[uint64](canonical(b.Cols[place], &scratch)), 1, bucketBits)
+		}
 		return nil, buckets, nil
 	}
 }
 
-func (k byBucket) count(c *census) error {
+// canonical returns integers that are equal wherever the rows of v are.
+func canonical(v *vec.Vector, scratch *[]int64) []int64 {
+	if !v.Type.IsFloat() && !v.MayHaveNulls() {
+		return v.Ints
+	}
+	values := append((*scratch)[:0], v.Ints...)
+	for _, x := range v.Floats {
+		values = append(values, vec.FloatKey(x))
+	}
+	for row := range values {
+		if v.IsNull(row) {
+			values[row] = 0
+		}
+	}
+	*scratch = values
+	return values
+}
+
+func (byBucket) count(c *census) error {
 	if err := c.read(sampleStep); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/exec/flow"
@@ -12,9 +13,13 @@ import (
 )
 
 const (
-	// searchCost is how many entries cost as much to group as one text costs to
-	// find in a dictionary.
-	searchCost = 32
+	// readCost and searchCost are how many entries cost as much to group as one
+	// costs to read by itself, and as one text costs to find in a dictionary.
+	readCost, searchCost = 8, 64
+
+	// maxTexts bounds those that are held, and the work between two looks at
+	// whether to stop.
+	maxTexts = 1 << 15
 
 	// rowsPerEntry is the most for which entries, and not rows, are what grouping
 	// spends its time on.
@@ -22,8 +27,8 @@ const (
 )
 
 // byEntry classes rows by one text, in the sorted dictionaries of their segments.
-// A text that has some share of all rows has at least that share in one of them,
-// so only the few entries that do are read, and looked for in the others.
+// Only the entries that have many rows are read, and only the few texts that may
+// then reach the floor are looked for in all the dictionaries.
 type byEntry struct {
 	place   int
 	dicts   []vec.Dictionary
@@ -53,25 +58,33 @@ func (k *byEntry) count(c *census) error {
 
 // lead totals the leaders of the dictionary that has the most rows.
 func (k *byEntry) lead(c *census) (uint32, error) {
-	dict := k.dicts[slices.Index(k.rows, slices.Max(k.rows))]
-	leaders := asm.Rows(nil, atLeast(nil, c.counts[dict], nthLargest(c.counts[dict], 2*c.wanted)))
-	totals, _, err := k.total(c, map[vec.Dictionary][]uint32{dict: leaders})
+	dict, excess := k.dicts[slices.Index(k.rows, slices.Max(k.rows))], map[string]uint32{}
+	if err := k.addExcess(c, excess, dict, max(nthLargest(c.counts[dict], 2*c.wanted), 1)-1); err != nil {
+		return 0, err
+	}
+	totals, _, err := k.total(c, excess)
 	return nthLargest(totals, c.wanted), err
 }
 
+// choose shares half of the floor among the dictionaries, by their rows. A text
+// reaches the floor only if its rows beyond those shares make up the other half.
 func (k *byEntry) choose(c *census, floor uint32) (map[vec.Dictionary]vec.Mask, error) {
-	candidates, chosen := map[vec.Dictionary][]uint32{}, map[vec.Dictionary]vec.Mask{}
+	excess, rest := map[string]uint32{}, floor
 	for i, dict := range k.dicts {
-		share := (uint64(floor)*k.rows[i] + uint64(c.rows) - 1) / uint64(c.rows)
-		chosen[dict] = atLeast(nil, c.counts[dict], uint32(share))
-		candidates[dict] = asm.Rows(nil, chosen[dict])
+		share := uint32(uint64(floor/2) * k.rows[i] / uint64(c.rows))
+		if err := k.addExcess(c, excess, dict, share); err != nil {
+			return nil, err
+		}
+		rest -= share
 	}
-	totals, codes, err := k.total(c, candidates)
+	maps.DeleteFunc(excess, func(_ string, rows uint32) bool { return rows < rest })
+	totals, codes, err := k.total(c, excess)
 	if err != nil {
 		return nil, err
 	}
+	chosen := map[vec.Dictionary]vec.Mask{}
 	for i, dict := range k.dicts {
-		clear(chosen[dict])
+		chosen[dict] = vec.Mask(nil).Cleared(dict.Len())
 		for text, code := range codes[i] {
 			if code >= 0 && totals[text] >= floor {
 				chosen[dict].Set(code)
@@ -81,18 +94,31 @@ func (k *byEntry) choose(c *census, floor uint32) (map[vec.Dictionary]vec.Mask, 
 	return chosen, nil
 }
 
-// total returns the rows that have each different text of some entries, and by
-// dictionary its code, or -1.
-func (k *byEntry) total(c *census, entries map[vec.Dictionary][]uint32) (totals []uint32, codes [][]int, err error) {
-	texts, err := k.read(c, entries)
-	if err != nil {
-		return nil, nil, err
+// addExcess adds up, by text, the rows that a dictionary's entries have beyond share.
+func (k *byEntry) addExcess(c *census, excess map[string]uint32, dict vec.Dictionary, share uint32) error {
+	counts := c.counts[dict]
+	codes := asm.Rows(nil, atLeast(nil, counts, share+1))
+	if len(excess)+len(codes) > min(k.entries/readCost, maxTexts) {
+		return errNoLeaders
 	}
+	for _, code := range codes {
+		excess[vec.BytesString(dict.At(code))] += counts[code] - share
+	}
+	return c.op.Err()
+}
+
+// total returns the rows that have each of some texts, and by dictionary each
+// one's code, or -1.
+func (k *byEntry) total(c *census, wanted map[string]uint32) (totals []uint32, codes [][]int, err error) {
+	if len(wanted)*len(k.dicts)*searchCost > k.entries {
+		return nil, nil, errNoLeaders
+	}
+	texts := slices.Sorted(maps.Keys(wanted))
 	totals, codes = make([]uint32, len(texts)), make([][]int, len(k.dicts))
 	err = c.op.Parallel(sched.InOrder(len(k.dicts)), func(*flow.Worker) func(int) error {
-		return func(i int) (err error) {
-			codes[i], err = findTexts(k.dicts[i], texts)
-			return err
+		return func(i int) error {
+			codes[i] = findTexts(k.dicts[i], texts)
+			return nil
 		}
 	})
 	for i, dict := range k.dicts {
@@ -105,46 +131,16 @@ func (k *byEntry) total(c *census, entries map[vec.Dictionary][]uint32) (totals 
 	return totals, codes, err
 }
 
-// read returns the different texts of some entries in order, unless they are too
-// many to look for.
-func (k *byEntry) read(c *census, entries map[vec.Dictionary][]uint32) ([]string, error) {
-	const maxTexts = 4096 // a dictionary is searched for them between two looks at the context
-	var entry vec.Vector
-	texts, size := map[string]bool{}, c.op.Memory.NewGauge()
-	defer size.Release()
-	most, bytes := min(k.entries/(searchCost*len(k.dicts)), maxTexts), 0
-	for dict, codes := range entries {
-		for _, code := range codes {
-			if err := dict.Slice(&entry, int(code), int(code)+1); err != nil {
-				return nil, err
-			}
-			if text := entry.Bytes(0); !texts[string(text)] {
-				texts[string(text)], bytes = true, bytes+len(text)
-			}
-			if len(texts) > most || size.Set(bytes) != nil {
-				return nil, errNoLeaders
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(texts)), nil
-}
-
 // findTexts returns the code of each of some ascending texts, or -1.
-func findTexts(dict vec.Dictionary, texts []string) (codes []int, err error) {
-	var entry vec.Vector
+func findTexts(dict vec.Dictionary, texts []string) (codes []int) {
 	first := 0
 	for _, text := range texts {
-		found := -1
-		first += sort.Search(dict.Len()-first, func(i int) bool {
-			if err == nil {
-				err = dict.Slice(&entry, first+i, first+i+1)
-			}
-			if err == nil && string(entry.Bytes(0)) == text {
-				found = first + i
-			}
-			return err != nil || string(entry.Bytes(0)) >= text
-		})
-		codes = append(codes, found)
+		skipped, found := sort.Find(dict.Len()-first, func(i int) int { return strings.Compare(text, vec.BytesString(dict.At(uint32(first+i)))) })
+		if first += skipped; found {
+			codes = append(codes, first)
+		} else {
+			codes = append(codes, -1)
+		}
 	}
-	return codes, err
+	return codes
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -66,21 +67,9 @@ func (m *merger) mergeFrequent(shard, word int, least uint64) error {
 
 // chooseBuckets hashes the key at every step'th word to so many bits.
 func chooseBuckets(buckets []uint32, keys []uint64, step, keyWords, width int) {
-	const factor = 0xbf58476d1ce4e5b9
-	shift := (32 - width) & 31
+	clear(buckets)
 	for w := range keyWords {
-		words, at := keys[w:], 0
-		if w == 0 {
-			for i := range buckets {
-				buckets[i] = uint32(words[at]*factor>>32) >> shift
-				at += step
-			}
-			continue
-		}
-		for i, bucket := range buckets {
-			buckets[i] = uint32((words[at]*factor+uint64(bucket))*factor>>32) >> shift
-			at += step
-		}
+		asm.Rehash(buckets, keys[w:], step, width)
 	}
 }
 

@@ -189,14 +189,26 @@ func (s *slicer) find(offsets, numbers []uint32, bucket int64) {
 	if n := len(s.buckets); n > 0 && s.buckets[n-1] != bucket {
 		s.current = n
 	}
-	first, latest := s.taken+int64(s.current), s.latest
+	for row := 0; ; {
+		if row += s.findKnown(offsets[row:], numbers[row:]); row == len(numbers) {
+			return
+		}
+		s.latest[numbers[row]] = s.taken + int64(len(s.buckets))
+		s.buckets, s.numbers = append(s.buckets, bucket), append(s.numbers, numbers[row])
+	}
+}
+
+// findKnown is find up to the first key that the last bucket lacks, which it returns.
+func (s *slicer) findKnown(offsets, numbers []uint32) int {
+	first, latest, taken, stride := s.taken+int64(s.current), s.latest, s.taken, int64(s.stride)
+	offsets = offsets[:len(numbers)]
 	for row, number := range numbers {
 		if latest[number] < first {
-			latest[number] = s.taken + int64(len(s.buckets))
-			s.buckets, s.numbers = append(s.buckets, bucket), append(s.numbers, number)
+			return row
 		}
-		offsets[row] = uint32(int(latest[number]-s.taken) * s.stride)
+		offsets[row] = uint32((latest[number] - taken) * stride)
 	}
+	return len(numbers)
 }
 
 // groups returns the states at offsets, making room for those that are new.

@@ -3,6 +3,7 @@ package agg
 import (
 	"bytes"
 	"cmp"
+	"math"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -66,17 +67,30 @@ func (numberExtreme) words() int { return 1 }
 func (e numberExtreme) update(to Groups, in input) {
 	v := in.args[0]
 	spans(v, 0, len(to.Offsets), func(lo, hi int) {
-		words, offsets, flip := to.Words, to.Offsets[lo:hi], uint64(e.direction)
 		if v.Type.IsFloat() {
-			for i, value := range v.Floats[lo:hi] {
-				words[offsets[i]] = max(words[offsets[i]], uint64(vec.FloatKey(value))^flip)
-			}
-			return
-		}
-		for i, value := range v.Ints[lo:hi] {
-			words[offsets[i]] = max(words[offsets[i]], uint64(value)^flip)
+			e.offerFloats(to.Words, to.Offsets[lo:hi], v.Floats[lo:hi])
+		} else {
+			e.offerInts(to.Words, to.Offsets[lo:hi], v.Ints[lo:hi])
 		}
 	})
+}
+
+func (e numberExtreme) offerInts(ranks []uint64, offsets []uint32, values []int64) {
+	for i, value := range values[:len(offsets)] {
+		rank := &ranks[offsets[i]]
+		*rank = max(*rank, uint64(value)^uint64(e.direction))
+	}
+}
+
+func (e numberExtreme) offerFloats(ranks []uint64, offsets []uint32, values []float64) {
+	const infinity = 0x7ff << 52
+	for i, key := range vec.View[int64](values)[:len(offsets)] {
+		if uint64(key) > infinity { // any other float's bits are its key
+			key = vec.FloatKey(math.Float64frombits(uint64(key)))
+		}
+		rank := &ranks[offsets[i]]
+		*rank = max(*rank, uint64(key)^uint64(e.direction))
+	}
 }
 
 func (e numberExtreme) updateRun(to Groups, in input, lo, hi int) {

@@ -18,7 +18,7 @@ func NewBlock(n int) (*Block, error) {
 // Free gives the memory back. Freeing it again does nothing.
 func (b *Block) Free() {
 	if b.mapping != nil {
-		unmap(b.mapping)
+		go unmap(b.mapping) // which is slow: neither an answer nor a cancellation should wait
 	}
 	*b = Block{}
 }

@@ -2,8 +2,7 @@ package hash
 
 import (
 	"bytes"
-
-	"github.com/cespare/xxhash/v2"
+	"hash/maphash"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -18,10 +17,15 @@ const (
 	// as much as one hashed at random.
 	scatteredCost = 6
 
-	// heapHashes is the most hashes worth keeping on the Go heap rather than
+	// heapWords is the most words worth keeping on the Go heap rather than
 	// starting an arena for.
-	heapHashes = 4 << 10
+	heapWords = 16 << 10
 )
+
+var textSeed = maphash.MakeSeed()
+
+// ofText uses the CPU's AES instructions. It differs from one process to the next.
+func ofText(text []byte) uint64 { return maphash.Bytes(textSeed, text) }
 
 // contents is a [Keeper]'s scratch for reading the text behind references,
 // which lies all over the heaps, and so is asked for well before it is read.
@@ -30,16 +34,41 @@ type contents struct {
 	rows      []int
 	texts     [][]byte
 	addresses []uintptr
+	codes     []uint32
+	gathered  vec.Vector
 	asked     []int // by dictionary number, the entries hashed singly
 }
 
 // load finds and prefetches the text of refs, none of which is NULL.
 func (k *Keeper) load(refs []uint64) [][]byte {
 	sources := k.all()
-	k.texts, k.addresses = vec.Sized(k.texts, len(refs)), k.addresses[:0]
+	k.texts = vec.Sized(k.texts, len(refs))
 	for i, ref := range refs {
 		k.texts[i] = sources[ref>>32].At(uint32(ref))
 	}
+	return k.prefetch()
+}
+
+// loadAlike is load for as many of refs as have the first one's dictionary,
+// whose headers are then read without waiting for each in turn.
+func (k *Keeper) loadAlike(refs []uint64) [][]byte {
+	k.codes = k.codes[:0]
+	for _, ref := range refs {
+		if ref>>32 != refs[0]>>32 {
+			break
+		}
+		k.codes = append(k.codes, uint32(ref))
+	}
+	k.all()[refs[0]>>32].Gather(&k.gathered, k.codes)
+	k.texts = vec.Sized(k.texts, len(k.codes))
+	for i := range k.texts {
+		k.texts[i] = k.gathered.Texts[i].Bytes(k.gathered.Heap)
+	}
+	return k.prefetch()
+}
+
+func (k *Keeper) prefetch() [][]byte {
+	k.addresses = k.addresses[:0]
 	for _, text := range k.texts {
 		if n := len(text); n > vec.InlineBytes {
 			k.addresses = append(k.addresses, asm.Address(&text[0]), asm.Address(&text[n/2]), asm.Address(&text[n-1]))
@@ -63,8 +92,11 @@ func (k *Keeper) Hash(hashes, refs []uint64, step int, once bool) {
 			k.refs, k.rows = append(k.refs, ref), append(k.rows, i)
 		}
 	}
-	for i, text := range k.load(k.refs) {
-		hashes[k.rows[i]] = xxhash.Sum64(text)
+	for done := 0; done < len(k.refs); {
+		for _, text := range k.loadAlike(k.refs[done:]) {
+			hashes[k.rows[done]] = ofText(text)
+			done++
+		}
 	}
 	if once {
 		return
@@ -86,7 +118,7 @@ func (k *Keeper) hashAll(s *source) {
 	for lo := 0; lo < len(hashes) && err == nil; lo += vec.BatchRows {
 		err = s.Slice(&entries, lo, min(lo+vec.BatchRows, len(hashes)))
 		for i := range entries.Texts {
-			hashes[lo+i] = xxhash.Sum64(entries.Texts[i].Bytes(entries.Heap))
+			hashes[lo+i] = ofText(entries.Texts[i].Bytes(entries.Heap))
 		}
 	}
 	if err == nil {
@@ -95,7 +127,7 @@ func (k *Keeper) hashAll(s *source) {
 }
 
 func (k *Keeper) allocate(words int) ([]uint64, error) {
-	if words <= heapHashes {
+	if words <= heapWords {
 		return make([]uint64, words), k.account.Reserve(8 * words)
 	}
 	if k.arena == nil {

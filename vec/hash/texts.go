@@ -6,8 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -85,7 +83,7 @@ const (
 	recentTexts = 1 << 12
 
 	// Pages of copied text start small, for the many queries that keep little.
-	firstPageBytes, lastPageBytes = 4 << 10, 1 << 20
+	firstPageBytes, lastPageBytes = 4 << 10, 256 << 10
 )
 
 // Keeper makes references for one goroutine. It refers to coded text where it
@@ -136,7 +134,7 @@ func (k *Keeper) Keep(v *vec.Vector, row int) uint64 {
 		k.recent = new([recentTexts]keptText)
 	}
 	text := v.Bytes(row)
-	hash := xxhash.Sum64(text)
+	hash := ofText(text)
 	kept := &k.recent[hash%recentTexts]
 	if kept.hash != hash || kept.ref == 0 || !bytes.Equal(k.Bytes(kept.ref), text) {
 		*kept = keptText{hash, k.copy(text, hash)}
@@ -161,16 +159,26 @@ func (k *Keeper) KeepAll(refs []uint64, step int, v *vec.Vector) {
 func (k *Keeper) copy(text []byte, hash uint64) uint64 {
 	page := &k.page
 	if len(page.Texts) == cap(page.Texts) || len(text) > cap(page.Heap)-len(page.Heap) {
-		size := min(max(2*cap(page.Heap), firstPageBytes), lastPageBytes)
-		whole := vec.Vector{Texts: make([]vec.Header, size/64), Heap: make([]byte, max(size, len(text)))}
-		k.err = cmp.Or(k.err, k.account.Reserve(whole.Size()+8*len(whole.Texts)))
-		k.next = k.Texts.Base(vec.NewDictionary(&whole, false))
-		k.hashes = make([]uint64, len(whole.Texts))
-		k.all()[k.next>>32].hashes.Store(new(k.hashes))
-		*page = vec.Vector{Type: vec.Varchar, Texts: whole.Texts[:0], Heap: whole.Heap[:0]}
+		k.turnPage(len(text))
 	}
 	k.hashes[len(page.Texts)] = hash
 	page.AppendText(text)
 	k.next++
 	return k.next - 1
+}
+
+// turnPage starts a dictionary with room for at least so many bytes.
+func (k *Keeper) turnPage(least int) {
+	size := min(max(2*cap(k.page.Heap), firstPageBytes), lastPageBytes)
+	entries := size / 64
+	n := 3*entries + (max(size, least)+7)/8 // a hash and a header each, then the text
+	words, err := k.allocate(n)
+	if err != nil { // which ends the statement, once this batch is done
+		k.err, words = cmp.Or(k.err, err), make([]uint64, n)
+	}
+	clear(words[:3*entries])
+	whole := vec.Vector{Texts: vec.View[vec.Header](words[entries : 3*entries]), Heap: vec.View[byte](words[3*entries:])}
+	k.next, k.hashes = k.Texts.Base(vec.NewDictionary(&whole, false)), words[:entries]
+	k.all()[k.next>>32].hashes.Store(new(k.hashes))
+	k.page = vec.Vector{Type: vec.Varchar, Texts: whole.Texts[:0], Heap: whole.Heap[:0]}
 }
