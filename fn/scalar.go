@@ -13,6 +13,8 @@ type Scalar struct {
 	Strict bool
 	// Total says that the result is NULL only if an argument is.
 	Total bool
+	// Below, unless zero, says that results are from zero up to one less than it.
+	Below int64
 	// CanFail says that some arguments raise an error.
 	CanFail bool
 	// Volatile says that equal arguments can give different results.

@@ -162,11 +162,15 @@ func (f dateField) extract(dst, src []int64) bool {
 func ofClock(result vec.Type, unit, period time.Duration) binder {
 	return func(c *call) (*Scalar, error) {
 		tick := c.lastParam().TickNanos()
-		return plain(result, unary(clockField{
+		s, err := plain(result, unary(clockField{
 			perPeriod:    divide.By(max(int64(period)/tick, 1)),
 			perUnit:      divide.By(max(int64(unit)/tick, 1)),
 			unitsPerTick: max(tick/int64(unit), 1),
 		}.extract))(c)
+		if err == nil {
+			s.Below = int64(period / unit)
+		}
+		return s, err
 	}
 }
 

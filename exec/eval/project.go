@@ -84,21 +84,3 @@ func (p *projection) Next() (*vec.Batch, error) {
 	p.out.Rows, p.out.Pos = b.Rows, b.Pos
 	return &p.out, nil
 }
-
-// factsOf derives what holds for e from what holds for input's columns.
-func factsOf(input *flow.Source, e plan.Expr) flow.Facts {
-	facts := flow.TypeFacts(e.ResultType())
-	switch e := e.(type) {
-	case *plan.Column:
-		return input.Facts(e)
-	case *plan.Const:
-		facts.Min, facts.Max, facts.NotNull = e.Value.Int, e.Value.Int, e.Value.Valid
-	case *plan.Call:
-		facts.NotNull = e.Func.Total
-		for _, arg := range e.Args {
-			of := factsOf(input, arg)
-			facts.NotNull, facts.Rows = facts.NotNull && of.NotNull, max(facts.Rows, of.Rows)
-		}
-	}
-	return facts
-}

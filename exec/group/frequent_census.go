@@ -55,7 +55,7 @@ func newCensus(op *flow.Op, node *plan.Aggregate, input *flow.Source, wanted int
 		if column, stored := key.Expr.(*plan.Column); !key.Column.Type.InBytes() {
 			numbers = append(numbers, key.Expr)
 		} else if stored && c.classifier == nil {
-			c.classifier = &byEntry{place: input.Index(column)}
+			c.classifier = &byEntry{place: input.Index(column), found: map[string]*text{}}
 		}
 	}
 	extended, places := eval.Extend(op, input, numbers)

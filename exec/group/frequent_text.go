@@ -34,6 +34,13 @@ type byEntry struct {
 	dicts   []vec.Dictionary
 	rows    []uint64 // by dictionary
 	entries int
+	found   map[string]*text
+}
+
+// text is a value that has been looked for in all the dictionaries.
+type text struct {
+	rows  uint32
+	codes []int // by dictionary, or -1
 }
 
 func (k *byEntry) newSorter() classSorter {
@@ -62,7 +69,11 @@ func (k *byEntry) lead(c *census) (uint32, error) {
 	if err := k.addExcess(c, excess, dict, max(nthLargest(c.counts[dict], 2*c.wanted), 1)-1); err != nil {
 		return 0, err
 	}
-	totals, _, err := k.total(c, excess)
+	err := k.find(c, excess)
+	var totals []uint32
+	for _, t := range k.found {
+		totals = append(totals, t.rows)
+	}
 	return nthLargest(totals, c.wanted), err
 }
 
@@ -78,16 +89,15 @@ func (k *byEntry) choose(c *census, floor uint32) (map[vec.Dictionary]vec.Mask, 
 		rest -= share
 	}
 	maps.DeleteFunc(excess, func(_ string, rows uint32) bool { return rows < rest })
-	totals, codes, err := k.total(c, excess)
-	if err != nil {
+	if err := k.find(c, excess); err != nil {
 		return nil, err
 	}
 	chosen := map[vec.Dictionary]vec.Mask{}
 	for i, dict := range k.dicts {
 		chosen[dict] = vec.Mask(nil).Cleared(dict.Len())
-		for text, code := range codes[i] {
-			if code >= 0 && totals[text] >= floor {
-				chosen[dict].Set(code)
+		for _, t := range k.found {
+			if t.rows >= floor && t.codes[i] >= 0 {
+				chosen[dict].Set(t.codes[i])
 			}
 		}
 	}
@@ -107,40 +117,43 @@ func (k *byEntry) addExcess(c *census, excess map[string]uint32, dict vec.Dictio
 	return c.op.Err()
 }
 
-// total returns the rows that have each of some texts, and by dictionary each
-// one's code, or -1.
-func (k *byEntry) total(c *census, wanted map[string]uint32) (totals []uint32, codes [][]int, err error) {
+// find adds some texts to k.found.
+func (k *byEntry) find(c *census, wanted map[string]uint32) error {
+	maps.DeleteFunc(wanted, func(value string, _ uint32) bool { return k.found[value] != nil })
 	if len(wanted)*len(k.dicts)*searchCost > k.entries {
-		return nil, nil, errNoLeaders
+		return errNoLeaders
 	}
-	texts := slices.Sorted(maps.Keys(wanted))
-	totals, codes = make([]uint32, len(texts)), make([][]int, len(k.dicts))
-	err = c.op.Parallel(sched.InOrder(len(k.dicts)), func(*flow.Worker) func(int) error {
-		return func(i int) error {
-			codes[i] = findTexts(k.dicts[i], texts)
-			return nil
-		}
+	values := slices.Sorted(maps.Keys(wanted))
+	for _, value := range values {
+		k.found[value] = &text{codes: slices.Repeat([]int{-1}, len(k.dicts))}
+	}
+	err := c.op.Parallel(sched.InOrder(len(k.dicts)), func(*flow.Worker) func(int) error {
+		return func(i int) error { return k.search(c, i, values) }
 	})
-	for i, dict := range k.dicts {
-		for text, code := range codes[i] {
+	for _, value := range values {
+		t := k.found[value]
+		for i, code := range t.codes {
 			if code >= 0 {
-				totals[text] += c.counts[dict][code]
+				t.rows += c.counts[k.dicts[i]][code]
 			}
 		}
 	}
-	return totals, codes, err
+	return err
 }
 
-// findTexts returns the code of each of some ascending texts, or -1.
-func findTexts(dict vec.Dictionary, texts []string) (codes []int) {
-	first := 0
-	for _, text := range texts {
-		skipped, found := sort.Find(dict.Len()-first, func(i int) int { return strings.Compare(text, vec.BytesString(dict.At(uint32(first+i)))) })
+// search finds the codes of some ascending values in dictionary i.
+func (k *byEntry) search(c *census, i int, values []string) error {
+	dict, first := k.dicts[i], 0
+	for _, value := range values {
+		skipped, found := sort.Find(dict.Len()-first, func(at int) int {
+			return strings.Compare(value, vec.BytesString(dict.At(uint32(first+at))))
+		})
 		if first += skipped; found {
-			codes = append(codes, first)
-		} else {
-			codes = append(codes, -1)
+			k.found[value].codes[i] = first
+		}
+		if err := c.op.Err(); err != nil {
+			return err
 		}
 	}
-	return codes
+	return nil
 }
