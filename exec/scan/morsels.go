@@ -48,7 +48,8 @@ func (s *tableScan) planMorsels() error {
 		return err
 	}
 	s.segments = slices.DeleteFunc(s.segments, func(seg *segment) bool { return seg.empty })
-	for rest, n := s.segments, 0; len(rest) > 0; rest = rest[n:] {
+	var n int
+	for rest := s.segments; len(rest) > 0; rest = rest[n:] {
 		for n = 1; n < len(rest) && rest[n].Partition == rest[0].Partition; {
 			n++
 		}

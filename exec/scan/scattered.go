@@ -85,7 +85,8 @@ func (s *selector) keepListed(rows []uint32) ([]uint32, error) {
 		return rows, nil
 	}
 	kept := rows[:0]
-	for n := 0; len(rows) > 0; rows = rows[n:] {
+	var n int
+	for ; len(rows) > 0; rows = rows[n:] {
 		s.block = int(rows[0] / vec.BatchRows)
 		for n = 1; n < len(rows) && int(rows[n]/vec.BatchRows) == s.block; {
 			n++
