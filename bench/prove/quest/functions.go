@@ -35,8 +35,8 @@ var textFunctions = []string{
 	"{strpos|position}($text::varchar, {'a'|'b'|'ab'|'example'|'é'})",
 	"replace($text::varchar, {'a'|'ab'|' '|'é'}, {'x'|''|'aa'})",
 	"split_part($text::varchar, {'/'|' '|'a'|'.e'}, {1|2|3|-1})",
-	"lpad(replace($text::varchar, '😀', ''), {5|0|1|20}{|, 'xy'|, 'é'})",        // QuestDB counts UTF-16 units
-	"rpad(left(replace($text::varchar, '😀', ''), 3), {3|4|20}{|, 'xy'|, 'é'})", // QuestDB cuts long text on the wrong side
+	"lpad($text::varchar, {5|0|1|20}{|, 'xy'|, 'é'})",       
+	"rpad(left($text::varchar, 3), {3|4|20}{|, 'xy'|, 'é'})", // QuestDB cuts long text on the wrong side
 	"starts_with(coalesce($text::varchar, ''), {'a'|'http'|'ab'})",
 	"concat($text, {'-'|$text|$id})", // QuestDB writes a NULL number as "null"
 	"{md5|sha1|sha256}($text::varchar)",

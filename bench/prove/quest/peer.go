@@ -37,13 +37,15 @@ func (Peer) HoldsType(t vec.Type) bool {
 
 // HoldsValue implements [prove.Peer]. QuestDB reads NaN, the infinities and the
 // least integers as NULL, lets integers wrap, takes doubles within 1e-10 as equal,
-// and has no designated timestamp before 1970.
+// counts text in UTF-16 units, and has no designated timestamp before 1970.
 func (Peer) HoldsValue(_ vec.Type, value prove.Value) bool {
 	switch v := value.(type) {
 	case int64:
 		return v > math.MinInt32 && v <= math.MaxInt32
 	case float64:
 		return v == 0 && !math.Signbit(v) || math.Abs(v) > 1e-9 && math.Abs(v) <= math.MaxInt32
+	case string:
+		return !strings.ContainsFunc(v, func(c rune) bool { return c > math.MaxUint16 })
 	case time.Time:
 		return v.Unix() >= 0
 	}
