@@ -57,9 +57,10 @@ func (c *config) scan(ctx context.Context) (err error) {
 		}
 	}
 	_, stored := race.Usage(dir)
-	rate := func(elapsed time.Duration) float64 { return float64(len(memory)) / float64(elapsed.Nanoseconds()) }
+	// Bytes that the encoding saves are not read, and so do not count.
+	bandwidth, rate := float64(len(memory))/float64(read), min(float64(stored), float64(len(memory)))/float64(query)
 	fmt.Fprintf(c.Out, "%d random doubles, stored in %.2f bytes each, on %d threads\n", rows, float64(stored)/float64(rows), c.Threads)
-	fmt.Fprintf(c.Out, "memory bandwidth %6.1f GB/s\nfilter and sum   %6.1f GB/s, %.0f%% of it\n", rate(read), rate(query), 100*rate(query)/rate(read))
+	fmt.Fprintf(c.Out, "memory bandwidth %6.1f GB/s\nfilter and sum   %6.1f GB/s, %.0f%% of it\n", bandwidth, rate, 100*rate/bandwidth)
 	return nil
 }
 

@@ -50,8 +50,8 @@ var textFunctions = []string{
 var numberFunctions = []string{
 	"abs({$double|$int})",
 	"{floor|ceil|ceiling|sign}($double)",
-	"round($double, {0|1|2|-1})",
-	"round(abs($double))", // QuestDB rounds a negative half upwards here
+	"round($double, {1|2|-1})",
+	"round(abs($double){|, 0})", // QuestDB rounds a negative half upwards here
 	"{round_down|round_half_even}($summable, {0|1|-1})",
 	"round_up({|-}$id + 0.3125, {0|1|-1})", // QuestDB moves a number that is round already
 	"sqrt(abs($double))",
