@@ -19,6 +19,9 @@ import (
 	"github.com/tsdb/tsdb/bench/engine"
 )
 
+// shortQueryRuns is how many runs mark a query as a short one.
+const shortQueryRuns = 10
+
 // Workload is a data set and the questions to ask of it.
 type Workload struct {
 	// Name tells this data from any other, and names its databases.
@@ -149,6 +152,13 @@ func (r Race) job(w Workload, k engine.Kind) job {
 
 func (r Race) timeHot(ctx context.Context, w Workload, e *Entry) error {
 	j, queries := r.job(w, e.Engine), e.passed(w)
+	// One run is too few for a JVM to compile the code of a short query.
+	for _, q := range queries {
+		if e.Engine == engine.QuestDB && len(q.Runs) >= shortQueryRuns {
+			j.Queries = append(j.Queries, q.texts(e.Engine))
+		}
+	}
+	rehearsed := len(j.Queries)
 	for _, q := range queries {
 		j.Queries = append(j.Queries, q.texts(e.Engine))
 	}
@@ -159,8 +169,8 @@ func (r Race) timeHot(ctx context.Context, w Workload, e *Entry) error {
 	e.QueryMemory = done.PeakMemory
 	for i, q := range queries {
 		result := e.Results[q.Name]
-		if result.Failure = done.Failures[i]; result.Failure == "" {
-			result.Hot = w.Scoring.Hot(done.Times[i][1:])
+		if result.Failure = done.Failures[rehearsed+i]; result.Failure == "" {
+			result.Hot = w.Scoring.Hot(done.Times[rehearsed+i][1:])
 		}
 	}
 	return nil
