@@ -130,8 +130,9 @@ var templates = []race.Template{
 
 	// DuckDB runs this semi-join faster than arg_max, QUALIFY or DISTINCT ON.
 	{Name: "latest-all", Runs: fewRuns, Text: race.Dialects{
-		engine.TSDB:   `SELECT sym, ts, bid, ask FROM quotes LATEST ON ts PARTITION BY sym`,
-		engine.DuckDB: `SELECT sym, ts, bid, ask FROM quotes WHERE (sym, ts) IN (SELECT sym, max(ts) FROM quotes GROUP BY sym)`,
+		engine.TSDB:       `SELECT sym, ts, bid, ask FROM quotes LATEST ON ts PARTITION BY sym`,
+		engine.DuckDB:     `SELECT sym, ts, bid, ask FROM quotes WHERE (sym, ts) IN (SELECT sym, max(ts) FROM quotes GROUP BY sym)`,
+		engine.ClickHouse: `SELECT sym, max(ts), argMax(bid, ts), argMax(ask, ts) FROM quotes GROUP BY sym`,
 	}},
 	{Name: "latest-symbol", Runs: manyRuns, Text: race.Dialects{
 		engine.TSDB:   `SELECT ts, bid, ask FROM quotes WHERE sym = $sym AND ts < $to LATEST ON ts PARTITION BY sym`,

@@ -35,7 +35,7 @@ var textFunctions = []string{
 	"{strpos|position}($text::varchar, {'a'|'b'|'ab'|'example'|'é'})",
 	"replace($text::varchar, {'a'|'ab'|' '|'é'}, {'x'|''|'aa'})",
 	"split_part($text::varchar, {'/'|' '|'a'|'.e'}, {1|2|3|-1})",
-	"lpad($text::varchar, {5|0|1|20}{|, 'xy'|, 'é'})",       
+	"lpad($text::varchar, {5|0|1|20}{|, 'xy'|, 'é'})",
 	"rpad(left($text::varchar, 3), {3|4|20}{|, 'xy'|, 'é'})", // QuestDB cuts long text on the wrong side
 	"starts_with(coalesce($text::varchar, ''), {'a'|'http'|'ab'})",
 	"concat($text, {'-'|$text|$id})", // QuestDB writes a NULL number as "null"
