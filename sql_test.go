@@ -60,6 +60,9 @@ func TestSQL(t *testing.T) {
 			}
 			blocks := readBlocks(t, path)
 			for name, config := range configurations {
+				if testing.Short() && (config.threads == 1 || config.skipOptimizer || config.batchRows > 0) {
+					continue
+				}
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
 					r := newRunner(t, config)

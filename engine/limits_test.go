@@ -56,6 +56,9 @@ func TestQueriesSpillBeyondTheLimit(t *testing.T) {
 	roomy.exec(wide)
 	cramped.exec(wide)
 	for name, query := range hungry {
+		if testing.Short() && name != "group" && name != "ordered join" {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			roomy.TB, cramped.TB = t, t
 			require.Equal(t, roomy.digest(query), cramped.digest(query))

@@ -112,6 +112,9 @@ func samples(t *testing.T) map[vec.Type][]vec.Value {
 // TestEveryFunction calls each function with whatever it accepts, and holds it
 // to its flags and to its own answers for single rows.
 func TestEveryFunction(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow, and starts no goroutine")
+	}
 	r, byType := rand.New(rand.NewPCG(1, 1)), samples(t)
 	var all []vec.Value
 	for _, typ := range slices.Sorted(maps.Keys(byType)) {

@@ -16,16 +16,17 @@ func bindIn(c *call) (*Scalar, error) {
 	}
 	var members []vec.Value
 	var others []int
+	unread := make([]bool, len(c.Args))
 	for i := 1; i < len(c.Args); i++ {
 		item, known := c.constant(i)
-		if !known {
+		if unread[i] = known; !known {
 			others = append(others, i)
 		} else if x, ok := convert(item, c.Params[0]); ok && (x.Type == item.Type || holds(equal, x, item)) {
 			members = append(members, x) // an item that its type cannot hold equals no subject
 		}
 	}
 	find := newSet(c.Params[0], members)
-	return &Scalar{Result: vec.Bool, Strict: others == nil, Total: true, New: func() Body {
+	return &Scalar{Result: vec.Bool, Strict: others == nil, Total: true, Unread: unread, New: func() Body {
 		var found disjunction
 		return func(out *vec.Vector, args []*vec.Vector, n int) error {
 			subject := args[0]

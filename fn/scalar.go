@@ -22,6 +22,9 @@ type Scalar struct {
 	// Seeded, if a random function has it, returns a twin with one more argument,
 	// a LONG that numbers the row. Its values depend on that and the seed alone.
 	Seeded func(seed uint64) *Scalar
+	// Unread marks the arguments that the body never reads, having taken in their
+	// values when it was resolved. It may be nil.
+	Unread []bool
 	// New returns a body for one goroutine to use.
 	New func() Body
 }

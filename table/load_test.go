@@ -1,6 +1,7 @@
 package table
 
 import (
+	"encoding/base64"
 	"context"
 	"fmt"
 	"math"
@@ -156,7 +157,9 @@ func TestPartitionBounds(t *testing.T) {
 func TestLargeColumnHasItsOwnFile(t *testing.T) {
 	dir, rows := t.TempDir(), make([]row, 100)
 	for i := range rows {
-		rows[i].text = fmt.Sprint(i, strings.Repeat("x", 100_000))
+		noise := make([]byte, 100_000) // which does not compress
+		_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(noise)
+		rows[i].text = base64.StdEncoding.EncodeToString(noise)
 	}
 	s := open(t, dir, Options{Limits: direct})
 	require.NoError(t, s.Create(schema("t", partition.Day)))

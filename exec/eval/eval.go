@@ -98,9 +98,8 @@ type call struct {
 func (c compiler) call(e *plan.Call) Expr {
 	n := len(e.Args)
 	node := &call{body: e.Func.New(), values: make([]*vec.Vector, n), flat: make([]vec.Vector, n), heap: c.newHeapGauge()}
-	for _, arg := range e.Args {
-		// IN holds its constants as a set, and never reads their vectors.
-		if item, ok := arg.(*plan.Const); ok && item.Value.Valid && e.Func.Name == "in" && len(node.args) > 0 {
+	for i, arg := range e.Args {
+		if e.Func.Unread != nil && e.Func.Unread[i] {
 			node.args = append(node.args, nil)
 		} else {
 			node.args = append(node.args, c.compile(arg))
