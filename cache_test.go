@@ -28,6 +28,9 @@ var (
 // of testdata/sql. Whatever values they are given, of whatever type, a query that
 // has run before must give the rows or the error of one that has not.
 func TestCachedPlansChangeNoAnswer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow, and runs on one thread")
+	}
 	paths, err := filepath.Glob("testdata/sql/*.test")
 	require.NoError(t, err)
 	for _, path := range paths {

@@ -1,8 +1,8 @@
 package table
 
 import (
-	"encoding/base64"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"math"
 	"math/rand/v2"
