@@ -13,7 +13,7 @@ func (e *estimator) orderJoins(n plan.Node) plan.Node {
 	switch {
 	case e.placed[j]:
 		return j
-	case ok && j.Kind == plan.InnerJoin && (!j.Ordered || hasCrossProduct(j)):
+	case ok && j.Kind == plan.InnerJoin && (!j.Ordered || wastesProduct(j, false)):
 		columns := j.Columns()
 		return plan.Exactly(e.newGraph(j).arrange(), columns)
 	case ok && movable(j):
@@ -23,12 +23,16 @@ func (e *estimator) orderJoins(n plan.Node) plan.Node {
 	return n
 }
 
-// hasCrossProduct reports whether a group of inner joins, as it stands, pairs
-// every row of one input with each of another's.
-func hasCrossProduct(n plan.Node) bool {
+// wastesProduct reports whether a group of inner joins, as it stands, pairs every
+// row of one input with each of another's, only for a later join to drop pairs.
+// That alone is worth changing the order of an ordered join's matches.
+func wastesProduct(n plan.Node, narrowed bool) bool {
 	j, ok := bare(n).(*plan.Join)
-	return ok && j.Kind == plan.InnerJoin &&
-		(len(j.Keys) == 0 && j.Cond == nil && !oneRow(j.Right) || hasCrossProduct(j.Left))
+	if !ok || j.Kind != plan.InnerJoin {
+		return false
+	}
+	narrows := len(j.Keys) > 0 || j.Cond != nil
+	return narrowed && !narrows && !oneRow(j.Right) || wastesProduct(j.Left, narrowed || narrows)
 }
 
 // movable reports whether j only filters its left rows, and may be asked about any.
