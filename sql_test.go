@@ -60,7 +60,7 @@ func TestSQL(t *testing.T) {
 			}
 			blocks := readBlocks(t, path)
 			for name, config := range configurations {
-				if testing.Short() && (config.threads == 1 || config.skipOptimizer || config.batchRows > 0) {
+				if testing.Short() && name != "optimized_4" && name != "spilled" {
 					continue
 				}
 				t.Run(name, func(t *testing.T) {
