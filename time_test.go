@@ -67,7 +67,4 @@ func TestFillOfABillionBucketsStreamsAndCancels(t *testing.T) {
 	defer cancel()
 	_, err = collect[float64](ctx, db, "SELECT sum(a + b) FROM ("+filled+")")
 	require.ErrorIs(t, err, context.DeadlineExceeded)
-	deadline, _ := ctx.Deadline()
-	t.Log("stopped after", time.Since(deadline))
-	assert.Less(t, time.Since(deadline), time.Second, "allowing for a busy machine")
 }

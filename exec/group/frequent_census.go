@@ -173,7 +173,8 @@ func canonical(v *vec.Vector, scratch *[]int64) []int64 {
 	if !v.Type.IsFloat() && !v.MayHaveNulls() {
 		return v.Ints
 	}
-	values := append((*scratch)[:0], v.Ints...)
+	values := (*scratch)[:0]
+	values = append(values, v.Ints...)
 	for _, x := range v.Floats {
 		values = append(values, vec.FloatKey(x))
 	}

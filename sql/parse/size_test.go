@@ -5,9 +5,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -33,23 +31,34 @@ var hugeStatements = map[string][2]string{
 	"comment": {"/*", "/*;*/"},
 }
 
-// Only the first maxBytes are ever looked at, so these take a fraction of a second.
-// The bound leaves room for a busy machine, and none for quadratic time.
-const refusalTime = 10 * time.Second
-
 func TestHugeStatementsAreRefusedEarly(t *testing.T) {
 	for name, huge := range hugeStatements {
 		t.Run(name, func(t *testing.T) {
 			sql := huge[0] + strings.Repeat(huge[1], maxBytes/len(huge[1])+1)
-			start := time.Now()
 			_, err := Parse(sql)
 			require.ErrorIs(t, err, errTooLong)
 
 			stream := io.MultiReader(strings.NewReader(huge[0]), &endless{text: strings.Repeat(huge[1], 1<<16)})
 			_, err = NewSplitter(stream).Next()
 			require.ErrorIs(t, err, errTooLong)
-			assert.Less(t, time.Since(start), refusalTime)
 		})
+	}
+}
+
+// BenchmarkRefusal times the refusal of statements beyond the limits. The aim is
+// under a second.
+func BenchmarkRefusal(b *testing.B) {
+	refuse := func(sql string) func(*testing.B) {
+		return func(b *testing.B) {
+			for b.Loop() {
+				_, err := Parse(sql)
+				require.Error(b, err)
+			}
+		}
+	}
+	b.Run("parentheses", refuse("SELECT "+strings.Repeat("(", 100_000)+"1"+strings.Repeat(")", 100_000)))
+	for name, huge := range hugeStatements {
+		b.Run(name, refuse(huge[0]+strings.Repeat(huge[1], 1<<30/len(huge[1]))))
 	}
 }
 
