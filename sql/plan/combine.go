@@ -69,15 +69,6 @@ type Recall struct {
 	Output, Of []*Column
 }
 
-// NewRecall returns a recall of some of the shared node's columns.
-func (w *With) NewRecall(of []*Column) *Recall {
-	r := &Recall{With: w, Of: of}
-	for _, c := range of {
-		r.Output = append(r.Output, &Column{Name: c.Name, Type: c.Type})
-	}
-	return r
-}
-
 // Recalls returns the recalls of w.
 func (w *With) Recalls() []*Recall {
 	var found []*Recall

@@ -40,11 +40,6 @@ func RowNumber(partitionBy []*Column) WindowCall {
 	return WindowCall{Column: &Column{Name: f.Name, Type: f.Result}, Func: f, PartitionBy: partitionBy}
 }
 
-// MeasureOver returns a call that gives each row a measure of its whole partition.
-func MeasureOver(m Measure, partitionBy []*Column) WindowCall {
-	return WindowCall{Column: m.Column, Func: window.Aggregate(m.Func, m.Distinct), Args: m.Args, PartitionBy: partitionBy}
-}
-
 // UsesPeers reports whether the result depends on which rows tie.
 func (c WindowCall) UsesPeers() bool { return c.Func.UsesPeers || c.Frame.UsesPeers() }
 
