@@ -15,8 +15,6 @@ package agg
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/tsdb/tsdb/fn"
@@ -119,30 +117,20 @@ func chooses(build builder) definer {
 	}
 }
 
-// families is in the order of the reference.
-var families = []family{basics, positions, statistics, regressions, trails, quantiles, collections}
-
-var registry = func() map[string]*function {
-	byName := map[string]*function{}
-	for _, family := range families {
-		for i, f := range family.functions {
-			for name := range strings.FieldsSeq(f.names) {
-				byName[name] = &family.functions[i]
-			}
-		}
+// registry is in the order of the reference.
+var registry = func() (all fn.Directory[function]) {
+	for _, f := range []family{basics, positions, statistics, regressions, trails, quantiles, collections} {
+		all.Add(f.title, f.functions)
 	}
-	return byName
+	return all
 }()
 
 // Has reports whether name, in lower case, is an aggregate function.
-func Has(name string) bool { return registry[name] != nil }
-
-// Names lists the aggregate functions and their aliases.
-func Names() []string { return slices.Sorted(maps.Keys(registry)) }
+func Has(name string) bool { return registry.Find(name) != nil }
 
 // Resolve returns the function of this name for these arguments.
 func Resolve(name string, args []fn.Arg) (*Func, error) {
-	def := registry[name]
+	def := registry.Find(name)
 	if def == nil {
 		return nil, fmt.Errorf("unknown aggregate function %s", name)
 	}

@@ -82,7 +82,7 @@ func IsOrderedSet(name string) bool {
 // OmitsTime reports whether a call with so many arguments wants the designated
 // timestamp as one more.
 func OmitsTime(name string, args int) bool {
-	def := registry[name]
+	def := registry.Find(name)
 	return def != nil && args == len(def.params)-1 && def.params[args].time
 }
 

@@ -30,16 +30,13 @@ func ofCounter(call, gives string) example {
 }
 
 // Reference describes the aggregate functions.
-func Reference() []fn.Entry {
-	var entries []fn.Entry
-	for _, family := range families {
-		for _, f := range family.functions {
-			names := strings.Fields(f.names)
-			entries = append(entries, fn.Entry{
-				Family: family.title, Names: names, Signatures: []string{names[0] + signature(f.params)},
-				About: f.about, Example: f.example.sql, Gives: f.example.gives,
-			})
-		}
+func Reference() []fn.Entry { return registry.Entries() }
+
+// Entry implements [fn.Documented].
+func (f function) Entry() fn.Entry {
+	names := strings.Fields(f.names)
+	return fn.Entry{
+		Names: names, Signatures: []string{names[0] + signature(f.params)},
+		About: f.about, Example: f.example.sql, Gives: f.example.gives,
 	}
-	return entries
 }

@@ -2,7 +2,6 @@ package window
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/fn/agg"
@@ -128,6 +127,7 @@ var definitions = []definition{{
 }}
 
 var exponentialEntry = fn.Entry{
+	Family:     family,
 	Names:      []string{"ema"},
 	Signatures: []string{"ema(DOUBLE, DOUBLE)", "ema(DOUBLE, VARCHAR, DOUBLE, [DOUBLE])", "avg(DOUBLE, VARCHAR, DOUBLE, [DOUBLE])"},
 	About: "The exponential moving average from the partition's first row. The text says what the number is: `'alpha'`, " +
@@ -135,19 +135,20 @@ var exponentialEntry = fn.Entry{
 	Example: "SELECT ema(x, 'alpha', 0.5) OVER (ORDER BY i)::INT" + fromGaps, Gives: "10; 10; 20",
 }
 
-func (d *definition) names() []string { return append([]string{d.Name}, d.aliases...) }
+const family = "Window functions"
 
-func find(name string) *definition {
-	for i := range definitions {
-		if d := &definitions[i]; d.Name == name || slices.Contains(d.aliases, name) {
-			return d
-		}
+var registry = new(fn.Directory[definition]).Add(family, definitions)
+
+// Entry implements [fn.Documented].
+func (d definition) Entry() fn.Entry {
+	return fn.Entry{
+		Names: append([]string{d.Name}, d.aliases...), Signatures: []string{d.Name + "(" + d.signature + ")"},
+		About: d.about, Example: d.example, Gives: d.gives,
 	}
-	return nil
 }
 
 // Has reports whether name, in lower case, is a function that exists only over a window.
-func Has(name string) bool { return find(name) != nil || name == exponentialEntry.Names[0] }
+func Has(name string) bool { return registry.Find(name) != nil || name == exponentialEntry.Names[0] }
 
 // Names lists the functions that exist only over a window.
 func Names() (names []string) {
@@ -158,23 +159,11 @@ func Names() (names []string) {
 }
 
 // Reference describes the functions that exist only over a window.
-func Reference() (entries []fn.Entry) {
-	for _, d := range definitions {
-		entries = append(entries, fn.Entry{
-			Names: d.names(), Signatures: []string{d.Name + "(" + d.signature + ")"},
-			About: d.about, Example: d.example, Gives: d.gives,
-		})
-	}
-	entries = append(entries, exponentialEntry)
-	for i := range entries {
-		entries[i].Family = "Window functions"
-	}
-	return entries
-}
+func Reference() []fn.Entry { return append(registry.Entries(), exponentialEntry) }
 
 // Resolve returns a ranking or value function for these arguments.
 func Resolve(name string, args []fn.Arg) (*Func, error) {
-	d := find(name)
+	d := registry.Find(name)
 	if d == nil {
 		return nil, fmt.Errorf("unknown window function %s", name)
 	}

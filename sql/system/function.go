@@ -30,41 +30,23 @@ type function struct {
 // Family is the title of the reference's page on the catalog's functions.
 const Family = "The PostgreSQL catalog"
 
-var families = []struct {
-	title     string
-	functions []function
-}{
-	{"System", sessionFunctions},
-	{Family, slices.Concat(objectFunctions, privilegeFunctions, textFunctions)},
-}
-
-var functionsByName = func() map[string]*function {
-	byName := map[string]*function{}
-	for _, family := range families {
-		for i, f := range family.functions {
-			for name := range strings.FieldsSeq(f.names) {
-				byName[name] = &family.functions[i]
-			}
-		}
-	}
-	return byName
-}()
+var registry = new(fn.Directory[function]).
+	Add("System", sessionFunctions).
+	Add(Family, slices.Concat(objectFunctions, privilegeFunctions, textFunctions))
 
 // Has reports whether a name, in lower case, is one of this package's functions.
-func Has(name string) bool { return functionsByName[name] != nil }
+func Has(name string) bool { return registry.Find(name) != nil }
 
 // Reference describes the functions.
-func Reference() (entries []fn.Entry) {
-	for _, family := range families {
-		for _, f := range family.functions {
-			names := strings.Fields(f.names)
-			entries = append(entries, fn.Entry{Family: family.title, Names: names, Signatures: f.signatures(names[0]), About: f.about, Example: f.example, Gives: f.gives})
-		}
-	}
-	return entries
+func Reference() []fn.Entry { return registry.Entries() }
+
+// Entry implements [fn.Documented].
+func (f function) Entry() fn.Entry {
+	names := strings.Fields(f.names)
+	return fn.Entry{Names: names, Signatures: f.signatures(names[0]), About: f.about, Example: f.example, Gives: f.gives}
 }
 
-func (f *function) signatures(name string) (all []string) {
+func (f function) signatures(name string) (all []string) {
 	for _, form := range f.forms {
 		all = append(all, name+"("+strings.Join(strings.Fields(form), ", ")+")")
 	}
@@ -73,7 +55,7 @@ func (f *function) signatures(name string) (all []string) {
 
 // Resolve returns a function, of which [Has] knows, for arguments of some types.
 func (c *Catalog) Resolve(name string, args []vec.Type) (*fn.Scalar, error) {
-	f := functionsByName[name]
+	f := registry.Find(name)
 	for _, form := range f.forms {
 		params, ok := match(form, args)
 		if !ok {
