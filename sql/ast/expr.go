@@ -202,7 +202,15 @@ func (*Variable) expr() {}
 func (*Row) expr()      {}
 func (*Nested) expr()   {}
 
-var opposites = map[Op]Op{Eq: Ne, Ne: Eq, Lt: Ge, Ge: Lt, Gt: Le, Le: Gt}
+var (
+	opposites = map[Op]Op{Eq: Ne, Ne: Eq, Lt: Ge, Ge: Lt, Gt: Le, Le: Gt}
+	mirrors   = map[Op]Op{Eq: Eq, Ne: Ne, Lt: Gt, Gt: Lt, Le: Ge, Ge: Le}
+)
 
-// Opposite returns the comparison that is true exactly when o is false.
+// Opposite returns the comparison that is true exactly when o is false, or nothing
+// if o is no comparison. NaN is ordered like any value, so this holds for floats too.
 func (o Op) Opposite() Op { return opposites[o] }
+
+// Mirrored returns the comparison that holds when the sides are swapped, or nothing
+// if o is no comparison.
+func (o Op) Mirrored() Op { return mirrors[o] }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tsdb/tsdb/fn"
@@ -80,17 +81,11 @@ func (n *inference) expectArguments(name string, args []plan.Expr) {
 	if n == nil || !slices.ContainsFunc(args, n.isUntyped) {
 		return
 	}
-	described, known := make([]fn.Arg, len(args)), vec.Null
-	for i, arg := range args {
-		described[i].Type = arg.ResultType()
-		if c, ok := arg.(*plan.Const); ok {
-			described[i].Const = &c.Value
-		}
-		if known == vec.Null {
-			known = arg.ResultType()
-		}
+	known := vec.Null
+	for _, arg := range args {
+		known = cmp.Or(known, arg.ResultType())
 	}
-	f, err := fn.Resolve(name, described)
+	f, err := fn.Resolve(name, plan.Describe(args))
 	if err != nil {
 		return
 	}

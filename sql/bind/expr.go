@@ -154,9 +154,7 @@ func (b *binder) repeat(at ast.Node, e plan.Expr) error {
 	if plan.Erratic(e) {
 		return b.src.Errorf(at, "%s would be computed again here, with another value: compute it in a subquery", b.src.TextOf(at))
 	}
-	size := 0
-	plan.Walk(e, func(plan.Expr) bool { size++; return true })
-	return b.spend(at, size)
+	return b.spend(at, plan.Parts(e))
 }
 
 func (s scope) operator(op *ast.Operator) (plan.Expr, error) {

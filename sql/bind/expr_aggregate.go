@@ -51,7 +51,7 @@ func (s scope) aggregate(call *ast.Call) (plan.Expr, error) {
 		return nil, s.src.Errorf(call, "an aggregate is not allowed in %s", s.clause)
 	}
 	rows := s
-	rows.clause, rows.measures, rows.windows, rows.groups, rows.computed = "another aggregate", nil, nil, nil, false
+	rows.clause, rows.measures, rows.windows, rows.groups, rows.computed = aggregateArgument, nil, nil, nil, false
 	if s.input.windowJoins != nil {
 		return rows.joinedAggregate(call)
 	}
@@ -99,7 +99,7 @@ func (s scope) aggregateArgs(call *ast.Call, bound *plan.AggregateCall) (err err
 		if row, ok := written[0].(*ast.Row); ok {
 			// count looks at its first argument, and a row is never NULL.
 			bound.Args, err = each(row.Items, s.expr)
-			bound.Args = slices.Insert(bound.Args, 0, plan.And())
+			bound.Args = slices.Insert(bound.Args, 0, plan.Bool(true))
 			return err
 		}
 	}

@@ -84,7 +84,7 @@ func (s scope) coalesce(call *ast.Call) (plan.Expr, error) {
 		if err := s.repeat(call.Args[i], arg); err != nil {
 			return nil, err
 		}
-		branches[i] = plan.Branch{When: isNotNull(arg), Then: arg}
+		branches[i] = plan.Branch{When: plan.NotNull(arg), Then: arg}
 	}
 	return plan.Choose(branches, args[last]), nil
 }
@@ -114,11 +114,6 @@ func unify(alternatives []plan.Expr) ([]plan.Expr, error) {
 		v, err := assign(e.(*plan.Const).Value, common)
 		return &plan.Const{Value: v}, err
 	})
-}
-
-// only returns e for the rows that meet cond, and NULL for the others.
-func only(cond, e plan.Expr) plan.Expr {
-	return plan.Choose([]plan.Branch{{When: cond, Then: e}}, plan.Null(e.ResultType()))
 }
 
 // choiceEntries describes the functions that are a CASE in another form.

@@ -49,7 +49,7 @@ func (s scope) inElements(op *ast.Operator, x plan.Expr, items []plan.Expr) (pla
 		}
 	}
 	if len(args) == 1 {
-		return &plan.Const{Value: vec.BoolValue(false)}, nil
+		return plan.Bool(false), nil
 	}
 	return s.apply(op, string(op.Op), args...)
 }
@@ -84,7 +84,7 @@ func (s scope) checkTimeRange(at ast.Node, what string, x, lo, hi plan.Expr) err
 	}
 	bounds := between.(*plan.Call).Args[1:]
 	backwards, err := plan.Apply(">", bounds...)
-	if err == nil && plan.Equal(backwards, plan.And()) {
+	if err == nil && plan.IsTrue(backwards) {
 		return s.src.Errorf(at, "the bounds of %s are in the wrong order: %s is after %s", what, lo, hi)
 	}
 	return s.place(at, err)

@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tsdb/tsdb/format"
 	"github.com/tsdb/tsdb/sql/ast"
@@ -15,6 +16,9 @@ var tableFunctions = []string{
 	"read_csv", "read_csv_auto", "read_parquet", "read_json", "read_json_auto", "read_line_protocol", "read_lines",
 	"tables", "views", "materialized_views", "table_columns", "table_partitions", "cold_storage", "publishing", "functions", "query_activity",
 }
+
+// TableFunctions lists the functions that may stand in FROM.
+func TableFunctions() []string { return slices.Clone(tableFunctions) }
 
 var formatsRead = map[string]format.Format{
 	"read_parquet": format.Parquet, "read_json": format.JSON, "read_json_auto": format.JSON, "read_line_protocol": format.Line,
@@ -38,25 +42,9 @@ func (b *binder) tableFunction(call *ast.TableFunc) (*relation, error) {
 		return b.describe(call, ast.ShowColumns)
 	case "table_partitions":
 		return b.describe(call, ast.ShowPartitions)
-	case "tables", "views", "materialized_views", "cold_storage", "publishing", "functions", "query_activity":
-		if len(call.Args)+len(call.Options) > 0 {
-			return nil, b.src.Errorf(call, "%s takes no arguments", name)
-		}
-		switch name {
-		case "views":
-			return b.listViews(), nil
-		case "publishing":
-			return b.listPublishing(), nil
-		case "cold_storage":
-			return b.listCold()
-		case "materialized_views":
-			return b.listRollups(), nil
-		case "functions":
-			return listFunctions(), nil
-		case "query_activity":
-			return b.listActivity(), nil
-		}
-		return b.listTables()
+	}
+	if !strings.HasPrefix(name, "read_") {
+		return b.listCatalog(call)
 	}
 	if len(call.Args) != 1 {
 		return nil, b.src.Errorf(call, "%s takes a path or a list of paths, and then options as name = value", name)
@@ -67,6 +55,28 @@ func (b *binder) tableFunction(call *ast.TableFunc) (*relation, error) {
 	}
 	options.Format = cmp.Or(formatsRead[name], options.Format)
 	return b.openFiles(call, patterns, options)
+}
+
+// listCatalog binds a function that lists objects of one kind.
+func (b *binder) listCatalog(call *ast.TableFunc) (*relation, error) {
+	if len(call.Args)+len(call.Options) > 0 {
+		return nil, b.src.Errorf(call, "%s takes no arguments", call.Name.Text)
+	}
+	switch call.Name.Text {
+	case "views":
+		return b.listViews(), nil
+	case "publishing":
+		return b.listPublishing(), nil
+	case "cold_storage":
+		return b.listCold()
+	case "materialized_views":
+		return b.listRollups(), nil
+	case "functions":
+		return listFunctions(), nil
+	case "query_activity":
+		return b.listActivity(), nil
+	}
+	return b.listTables()
 }
 
 // file reads FROM 'text': the table of that name, or else the files at that path.

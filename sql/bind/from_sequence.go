@@ -88,7 +88,7 @@ func sequenceUnder(n plan.Node) *plan.Sequence {
 // readsFrom reports whether an expression is in a SELECT, and sees its rows as
 // FROM gives them.
 func (s scope) readsFrom() bool {
-	return !s.computed && (s.measures != nil || s.clause == "another aggregate")
+	return !s.computed && (s.measures != nil || s.clause == aggregateArgument)
 }
 
 // timestampSequence adds a column of times to the rows of FROM, and returns it.

@@ -63,7 +63,7 @@ func (i *Import) Bind(c Context) (plan.Statement, *format.Design, error) {
 func (i *Import) retype(create *plan.CreateTable, patterns []string, options format.Options) error {
 	columns := create.Schema.Columns
 	for _, f := range i.Types {
-		at := slices.IndexFunc(columns, func(c table.Column) bool { return strings.EqualFold(c.Name, f.Name) })
+		at := findColumn(&create.Schema, f.Name)
 		if at < 0 {
 			return fmt.Errorf("the file has no column %q", f.Name)
 		}

@@ -111,7 +111,7 @@ func (b *binder) combine(written *ast.Join, left, right *relation) (*relation, e
 func (p *pairing) keepsEveryPair() bool {
 	always := p.On == nil && p.Using == nil && !p.Natural
 	if l, ok := p.On.(*ast.Literal); ok {
-		always = plan.Equal(literal(l), plan.And())
+		always = plan.IsTrue(literal(l))
 	}
 	return always && (p.kind == plan.InnerJoin || p.kind == plan.LeftJoin)
 }

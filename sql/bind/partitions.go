@@ -1,15 +1,12 @@
 package bind
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
+	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/partition"
-	"github.com/tsdb/tsdb/sql/ast"
-	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/table"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -35,100 +32,79 @@ func partitionName(t *table.Table, p *partition.Partition) string {
 	return start.Format(partitionLayouts[t.PartitionBy])
 }
 
-// choosePartitions returns the starts of the partitions to drop, in order.
-func (b *binder) choosePartitions(t *table.Table, name ast.Name, a *ast.DropPartitions) ([]int64, error) {
-	switch {
-	case t.PartitionBy == partition.None:
-		return nil, b.src.Errorf(name, "table %q is not partitioned: use DELETE or TRUNCATE", t.Name)
-	case a.Where != nil:
-		return b.partitionsWhere(t, a.Where)
+func (b *binder) listPartitions(t *table.Table) (*relation, error) {
+	time := vec.Timestamp
+	if t.Time >= 0 {
+		time = t.Columns[t.Time].Type
 	}
-	known := map[string]int64{}
-	example := ""
-	for _, p := range allPartitions(t) {
-		example = partitionName(t, p)
-		known[example] = p.Start
-	}
-	starts, err := each(a.List, func(e ast.Expr) (int64, error) {
-		name, err := b.text(e, "a partition's name")
-		if start, ok := known[name]; ok || err != nil {
-			return start, err
-		}
-		if example == "" {
-			return 0, b.src.Errorf(e, "partition '%s' %w: table %q has none", name, table.ErrNotFound, t.Name)
-		}
-		return 0, b.src.Errorf(e, "partition '%s' %w; SHOW PARTITIONS lists the names, such as '%s'", name, table.ErrNotFound, example)
-	})
-	slices.Sort(starts)
-	return slices.Compact(starts), err
-}
-
-// partitionsWhere returns the partitions that a condition names or covers.
-func (b *binder) partitionsWhere(t *table.Table, where ast.Expr) (starts []int64, err error) {
-	rel, _ := locatingScan(t, t.Name)
-	time := rel.fields[t.Time].column
-	cond, err := b.scope(rel, "DROP PARTITION").condition(where)
-	if err != nil {
-		return nil, err
-	}
-	if stray := strayColumn(cond, func(c *plan.Column) bool { return c == time }); stray != nil {
-		return nil, b.src.Errorf(where, "DROP PARTITION WHERE can read only the designated timestamp %q, not %q: use DELETE", time.Name, stray.Name)
-	}
-	for _, p := range allPartitions(t) {
-		chosen, err := b.chooses(timeCondition{cond, time}, t, p)
+	l := newListing(
+		typed("index", vec.Long), typed("partitionBy", vec.Varchar), typed("name", vec.Varchar),
+		typed("minTimestamp", time), typed("maxTimestamp", time), typed("numRows", vec.Long),
+		typed("diskSize", vec.Long), typed("active", vec.Bool), typed("segments", vec.Long), typed("deadRows", vec.Long),
+	)
+	partitions := allPartitions(t)
+	for i, p := range partitions {
+		bounds, err := b.liveBounds(t, p)
 		if err != nil {
-			return nil, b.place(where, err)
+			return nil, err
 		}
-		if chosen {
-			starts = append(starts, p.Start)
+		var live, dead, size int64
+		for _, s := range p.Segments {
+			live, dead = live+int64(s.Live()), dead+int64(s.Dead.Count())
+			if !s.InMemory() {
+				size += s.Bytes()
+			}
+		}
+		l.add(long(i), vec.TextValue(t.PartitionBy.String()), vec.TextValue(partitionName(t, p)), bounds[0], bounds[1], long(live),
+			long(size), vec.BoolValue(i == len(partitions)-1), long(len(p.Segments)), long(dead))
+	}
+	return l.relation(), nil
+}
+
+// liveBounds returns the first and last time in some partitions, or two NULLs.
+func (b *binder) liveBounds(t *table.Table, partitions ...*partition.Partition) ([]vec.Value, error) {
+	bounds := make([]vec.Value, 2)
+	for _, p := range partitions {
+		for _, s := range p.Segments {
+			if t.Time < 0 || s.Live() == 0 {
+				continue
+			}
+			first, err := b.liveTime(t, s, 0, s.MinTime, 1)
+			if err != nil {
+				return nil, err
+			}
+			last, err := b.liveTime(t, s, s.Rows-1, s.MaxTime, -1)
+			if err != nil {
+				return nil, err
+			}
+			if !bounds[0].Valid || first.Int < bounds[0].Int {
+				bounds[0] = first
+			}
+			if !bounds[1].Valid || last.Int > bounds[1].Int {
+				bounds[1] = last
+			}
 		}
 	}
-	return starts, nil
+	return bounds, nil
 }
 
-// timeCondition reads no column but a table's time.
-type timeCondition struct {
-	cond plan.Expr
-	time *plan.Column
-}
-
-// of returns the condition on another time.
-func (c timeCondition) of(time plan.Expr) plan.Expr {
-	return plan.Substitute(c.cond, func(e plan.Expr) plan.Expr {
-		if e != plan.Expr(c.time) {
-			return nil
-		}
-		return time
-	})
-}
-
-func (c timeCondition) instant(at int64) plan.Expr {
-	return &plan.Const{Value: vec.IntValue(c.time.Type, at)}
-}
-
-// chooses reports whether c holds at the start of p, and either singles that instant
-// out, as an equality does, or holds for every row. So a bound that falls inside a
-// partition never takes the rows beyond it.
-func (b *binder) chooses(c timeCondition, t *table.Table, p *partition.Partition) (bool, error) {
-	var failure error
-	holds := func(at int64) bool {
-		v, err := evaluate(c.of(c.instant(at)))
-		failure = cmp.Or(failure, err)
-		return err == nil && v == vec.BoolValue(true)
+// liveTime returns the time of the first live row that it meets, stepping from
+// one end of a segment. Only if the row at that end is dead is anything read.
+func (b *binder) liveTime(t *table.Table, s *partition.Segment, end int, endTime int64, step int) (vec.Value, error) {
+	time, row := t.Columns[t.Time], end
+	for s.Dead.Has(row) {
+		row += step
 	}
-	switch {
-	case !holds(p.Start):
-		return false, failure
-	case !holds(p.Start+1) && !holds(p.Start-1):
-		return true, failure
-	case !holds(p.MaxTime):
-		return false, failure
+	if row == end {
+		return vec.IntValue(time.Type, endTime), nil
 	}
-	// A range that covers the partition prunes this scan, so a damaged one can be dropped.
-	rel := newRelation(plan.NewScan(t))
-	time := rel.fields[t.Time].column
-	rel.filter(plan.And(plan.MustApply(">=", time, c.instant(p.MinTime)), plan.MustApply("<=", time, c.instant(p.MaxTime)),
-		plan.MustApply("not", c.of(time))))
-	spared, err := b.Run(&plan.Limit{Input: rel.visible(), Count: 1})
-	return err == nil && spared.Rows == 0, cmp.Or(failure, err)
+	r, err := b.Snapshot.Column(s, time)
+	if err != nil {
+		return vec.Value{}, err
+	}
+	var v vec.Vector
+	if err := r.Read(&v, row/vec.BatchRows, []uint32{uint32(row % vec.BatchRows)}, new(column.Scratch)); err != nil {
+		return vec.Value{}, err
+	}
+	return vec.IntValue(time.Type, v.Ints[0]), nil
 }

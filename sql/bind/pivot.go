@@ -97,7 +97,7 @@ func (p *pivoting) otherColumns() (others []ast.Expr, err error) {
 
 // headings returns every combination of the keys' values.
 func (p *pivoting) headings() ([]heading, error) {
-	all := []heading{{cond: plan.And()}}
+	all := []heading{{cond: plan.Bool(true)}}
 	for i, key := range p.Keys {
 		values, names, err := p.valuesOf(key)
 		if err != nil {
@@ -155,11 +155,11 @@ func (p *pivoting) findValues(key ast.PivotKey) (*vec.Vector, error) {
 		return nil, p.src.Errorf(query, "the query of PIVOT's values must have one column, not %d", len(rel.fields))
 	}
 	if key.Select == nil {
-		rel.filter(isNotNull(rel.fields[0].column))
+		rel.filter(plan.NotNull(rel.fields[0].column))
 	}
-	rows, err := p.rowsOf(key, &plan.Limit{Input: rel.visible(), Count: maxPivotColumns + 1})
+	rows, err := p.Run(&plan.Limit{Input: rel.visible(), Count: maxPivotColumns + 1})
 	if err != nil {
-		return nil, err
+		return nil, p.placer(key)(err)
 	}
 	if rows.Rows == 0 {
 		return nil, p.src.Errorf(key, "PIVOT found no values to make columns of")
@@ -167,18 +167,11 @@ func (p *pivoting) findValues(key ast.PivotKey) (*vec.Vector, error) {
 	return rows.Cols[0], nil
 }
 
-func (p *pivoting) rowsOf(at ast.Node, n plan.Node) (*vec.Batch, error) {
-	rows, err := p.Run(n)
-	return rows, p.placer(at)(err)
-}
-
 func valueName(v vec.Value) string {
 	if !v.Valid {
 		return "NULL"
 	}
-	one := vec.New(v.Type)
-	one.AppendValue(v)
-	return string(fn.AppendText(nil, one, 0))
+	return fn.Text(v)
 }
 
 // spread returns a row for each group, with the cells under their headings.
@@ -192,10 +185,10 @@ func (p *pivoting) spread(headings []heading) (*relation, error) {
 	for _, h := range headings {
 		conds = append(conds, h.cond)
 		for i, item := range p.Aggregates {
-			m := plan.MustMeasure("any_value", only(h.cond, results[i]))
+			m := plan.MustMeasure("any_value", plan.OnlyIf(h.cond, results[i]))
 			f := field{name: h.name[1:] + p.suffix(item), column: m.Column}
 			if call, ok := item.Expr.(*ast.Call); ok && strings.HasPrefix(call.Name.Text, "count") {
-				counts = append(counts, plan.Define(plan.MustApply("coalesce", m.Column, &plan.Const{Value: long(0)})))
+				counts = append(counts, plan.Define(plan.MustApply("coalesce", m.Column, plan.Long(0))))
 				f.column = counts[len(counts)-1].Column
 			}
 			node.Measures, rel.fields = append(node.Measures, m), append(rel.fields, f)

@@ -50,10 +50,3 @@ func (b *binder) listPublishing() *relation {
 	}
 	return l.relation()
 }
-
-func errorText(err error) vec.Value {
-	if err == nil {
-		return vec.Value{}
-	}
-	return vec.TextValue(err.Error())
-}

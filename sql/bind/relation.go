@@ -200,9 +200,7 @@ func (r *relation) sort(keys ...plan.SortKey) {
 // makeSeries drops the rows that have no time, and sorts the others by it.
 func (r *relation) makeSeries(time *plan.Column) {
 	if !plan.NeverNull(r.node, time) {
-		r.filter(isNotNull(time))
+		r.filter(plan.NotNull(time))
 	}
 	r.sort(plan.SortKey{Column: time})
 }
-
-func isNotNull(e plan.Expr) plan.Expr { return plan.MustApply("not", plan.MustApply("is_null", e)) }

@@ -120,11 +120,10 @@ func (q *selection) divide(node *plan.Aggregate, s *sampling) {
 
 // hopStarts repeats each row for the windows that hold it, and returns their starts.
 func (r *relation) hopStarts(s *sampling) plan.Expr {
-	number := func(x int64) plan.Expr { return &plan.Const{Value: long(x)} }
 	latest := r.compute(plan.BucketOf(s.Time, s.Grid))
-	copies := &plan.Unnest{Input: r.node, Times: number(s.windows.Hops), Ordinal: &plan.Column{Name: "hop", Type: vec.Long}}
+	copies := &plan.Unnest{Input: r.node, Times: plan.Long(s.windows.Hops), Ordinal: &plan.Column{Name: "hop", Type: vec.Long}}
 	r.node = copies
-	back := plan.MustApply("*", plan.MustApply("-", copies.Ordinal, number(1)), number(s.windows.Slide))
+	back := plan.MustApply("*", plan.MustApply("-", copies.Ordinal, plan.Long(1)), plan.Long(s.windows.Slide))
 	start := r.compute(plan.MustApply("-", latest, back))
 	if s.from.Valid {
 		r.filter(plan.MustApply(">=", start, &plan.Const{Value: s.from}))
@@ -149,7 +148,7 @@ func (r *relation) sessionStarts(w *plan.Windowing, keys []plan.Binding) plan.Ex
 	}
 	lag, _ := window.Resolve("lag", []fn.Arg{{Type: w.Time.Type}}) // which takes any type
 	previous := call("previous", lag, w.Time, window.Frame{})
-	continues := plan.MustApply("<", w.Time, plan.MustApply("+", previous, &plan.Const{Value: long(w.Gap)}))
+	continues := plan.MustApply("<", w.Time, plan.MustApply("+", previous, plan.Long(w.Gap)))
 	opens := plan.Choose([]plan.Branch{{When: continues, Then: plan.Null(w.Time.Type)}}, w.Time)
 	latest := window.Aggregate(plan.MustMeasure("max", opens).Func, false)
 	return call("session", latest, opens, window.Frame{End: window.Bound{Kind: window.Current}})

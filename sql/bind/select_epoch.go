@@ -36,12 +36,7 @@ func bucketEpochs(a *plan.Aggregate) (restated []plan.Binding) {
 		a.Keys[i] = bucket
 		width := &plan.Const{Value: vec.FloatValue(vec.Double, seconds)}
 		whole := plan.MustApply("round", plan.MustApply("/", plan.MustApply("epoch", bucket.Column), width))
-		restated = append(restated, plan.Binding{Column: key.Column, Expr: plan.Substitute(key.Expr, func(part plan.Expr) plan.Expr {
-			if part == plan.Expr(steps) {
-				return whole
-			}
-			return nil
-		})})
+		restated = append(restated, plan.Binding{Column: key.Column, Expr: plan.Replace(key.Expr, steps, whole)})
 	}
 	return restated
 }

@@ -10,7 +10,11 @@ import (
 	"github.com/tsdb/tsdb/sql/plan"
 )
 
-const selectList = "the select list"
+// The clauses by which a scope tells where it is.
+const (
+	selectList        = "the select list"
+	aggregateArgument = "another aggregate"
+)
 
 // item is one column of a select list, after its stars are expanded.
 type item struct {

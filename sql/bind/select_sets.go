@@ -155,7 +155,7 @@ func (q *selection) groupingBits(set *grouping) (bindings []plan.Binding) {
 				bits++
 			}
 		}
-		bindings = append(bindings, plan.Binding{Column: call.column, Expr: &plan.Const{Value: long(bits)}})
+		bindings = append(bindings, plan.Binding{Column: call.column, Expr: plan.Long(bits)})
 	}
 	return bindings
 }

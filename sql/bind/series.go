@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,11 +29,6 @@ type comparison struct {
 	at          ast.Node
 	op          ast.Op
 	left, right plan.Expr
-}
-
-// mirrored gives the operator that holds when a comparison's sides are swapped.
-var mirrored = map[ast.Op]ast.Op{
-	ast.Eq: ast.Eq, ast.NotDistinct: ast.NotDistinct, ast.Lt: ast.Gt, ast.Le: ast.Ge, ast.Gt: ast.Lt, ast.Ge: ast.Le,
 }
 
 func (b *binder) seriesJoin(written *ast.Join) (*relation, error) {
@@ -148,7 +144,7 @@ func (j *joining) bindOn(e ast.Expr) error {
 		return j.addCondition(e)
 	case !j.takesInequality() && !equality:
 		return j.src.Errorf(e, "ON takes equalities between the two sides, joined by AND")
-	case !ok || mirrored[op.Op] == "":
+	case !equality && (!ok || op.Op == ast.Ne || op.Op.Mirrored() == ""):
 		return j.src.Errorf(e, "ON takes equalities between the two sides and at most one inequality, joined by AND")
 	}
 	args, err := each(op.Args, j.scope(j.both, "ON").expr)
@@ -158,7 +154,7 @@ func (j *joining) bindOn(e ast.Expr) error {
 	case j.left.supplies(args[0]) && j.right.supplies(args[1]):
 		return j.add(comparison{at: op, op: op.Op, left: args[0], right: args[1]})
 	case j.left.supplies(args[1]) && j.right.supplies(args[0]):
-		return j.add(comparison{at: op, op: mirrored[op.Op], left: args[1], right: args[0]})
+		return j.add(comparison{at: op, op: cmp.Or(op.Op.Mirrored(), op.Op), left: args[1], right: args[0]})
 	case j.Kind == ast.WindowJoin:
 		return j.addCondition(e)
 	}

@@ -99,5 +99,5 @@ func (r *relation) reverse(time *plan.Column) (*plan.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.compute(plan.MustApply("-", &plan.Const{Value: vec.IntValue(vec.Long, -1)}, ticks)), nil
+	return r.compute(plan.MustApply("-", plan.Long(-1), ticks)), nil
 }

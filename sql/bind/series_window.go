@@ -49,7 +49,7 @@ func (j *joining) bindRange(node *plan.WindowJoin) (err error) {
 	if node.To, err = j.bound(j.Frame.End, node.LeftTime.ResultType()); err != nil {
 		return err
 	}
-	if plan.Equal(plan.MustApply(">", node.From, node.To), plan.And()) {
+	if plan.IsTrue(plan.MustApply(">", node.From, node.To)) {
 		return j.src.Errorf(j.Frame, "this window ends before it starts")
 	}
 	return nil
@@ -57,7 +57,7 @@ func (j *joining) bindRange(node *plan.WindowJoin) (err error) {
 
 // bound returns how long after a left row's time a bound is, in the unit of a type.
 func (j *joining) bound(written ast.Bound, time vec.Type) (plan.Expr, error) {
-	zero := &plan.Const{Value: long(0)}
+	zero := plan.Long(0)
 	switch written.Kind {
 	case ast.CurrentRow:
 		return zero, nil
@@ -74,7 +74,7 @@ func (j *joining) bound(written ast.Bound, time vec.Type) (plan.Expr, error) {
 	}
 	if c, ok := count.(*plan.Const); ok && c.Value.Valid && c.Value.Type == vec.Interval && written.Unit == "" {
 		if months, micros := c.Value.Interval(); months == 0 {
-			count, unit = &plan.Const{Value: long(micros)}, vec.Timestamp.TickNanos()
+			count, unit = plan.Long(micros), vec.Timestamp.TickNanos()
 		}
 	}
 	if t := count.ResultType(); t.IsElapsed() {
@@ -95,8 +95,8 @@ func (j *joining) bound(written ast.Bound, time vec.Type) (plan.Expr, error) {
 	if count, err = plan.Convert(count, vec.Long); err != nil {
 		return nil, err
 	}
-	count = only(isNotNull(count), plan.MustApply("greatest", count, zero))
-	return j.scope(j.left, "").apply(written, "*", count, &plan.Const{Value: long(unit)})
+	count = plan.OnlyIf(plan.NotNull(count), plan.MustApply("greatest", count, zero))
+	return j.scope(j.left, "").apply(written, "*", count, plan.Long(unit))
 }
 
 // unitNanos returns the length of a bound's unit, which by default is the left time's.
@@ -120,7 +120,7 @@ func (j *joining) placeConditions(node *plan.WindowJoin) error {
 		case j.right.supplies(c.expr):
 			j.right.filter(c.expr)
 		case j.left.supplies(c.expr) || plan.IsConstant(c.expr):
-			node.From = only(c.expr, node.From)
+			node.From = plan.OnlyIf(c.expr, node.From)
 		case node.Prevailing:
 			return j.src.Unsupported(c.at, "without EXCLUDE PREVAILING, a condition on both sides of WINDOW JOIN other than =")
 		default:

@@ -141,13 +141,13 @@ func compareSides(op *ast.SetOp, union *plan.Union) plan.Node {
 	keys := plan.Pass(union.Columns())
 	fromLeft := &plan.Column{Name: "left", Type: vec.Bool}
 	for i := range union.Parts {
-		part, flag := &union.Parts[i], plan.Define(&plan.Const{Value: vec.BoolValue(i == 0)})
+		part, flag := &union.Parts[i], plan.Define(plan.Bool(i == 0))
 		part.Input, part.Columns = plan.Extend(part.Input, flag), append(part.Columns, flag.Column)
 	}
 	union.Output = append(union.Output, fromLeft)
 	all, left := plan.MustMeasure("count", nil), plan.MustMeasure("sum", fromLeft)
 	groups := &plan.Aggregate{Input: union, Keys: keys, Measures: []plan.Measure{all, left}}
-	right, zero := plan.MustApply("-", all.Column, left.Column), &plan.Const{Value: long(0)}
+	right, zero := plan.MustApply("-", all.Column, left.Column), plan.Long(0)
 	times := plan.MustApply("least", left.Column, right)
 	switch {
 	case op.Kind == ast.Except && !op.All:

@@ -54,5 +54,5 @@ func asTicks(count plan.Expr, time vec.Type) plan.Expr {
 	if given == vec.Nanos {
 		op = "/"
 	}
-	return plan.MustApply(op, count, &plan.Const{Value: long(vec.Micros.TickNanos())})
+	return plan.MustApply(op, count, plan.Long(vec.Micros.TickNanos()))
 }

@@ -107,12 +107,12 @@ func (s scope) arrayBound(call *ast.Call) (plan.Expr, error) {
 	if err = cmp.Or(err, s.repeat(call.Args[0], args[0])); err != nil {
 		return nil, err
 	}
-	var bound plan.Expr = &plan.Const{Value: long(1)}
+	var bound plan.Expr = plan.Long(1)
 	if call.Name.Text == "array_upper" {
 		bound = length
 	}
 	bound = plan.MustApply("-", bound, &plan.Const{Value: long(s.subscriptShift(args[0]))})
-	return only(plan.MustApply(">", length, &plan.Const{Value: long(0)}), bound), nil
+	return plan.OnlyIf(plan.MustApply(">", length, plan.Long(0)), bound), nil
 }
 
 // subscriptShift returns 1 for an array of the catalog that counts from 0, and else 0.
@@ -134,7 +134,7 @@ func (s scope) shiftSubscripts(call *ast.Call, args []plan.Expr) (err error) {
 		return nil
 	}
 	for i := 1; i < len(args) && err == nil; i++ {
-		args[i], err = s.apply(call, "+", args[i], &plan.Const{Value: long(1)})
+		args[i], err = s.apply(call, "+", args[i], plan.Long(1))
 	}
 	return err
 }

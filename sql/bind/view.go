@@ -99,8 +99,6 @@ func (b *binder) readView(v *table.View) (*relation, error) {
 func (b *binder) createView(s *ast.CreateView) (plan.Statement, error) {
 	old, exists := b.Snapshot.View(s.Name.Text)
 	switch {
-	case b.src.Positional > 0 || len(b.src.Named) > 0:
-		return nil, b.src.Errorf(s, "a view cannot have parameters: use DECLARE OVERRIDABLE")
 	case exists && s.IfNotExists:
 		return &plan.Nothing{}, nil
 	case exists && old.Materialized():

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/fn/window"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/plan"
@@ -58,14 +57,7 @@ func (s scope) windowOnly(call *ast.Call, name string) (*window.Func, []plan.Exp
 	if err != nil {
 		return nil, nil, err
 	}
-	described := make([]fn.Arg, len(args))
-	for i, arg := range args {
-		described[i].Type = arg.ResultType()
-		if c, ok := arg.(*plan.Const); ok {
-			described[i].Const = &c.Value
-		}
-	}
-	f, err := window.Resolve(name, described)
+	f, err := window.Resolve(name, plan.Describe(args))
 	return f, args, s.place(call, err)
 }
 

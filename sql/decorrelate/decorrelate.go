@@ -221,8 +221,6 @@ func within(e plan.Expr, columns []*plan.Column) bool {
 	return len(among(columns, e)) == len(plan.ColumnsOf(e))
 }
 
-func boolean(b bool) plan.Expr { return &plan.Const{Value: vec.BoolValue(b)} }
-
 func not(e plan.Expr) plan.Expr { return plan.MustApply("not", e) }
 
 func isNull(e plan.Expr) plan.Expr { return plan.MustApply("is_null", e) }

@@ -23,7 +23,7 @@ func (g guard) and(cond plan.Expr) guard { return append(slices.Clip(g), cond) }
 
 // only returns e for the rows that pass g, and NULL for the others.
 func (g guard) only(e plan.Expr) plan.Expr {
-	return plan.Choose([]plan.Branch{{When: plan.And(g...), Then: e}}, plan.Null(e.ResultType()))
+	return plan.OnlyIf(plan.And(g...), e)
 }
 
 // answer is the value of a call, for the rows that pass a guard.
@@ -71,7 +71,7 @@ func (o *outer) logic(l *plan.Logic, g guard) plan.Expr {
 	for i := range terms {
 		if terms[i] = o.expr(terms[i], g); i < last {
 			terms[i] = o.hold(terms[i], g)
-			g = g.and(not(same(terms[i], boolean(l.Or))))
+			g = g.and(not(same(terms[i], plan.Bool(l.Or))))
 		}
 	}
 	return &plan.Logic{Or: l.Or, Terms: terms}
@@ -88,7 +88,7 @@ func (o *outer) choice(c *plan.Case, g guard) plan.Expr {
 		when, taken := o.expr(b.When, g), g
 		if 2*i < last {
 			when = o.hold(when, g)
-			met := same(when, boolean(true))
+			met := same(when, plan.Bool(true))
 			taken, g = g.and(met), g.and(not(met))
 		}
 		branches[i] = plan.Branch{When: when, Then: o.expr(b.Then, taken)}

@@ -26,7 +26,7 @@ func (u *use) pair(kind plan.JoinKind) {
 		right, on := u.flatten(core)
 		if kind != plan.InnerJoin && len(tail) > 0 {
 			found := &plan.Column{Name: "found", Type: vec.Bool}
-			right, matched = plan.Extend(right, plan.Binding{Column: found, Expr: boolean(true)}), guard{not(isNull(found))}
+			right, matched = plan.Extend(right, plan.Binding{Column: found, Expr: plan.Bool(true)}), guard{plan.NotNull(found)}
 		}
 		u.rows = orderedJoin(kind, u.rows, right, on...)
 	}

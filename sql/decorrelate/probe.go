@@ -91,10 +91,10 @@ func (u *use) nulls(right plan.Node) (outerNull, innerNull plan.Expr) {
 		c, ok := e.(*plan.Const)
 		return ok && !c.Value.Valid
 	})
-	return plan.Connect(true, boolean(written), anyNull(u.rows, u.free)), anyNull(right, u.Outputs)
+	return plan.Connect(true, plan.Bool(written), anyNull(u.rows, u.free)), anyNull(right, u.Outputs)
 }
 
-func mayHold(cond plan.Expr) bool { return !plan.Equal(cond, boolean(false)) }
+func mayHold(cond plan.Expr) bool { return !plan.Equal(cond, plan.Bool(false)) }
 
 // doubts returns the probes for a row that makes the test NULL. They avoid
 // trying every pair, which a join on that condition alone would do.

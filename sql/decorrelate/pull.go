@@ -120,7 +120,7 @@ func (u *use) shield(on []plan.Expr) []plan.Expr {
 		} else if plan.CanFail(cond) {
 			on[i] = all.only(cond)
 		}
-		met := same(on[i], boolean(true))
+		met := same(on[i], plan.Bool(true))
 		if all = all.and(met); within(on[i], u.free) {
 			ofOuter = ofOuter.and(met)
 		}

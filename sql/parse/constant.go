@@ -44,6 +44,14 @@ func (c *cursor) constant() ast.Expr {
 	return &ast.Literal{Span: t.Span, Value: value}
 }
 
+// expectConstant reads a constant, or fails, saying what it wants.
+func (c *cursor) expectConstant(want string) ast.Expr {
+	if !c.atConstant() {
+		c.unexpected(want)
+	}
+	return c.constant()
+}
+
 // numeral makes the literal of the number t, whose sign, if any, is first.
 func (c *cursor) numeral(first, t *token) ast.Expr {
 	if digits, ok := cutDecimal(c.text(t)); ok {

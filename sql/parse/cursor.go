@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tsdb/tsdb/internal/suggest"
 	"github.com/tsdb/tsdb/sql/ast"
 )
 
@@ -148,3 +149,24 @@ func (c *cursor) since(start int) ast.Span {
 }
 
 func (c *cursor) text(t *token) string { return c.src.Text[t.Start:t.End] }
+
+// oneOf consumes and returns whichever of two or more words comes next, or fails.
+func (c *cursor) oneOf(words ...string) string {
+	want := words[0]
+	for i, word := range words {
+		if c.accept(word) {
+			return word
+		}
+		if i == len(words)-1 {
+			want += " or " + word
+		} else if i > 0 {
+			want += ", " + word
+		}
+	}
+	t := c.peek(0)
+	if word, ok := suggest.Closest(t.key, words); ok && t.kind == tokenWord {
+		c.failf(t, "expected %s, found %s; did you mean %s?", want, c.describe(t), word)
+	}
+	c.unexpected(want)
+	return ""
+}

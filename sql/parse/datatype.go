@@ -13,7 +13,7 @@ import (
 var longTypeNames = slices.DeleteFunc(vec.TypeNames(), func(name string) bool { return !strings.Contains(name, " ") })
 
 // missingTypes are types elsewhere, but not here.
-var missingTypes = strings.Fields(`TIME LONG128 LONG256 GEOHASH JSON JSONB HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT
+var missingTypes = strings.Fields(`TIME LONG128 LONG256 GEOHASH HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT
 	SERIAL BIGSERIAL ENUM ARRAY STRUCT MAP`)
 
 var decimalNames = []string{"DECIMAL", "NUMERIC"}

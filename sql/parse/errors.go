@@ -165,3 +165,19 @@ func (c *cursor) describe(t *token) string {
 	}
 	return fmt.Sprintf("%q", text)
 }
+
+// refuseEach fails if one of the phrases comes next, and names it as the feature.
+func (c *cursor) refuseEach(phrases ...string) {
+	for _, phrase := range phrases {
+		if c.at(phrase) {
+			c.unsupported(c.peek(0), strings.TrimSuffix(phrase, " ("))
+		}
+	}
+}
+
+// refuseAfter fails if one of the objects comes next, and names it with its verb.
+func (c *cursor) refuseAfter(verb string, objects ...string) {
+	for _, object := range objects {
+		c.refuse(verb+" "+object, object)
+	}
+}

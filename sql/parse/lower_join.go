@@ -165,6 +165,12 @@ func (p *parser) seriesOptions(m *marker, join *ast.Join) {
 	}
 }
 
+// atHorizonRange tells the range of a HORIZON JOIN from an alias before FROM.
+func (c *cursor) atHorizonRange() bool {
+	t := c.peek(2)
+	return c.at("RANGE FROM") && (t.kind == tokenNumber || t.key == "-" || t.kind == tokenVariable || t.kind == tokenParam)
+}
+
 func (c *cursor) horizon() *ast.Horizon {
 	horizon, start := new(ast.Horizon), c.start()
 	if c.oneOf("RANGE", "LIST") == "LIST" {

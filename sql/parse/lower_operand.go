@@ -38,7 +38,7 @@ func (p *parser) suffixed() {
 			p.castSuffix()
 			p.height++
 		case p.at("["):
-			count := p.subscripts()
+			count := p.subscripts() // which changes the height itself
 			p.height += count
 		case p.atField():
 			p.field()

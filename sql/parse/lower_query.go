@@ -193,7 +193,7 @@ func (p *parser) item() {
 
 // star lowers * or t.*.
 //
-//   - EXCLUDE (a) REPLACE (x AS b) => m(x)
+//	t.* EXCLUDE (a) REPLACE (x AS b) => m(x)
 func (p *parser) star() {
 	star, start := new(ast.Star), p.start()
 	m := p.open()

@@ -125,7 +125,7 @@ func (c *cursor) alias() ast.Name {
 		}
 		return c.anyName("an alias")
 	case !c.peek(0).isName():
-	case c.at("RANGE FROM") && (c.peek(2).kind == tokenNumber || c.peek(2).key == "-" || c.peek(2).kind == tokenVariable || c.peek(2).kind == tokenParam): // of HORIZON JOIN
+	case c.atHorizonRange():
 	case c.peek(1).key == "," || c.peek(1).key == "FROM": // no clause is that short
 		return c.nameOf(c.next())
 	case !c.at(clauseOpeners...) && !c.atWindowClause() && !c.atDeclare() && c.joinLength() == 0 && c.missingFeature() == "":

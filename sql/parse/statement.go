@@ -101,13 +101,6 @@ func (c *cursor) expectTable(verb string) {
 	c.expect("TABLE")
 }
 
-// refuseAfter fails if one of the objects comes next, and names it with its verb.
-func (c *cursor) refuseAfter(verb string, objects ...string) {
-	for _, object := range objects {
-		c.refuse(verb+" "+object, object)
-	}
-}
-
 func (p *parser) dropTable() ast.Statement {
 	p.expectTable("DROP")
 	drop := &ast.DropTable{Source: p.src, IfExists: p.accept("IF")}

@@ -1,9 +1,6 @@
 package parse
 
-import (
-	"github.com/tsdb/tsdb/internal/suggest"
-	"github.com/tsdb/tsdb/sql/ast"
-)
+import "github.com/tsdb/tsdb/sql/ast"
 
 // alteredTable reads [IF EXISTS] and the name of a table.
 func (c *cursor) alteredTable(action ast.Action) *ast.Alter {
@@ -98,27 +95,15 @@ func (p *parser) dropPartitions() ast.Action {
 	drop := new(ast.DropPartitions)
 	switch p.oneOf("LIST", "WHERE") {
 	case "LIST":
-		p.commas(func() {
-			if !p.atConstant() {
-				p.unexpected("a partition's name in single quotes")
-			}
-			drop.List = append(drop.List, p.constant())
-		})
+		p.commas(func() { drop.List = append(drop.List, p.expectConstant("a partition's name in single quotes")) })
 	case "WHERE":
 		p.throughCore(func() { p.carrier(func(m *marker) { p.arg(m, into(&drop.Where)) }) })
 	}
 	return drop
 }
 
-func (p *parser) location() ast.Expr {
-	if !p.atConstant() {
-		p.unexpected("a location in single quotes")
-	}
-	return p.constant()
-}
-
 func (p *parser) setPublishing() ast.Action {
-	set := &ast.SetPublishing{Location: p.location()}
+	set := &ast.SetPublishing{Location: p.expectConstant("a location in single quotes")}
 	if p.accept("EVERY") {
 		set.Every = new(p.stride())
 	}
@@ -126,7 +111,7 @@ func (p *parser) setPublishing() ast.Action {
 }
 
 func (p *parser) setCold() ast.Action {
-	set := &ast.SetCold{Location: p.location()}
+	set := &ast.SetCold{Location: p.expectConstant("a location in single quotes")}
 	p.expect("AFTER")
 	set.After = p.stride()
 	return set
@@ -174,25 +159,4 @@ func (c *cursor) setDedup() ast.Action {
 func (c *cursor) upsertKeys() []ast.Name {
 	c.expect("UPSERT KEYS")
 	return c.columnNames()
-}
-
-// oneOf consumes and returns whichever of two or more words comes next, or fails.
-func (c *cursor) oneOf(words ...string) string {
-	want := words[0]
-	for i, word := range words {
-		if c.accept(word) {
-			return word
-		}
-		if i == len(words)-1 {
-			want += " or " + word
-		} else if i > 0 {
-			want += ", " + word
-		}
-	}
-	t := c.peek(0)
-	if word, ok := suggest.Closest(t.key, words); ok && t.kind == tokenWord {
-		c.failf(t, "expected %s, found %s; did you mean %s?", want, c.describe(t), word)
-	}
-	c.unexpected(want)
-	return ""
 }

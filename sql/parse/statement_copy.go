@@ -106,12 +106,7 @@ func (c *cursor) optionValue() ast.Expr {
 func (c *cursor) constantList() ast.Expr {
 	list, start := new(ast.List), c.start()
 	c.expect("[")
-	c.commas(func() {
-		if !c.atConstant() {
-			c.unexpected("a literal or a parameter")
-		}
-		list.Items = append(list.Items, c.constant())
-	})
+	c.commas(func() { list.Items = append(list.Items, c.expectConstant("a literal or a parameter")) })
 	c.expect("]")
 	list.Span = c.since(start)
 	return list

@@ -1,10 +1,6 @@
 package parse
 
-import (
-	"strings"
-
-	"github.com/tsdb/tsdb/sql/ast"
-)
+import "github.com/tsdb/tsdb/sql/ast"
 
 func (p *parser) createTable() ast.Statement {
 	p.atomicity()
@@ -56,15 +52,6 @@ func (c *cursor) columnTuning() bool {
 		return true
 	}
 	return c.accept("CACHE", "NOCACHE")
-}
-
-// refuseEach fails if one of the phrases comes next, and names it as the feature.
-func (c *cursor) refuseEach(phrases ...string) {
-	for _, phrase := range phrases {
-		if c.at(phrase) {
-			c.unsupported(c.peek(0), strings.TrimSuffix(phrase, " ("))
-		}
-	}
 }
 
 // indexTuning skips the settings of a QuestDB symbol or index. Dictionaries and

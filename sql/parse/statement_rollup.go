@@ -96,17 +96,8 @@ func (p *parser) period() {
 // skipSetting passes a phrase and the constant after it, if they come next.
 func (p *parser) skipSetting(phrase string) {
 	if p.accept(phrase) {
-		p.quoted()
+		p.expectConstant("text in single quotes")
 	}
-}
-
-// quoted reads a constant, which is usually text.
-func (p *parser) quoted() ast.Expr {
-	if !p.atConstant() {
-		p.unexpected("text in single quotes")
-		return nil
-	}
-	return p.constant()
 }
 
 func (c *cursor) atRefreshMode(n int) bool {
@@ -118,9 +109,9 @@ func (p *parser) refreshNow() ast.Action {
 	refresh := &ast.RefreshNow{Full: p.accept("FULL")}
 	if !refresh.Full && !p.accept("INCREMENTAL", "WITH DATA") && p.accept("RANGE") {
 		p.expect("FROM")
-		refresh.From = p.quoted()
+		refresh.From = p.expectConstant("text in single quotes")
 		p.expect("TO")
-		refresh.To = p.quoted()
+		refresh.To = p.expectConstant("text in single quotes")
 	}
 	return refresh
 }

@@ -24,6 +24,30 @@ func Where(n Node, conjuncts ...Expr) Node {
 // Null returns the NULL of a type.
 func Null(t vec.Type) *Const { return &Const{Value: vec.Value{Type: t}} }
 
+// Bool returns TRUE or FALSE.
+func Bool(b bool) *Const { return &Const{Value: vec.BoolValue(b)} }
+
+// Long returns a LONG.
+func Long(n int64) *Const { return &Const{Value: vec.IntValue(vec.Long, n)} }
+
+// NotNull returns e IS NOT NULL.
+func NotNull(e Expr) Expr { return MustApply("not", MustApply("is_null", e)) }
+
+// OnlyIf returns e where cond is true, and NULL elsewhere.
+func OnlyIf(cond, e Expr) Expr { return Choose([]Branch{{When: cond, Then: e}}, Null(e.ResultType())) }
+
+// Describe returns what a function may know of its arguments when it is resolved.
+func Describe(args []Expr) []fn.Arg {
+	described := make([]fn.Arg, len(args))
+	for i, arg := range args {
+		described[i].Type = arg.ResultType()
+		if c, ok := arg.(*Const); ok {
+			described[i].Const = &c.Value
+		}
+	}
+	return described
+}
+
 // Apply returns a call of a function or operator, with its arguments cast as
 // it asks. A constant argument that does not convert is an error.
 func Apply(name string, args ...Expr) (Expr, error) {
@@ -67,14 +91,7 @@ func apply(name string, args []Expr) (Expr, error) {
 
 // ApplyResolved is [Apply] for the function that resolve returns.
 func ApplyResolved(resolve func([]fn.Arg) (*fn.Scalar, error), args []Expr) (Expr, error) {
-	described := make([]fn.Arg, len(args))
-	for i, arg := range args {
-		described[i].Type = arg.ResultType()
-		if c, ok := arg.(*Const); ok {
-			described[i].Const = &c.Value
-		}
-	}
-	f, err := resolve(described)
+	f, err := resolve(Describe(args))
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +177,7 @@ func Connect(or bool, terms ...Expr) Expr {
 	}
 	switch {
 	case len(kept) == 0:
-		return &Const{Value: vec.BoolValue(!or)}
+		return Bool(!or)
 	case len(kept) == 1 || known:
 		return kept[0]
 	}

@@ -74,3 +74,9 @@ func IsConstant(e Expr) bool {
 
 // IsVariable reports whether e is anything but a [*Const].
 func IsVariable(e Expr) bool { return !IsConstant(e) }
+
+// IsTrue reports whether e is the constant TRUE.
+func IsTrue(e Expr) bool {
+	c, ok := e.(*Const)
+	return ok && c.Value == vec.BoolValue(true)
+}

@@ -91,7 +91,7 @@ func (j *Join) SetOn(on ...Expr) {
 	for _, e := range Conjuncts(Connect(false, on...)) {
 		if key, ok := sides.key(e); ok && !CanFail(e) {
 			j.Keys = append(j.Keys, key)
-		} else if !Equal(e, And()) {
+		} else if !IsTrue(e) {
 			rest = append(rest, e)
 		}
 	}
@@ -111,7 +111,7 @@ func (j *Join) SetOn(on ...Expr) {
 func shield(e Expr, conjuncts []Expr, side Side) Expr {
 	for _, guard := range slices.Backward(conjuncts) {
 		if CanFail(e) && side.Supplies(guard) && !Volatile(guard) {
-			e = onlyIf(guard, e)
+			e = OnlyIf(guard, e)
 		}
 	}
 	return e

@@ -44,11 +44,8 @@ func exactlyOrNull(e Expr, t vec.Type) (Expr, error) {
 		return nil, err
 	}
 	converted := Fold(cast, e)
-	return onlyIf(MustApply("=", converted, e), converted), nil
+	return OnlyIf(MustApply("=", converted, e), converted), nil
 }
-
-// onlyIf returns e where cond is true, and NULL elsewhere.
-func onlyIf(cond, e Expr) Expr { return Choose([]Branch{{When: cond, Then: e}}, Null(e.ResultType())) }
 
 // Equality returns the key as a condition.
 func (k JoinKey) Equality() Expr {

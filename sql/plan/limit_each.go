@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/tsdb/tsdb/vec"
-)
+import "slices"
 
 // ForEach returns the rows that l would keep of each value of the keys, taken
 // alone. They are in the input's order, and have more columns.
@@ -26,7 +22,7 @@ func (l Limit) ForEach(keys []*Column) Node {
 // byNumber keeps the rows whose numbers are within l's bounds.
 func (l Limit) byNumber(input Node, number WindowCall) Node {
 	is := func(op string, bound int64) Expr {
-		return MustApply(op, number.Column, &Const{Value: vec.IntValue(vec.Long, bound)})
+		return MustApply(op, number.Column, Long(bound))
 	}
 	var conds []Expr
 	if l.Offset > 0 {

@@ -39,7 +39,7 @@ type OrderTerm struct {
 // NewMeasure returns an aggregate call with a new column, named after it.
 func NewMeasure(call AggregateCall) (Measure, error) {
 	if call.Name == "count" && len(call.Args) == 0 && call.Filter != nil {
-		call.Args = []Expr{And()}
+		call.Args = []Expr{Bool(true)}
 	}
 	if call.Resolve == nil {
 		call.Resolve = func(args []fn.Arg) (*agg.Func, error) { return agg.Resolve(call.Name, args) }
@@ -71,12 +71,12 @@ func NewMeasure(call AggregateCall) (Measure, error) {
 // filtered returns arguments that are NULL, and raise no error, unless cond holds.
 func filtered(f *agg.Func, args []Expr, cond Expr) []Expr {
 	if f.KeepsNulls {
-		args = append(args, And())
+		args = append(args, Bool(true))
 	}
 	for i, arg := range args {
 		// A time that stays a column is still known to be in order.
 		if _, column := arg.(*Column); !column || i == 0 || !f.Sequential {
-			args[i] = Choose([]Branch{{When: cond, Then: arg}}, Null(arg.ResultType()))
+			args[i] = OnlyIf(cond, arg)
 		}
 	}
 	return args
@@ -84,14 +84,7 @@ func filtered(f *agg.Func, args []Expr, cond Expr) []Expr {
 
 // resolveAggregate returns a function, and the arguments that it is passed.
 func resolveAggregate(resolve func([]fn.Arg) (*agg.Func, error), written []Expr) (*agg.Func, []Expr, error) {
-	described := make([]fn.Arg, len(written))
-	for i, arg := range written {
-		described[i].Type = arg.ResultType()
-		if c, ok := arg.(*Const); ok {
-			described[i].Const = &c.Value
-		}
-	}
-	f, err := resolve(described)
+	f, err := resolve(Describe(written))
 	if err != nil {
 		return nil, nil, err
 	}

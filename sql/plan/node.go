@@ -3,8 +3,10 @@
 //
 // A plan is made for one execution: it holds its snapshot's tables and its
 // parameters' values. Running it changes nothing in it, so the engine lets runs
-// of one query share all but the nodes themselves. Every node yields its rows in an order; each node's
-// comment says which, and [Order] says what is known to be sorted.
+// of one query share all but the nodes themselves.
+//
+// Every node yields its rows in an order; each node's comment says which, and
+// [Order] says what is known to be sorted.
 package plan
 
 import (

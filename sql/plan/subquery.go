@@ -207,13 +207,3 @@ func NewLateral(kind JoinKind, left Node, s Subquery, given Arguments, on ...Exp
 	}
 	return l
 }
-
-// Replace returns e with a column written as another expression.
-func Replace(e Expr, c *Column, with Expr) Expr {
-	return Rewrite(e, func(part Expr) Expr {
-		if part == Expr(c) {
-			return with
-		}
-		return part
-	})
-}

@@ -51,6 +51,15 @@ func Walk(e Expr, visit func(Expr) bool) {
 	}
 }
 
+// Parts returns how many parts [Walk] finds in e.
+func Parts(e Expr) (parts int) {
+	Walk(e, func(Expr) bool {
+		parts++
+		return true
+	})
+	return parts
+}
+
 // Rewrite replaces each part of e with what f makes of it, operands first.
 func Rewrite(e Expr, f func(Expr) Expr) Expr {
 	return f(MapOperands(e, func(operand Expr) Expr { return Rewrite(operand, f) }))
@@ -215,7 +224,7 @@ func appendConjuncts(terms []Expr, e Expr) []Expr {
 func And(terms ...Expr) Expr {
 	switch len(terms) {
 	case 0:
-		return &Const{Value: vec.BoolValue(true)}
+		return Bool(true)
 	case 1:
 		return terms[0]
 	}
@@ -228,6 +237,16 @@ func Substitute(e Expr, f func(Expr) Expr) Expr {
 		return replacement
 	}
 	return MapOperands(e, func(operand Expr) Expr { return Substitute(operand, f) })
+}
+
+// Replace returns e with one part, wherever that very part stands, written as another.
+func Replace(e, old, with Expr) Expr {
+	return Substitute(e, func(part Expr) Expr {
+		if part == old {
+			return with
+		}
+		return nil
+	})
 }
 
 // Reuse makes e read the columns of bindings instead of computing what they

@@ -145,7 +145,7 @@ func isOrdinal(t vec.Type) bool { return t.IsInteger() || t.IsTimestamp() || t =
 // compared returns the values of its subject for which a comparison with constants holds.
 func compared(call *plan.Call) (calendar.Ranges, bool) {
 	t := call.Args[0].ResultType()
-	if periods, ok := fn.Periods(call.Func, described(call)); ok {
+	if periods, ok := fn.Periods(call.Func, plan.Describe(call.Args)); ok {
 		return periods, true
 	}
 	var points []calendar.Range
@@ -178,7 +178,7 @@ func compared(call *plan.Call) (calendar.Ranges, bool) {
 // preimage returns values of c outside which e has none of the given values.
 func preimage(e plan.Expr, values calendar.Ranges, c *plan.Column) (_ calendar.Ranges, exact bool) {
 	if call, ok := e.(*plan.Call); ok {
-		if inner, exact, ok := fn.Preimage(call.Func, described(call), values); ok {
+		if inner, exact, ok := fn.Preimage(call.Func, plan.Describe(call.Args), values); ok {
 			values, exactly := preimage(call.Args[slices.IndexFunc(call.Args, plan.IsVariable)], inner, c)
 			return values, exact && exactly
 		}
@@ -187,15 +187,4 @@ func preimage(e plan.Expr, values calendar.Ranges, c *plan.Column) (_ calendar.R
 		return calendar.Always(), false
 	}
 	return values, true
-}
-
-func described(call *plan.Call) []fn.Arg {
-	args := make([]fn.Arg, len(call.Args))
-	for i, arg := range call.Args {
-		args[i].Type = arg.ResultType()
-		if c, ok := arg.(*plan.Const); ok {
-			args[i].Const = &c.Value
-		}
-	}
-	return args
 }

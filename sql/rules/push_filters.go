@@ -88,14 +88,6 @@ func through(bindings []plan.Binding, dropsRows bool) crossing {
 // projection that it crosses could double it.
 const maxRestated = 1000
 
-func sizeOf(e plan.Expr) (parts int) {
-	plan.Walk(e, func(plan.Expr) bool {
-		parts++
-		return true
-	})
-	return parts
-}
-
 // split divides conjuncts into those that cross, restated, and those that stay.
 // One that can fail overtakes nothing that might have shielded it.
 func split(conjuncts []plan.Expr, c crossing) (below, above []plan.Expr) {
@@ -103,7 +95,7 @@ func split(conjuncts []plan.Expr, c crossing) (below, above []plan.Expr) {
 		if len(c.columns) > 0 && c.columns.covers(e) && !plan.Volatile(e) {
 			restated := c.columns.inline(e)
 			safe := !plan.CanFail(restated) || !c.dropsRows && len(above) == 0
-			if safe && sizeOf(restated) <= max(sizeOf(e), maxRestated) {
+			if safe && plan.Parts(restated) <= max(plan.Parts(e), maxRestated) {
 				below = append(below, restated)
 				continue
 			}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tsdb/tsdb/sql/plan"
-	"github.com/tsdb/tsdb/vec"
 )
 
 // pushIntoJoin returns the rows of a join that meet the conjuncts. Those, and the
@@ -149,7 +148,7 @@ func unmark(j *plan.Join, conjuncts []plan.Expr) plan.Node {
 	default:
 		return nil
 	}
-	mark := plan.Binding{Column: j.Mark, Expr: &plan.Const{Value: vec.BoolValue(j.Kind == plan.SemiJoin)}}
+	mark := plan.Binding{Column: j.Mark, Expr: plan.Bool(j.Kind == plan.SemiJoin)}
 	j.Mark = nil
 	return plan.Extend(j, mark)
 }

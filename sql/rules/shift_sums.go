@@ -36,7 +36,7 @@ func shiftSums(a *plan.Aggregate) plan.Node {
 			i, bases[x] = len(extra), len(extra)
 			extra = append(extra, plan.MustMeasure("sum", x), plan.MustMeasure("count", x))
 		}
-		total := &plan.Call{Func: multiply, Args: []plan.Expr{&plan.Const{Value: vec.IntValue(vec.Long, shift)}, extra[i+1].Column}}
+		total := &plan.Call{Func: multiply, Args: []plan.Expr{plan.Long(shift), extra[i+1].Column}}
 		defs[m.Column] = &plan.Call{Func: add, Args: []plan.Expr{extra[i].Column, total}}
 	}
 	return computeAbove(a, defs, extra...)

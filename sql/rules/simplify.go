@@ -3,16 +3,9 @@ package rules
 import (
 	"slices"
 
+	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
-)
-
-var (
-	// opposite gives the comparison that holds where one does not. NaN is
-	// ordered like any other value, so this is true of floats too.
-	opposite = map[string]string{"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-	// mirrored gives the comparison that holds when the sides are swapped.
-	mirrored = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 )
 
 // simplify puts a node's expressions in the forms that a scan runs on stored
@@ -41,7 +34,7 @@ func simplify(n plan.Node) plan.Node {
 
 // keepIf returns n if cond is true, and otherwise none of its rows.
 func keepIf(cond *plan.Const, n plan.Node) plan.Node {
-	if cond.Value == vec.BoolValue(true) {
+	if plan.IsTrue(cond) {
 		return n
 	}
 	return noRows(n)
@@ -71,6 +64,7 @@ func simplifyExpr(e plan.Expr) plan.Expr {
 
 func simplifyCall(call *plan.Call) plan.Expr {
 	name := call.Func.Name
+	mirrored := string(ast.Op(name).Mirrored())
 	switch {
 	case !slices.ContainsFunc(call.Args, plan.IsVariable):
 		if folded, ok := plan.Fold(call.Func, call.Args...).(*plan.Const); ok {
@@ -78,9 +72,9 @@ func simplifyCall(call *plan.Call) plan.Expr {
 		}
 	case name == "not":
 		return negate(call.Args[0])
-	case mirrored[name] != "" && !plan.IsVariable(call.Args[0]):
-		return simplifyExpr(plan.MustApply(mirrored[name], call.Args[1], call.Args[0]))
-	case mirrored[name] != "" || name == "between" || name == "in":
+	case mirrored != "" && plan.IsConstant(call.Args[0]):
+		return simplifyExpr(plan.MustApply(mirrored, call.Args[1], call.Args[0]))
+	case mirrored != "" || name == "between" || name == "in":
 		return adoptType(call)
 	}
 	return call
@@ -99,8 +93,8 @@ func negate(e plan.Expr) plan.Expr {
 		if e.Func.Name == "not" {
 			return e.Args[0]
 		}
-		if name := opposite[e.Func.Name]; name != "" {
-			return plan.MustApply(name, e.Args...)
+		if opposite := ast.Op(e.Func.Name).Opposite(); opposite != "" {
+			return plan.MustApply(string(opposite), e.Args...)
 		}
 	}
 	return plan.MustApply("not", e)

@@ -66,12 +66,7 @@ func endsOf(term plan.Expr, extreme string) ([2]plan.Expr, []plan.Measure) {
 func extremeAt(m plan.Measure, term plan.Expr, ends [2]plan.Expr) plan.Expr {
 	var values []plan.Expr
 	for _, end := range ends {
-		values = append(values, plan.Substitute(m.Args[0], func(part plan.Expr) plan.Expr {
-			if part == term {
-				return end
-			}
-			return nil
-		}))
+		values = append(values, plan.Replace(m.Args[0], term, end))
 	}
 	best := plan.MustApply(map[string]string{"min": "least", "max": "greatest"}[m.Func.Name], values...)
 	if m.Column.Type.IsFloat() { // as an aggregate does, make -0 plain
