@@ -194,12 +194,14 @@ func (s scope) call(call *ast.Call) (plan.Expr, error) {
 		return s.windowCall(call)
 	case s.isAggregate(call):
 		return s.ownedAggregate(call)
+	case call.Distinct || call.Filter != nil || call.OrderBy != nil || call.IgnoreNulls:
+		return nil, s.refuseAggregateClauses(call)
 	case name == "grouping" || name == "grouping_id":
 		return s.groupingCall(call)
 	case name == "unnest":
 		return s.unnestCall(call)
 	case name == "generate_series" && s.inSelectList():
-		return s.unnestCall(&ast.Call{Span: call.Span, Name: call.Name, Args: []ast.Expr{call}})
+		return s.unnestCall(callAt(call, name, call))
 	case isTimeCall(call):
 		return s.timeCall(call)
 	case isChoice(call):
@@ -208,8 +210,6 @@ func (s scope) call(call *ast.Call) (plan.Expr, error) {
 		return s.subscriptCall(call)
 	case !system.Has(name) && !fn.Has(name) && s.Registered.function(name).Scalar == nil:
 		return nil, s.unknownFunction(call.Name)
-	case call.Distinct || call.Filter != nil:
-		return nil, s.src.Errorf(call, "%s is not an aggregate, so it takes neither DISTINCT nor FILTER", name)
 	}
 	args, err := each(call.Args, s.expr)
 	if err == nil {
@@ -223,6 +223,16 @@ func (s scope) call(call *ast.Call) (plan.Expr, error) {
 	}
 	e, err := s.applyFunction(call, args)
 	return s.seeded(e), err
+}
+
+// refuseAggregateClauses returns the error for a call that is written as an
+// aggregate's, but is of another function or of none.
+func (b *binder) refuseAggregateClauses(call *ast.Call) error {
+	name := call.Name.Text
+	if !isBuiltIn(name) && b.Registered.function(name).Scalar == nil {
+		return b.unknownFunction(call.Name)
+	}
+	return b.src.Errorf(call, "%s is not an aggregate, so it takes no DISTINCT, FILTER, ORDER BY or IGNORE NULLS", name)
 }
 
 func (s scope) apply(at ast.Node, name string, args ...plan.Expr) (plan.Expr, error) {

@@ -78,6 +78,11 @@ func (s scope) measure(call *ast.Call) (plan.Measure, error) {
 	if err := cmp.Or(s.aggregateArgs(call, &bound), s.aggregateOrder(call, &bound)); err != nil {
 		return plan.Measure{}, err
 	}
+	if call.IgnoreNulls && call.Over == nil && len(bound.Args) > 0 {
+		if err := s.ignoreNulls(call, &bound); err != nil {
+			return plan.Measure{}, err
+		}
+	}
 	m, err := plan.NewMeasure(bound)
 	if err == nil && m.Column.Type.IsFloat() {
 		s.noteScaled(m.Column, bound.Args)
@@ -109,6 +114,16 @@ func (s scope) aggregateArgs(call *ast.Call, bound *plan.AggregateCall) (err err
 	time, err := s.timeOf(s.input, call, bound.Name+" without a time")
 	bound.Args = append(bound.Args, time)
 	return err
+}
+
+// ignoreNulls has an aggregate skip the rows in which its first argument is NULL.
+func (s scope) ignoreNulls(call *ast.Call, bound *plan.AggregateCall) error {
+	if bound.Name == "first" || bound.Name == "last" {
+		bound.Name += "_not_null"
+		return nil
+	}
+	bound.Filter = plan.Connect(false, cmp.Or(bound.Filter, plan.Expr(plan.Bool(true))), plan.NotNull(bound.Args[0]))
+	return s.repeat(call, bound.Args[0])
 }
 
 // aggregateOrder binds ORDER BY. WITHIN GROUP, it is an ordered-set function's

@@ -139,9 +139,6 @@ func isChoice(call *ast.Call) bool {
 
 func (s scope) choice(call *ast.Call) (plan.Expr, error) {
 	name, args := call.Name.Text, call.Args
-	if call.Distinct || call.Filter != nil || call.OrderBy != nil {
-		return nil, s.src.Errorf(call, "%s is not an aggregate, so it takes neither DISTINCT nor FILTER nor ORDER BY", name)
-	}
 	switch name {
 	case "if", "iff", "iif":
 		if len(args) != 2 && len(args) != 3 {

@@ -51,9 +51,6 @@ func isTimeCall(call *ast.Call) bool {
 
 func (s scope) timeCall(call *ast.Call) (plan.Expr, error) {
 	name := call.Name.Text
-	if call.Distinct || call.Filter != nil {
-		return nil, s.src.Errorf(call, "%s is not an aggregate, so it takes neither DISTINCT nor FILTER", name)
-	}
 	switch name {
 	case "timestamp_sequence":
 		return s.timestampSequence(call, vec.Timestamp)

@@ -29,6 +29,12 @@ func Reference() []fn.Entry {
 	)
 }
 
+// isBuiltIn reports whether a name, in lower case, is that of a function of any kind.
+func isBuiltIn(name string) bool {
+	documented := slices.ContainsFunc(Reference(), func(e fn.Entry) bool { return slices.Contains(e.Names, name) })
+	return documented || fn.Has(name) || name == "assign" || slices.Contains(tableFunctions, name)
+}
+
 const catalog = "The catalog"
 
 var catalogEntries = []fn.Entry{{

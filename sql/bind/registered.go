@@ -12,7 +12,6 @@ import (
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/parse"
 	"github.com/tsdb/tsdb/sql/plan"
-	"github.com/tsdb/tsdb/sql/system"
 	"github.com/tsdb/tsdb/table"
 )
 
@@ -54,8 +53,7 @@ func (r *Registered) names() (functions, tables []string) {
 // CheckFunctionName returns an error unless a name, in lower case, is free for
 // a function of the host's.
 func CheckFunctionName(name string) error {
-	documented := slices.ContainsFunc(Reference(), func(e fn.Entry) bool { return slices.Contains(e.Names, name) })
-	if documented || fn.Has(name) || agg.Has(name) || system.Has(name) || name == "assign" || slices.Contains(tableFunctions, name) {
+	if isBuiltIn(name) {
 		return fmt.Errorf("%s is a built-in function", name)
 	}
 	if script, err := parse.Parse("SELECT " + name + "(x)"); err == nil && len(script) == 1 {

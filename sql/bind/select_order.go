@@ -33,6 +33,9 @@ func (q *selection) bindOrder() error {
 
 // addOrderKey binds a key in which an item hides a column of its name.
 func (q *selection) addOrderKey(key ast.Expr, place string) error {
+	if l, ok := key.(*ast.Literal); ok && l.Value.Type.IsText() {
+		return q.src.Errorf(key, "%s is text, which is the same in every row: in %s, a name goes bare or in double quotes", q.src.TextOf(key), place)
+	}
 	var e plan.Expr
 	it, err := q.itemFor(key)
 	if it != nil {

@@ -32,7 +32,7 @@ func (s scope) groupingCall(call *ast.Call) (plan.Expr, error) {
 	switch {
 	case q == nil || s.measures == nil:
 		return nil, s.src.Errorf(call, "%s is not allowed in %s", call.Name.Text, s.clause)
-	case len(call.Args) == 0 || len(call.Args) > maxGroupingArgs || call.Distinct || call.Filter != nil:
+	case len(call.Args) == 0 || len(call.Args) > maxGroupingArgs:
 		return nil, s.src.Errorf(call, "%s takes 1 to %d keys of GROUP BY", call.Name.Text, maxGroupingArgs)
 	}
 	keys, err := each(call.Args, q.rows(call.Name.Text).expr)

@@ -20,7 +20,7 @@ func (s scope) unnestCall(call *ast.Call) (plan.Expr, error) {
 	switch {
 	case !s.inSelectList():
 		return nil, s.src.Errorf(call, "unnest is not allowed in %s", s.clause)
-	case len(call.Args) != 1 || call.Distinct || call.Filter != nil:
+	case len(call.Args) != 1:
 		return nil, s.src.Errorf(call, "unnest in a select list takes one array")
 	}
 	s.clause = "another unnest"
