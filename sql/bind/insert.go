@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -98,7 +99,7 @@ func (b *binder) insert(s *ast.Insert) (plan.Statement, error) {
 		return nil, err
 	}
 	if rows := s.Select.Values; rows != nil && s.Select.OrderBy == nil && s.Select.Limit == nil {
-		if err := b.checkWidth(rows[0][0], len(rows[0]), d); err != nil {
+		if err := cmp.Or(b.introduce(s.Select.Declare, s.Select.With), b.checkWidth(rows[0][0], len(rows[0]), d)); err != nil {
 			return nil, err
 		}
 		node, err := b.typedValues(rows, d.targets)
