@@ -187,7 +187,7 @@ func (p *pivoting) spread(headings []heading) (*relation, error) {
 		for i, item := range p.Aggregates {
 			m := plan.MustMeasure("any_value", plan.OnlyIf(h.cond, results[i]))
 			f := field{name: h.name[1:] + p.suffix(item), column: m.Column}
-			if call, ok := item.Expr.(*ast.Call); ok && strings.HasPrefix(call.Name.Text, "count") {
+			if call, ok := item.Expr.(*ast.Call); ok && isCount(call.Name.Text) {
 				counts = append(counts, plan.Define(plan.MustApply("coalesce", m.Column, plan.Long(0))))
 				f.column = counts[len(counts)-1].Column
 			}
@@ -199,6 +199,11 @@ func (p *pivoting) spread(headings []heading) (*relation, error) {
 	}
 	rel.node = plan.Extend(node, counts...)
 	return rel, nil
+}
+
+// isCount reports whether an aggregate is 0 for no rows.
+func isCount(name string) bool {
+	return slices.Contains(strings.Split(name, "_"), "count") || name == "countif"
 }
 
 // suffix tells apart the columns of one heading.
