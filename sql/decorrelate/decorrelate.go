@@ -35,6 +35,7 @@ type Planner struct {
 	run       func(plan.Node) (*vec.Batch, error)
 	constants map[*plan.Subquery]plan.Expr
 	rewritten map[*plan.With]bool
+	fixed     map[*plan.With]bool // by [Planner.fixChance]
 	used      map[*plan.Subquery]bool
 	copied    int
 	// err is the first error. Rewriting goes on, but opens no more subqueries.
@@ -43,7 +44,10 @@ type Planner struct {
 
 // New returns a planner that computes constants with run, unless that is nil.
 func New(run func(plan.Node) (*vec.Batch, error)) *Planner {
-	return &Planner{run: run, constants: map[*plan.Subquery]plan.Expr{}, rewritten: map[*plan.With]bool{}, used: map[*plan.Subquery]bool{}}
+	return &Planner{
+		run: run, constants: map[*plan.Subquery]plan.Expr{}, used: map[*plan.Subquery]bool{},
+		rewritten: map[*plan.With]bool{}, fixed: map[*plan.With]bool{},
+	}
 }
 
 // Finish takes a bound plan apart, and returns one that can run.
@@ -62,11 +66,35 @@ func (p *Planner) Run(n plan.Node) (*vec.Batch, error) {
 	if plan.Unsettled(n) {
 		return nil, fmt.Errorf("a query that reads an outer or a recursive one is %w here", ast.ErrUnsupported)
 	}
+	if err := p.fixChance(n); err != nil {
+		return nil, err
+	}
 	if n = p.rewrite(plan.Copy(n)); p.err != nil {
 		return nil, p.err
 	}
 	whole := plan.Copier{Deep: true}
 	return p.run(plan.PlaceShared(whole.Node(n)))
+}
+
+// fixChance puts their rows in place of the volatile plans that n shares with the
+// rest of the statement, which would otherwise draw other values than n has.
+func (p *Planner) fixChance(n plan.Node) (err error) {
+	plan.EachWithin(n, func(n plan.Node) {
+		r, ok := n.(*plan.Recall)
+		if !ok || p.fixed[r.With] || err != nil {
+			return
+		}
+		p.fixed[r.With] = true
+		if shared := r.With.Shared; !plan.AnyExpr(shared, plan.Volatile) {
+			err = p.fixChance(shared)
+		} else {
+			rows := &plan.Values{Output: shared.Columns()}
+			if rows.Rows, err = p.Run(shared); err == nil {
+				r.With.Shared = rows
+			}
+		}
+	})
+	return err
 }
 
 // rewrite returns a node with n's columns and rows, and no subquery.
