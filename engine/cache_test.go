@@ -125,6 +125,13 @@ func TestTemplatesHoldNoValue(t *testing.T) {
 	assert.Eventually(t, func() bool { return c.values(recent) == "4" }, time.Minute, time.Millisecond)
 }
 
+func TestTemplatesKeepAnAliasThatNamesAFunction(t *testing.T) {
+	c := newCacheClient(t).with(vec.TextValue("b"))
+	for range 4 {
+		assert.Equal(t, "b 2", c.values("SELECT k AS user, v FROM t WHERE user = $1"))
+	}
+}
+
 func TestRunsShareATemplate(t *testing.T) {
 	c := newCacheClient(t)
 	var clients sync.WaitGroup

@@ -161,7 +161,8 @@ func (f *Form) Fill(c Context) (Filled, bool) {
 	for i := range f.blanks {
 		b.reach = f.blanks[i].reach
 		cond, err := b.scope(f.blanks[i].input, "WHERE").condition(f.blanks[i].written)
-		if err != nil || plan.CanFail(cond) {
+		// A name that the blank's columns lack, such as user, may have become a call.
+		if err != nil || b.unrepeatable || plan.CanFail(cond) {
 			return filled, false
 		}
 		filled.conjuncts[i] = cond
