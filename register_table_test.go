@@ -196,3 +196,17 @@ func TestRegisteredAndStoredTablesHaveDifferentNames(t *testing.T) {
 	assert.Error(t, db.RegisterTable(t.Context(), "t", tsdb.TableOf[gauge](nil)))
 	assert.Error(t, db.RegisterTable(t.Context(), "", listed(nil)))
 }
+
+func TestPostgresCatalogListsWhatIsRegistered(t *testing.T) {
+	db, _ := openGauges(t)
+	require.NoError(t, db.RegisterFunc("double_all", doubleAll))
+	for query, want := range map[string]string{
+		"SELECT table_type FROM information_schema.tables WHERE table_name = 'gauges'":                  "FOREIGN",
+		"SELECT attname FROM pg_attribute WHERE attrelid = 'gauges'::regclass AND lower(attname) = 'n'": "n",
+		"SELECT routine_name FROM information_schema.routines WHERE routine_schema = 'public'":          "double_all",
+	} {
+		got, err := collect[string](t.Context(), db, "SELECT lower(name) FROM ("+query+") AS q(name)")
+		require.NoError(t, err)
+		assert.Equal(t, []string{strings.ToLower(want)}, got, query)
+	}
+}

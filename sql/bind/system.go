@@ -32,7 +32,15 @@ func (b *binder) system() (*system.Catalog, error) {
 		return nil, ErrNoSnapshot
 	}
 	if b.unrepeatable = true; b.catalog == nil {
-		b.catalog = system.New(system.Source{Snapshot: b.Snapshot, Session: b.Session, Functions: Reference, ViewColumns: b.viewColumns})
+		source := system.Source{Snapshot: b.Snapshot, Session: b.Session, Functions: Reference, ViewColumns: b.viewColumns}
+		functions, tables := b.Registered.names()
+		for _, name := range functions {
+			source.HostFunctions = append(source.HostFunctions, system.HostFunction{Name: name, Aggregate: b.Registered.function(name).Aggregate != nil})
+		}
+		for _, name := range tables {
+			source.HostTables = append(source.HostTables, &b.Registered.table(name).Schema)
+		}
+		b.catalog = system.New(source)
 	}
 	return b.catalog, nil
 }
