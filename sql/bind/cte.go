@@ -55,7 +55,7 @@ func (b *binder) expand(c *cte, use ast.Name) (*relation, error) {
 	} else if plan.AnyExpr(c.rows.node, plan.Volatile) {
 		return nil, b.src.Unsupported(use, "a second use of a WITH query that reads an outer query and calls a volatile function")
 	}
-	return c.rows.copy(), b.spend(use, plan.Size(c.rows.node))
+	return b.copyOf(c.rows), b.spend(use, plan.Size(c.rows.node))
 }
 
 func (b *binder) define(c *cte) (*relation, error) {

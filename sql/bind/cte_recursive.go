@@ -34,7 +34,9 @@ func (b *binder) recursive(c *cte) (*relation, error) {
 	b.serial++
 	node := &plan.Recursion{Name: fmt.Sprint(c.Name.Text, "#", b.serial), Distinct: !op.All}
 	for _, f := range seed.fields {
-		node.Output = append(node.Output, &plan.Column{Name: f.name, Type: f.column.Type})
+		out := &plan.Column{Name: f.name, Type: f.column.Type}
+		b.derive(out, f.column)
+		node.Output = append(node.Output, out)
 	}
 	step, err := b.step(self, node)
 	switch {
@@ -56,7 +58,7 @@ func (b *binder) recursive(c *cte) (*relation, error) {
 func (b *binder) step(self *cte, node *plan.Recursion) (*relation, error) {
 	op := self.Select.SetOp
 	for range maxWidenings + 1 {
-		self.rows = newRelation(plan.Copy(&plan.Previous{Name: node.Name, Output: node.Output}))
+		self.rows = b.copyOf(newRelation(&plan.Previous{Name: node.Name, Output: node.Output}))
 		step, err := b.query(op.Right)
 		if err != nil || !self.used {
 			return step, err

@@ -34,6 +34,7 @@ func (e *enclosing) pass(value plan.Expr) plan.Expr {
 	}
 	p := &plan.Param{Name: plan.ShortName(value.String()), Type: value.ResultType()}
 	e.given[p] = value
+	e.scope.derive(p, value)
 	return p
 }
 

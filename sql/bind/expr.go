@@ -212,14 +212,13 @@ func (s scope) call(call *ast.Call) (plan.Expr, error) {
 		return nil, s.unknownFunction(call.Name)
 	}
 	args, err := each(call.Args, s.expr)
-	if err == nil {
-		err = s.shiftSubscripts(call, args)
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if system.Has(name) {
+	case system.Has(name):
 		return s.systemCall(call, args)
+	case len(args) > 1 && s.bases[args[0]] != fromOne:
+		return s.applyFromZero(call, args)
 	}
 	e, err := s.applyFunction(call, args)
 	return s.seeded(e), err
@@ -247,6 +246,9 @@ func (s scope) apply(at ast.Node, name string, args ...plan.Expr) (plan.Expr, er
 	}
 	if e, err = s.checked(at, e); err != nil {
 		return nil, err
+	}
+	if name != "array_slice" { // which counts from 1 again
+		s.noteBase(e, args)
 	}
 	return s.followUnits(at, name, args, e)
 }

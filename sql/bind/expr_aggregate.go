@@ -84,8 +84,8 @@ func (s scope) measure(call *ast.Call) (plan.Measure, error) {
 		}
 	}
 	m, err := plan.NewMeasure(bound)
-	if err == nil && m.Column.Type.IsFloat() {
-		s.noteScaled(m.Column, bound.Args)
+	if err == nil && len(bound.Args) > 0 && !m.Func.Empty.Valid { // a count has no unit
+		s.derive(m.Column, bound.Args[0])
 	}
 	if err == nil && call.Filter != nil && len(m.Args) > 1 {
 		return m, s.repeat(call.Filter, bound.Filter)

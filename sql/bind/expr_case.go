@@ -39,13 +39,20 @@ func (s scope) caseOf(c *ast.Case) (plan.Expr, error) {
 		}
 	}
 	s.inference.expectAlike(results)
-	if results, err = unify(results); err != nil {
+	if results, err = s.unify(results); err != nil {
 		return nil, s.src.Errorf(c, "in CASE: %w", err)
 	}
 	for i := range branches {
 		branches[i].Then = results[i]
 	}
-	return plan.Choose(branches, results[len(branches)]), nil
+	return s.choose(branches, results), nil
+}
+
+// choose returns a CASE, given all its results, of which the last is the ELSE.
+func (b *binder) choose(branches []plan.Branch, results []plan.Expr) plan.Expr {
+	e := plan.Choose(branches, results[len(branches)])
+	b.derive(e, results...)
+	return e
 }
 
 // matches binds the test of one WHEN against the operand of a simple CASE.
@@ -72,7 +79,7 @@ func (s scope) coalesce(call *ast.Call) (plan.Expr, error) {
 		return nil, err
 	}
 	s.inference.expectAlike(args)
-	if args, err = unify(args); err != nil {
+	if args, err = s.unify(args); err != nil {
 		return nil, s.src.Errorf(call, "in coalesce: %w", err)
 	}
 	if !slices.ContainsFunc(args[1:], plan.CanFail) {
@@ -86,7 +93,16 @@ func (s scope) coalesce(call *ast.Call) (plan.Expr, error) {
 		}
 		branches[i] = plan.Branch{When: plan.NotNull(arg), Then: arg}
 	}
-	return plan.Choose(branches, args[last]), nil
+	return s.choose(branches, args), nil
+}
+
+// unify is [unify] that keeps each alternative's lineage.
+func (b *binder) unify(alternatives []plan.Expr) ([]plan.Expr, error) {
+	unified, err := unify(alternatives)
+	for i, e := range unified {
+		b.derive(e, alternatives[i])
+	}
+	return unified, err
 }
 
 // unify converts alternatives to one type. Constant text takes the type of the

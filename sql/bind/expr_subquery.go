@@ -82,7 +82,11 @@ func (s scope) ask(n *ast.Nested) (plan.Expr, error) {
 		q.Test, err = around.compare(n, n.Op.Opposite(), n.Left, q.Outputs)
 		return plan.MustApply("not", q.Call(around.given)), err
 	}
-	return q.Call(around.given), err
+	call := q.Call(around.given)
+	if n.Kind == ast.Scalar {
+		s.derive(call, q.Outputs[0])
+	}
+	return call, err
 }
 
 // collect makes a subquery yield one array of its rows, empty if it has none.

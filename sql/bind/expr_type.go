@@ -60,5 +60,7 @@ func (s scope) cast(c *ast.Cast) (plan.Expr, error) {
 	if err != nil {
 		return nil, s.place(c, err)
 	}
-	return s.checked(c, plan.Fold(cast, arg))
+	e := plan.Fold(cast, arg)
+	s.noteBase(e, []plan.Expr{arg})
+	return s.checked(c, e)
 }

@@ -81,7 +81,7 @@ func (s scope) filter(e ast.Expr) (plan.Expr, error) {
 		return cond, err
 	}
 	columns := plan.ColumnsOf(cond)
-	if len(columns) == 0 || plan.CanFail(cond) {
+	if len(columns) == 0 || plan.CanFail(cond) || slices.ContainsFunc(columns, s.hasLineage) {
 		return cond, nil
 	}
 	s.varying = before

@@ -195,13 +195,14 @@ func (p *pairing) equate(name ast.Name) (*plan.Column, error) {
 	case plan.RightJoin:
 		value = pair[1]
 	case plan.FullJoin:
-		if pair, err = unify(pair); err != nil {
+		if pair, err = p.unify(pair); err != nil {
 			return nil, p.place(name, err)
 		}
 		value = plan.MustApply("coalesce", pair...)
 	}
 	binding := plan.Define(value)
 	if !binding.Passes() {
+		p.derive(binding.Column, pair...)
 		p.merged = append(p.merged, binding)
 	}
 	return binding.Column, nil

@@ -186,6 +186,7 @@ func (p *pivoting) spread(headings []heading) (*relation, error) {
 		conds = append(conds, h.cond)
 		for i, item := range p.Aggregates {
 			m := plan.MustMeasure("any_value", plan.OnlyIf(h.cond, results[i]))
+			p.derive(m.Column, results[i])
 			f := field{name: h.name[1:] + p.suffix(item), column: m.Column}
 			if call, ok := item.Expr.(*ast.Call); ok && isCount(call.Name.Text) {
 				counts = append(counts, plan.Define(plan.MustApply("coalesce", m.Column, plan.Long(0))))

@@ -180,16 +180,6 @@ func (r *relation) keepFirstOfEach(keys ...*plan.Column) {
 	r.node = plan.Limit{Input: r.node, Count: 1}.ForEach(keys)
 }
 
-// copy returns a relation with r's rows and names, in new columns.
-func (r *relation) copy() *relation {
-	var c plan.Copier
-	twin := &relation{node: c.Node(r.node), fields: slices.Clone(r.fields), time: c.Column(r.time), displaced: r.displaced}
-	for i, f := range r.fields {
-		twin.fields[i].column = c.Column(f.column)
-	}
-	return twin
-}
-
 // sort orders the rows, unless they are known to be in that order.
 func (r *relation) sort(keys ...plan.SortKey) {
 	if !plan.Sorted(r.node, keys...) {

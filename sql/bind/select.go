@@ -156,6 +156,7 @@ func (q *selection) project() error {
 			copies = append(copies, binding)
 		default:
 			q.reuseInOrder(plan.Binding{Column: c, Expr: it.column})
+			q.derive(c, it.column) // c may be a key of the groups
 			it.column, passed[c] = c, true
 		}
 	}

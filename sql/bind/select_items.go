@@ -63,6 +63,7 @@ func (q *selection) selectList() error {
 	numberNamesakes(q.items)
 	for _, it := range q.items {
 		it.column = &plan.Column{Name: it.name, Type: it.expr.ResultType()}
+		q.derive(it.column, it.expr)
 	}
 	return nil
 }

@@ -98,11 +98,12 @@ func (b *binder) unite(op *ast.SetOp, parts []*relation) (*plan.Union, error) {
 		for p, part := range parts {
 			values[p] = constantOr(part.node, part.fields[i].column)
 		}
-		values, err := unify(values)
+		values, err := b.unify(values)
 		if err != nil {
 			return nil, b.src.Errorf(op, "in column %d of %s: %w", i+1, op.Kind, err)
 		}
 		union.Output = append(union.Output, &plan.Column{Name: f.name, Type: values[0].ResultType()})
+		b.derive(union.Output[i], values...)
 		for p, value := range values {
 			cast := plan.Define(value)
 			if !cast.Passes() {

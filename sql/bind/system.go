@@ -20,8 +20,8 @@ var ErrNoSnapshot = errors.New("the statement needs a snapshot")
 // postgres is what a binder knows of PostgreSQL's catalog.
 type postgres struct {
 	catalog *system.Catalog // nil until it is used
-	// fromZero holds the catalog's arrays that count from 0.
-	fromZero map[*plan.Column]bool
+	// bases holds the arrays that do not count from 1.
+	bases map[plan.Expr]base
 	// describing says that only the types of a view's columns are wanted.
 	describing bool
 }
@@ -70,14 +70,14 @@ func (b *binder) systemRelation(schema string, name ast.Name) (*relation, error)
 	if err != nil {
 		return nil, err
 	}
-	if b.fromZero == nil {
-		b.fromZero = map[*plan.Column]bool{}
+	if b.bases == nil {
+		b.bases = map[plan.Expr]base{}
 	}
 	node := &plan.Values{Rows: catalog.Rows(found)}
 	for i, c := range found.Columns {
 		node.Output = append(node.Output, &plan.Column{Name: c.Name, Type: c.Type})
 		if found.FromZero[i] {
-			b.fromZero[node.Output[i]] = true
+			b.bases[node.Output[i]] = fromZero
 		}
 	}
 	return newRelation(node), nil

@@ -111,32 +111,11 @@ func (s scope) arrayBound(call *ast.Call) (plan.Expr, error) {
 	if call.Name.Text == "array_upper" {
 		bound = length
 	}
-	bound = plan.MustApply("-", bound, &plan.Const{Value: long(s.subscriptShift(args[0]))})
-	return plan.OnlyIf(plan.MustApply(">", length, plan.Long(0)), bound), nil
-}
-
-// subscriptShift returns 1 for an array of the catalog that counts from 0, and else 0.
-func (s scope) subscriptShift(array plan.Expr) int {
-	for e := s.outer; e != nil; e = e.outer {
-		if p, ok := array.(*plan.Param); ok && e.given[p] != nil {
-			array = e.given[p]
-		}
+	shift, err := s.subscriptShift(call, args[0])
+	if err != nil {
+		return nil, err
 	}
-	if c, ok := array.(*plan.Column); ok && s.fromZero[c] {
-		return 1
-	}
-	return 0
-}
-
-// shiftSubscripts restates those of a[i] and a[i:j] as positions from 1.
-func (s scope) shiftSubscripts(call *ast.Call, args []plan.Expr) (err error) {
-	if name := call.Name.Text; name != "array_extract" && name != "array_slice" || len(args) == 0 || s.subscriptShift(args[0]) == 0 {
-		return nil
-	}
-	for i := 1; i < len(args) && err == nil; i++ {
-		args[i], err = s.apply(call, "+", args[i], plan.Long(1))
-	}
-	return err
+	return plan.OnlyIf(plan.MustApply(">", length, plan.Long(0)), plan.MustApply("-", bound, shift)), nil
 }
 
 // functionAsTable reads a function that is not made for FROM: one row of its value,

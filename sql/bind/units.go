@@ -49,9 +49,12 @@ func (u *units) lengthsAmong(args []plan.Expr) (types []vec.Type) {
 	return types
 }
 
-// noteScaled remembers e if it is a plain number, and one of its args a length.
+// noteScaled remembers e if it is a plain number, and its args have lengths in one unit.
 func (u *units) noteScaled(e plan.Expr, args []plan.Expr) {
-	if t, lengths := e.ResultType(), u.lengthsAmong(args); len(lengths) == 1 && t.IsNumeric() && !t.IsElapsed() {
+	if t := e.ResultType(); !t.IsNumeric() || t.IsElapsed() {
+		return
+	}
+	if lengths := slices.Compact(u.lengthsAmong(args)); len(lengths) == 1 {
 		if u.scaledFrom == nil {
 			u.scaledFrom = map[plan.Expr]vec.Type{}
 		}
@@ -82,7 +85,9 @@ func (s scope) followUnits(at ast.Node, name string, args []plan.Expr, e plan.Ex
 	if e.ResultType() == vec.Nanos && !slices.ContainsFunc(args, func(arg plan.Expr) bool { return arg.ResultType().IsElapsed() && !s.durations[arg] }) {
 		s.noteDuration(e)
 	}
-	s.noteScaled(e, args)
+	if isRatio := name == "/" && len(lengths) == 2; !isRatio {
+		s.noteScaled(e, args)
+	}
 	return e, nil
 }
 

@@ -22,6 +22,8 @@ type windows struct {
 type windowed struct {
 	plan.WindowCall
 	args, partitionBy, orderBy []clause
+	// source, unless it is nil, has the lineage of the result.
+	source plan.Expr
 }
 
 func newWindows(named []ast.NamedWindow) *windows {
@@ -94,7 +96,11 @@ func (s scope) windowCall(call *ast.Call) (plan.Expr, error) {
 	if err := s.windowFrame(w, call, over); err != nil {
 		return nil, err
 	}
-	return ws.add(w), nil
+	column := ws.add(w)
+	if w.source != nil {
+		s.derive(column, w.source)
+	}
+	return column, nil
 }
 
 // inherit returns a window with the parts that it takes from those named before it.

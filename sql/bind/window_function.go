@@ -18,7 +18,7 @@ func (s scope) windowFunction(w *windowed, call *ast.Call) error {
 	var err error
 	switch {
 	case !exponential && !window.Has(name):
-		w.Func, args, err = s.windowAggregate(call)
+		args, err = s.windowAggregate(w, call)
 	case call.Distinct || call.Filter != nil || len(call.OrderBy) > 0:
 		err = s.src.Errorf(call, "%s is not an aggregate here, so it takes no DISTINCT, FILTER or ORDER BY of its own", name)
 	case exponential:
@@ -32,6 +32,9 @@ func (s scope) windowFunction(w *windowed, call *ast.Call) error {
 	if w.IgnoreNulls = call.IgnoreNulls; w.IgnoreNulls && !w.Func.Picks {
 		return s.src.Errorf(call, "IGNORE NULLS is for lag, lead, first_value, last_value and nth_value, not %s", name)
 	}
+	if exponential || w.Func.Picks {
+		w.source = args[0]
+	}
 	for i, arg := range args {
 		if arg, err = plan.Convert(arg, w.Func.Params[i]); err != nil {
 			return s.place(call, err)
@@ -41,15 +44,17 @@ func (s scope) windowFunction(w *windowed, call *ast.Call) error {
 	return nil
 }
 
-func (s scope) windowAggregate(call *ast.Call) (*window.Func, []plan.Expr, error) {
+// windowAggregate gives w an aggregate for its function, and returns the arguments.
+func (s scope) windowAggregate(w *windowed, call *ast.Call) ([]plan.Expr, error) {
 	if name := call.Name.Text; !s.isAggregate(call) {
-		return nil, nil, s.src.Errorf(call.Name, "%s is neither a window function nor an aggregate, so it takes no OVER%s", name, hint(name, window.Names()))
+		return nil, s.src.Errorf(call.Name, "%s is neither a window function nor an aggregate, so it takes no OVER%s", name, hint(name, window.Names()))
 	}
 	m, err := s.measure(call)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return window.Aggregate(m.Func, m.Distinct), m.Args, nil
+	w.Func, w.source = window.Aggregate(m.Func, m.Distinct), m.Column
+	return m.Args, nil
 }
 
 func (s scope) windowOnly(call *ast.Call, name string) (*window.Func, []plan.Expr, error) {

@@ -1,6 +1,9 @@
 package parse
 
-import "github.com/tsdb/tsdb/sql/ast"
+import (
+	"github.com/tsdb/tsdb/sql/ast"
+	"github.com/tsdb/tsdb/vec"
+)
 
 // array lowers an array of expressions.
 //
@@ -41,7 +44,8 @@ func (p *parser) subscripts() (count int) {
 
 func (p *parser) subscript(m *marker, call *ast.Call) {
 	if p.at(":") {
-		call.Args = append(call.Args, one(p.peek(0)))
+		// From 0, which is at or before the start wherever an array counts from.
+		call.Args = append(call.Args, &ast.Literal{Span: p.peek(0).Span, Value: vec.IntValue(vec.Long, 0)})
 	} else {
 		p.arg(m, onto(&call.Args))
 	}
