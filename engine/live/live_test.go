@@ -133,6 +133,7 @@ func TestRefusals(t *testing.T) {
 		"SELECT * FROM t LATEST ON ts PARTITION BY k":                     "LATEST ON",
 		"SELECT ts, sum(v) FROM t SAMPLE BY 1m FILL(0)":                   "FILL",
 		"SELECT sum(v) FROM t SAMPLE BY 1m ALIGN TO FIRST OBSERVATION":    "FIRST OBSERVATION",
+		"SELECT increase(v) FROM t SAMPLE BY 1h":                          "increase",
 		"SELECT sum(v) OVER () FROM t":                                    "OVER",
 		"SELECT v FROM t UNION ALL SELECT v FROM t":                       "UNION",
 		"SELECT v + random() FROM t":                                      "differ each time",

@@ -227,7 +227,7 @@ func refusalOf(n plan.Node) error {
 	case *plan.Fill:
 		return refuse("FILL", "")
 	case *plan.Window:
-		return refuse("a window function (OVER), or DISTINCT ON,", "")
+		return refuse("a window function (OVER), DISTINCT ON, or increase() by windows of time,", "")
 	case *plan.WindowJoin:
 		return refuse("WINDOW JOIN", "")
 	case *plan.SpliceJoin:

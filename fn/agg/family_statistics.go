@@ -94,12 +94,12 @@ var timedDouble = []param{double, designated(instant)}
 var trails = family{"Aggregates over time", []function{
 	{
 		names: "increase", params: timedDouble, define: resets.define((*trail).increase),
-		about:   "How much a counter rose from the group's earliest sample to its latest. A drop is a reset to zero. NULL for fewer than two samples.",
+		about:   "How much a counter rose from the group's earliest sample to its latest. A drop is a reset to zero. A bucket of time also counts the step into it.",
 		example: ofCounter("increase(x, ts)", "25"),
 	},
 	{
 		names: "rate", params: timedDouble, define: defineRate,
-		about:   "`increase` for each second between those two samples, or NULL if no time passed.",
+		about:   "The rise for each second between the group's earliest and latest samples, or NULL if no time passed.",
 		example: ofCounter("rate(x, ts)", "0.625"),
 	},
 	{

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/fn/window"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/sql/ast"
@@ -134,22 +133,22 @@ func (r *relation) hopStarts(s *sampling) plan.Expr {
 // sessionStarts returns the time at which each row's session starts: that of the
 // last row so far with a gap before it. It makes columns of the keys.
 func (r *relation) sessionStarts(w *plan.Windowing, keys []plan.Binding) plan.Expr {
-	over := plan.WindowCall{OrderBy: []plan.SortKey{{Column: w.Time}}}
+	var series []*plan.Column
 	for i := range keys {
 		c := r.compute(keys[i].Expr)
-		keys[i].Expr, over.PartitionBy = c, append(over.PartitionBy, c)
+		keys[i].Expr, series = c, append(series, c)
 	}
-	call := func(name string, f *window.Func, arg plan.Expr, frame window.Frame) *plan.Column {
-		c := over
-		c.Column, c.Func, c.Args, c.Frame = &plan.Column{Name: name, Type: w.Time.Type}, f, []plan.Expr{arg}, frame
-		c.OrderBy, c.PartitionBy = slices.Clone(c.OrderBy), slices.Clone(c.PartitionBy)
-		r.node = &plan.Window{Input: r.node, Calls: []plan.WindowCall{c}}
-		return c.Column
+	alongSeries := func(call plan.WindowCall) *plan.Column {
+		call.PartitionBy, call.OrderBy = slices.Clone(series), []plan.SortKey{{Column: w.Time}}
+		r.node = &plan.Window{Input: r.node, Calls: []plan.WindowCall{call}}
+		return call.Column
 	}
-	lag, _ := window.Resolve("lag", []fn.Arg{{Type: w.Time.Type}}) // which takes any type
-	previous := call("previous", lag, w.Time, window.Frame{})
-	continues := plan.MustApply("<", w.Time, plan.MustApply("+", previous, plan.Long(w.Gap)))
+	continues := plan.MustApply("<", w.Time, plan.MustApply("+", alongSeries(plan.Lag(w.Time)), plan.Long(w.Gap)))
 	opens := plan.Choose([]plan.Branch{{When: continues, Then: plan.Null(w.Time.Type)}}, w.Time)
-	latest := window.Aggregate(plan.MustMeasure("max", opens).Func, false)
-	return call("session", latest, opens, window.Frame{End: window.Bound{Kind: window.Current}})
+	return alongSeries(plan.WindowCall{
+		Column: &plan.Column{Name: "session", Type: w.Time.Type},
+		Func:   window.Aggregate(plan.MustMeasure("max", opens).Func, false),
+		Args:   []plan.Expr{opens},
+		Frame:  window.Frame{End: window.Bound{Kind: window.Current}},
+	})
 }

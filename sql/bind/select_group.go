@@ -118,11 +118,16 @@ func (q *selection) group() error {
 		if sample, err = q.sample(q.groups.time); err != nil {
 			return err
 		}
-		q.divide(node, sample)
 		outputs = append(slices.Clip(outputs), plan.Binding{Column: sample.Column, Expr: sample.Time})
 		q.rel.time = sample.Column
 	} else if !slices.Contains(node.Columns(), q.rel.time) {
 		q.rel.time = nil
+	}
+	if q.GroupingSets == nil {
+		q.spanBuckets(node, q.rel, sample != nil)
+	}
+	if sample != nil {
+		q.divide(node, sample)
 	}
 	node.Input = q.rel.node
 	if err := q.aggregateBySets(node); err != nil {

@@ -135,6 +135,9 @@ func (q *selection) aggregateBy(set *grouping, a plan.Aggregate) plan.Node {
 		constants = append(constants, plan.Binding{Column: key.Column, Expr: plan.Null(key.Column.Type)})
 		return true
 	})
+	rows := &relation{node: a.Input}
+	q.spanBuckets(&a, rows, a.Bucket != nil)
+	a.Input = rows.node
 	return plan.Extend(withAColumn(&a), constants...)
 }
 

@@ -40,6 +40,12 @@ func RowNumber(partitionBy []*Column) WindowCall {
 	return WindowCall{Column: &Column{Name: f.Name, Type: f.Result}, Func: f, PartitionBy: partitionBy}
 }
 
+// Lag returns a call, still without keys, for a column's value in the row before.
+func Lag(c *Column) WindowCall {
+	args := []Expr{c}
+	return WindowCall{Column: &Column{Name: "previous", Type: c.Type}, Func: must(window.Resolve("lag", Describe(args))), Args: args}
+}
+
 // UsesPeers reports whether the result depends on which rows tie.
 func (c WindowCall) UsesPeers() bool { return c.Func.UsesPeers || c.Frame.UsesPeers() }
 
