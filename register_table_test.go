@@ -201,7 +201,7 @@ func TestPostgresCatalogListsWhatIsRegistered(t *testing.T) {
 	db, _ := openGauges(t)
 	require.NoError(t, db.RegisterFunc("double_all", doubleAll))
 	for query, want := range map[string]string{
-		"SELECT table_type FROM information_schema.tables WHERE table_name = 'gauges'":                  "FOREIGN",
+		"SELECT table_type FROM information_schema.tables WHERE table_name ILIKE 'gauges'":              "FOREIGN",
 		"SELECT attname FROM pg_attribute WHERE attrelid = 'gauges'::regclass AND lower(attname) = 'n'": "n",
 		"SELECT routine_name FROM information_schema.routines WHERE routine_schema = 'public'":          "double_all",
 	} {

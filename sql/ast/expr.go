@@ -146,7 +146,7 @@ type Operator struct {
 //	trim(LEADING c FROM s)      ltrim(s, c); likewise rtrim and trim
 //	x AT TIME ZONE z            to_timezone(x, z)
 //	a[i]                        array_extract(a, i)
-//	a[i:j]                      array_slice(a, i, j), without j if it is left out
+//	a[i:j]                      array_slice(a, i, j); left out, i is 0 and j is absent
 //	(x).f                       FieldCall of x and 'f'
 //	x ~* p                      regexp_matches(x, p, 'i')
 //	x = ANY (a)                 array_contains(a, x), where a is no query

@@ -104,7 +104,7 @@ func (s scope) aggregateArgs(call *ast.Call, bound *plan.AggregateCall) (err err
 		if row, ok := written[0].(*ast.Row); ok {
 			// count looks at its first argument, and a row is never NULL.
 			bound.Args, err = each(row.Items, s.expr)
-			bound.Args = slices.Insert(bound.Args, 0, plan.Bool(true))
+			bound.Args = append([]plan.Expr{plan.Bool(true)}, bound.Args...)
 			return err
 		}
 	}
