@@ -34,7 +34,7 @@ func WithMaxDelay(d time.Duration) AppenderOption {
 
 // WithCommitRows starts a commit at this many rows, or sooner if they take a
 // few megabytes. The default, which zero selects, is 65,536.
-func WithCommitRows(n int) AppenderOption { return func(s *appenderSettings) { s.ChunkRows = n } }
+func WithCommitRows(n int) AppenderOption { return func(s *appenderSettings) { s.CommitRows = n } }
 
 // Appender returns an appender for a table. The context covers only this call.
 // The appender outlives ADD COLUMN, but no other change of the columns' number

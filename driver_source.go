@@ -71,8 +71,10 @@ func (s *source) set(option, value string) (err error) {
 }
 
 func (s source) open() (*DB, error) {
-	options := []Option{WithMemoryLimit(s.memoryLimit), WithSpillDir(s.spillDir), WithThreads(s.threads), WithSlowQueryLog(s.slowQuery)}
-	options = append(options, WithChangeLog(s.changeLogSize, s.changeLogAge))
+	options := []Option{
+		WithMemoryLimit(s.memoryLimit), WithSpillDir(s.spillDir), WithThreads(s.threads), WithSlowQueryLog(s.slowQuery),
+		WithChangeLogSize(s.changeLogSize), WithChangeLogAge(s.changeLogAge),
+	}
 	if s.readOnly {
 		options = append(options, ReadOnly())
 	}

@@ -16,7 +16,8 @@ import (
 var (
 	// ErrLocked says that the database is already open for writing.
 	ErrLocked = table.ErrLocked
-	// ErrReadOnly says that a write met a database opened with [ReadOnly].
+	// ErrReadOnly says that a write met a database opened with [ReadOnly], or a
+	// read-only transaction.
 	ErrReadOnly = table.ErrReadOnly
 	// ErrClosed says that the database, or the [Appender], is closed.
 	ErrClosed = table.ErrClosed
@@ -32,12 +33,13 @@ var (
 	ErrConflict = table.ErrConflict
 	// ErrTxDone says that the [Tx] has been committed or rolled back.
 	ErrTxDone = table.ErrTxDone
-	// ErrStalePosition says that a commit's position was not above the stored one.
+	// ErrStalePosition says that the position of [Tx.SetSourcePosition] was not above
+	// the stored one.
 	ErrStalePosition = table.ErrStalePosition
 	// ErrPositionExpired says that the change log no longer reaches back to where a
 	// subscriber is. It must start again from the history.
 	ErrPositionExpired = table.ErrPositionExpired
-	// ErrWrongPosition says that a position is of another query, other arguments or
+	// ErrWrongPosition says that a [Position] is of another query, other arguments or
 	// another database, or is no position at all.
 	ErrWrongPosition = live.ErrWrongPosition
 	// ErrSchemaChanged says that a table, column or view that a subscription reads

@@ -145,7 +145,7 @@ func TestManualAppender(t *testing.T) {
 func TestManualTransaction(t *testing.T) {
 	ctx, db := t.Context(), open(t, createTrades+"CREATE TABLE orders AS SELECT 7 id")
 	trades, id, offset := []struct{ TS time.Time }{{time.Now()}}, 7, int64(41)
-	last, found, err := db.Position(ctx, "orders/3")
+	last, found, err := db.SourcePosition(ctx, "orders/3")
 	require.NoError(t, err)
 	assert.Equal(t, []any{int64(0), false}, []any{last, found})
 
@@ -156,7 +156,7 @@ func TestManualTransaction(t *testing.T) {
 	require.NoError(t, err)
 	_, err = tx.Exec(ctx, "DELETE FROM orders WHERE id = $1", id)
 	require.NoError(t, err)
-	err = tx.SetPosition("orders/3", offset)
+	err = tx.SetSourcePosition("orders/3", offset)
 	require.NoError(t, err)
 	err = tx.Commit(ctx)
 	require.NoError(t, err)
@@ -249,10 +249,10 @@ func TestManualExtending(t *testing.T) {
 		Name, Rack string
 		Retired    *time.Time
 	}
-	inventory := func(context.Context, []tsdb.Filter) iter.Seq2[Host, error] {
+	inventory := func(context.Context, []tsdb.TableFilter) iter.Seq2[Host, error] {
 		return func(yield func(Host, error) bool) { yield(Host{Name: "web1", Rack: "r7"}, nil) }
 	}
-	err = db.RegisterTable(ctx, "hosts", tsdb.TableOf(func(ctx context.Context, scan tsdb.Scan) iter.Seq2[Host, error] {
+	err = db.RegisterTable(ctx, "hosts", tsdb.TableOf(func(ctx context.Context, scan tsdb.TableScan) iter.Seq2[Host, error] {
 		return inventory(ctx, scan.Filters)
 	}))
 	require.NoError(t, err)

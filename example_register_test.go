@@ -62,7 +62,7 @@ func ExampleDB_RegisterTable() {
 	ctx := context.Background()
 
 	type Coin struct{ Sym, Name, Issuer string }
-	check(db.RegisterTable(ctx, "coins", tsdb.TableOf(func(_ context.Context, scan tsdb.Scan) iter.Seq2[Coin, error] {
+	check(db.RegisterTable(ctx, "coins", tsdb.TableOf(func(_ context.Context, scan tsdb.TableScan) iter.Seq2[Coin, error] {
 		fmt.Println("wanted:", scan.Columns, scan.Filters)
 		return func(yield func(Coin, error) bool) {
 			_ = yield(Coin{Sym: "BTC", Name: "Bitcoin"}, nil) && yield(Coin{Sym: "ETH", Name: "Ether"}, nil)

@@ -52,7 +52,7 @@ func ExampleDB_Begin() {
 	// Output: 2
 }
 
-func ExampleTx_SetPosition() {
+func ExampleTx_SetSourcePosition() {
 	db := openTrades()
 	defer db.Close()
 	ctx := context.Background()
@@ -62,7 +62,7 @@ func ExampleTx_SetPosition() {
 		check(err)
 		_, err = tx.Exec(ctx, "INSERT INTO trades VALUES (now(), 'BTC', 64000, 1)")
 		check(err)
-		check(tx.SetPosition("trades/0", offset))
+		check(tx.SetSourcePosition("trades/0", offset))
 		if err := tx.Commit(ctx); !errors.Is(err, tsdb.ErrStalePosition) {
 			check(err)
 		}
@@ -70,7 +70,7 @@ func ExampleTx_SetPosition() {
 
 	var count int
 	check(db.QueryRow(ctx, "SELECT count(*) FROM trades WHERE sym = 'BTC'").Scan(&count))
-	position, _, err := db.Position(ctx, "trades/0")
+	position, _, err := db.SourcePosition(ctx, "trades/0")
 	check(err)
 	fmt.Println(count, position)
 	// Output: 2 42

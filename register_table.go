@@ -20,7 +20,7 @@ type Table interface {
 	// Rows yields a value, or a pointer to one, for each of the scan's columns.
 	// They convert as in [Appender.Append], and are copied at once. Scans may run
 	// at the same time, and each must stop when its context ends.
-	Rows(ctx context.Context, scan Scan) iter.Seq2[[]any, error]
+	Rows(ctx context.Context, scan TableScan) iter.Seq2[[]any, error]
 }
 
 // TableColumn is a column of a [Table]. The first timestamp that is NotNull
@@ -31,19 +31,19 @@ type TableColumn struct {
 	NotNull bool
 }
 
-// Scan is what a statement wants of a [Table].
-type Scan struct {
+// TableScan is what a statement wants of a [Table].
+type TableScan struct {
 	// Columns names those that it reads, of which a count may need none.
 	Columns []string
 	// Filters are hints, which the statement applies again. A table may ignore any
 	// of them, but must yield every row that passes them all.
-	Filters []Filter
+	Filters []TableFilter
 }
 
-// Filter is a condition on a column, with the meaning that it has in tsdb: text
+// TableFilter is a condition on a column, with the meaning that it has in tsdb: text
 // is ordered by its bytes, and NaN is above every number. One on a TIMESTAMP
 // allows for the rounding of finer times, so it is never =, <= or IN.
-type Filter struct {
+type TableFilter struct {
 	Column string
 	// Op is =, <>, <, <=, > or >= with one value, IN with one or more, or IS NULL
 	// or IS NOT NULL with none.
@@ -76,9 +76,9 @@ func (db *DB) RegisterTable(ctx context.Context, name string, t Table) error {
 		return err
 	}
 	external, err := extension.NewTable(name, columns, func(ctx context.Context, columns []string, filters []extension.Filter) iter.Seq2[[]any, error] {
-		scan := Scan{Columns: columns}
+		scan := TableScan{Columns: columns}
 		for _, f := range filters {
-			scan.Filters = append(scan.Filters, Filter(f))
+			scan.Filters = append(scan.Filters, TableFilter(f))
 		}
 		return t.Rows(ctx, scan)
 	})
@@ -90,11 +90,11 @@ func (db *DB) RegisterTable(ctx context.Context, name string, t Table) error {
 
 // TableOf returns a table of structs, with the columns that [CreateTable] would
 // give them. Only the fields of a scan's columns need be filled.
-func TableOf[T any](rows func(ctx context.Context, scan Scan) iter.Seq2[T, error]) Table {
+func TableOf[T any](rows func(ctx context.Context, scan TableScan) iter.Seq2[T, error]) Table {
 	return structTable[T](rows)
 }
 
-type structTable[T any] func(context.Context, Scan) iter.Seq2[T, error]
+type structTable[T any] func(context.Context, TableScan) iter.Seq2[T, error]
 
 func (t structTable[T]) Columns(context.Context) (columns []TableColumn, _ error) {
 	if t == nil {
@@ -110,7 +110,7 @@ func (t structTable[T]) Columns(context.Context) (columns []TableColumn, _ error
 	return columns, err
 }
 
-func (t structTable[T]) Rows(ctx context.Context, scan Scan) iter.Seq2[[]any, error] {
+func (t structTable[T]) Rows(ctx context.Context, scan TableScan) iter.Seq2[[]any, error] {
 	return func(yield func([]any, error) bool) {
 		var record T
 		wanted, err := t.fields(ctx, &record, scan.Columns)

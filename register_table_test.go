@@ -38,7 +38,7 @@ func gauges() (rows []gauge) {
 }
 
 // passes applies a filter as a table that heeds them all would.
-func (g gauge) passes(f tsdb.Filter) bool {
+func (g gauge) passes(f tsdb.TableFilter) bool {
 	if null := f.Column == "level" && g.Level == nil; null || len(f.Values) == 0 {
 		return null == (f.Op == "IS NULL")
 	}
@@ -64,14 +64,14 @@ func openGauges(t *testing.T) (_ *tsdb.DB, lastScan func() string) {
 	require.NoError(t, tsdb.CreateTable[gauge](t.Context(), db, "stored", ""))
 	require.NoError(t, tsdb.Insert(t.Context(), db, "stored", rows))
 	var mu sync.Mutex
-	var last tsdb.Scan
-	require.NoError(t, db.RegisterTable(t.Context(), "Gauges", tsdb.TableOf(func(_ context.Context, scan tsdb.Scan) iter.Seq2[gauge, error] {
+	var last tsdb.TableScan
+	require.NoError(t, db.RegisterTable(t.Context(), "Gauges", tsdb.TableOf(func(_ context.Context, scan tsdb.TableScan) iter.Seq2[gauge, error] {
 		mu.Lock()
 		defer mu.Unlock()
 		last = scan
 		return func(yield func(gauge, error) bool) {
 			for _, g := range rows {
-				if !slices.ContainsFunc(scan.Filters, func(f tsdb.Filter) bool { return !g.passes(f) }) && !yield(g, nil) {
+				if !slices.ContainsFunc(scan.Filters, func(f tsdb.TableFilter) bool { return !g.passes(f) }) && !yield(g, nil) {
 					return
 				}
 			}
@@ -134,7 +134,7 @@ func (listed) Columns(context.Context) ([]tsdb.TableColumn, error) {
 	return []tsdb.TableColumn{{Name: "n", Type: "INT", NotNull: true}}, nil
 }
 
-func (l listed) Rows(ctx context.Context, _ tsdb.Scan) iter.Seq2[[]any, error] {
+func (l listed) Rows(ctx context.Context, _ tsdb.TableScan) iter.Seq2[[]any, error] {
 	return func(yield func([]any, error) bool) { l(ctx, yield) }
 }
 

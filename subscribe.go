@@ -69,12 +69,13 @@ func OnProgress(f func(Position)) SubscribeOption {
 	return func(s *subscribeSettings) { s.progress = f }
 }
 
-// WithChangeLog bounds the files that are kept for subscribers to resume from, by
-// size and by age. Zeros select the defaults, 1 GiB and 24 hours. Nothing is kept
-// for a table that has had no subscriber for that long.
-func WithChangeLog(bytes int64, age time.Duration) Option {
-	return func(s *settings) { s.ChangeLogBytes, s.ChangeLogAge = bytes, age }
-}
+// WithChangeLogSize bounds the bytes of the files that are kept for subscribers to
+// resume from. The default, which zero selects, is 1 GiB.
+func WithChangeLogSize(bytes int64) Option { return func(s *settings) { s.ChangeLogBytes = bytes } }
+
+// WithChangeLogAge bounds the age of those files. Nothing is kept for a table that has
+// had no subscriber for that long. The default, which zero selects, is 24 hours.
+func WithChangeLogAge(age time.Duration) Option { return func(s *settings) { s.ChangeLogAge = age } }
 
 // Subscribe yields the rows of a query, and then what each commit adds to them and
 // retracts, with no gap or repeat. T is as for [Select], and any [SubscribeOption]

@@ -18,6 +18,8 @@ import (
 type Tx struct {
 	db *DB
 	tx *engine.Tx
+	// forgotten rolls it back if the user does not end it. It costs a goroutine.
+	forgotten runtime.Cleanup
 }
 
 // Begin starts a transaction, which is rolled back if ctx ends or the database
@@ -30,8 +32,8 @@ func (db *DB) Begin(ctx context.Context) (*Tx, error) {
 	if err != nil {
 		return nil, err
 	}
-	tx := &Tx{db, begun}
-	runtime.AddCleanup(tx, func(forgotten *engine.Tx) { go func() { _ = forgotten.Rollback() }() }, begun)
+	tx := &Tx{db: db, tx: begun}
+	tx.forgotten = runtime.AddCleanup(tx, func(x *engine.Tx) { go func() { _ = x.Rollback() }() }, begun)
 	return tx, nil
 }
 
@@ -81,11 +83,11 @@ func (tx *Tx) writer() (writer, error) {
 	return tx.tx, nil
 }
 
-// SetPosition makes the commit also store how far a source of rows, such as a
+// SetSourcePosition makes the commit also store how far a source of rows, such as a
 // queue's partition, has been read. Unless the position is above the stored
 // one, the commit fails with [ErrStalePosition] and writes nothing, so
-// repeating it is harmless. [DB.Position] tells where to resume.
-func (tx *Tx) SetPosition(source string, position int64) error {
+// repeating it is harmless. [DB.SourcePosition] tells where to resume.
+func (tx *Tx) SetSourcePosition(source string, position int64) error {
 	if err := tx.check(); err != nil {
 		return err
 	}
@@ -101,7 +103,7 @@ func (tx *Tx) Commit(ctx context.Context) error {
 	if err := tx.check(); err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(tx)
+	defer tx.ended()
 	return tx.tx.Commit(ctx)
 }
 
@@ -111,7 +113,13 @@ func (tx *Tx) Rollback() error {
 	if err := tx.check(); err != nil {
 		return err
 	}
+	defer tx.ended()
 	return tx.tx.Rollback()
+}
+
+func (tx *Tx) ended() {
+	tx.forgotten.Stop()
+	runtime.KeepAlive(tx)
 }
 
 func (tx *Tx) check() error {
@@ -121,9 +129,9 @@ func (tx *Tx) check() error {
 	return nil
 }
 
-// Position returns the last position that was committed for a source, and
-// whether there is one. See [Tx.SetPosition].
-func (db *DB) Position(ctx context.Context, source string) (position int64, ok bool, err error) {
+// SourcePosition returns the last position that was committed for a source, and
+// whether there is one. See [Tx.SetSourcePosition].
+func (db *DB) SourcePosition(ctx context.Context, source string) (position int64, ok bool, err error) {
 	if err := db.check(); err != nil {
 		return 0, false, err
 	}

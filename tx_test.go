@@ -36,7 +36,7 @@ func TestTxReadsItsSnapshotAndItsOwnWrites(t *testing.T) {
 	assert.Equal(t, []int{2, 3, 4}, all[int](t, db, "SELECT seq FROM readings WHERE extra IS NULL"))
 	assert.Equal(t, "kept", one[string](t, db, "SELECT note FROM notes"))
 	for _, err := range []error{
-		tx.Commit(ctx), tx.Rollback(), tx.SetPosition("s", 1), errorOf(tx.Exec(ctx, "SELECT 1")),
+		tx.Commit(ctx), tx.Rollback(), tx.SetSourcePosition("s", 1), errorOf(tx.Exec(ctx, "SELECT 1")),
 		tx.QueryRow(ctx, "SELECT 1").Scan(nil), tsdb.Insert[reading](ctx, tx, "readings", nil), (*tsdb.Tx)(nil).Commit(ctx),
 	} {
 		assert.ErrorIs(t, err, tsdb.ErrTxDone)
@@ -101,7 +101,7 @@ func TestPositionMakesARepeatedCommitHarmless(t *testing.T) {
 	exec(t, db, readings)
 	deliver := func(position int64) error {
 		tx := begin(t, db, firstReading)
-		return errors.Join(tx.SetPosition("queue", position), tx.Commit(ctx))
+		return errors.Join(tx.SetSourcePosition("queue", position), tx.Commit(ctx))
 	}
 	require.NoError(t, deliver(0))
 	require.NoError(t, deliver(7))
@@ -112,7 +112,7 @@ func TestPositionMakesARepeatedCommitHarmless(t *testing.T) {
 	assert.ErrorIs(t, deliver(3), tsdb.ErrStalePosition)
 	assert.Equal(t, 2, countReadings(t, db))
 	for source, want := range map[string]int64{"queue": 7, "other": 0} {
-		position, ok, err := db.Position(ctx, source)
+		position, ok, err := db.SourcePosition(ctx, source)
 		require.NoError(t, err)
 		assert.Equal(t, want, position)
 		assert.Equal(t, want > 0, ok)

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// defaultChunkRows spreads a sync over enough rows that it costs each a few
+	// defaultCommitRows spreads a sync over enough rows that it costs each a few
 	// nanoseconds.
-	defaultChunkRows = 1 << 16
+	defaultCommitRows = 1 << 16
 	// maxChunkBytes keeps wide rows from making a chunk slow to commit.
 	maxChunkBytes = 4 << 20
 	// valueBytes is the most that a value takes in a chunk, apart from its text.
@@ -39,7 +39,7 @@ func (appenderClosed) Unwrap() error { return table.ErrClosed }
 
 // AppenderOptions adjusts an [Appender]. The zero value gives the defaults.
 type AppenderOptions struct {
-	ChunkRows int           // the number of rows that starts a commit
+	CommitRows int           // the number of rows that starts a commit
 	MaxDelay  time.Duration // the time within which a row should be durable
 }
 
@@ -86,7 +86,7 @@ func (e *Engine) NewAppender(ctx context.Context, name string, o AppenderOptions
 	switch err := e.admit(ctx); {
 	case err != nil:
 		return nil, err
-	case o.ChunkRows < 0 || o.MaxDelay < 0:
+	case o.CommitRows < 0 || o.MaxDelay < 0:
 		return nil, errors.New("an appender's rows and delay cannot be negative")
 	case e.readOnly:
 		return nil, table.ErrReadOnly
@@ -97,7 +97,7 @@ func (e *Engine) NewAppender(ctx context.Context, name string, o AppenderOptions
 	}
 	a := &Appender{
 		engine:   e,
-		options:  AppenderOptions{cmp.Or(o.ChunkRows, defaultChunkRows), cmp.Or(o.MaxDelay, defaultMaxDelay)},
+		options:  AppenderOptions{cmp.Or(o.CommitRows, defaultCommitRows), cmp.Or(o.MaxDelay, defaultMaxDelay)},
 		least:    len(t.Columns),
 		turn:     make(chan struct{}, 1),
 		progress: make(chan struct{}),
@@ -230,5 +230,5 @@ func (a *Appender) adopt(t *table.Table) {
 	}
 	a.encoder, a.filling = encoder, chunk{t, batch}
 	a.fullText = int(max(min(maxChunkBytes, a.engine.memory.Limit()/16), 1))
-	a.fullRows = min(a.options.ChunkRows, a.fullText/(valueBytes*len(t.Columns))+1)
+	a.fullRows = min(a.options.CommitRows, a.fullText/(valueBytes*len(t.Columns))+1)
 }

@@ -102,7 +102,7 @@ func TestSubscribeRefusals(t *testing.T) {
 }
 
 func TestSubscribeSaysThatAPositionIsGone(t *testing.T) {
-	db, err := tsdb.OpenTemp(tsdb.WithChangeLog(1, 0))
+	db, err := tsdb.OpenTemp(tsdb.WithChangeLogSize(1))
 	require.NoError(t, err)
 	s := serve(t, db, server.Config{})
 	s.run("CREATE TABLE t (n LONG)")

@@ -99,7 +99,7 @@ func runServe(args []string, c console) (err error) {
 func (s *serving) openOptions() []tsdb.Option {
 	o := s.options
 	options := []tsdb.Option{tsdb.WithMemoryLimit(o.MemoryLimit), tsdb.WithSpillDir(o.SpillDir), tsdb.WithThreads(o.Threads), tsdb.WithLogger(s.Logger)}
-	options = append(options, tsdb.WithChangeLog(o.ChangeLogBytes, o.ChangeLogAge))
+	options = append(options, tsdb.WithChangeLogSize(o.ChangeLogBytes), tsdb.WithChangeLogAge(o.ChangeLogAge))
 	options = append(options, s3.With(s3.Config{}), tsdb.WithColdCache(o.ColdCache), tsdb.WithColdCacheDir(o.ColdCacheDir), tsdb.WithColdGrace(o.ColdGrace))
 	if o.ReadOnly {
 		options = append(options, tsdb.ReadOnly())

@@ -151,7 +151,7 @@ func TestNames(t *testing.T) {
 	f.awaitColumn("1 1", values)
 	f.start(f.consume(Consumer{Name: "late", FromEnd: true}))
 	require.Eventually(t, func() bool {
-		_, started, err := f.db.Position(t.Context(), `kafka "late" "in"`)
+		_, started, err := f.db.SourcePosition(t.Context(), `kafka "late" "in"`)
 		return started && err == nil
 	}, patience, glance)
 	f.send(0, row(2))

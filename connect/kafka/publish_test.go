@@ -71,7 +71,7 @@ func objects(values ...int) (spelled []string) {
 func (f *fixture) awaitStoredPosition(name string) {
 	source := (&publisher{Publisher: Publisher{Name: name}}).source(topic{name: "in", id: f.fake.TopicInfo("in").TopicID})
 	require.Eventually(f, func() bool {
-		_, stored, err := f.db.Position(f.Context(), source)
+		_, stored, err := f.db.SourcePosition(f.Context(), source)
 		return stored && err == nil
 	}, patience, glance)
 }

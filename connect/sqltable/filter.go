@@ -13,7 +13,7 @@ import (
 const maxParameters = 900
 
 // filter adds a condition that holds for at least the rows that pass f, if there is one.
-func (s *selection) filter(c column, f tsdb.Filter) {
+func (s *selection) filter(c column, f tsdb.TableFilter) {
 	name := s.dialect.column(c.name)
 	switch {
 	case c.order == unknown:
@@ -74,7 +74,7 @@ func (s *selection) filterEqual(name string, values []any) {
 }
 
 // filterFloats keeps equal values, which MySQL may judge by a column's decimals.
-func (s *selection) filterFloats(name string, f tsdb.Filter) {
+func (s *selection) filterFloats(name string, f tsdb.TableFilter) {
 	switch {
 	case f.Op == "<" || f.Op == "<=":
 		s.compare(name, "<=", f.Values[0])
@@ -87,7 +87,7 @@ func (s *selection) filterFloats(name string, f tsdb.Filter) {
 }
 
 // filterTimes sends the range that holds the times, and a margin around it.
-func (s *selection) filterTimes(name string, margin time.Duration, f tsdb.Filter) {
+func (s *selection) filterTimes(name string, margin time.Duration, f tsdb.TableFilter) {
 	order := func(a, b any) int { return a.(time.Time).Compare(b.(time.Time)) }
 	if slices.Contains([]string{"=", "IN", ">", ">="}, f.Op) {
 		s.compare(name, ">=", slices.MinFunc(f.Values, order).(time.Time).Add(-margin).Truncate(time.Second))

@@ -12,7 +12,7 @@ import (
 )
 
 // Rows implements [tsdb.Table].
-func (t *table) Rows(ctx context.Context, scan tsdb.Scan) iter.Seq2[[]any, error] {
+func (t *table) Rows(ctx context.Context, scan tsdb.TableScan) iter.Seq2[[]any, error] {
 	return func(yield func([]any, error) bool) {
 		if err := t.read(ctx, scan, yield); err != nil {
 			yield(nil, err)
@@ -20,7 +20,7 @@ func (t *table) Rows(ctx context.Context, scan tsdb.Scan) iter.Seq2[[]any, error
 	}
 }
 
-func (t *table) read(ctx context.Context, scan tsdb.Scan, yield func([]any, error) bool) error {
+func (t *table) read(ctx context.Context, scan tsdb.TableScan, yield func([]any, error) bool) error {
 	s, wanted, err := t.plan(scan)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (t *table) read(ctx context.Context, scan tsdb.Scan, yield func([]any, erro
 }
 
 // plan returns the statement for a scan, and the scan's columns.
-func (t *table) plan(scan tsdb.Scan) (_ *selection, wanted []column, _ error) {
+func (t *table) plan(scan tsdb.TableScan) (_ *selection, wanted []column, _ error) {
 	columns := t.columns.Load()
 	if columns == nil {
 		return nil, nil, errors.New("the table has not been registered")

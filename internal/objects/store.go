@@ -21,7 +21,7 @@ var ErrUnavailable = errors.New("object storage is unavailable")
 // Store is the objects at one location, such as a prefix of a bucket. Names are
 // relative to that, with slashes between their parts. An error that is neither
 // [io/fs.ErrNotExist], [io/fs.ErrExist] nor [io/fs.ErrPermission] is tried again.
-type Store interface {
+type Store = interface {
 	// Get returns length bytes of an object, from an offset.
 	Get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error)
 	// Put durably stores an object, which appears whole or not at all. Without
@@ -34,7 +34,7 @@ type Store interface {
 }
 
 // Info describes an object.
-type Info struct {
+type Info = struct {
 	Name string
 	Size int64
 }
