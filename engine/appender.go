@@ -30,8 +30,7 @@ const (
 // ErrFull reports an appender whose commits have fallen behind.
 var ErrFull = errors.New("the appender is full until a commit ends")
 
-var errAppenderClosed = appenderClosed{}
-
+// appenderClosed is a [table.ErrClosed] that does not blame the database.
 type appenderClosed struct{}
 
 func (appenderClosed) Error() string { return "the appender is closed" }
@@ -40,7 +39,7 @@ func (appenderClosed) Unwrap() error { return table.ErrClosed }
 // AppenderOptions adjusts an [Appender]. The zero value gives the defaults.
 type AppenderOptions struct {
 	CommitRows int           // the number of rows that starts a commit
-	MaxDelay  time.Duration // the time within which a row should be durable
+	MaxDelay   time.Duration // the time within which a row should be durable
 }
 
 // Appender gathers rows for one table from many goroutines, in two chunks: one
@@ -176,7 +175,7 @@ func (a *Appender) awaitRoom(ctx context.Context, wait bool) error {
 	for {
 		switch {
 		case a.closed:
-			return errAppenderClosed
+			return appenderClosed{}
 		case a.failure != nil:
 			return a.pendingError()
 		case a.hasRoom():

@@ -2,11 +2,8 @@ package engine
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"github.com/tsdb/tsdb/sql/ast"
-	"github.com/tsdb/tsdb/sql/bind"
-	"github.com/tsdb/tsdb/sql/plan"
 )
 
 // Bounds on the cache of statements. An application's working set of queries
@@ -18,43 +15,6 @@ const (
 	// VALUES, each of which would push out many queries.
 	maxScriptBytes = maxCachedBytes / 32
 )
-
-// Statement is a parsed statement, with what its runs have learned that spares
-// later ones their planning. It is safe for concurrent use.
-type Statement struct {
-	syntax   ast.Statement
-	template atomic.Pointer[template]
-	misses   atomic.Uint64 // runs in a row that no template has served
-}
-
-// planned returns the plan for a run of a query and the template that it came
-// from, or nil if the run needs a plan of its own.
-func (s *Statement) planned(c bind.Context, optimize func(plan.Node) plan.Node) (plan.Node, *template) {
-	query, ok := s.syntax.(*ast.Query)
-	if !ok {
-		return nil, nil
-	}
-	if root, t := s.fill(c); root != nil {
-		return root, t
-	}
-	// Trying at the 2nd, 4th, 8th… miss costs nothing to a query that runs once,
-	// and little to one that can have no template.
-	if n := s.misses.Add(1); n == 1 || n&(n-1) != 0 {
-		return nil, nil
-	}
-	s.template.Store(newTemplate(c, query, optimize))
-	return s.fill(c)
-}
-
-func (s *Statement) fill(c bind.Context) (root plan.Node, t *template) {
-	if t = s.template.Load(); t != nil {
-		root = t.fill(c)
-	}
-	if root != nil && s.misses.Load() != 0 {
-		s.misses.Store(0)
-	}
-	return root, t
-}
 
 // cache finds scripts by their text. It keeps two generations: when the young
 // one is full it becomes the old one, from which a script moves back when used.

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tsdb/tsdb/exec"
 	"github.com/tsdb/tsdb/sql/plan"
-	"github.com/tsdb/tsdb/vec"
 )
 
 func (t *task) createTable(s *plan.CreateTable) (written int64, err error) {
@@ -33,26 +31,13 @@ func (t *task) createTable(s *plan.CreateTable) (written int64, err error) {
 // holdRows computes and checks a new table's rows ahead of its creation, which
 // the caller's transaction could not take back.
 func (t *task) holdRows(s *plan.CreateTable) (plan.Node, error) {
-	held := &plan.Values{Output: slices.Clone(s.Rows.Columns()), Rows: new(vec.Batch)}
-	for _, c := range held.Output {
-		held.Rows.Cols = append(held.Rows.Cols, vec.New(c.Type))
-	}
-	stream, err := exec.Open(t.ctx, t.env, t.optimize(s.Rows))
+	columns := slices.Clone(s.Rows.Columns())
+	rows, err := t.collect(s.Rows)
 	if err != nil {
 		return nil, err
 	}
-	defer stream.Close()
-	for size, time := t.env.Memory.NewGauge(), s.Schema.Time; ; {
-		b, err := stream.Next()
-		if b == nil || err != nil {
-			return held, err
-		}
-		if time >= 0 && b.Cols[time].MayHaveNulls() && b.Cols[time].Valid.Next(0, b.Rows, false) < b.Rows {
-			return nil, fmt.Errorf("column %q is the designated timestamp, and cannot be NULL", s.Schema.Columns[time].Name)
-		}
-		held.Rows.Append(b, 0, b.Rows)
-		if err := size.Set(held.Rows.Size()); err != nil {
-			return nil, err
-		}
+	if time := s.Schema.Time; time >= 0 && rows.Cols[time].MayHaveNulls() && rows.Cols[time].Valid.Next(0, rows.Rows, false) < rows.Rows {
+		return nil, fmt.Errorf("column %q is the designated timestamp, and cannot be NULL", s.Schema.Columns[time].Name)
 	}
+	return &plan.Values{Output: columns, Rows: rows}, nil
 }

@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/tsdb/tsdb/format"
 	"github.com/tsdb/tsdb/sql/bind"
 	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -20,7 +22,7 @@ type Imported struct {
 }
 
 // Import loads files in one commit, which creates their table if there is none.
-// Of the request it heeds only Progress, Stdin, StdinName and Rights.
+// Of the request it heeds only Progress, Stdin, StdinName, Replace and Rights.
 func (e *Engine) Import(ctx context.Context, load *bind.Import, r Request) (done Imported, err error) {
 	if err := r.Rights.CheckWrite(); err != nil {
 		return done, err
@@ -30,6 +32,11 @@ func (e *Engine) Import(ctx context.Context, load *bind.Import, r Request) (done
 		t.env.Progress, t.files.Retries = r.Progress, true
 		var c Cursor
 		err := t.runAndCommit(&c, func() (bound plan.Statement, err error) {
+			if r.Replace {
+				if err := t.tx.Drop(t.ctx, load.Table, false); err != nil && !errors.Is(err, table.ErrNotFound) {
+					return nil, err
+				}
+			}
 			if err := t.takeSnapshot(); err != nil {
 				return nil, err
 			}
@@ -58,15 +65,12 @@ func (t *task) reportSkipped(c *Cursor) error {
 	if t.files.Skipped == nil {
 		return nil
 	}
-	rows := vec.NewBatch(vec.Varchar)
-	for _, reason := range t.files.Skipped.Take() {
+	reasons := t.files.Skipped.Take()
+	for _, reason := range reasons {
 		t.engine.logger.Warn("a load skipped a bad row", "reason", reason)
-		rows.Cols[0].AppendValue(vec.TextValue(reason))
-		rows.Rows++
 	}
-	column := &plan.Column{Name: "skipped", Type: vec.Varchar}
 	c.reports = true
-	err := t.start(&plan.Query{Root: &plan.Values{Output: []*plan.Column{column}, Rows: rows}, Names: []string{column.Name}}, c)
+	err := t.showLines(vec.Field{Name: "skipped", Type: vec.Varchar}, reasons, c)
 	if t.ctx.Err() != nil {
 		return nil //nolint:nilerr // the write stands, so only its report is lost
 	}

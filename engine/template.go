@@ -27,6 +27,35 @@ type template struct {
 	newestView uint64
 }
 
+// planned returns the plan for a run of a query and the template that it came
+// from, or nil if the run needs a plan of its own.
+func (s *Statement) planned(c bind.Context, optimize func(plan.Node) plan.Node) (plan.Node, *template) {
+	query, ok := s.syntax.(*ast.Query)
+	if !ok {
+		return nil, nil
+	}
+	if root, t := s.fill(c); root != nil {
+		return root, t
+	}
+	// Trying at the 2nd, 4th, 8th… miss costs nothing to a query that runs once,
+	// and little to one that can have no template.
+	if n := s.misses.Add(1); n == 1 || n&(n-1) != 0 {
+		return nil, nil
+	}
+	s.template.Store(newTemplate(c, query, optimize))
+	return s.fill(c)
+}
+
+func (s *Statement) fill(c bind.Context) (root plan.Node, t *template) {
+	if t = s.template.Load(); t != nil {
+		root = t.fill(c)
+	}
+	if root != nil && s.misses.Load() != 0 {
+		s.misses.Store(0)
+	}
+	return root, t
+}
+
 // newTemplate returns nil for a query whose every run needs a plan of its own.
 func newTemplate(c bind.Context, s *ast.Query, optimize func(plan.Node) plan.Node) *template {
 	query, form, ok := bind.NewForm(c, s)

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/tsdb/tsdb/engine/govalue"
-	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/table"
 )
 
@@ -27,18 +26,6 @@ type Tx struct {
 type txQuery struct {
 	*Cursor
 	release func()
-}
-
-// Writes reports whether the statement may change the database.
-func (s *Statement) Writes() bool { return natureOf(s.syntax) != reads }
-
-// ChangesRows reports whether the statement adds, updates or deletes rows by nature.
-func (s *Statement) ChangesRows() bool {
-	switch s.syntax.(type) {
-	case *ast.Insert, *ast.Copy, *ast.Update, *ast.Delete:
-		return true
-	}
-	return false
 }
 
 // Begin starts a transaction.
