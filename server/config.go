@@ -45,7 +45,7 @@ type Config struct {
 	Files string
 
 	Limits Limits
-	// Logger is told of failed connections. By default nothing is logged.
+	// Logger is told of failed connections, and of panics. By default nothing is logged.
 	Logger *slog.Logger
 }
 

@@ -34,7 +34,7 @@ func FuzzRequest(f *testing.F) {
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 		defer cancel()
 		w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, http.MethodPost, paths[int(path)%len(paths)], strings.NewReader(body))
-		r.URL.RawQuery = params
+		r.URL.RawQuery, r.RemoteAddr = params, field // so that one wrong password delays no other
 		r.SetBasicAuth("admin", password)
 		name, value, _ := strings.Cut(field, ":")
 		r.Header.Set(name, value)

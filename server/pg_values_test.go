@@ -88,6 +88,28 @@ func TestLocalTimesKeepTheirInstant(t *testing.T) {
 	assert.Equal(t, "2024-03-04T09:30:00.000000Z,3", s.csv("SELECT ts, count(*) FROM t"))
 }
 
+// JDBC offers its JVM's zone, in which it reads any time that has none.
+func TestAClientInAnotherZoneIsToldThatTimesAreUTC(t *testing.T) {
+	s, ctx := start(t, server.Config{}), t.Context()
+	const sql = "SELECT at, ARRAY[at], at::TIMESTAMP_NS FROM (SELECT '2024-03-04T09:30:00.25Z'::TIMESTAMP AS at)"
+	s.wire("timezone=UTC").play(sql + ` => 2024-03-04 09:30:00.25|{"2024-03-04 09:30:00.25"}|2024-03-04 09:30:00.25; SELECT 1; idle`)
+	s.wire("timezone=Asia/Tokyo").play(sql + ` => 2024-03-04 09:30:00.25+00|{"2024-03-04 09:30:00.25+00"}|2024-03-04 09:30:00.25+00; SELECT 1; idle`)
+
+	var times [2]pgtype.Timestamptz
+	var list []pgtype.Timestamptz
+	rows, err := s.connect("timezone=Asia/Tokyo").Query(ctx, sql)
+	require.NoError(t, err)
+	defer rows.Close()
+	require.True(t, rows.Next())
+	require.NoError(t, rows.Scan(&times[0], &list, &times[1]))
+	for i, oid := range []uint32{pgtype.TimestamptzOID, pgtype.TimestamptzArrayOID, pgtype.TimestamptzOID} {
+		assert.Equal(t, oid, rows.FieldDescriptions()[i].DataTypeOID)
+	}
+	for _, at := range append(list, times[:]...) {
+		assert.Equal(t, "2024-03-04T09:30:00.25Z", at.Time.UTC().Format(time.RFC3339Nano))
+	}
+}
+
 func TestCopyRoundTrips(t *testing.T) {
 	s, ctx := start(t, server.Config{}), t.Context()
 	conn := s.connect("").PgConn()

@@ -109,6 +109,22 @@ func TestImport(t *testing.T) {
 	assert.Equal(t, "2", s.csv("SELECT count(*) FROM tables()"))
 }
 
+func TestOverwriteIsOneCommit(t *testing.T) {
+	s := start(t, server.Config{})
+	s.csv(withView + "; CREATE TABLE u AS SELECT 1 AS a")
+	for _, name := range []string{"t", "m"} {
+		s.upload("overwrite=true&name="+name, "data", "a\n2\n").check(t, http.StatusBadRequest, "")
+	}
+	assert.Equal(t, "t\nu", s.csv("SELECT table_name FROM tables() ORDER BY 1"), "a refusal leaves nothing behind")
+	assert.Equal(t, "1,1", s.csv("SELECT v, total FROM t, m"))
+
+	before := s.db.Stats().Commits
+	s.upload("overwrite=true&name=u", "data", "b,c\nx,2\n").check(t, http.StatusOK, "")
+	assert.Equal(t, before+1, s.db.Stats().Commits)
+	assert.Equal(t, "x,2", s.csv("u"))
+	s.upload("overwrite=true&name=new", "data", "b,c\nx,2\n").check(t, http.StatusOK, "")
+}
+
 func TestWrite(t *testing.T) {
 	s := start(t, server.Config{})
 	s.post("/write?db=any&precision=s", "m,k=a v=1 1").check(t, http.StatusNoContent, "")

@@ -1,11 +1,13 @@
 package server_test
 
 import (
+	"bytes"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -14,6 +16,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
@@ -38,14 +41,14 @@ func (s *site) refusesAll(status int, changes ...change) {
 }
 
 func TestPasswordIsAlwaysRequired(t *testing.T) {
-	s := start(t, server.Config{})
 	basic := func(name, password string) change { return func(r *http.Request) { r.SetBasicAuth(name, password) } }
 	for _, wrong := range []change{
 		header("Authorization", ""), header("Authorization", "Bearer "), header("Authorization", "Token wrong"),
 		basic("admin", ""), basic("", ""), basic("admin", "quest"), basic("admin", readerPassword), basic("nobody", password),
 	} {
-		s.refusesAll(http.StatusUnauthorized, wrong)
+		start(t, server.Config{}).refusesAll(http.StatusUnauthorized, wrong) // anew, or the test would be throttled
 	}
+	s := start(t, server.Config{})
 	for _, right := range []string{"Bearer " + password, "Token " + password, "Token admin:" + password} {
 		s.get(execPath("SELECT 1"), header("Authorization", right)).check(t, http.StatusOK, "dataset")
 	}
@@ -53,6 +56,33 @@ func TestPasswordIsAlwaysRequired(t *testing.T) {
 	r := s.get("/exec", header("Authorization", ""))
 	assert.NotContains(t, r.header.Get("WWW-Authenticate"), "Basic")
 	assert.Empty(t, s.get(execPath("SELECT 1")).header.Get("Set-Cookie"))
+}
+
+// The wait is at least as long as the throttle makes it, however slow the machine.
+func TestWrongPasswordsAreSlowedOnBothProtocols(t *testing.T) {
+	s, began := start(t, server.Config{}), time.Now()
+	for range 6 {
+		s.get("/metrics", header("Authorization", "Token wrong")).check(t, http.StatusUnauthorized, "wrong")
+		_, err := s.tryConnect("password=wrong")
+		assert.Equal(t, "28P01", stateOf(err))
+	}
+	s.connect("")
+	assert.GreaterOrEqual(t, time.Since(began), 3*time.Second/4, "ten are free, and the others come four a second")
+	s.get("/metrics").check(t, http.StatusOK, "tsdb_http_unauthorized_total 6")
+}
+
+func TestOnlyTheLogSeesTheStackOfAPanic(t *testing.T) {
+	var log bytes.Buffer
+	s := start(t, server.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	require.NoError(t, s.db.RegisterFunc("fragile", func(int64) int64 { panic("oops") }))
+	const sql = "SELECT fragile(x) FROM long_sequence(1)"
+	_, err := s.connect(pgReader).Exec(t.Context(), sql)
+	for _, message := range []string{fmt.Sprint(err), s.get(execPath(sql), asReader).body, s.post("/exp", sql, asReader).body} {
+		assert.Contains(t, message, "panic: oops")
+		assert.NotContains(t, message, ".go:")
+	}
+	require.NoError(t, s.Shutdown(t.Context()))
+	assert.Contains(t, log.String(), "safety_test.go:")
 }
 
 func TestPasswordIsGenerated(t *testing.T) {

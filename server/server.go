@@ -62,14 +62,15 @@ func New(db *tsdb.DB, c Config) (*Server, error) {
 	if err := c.complete(); err != nil {
 		return nil, err
 	}
-	users, limits := c.users(), access.Limits(c.Limits)
-	pg, err := pgwire.New(pgwire.Config{Engine: e, Users: users, Limits: limits, TLS: c.TLS, Logger: c.Logger})
+	closing, beginClosing := context.WithCancel(context.Background())
+	policy := access.Policy{Users: c.users(), Limits: access.Limits(c.Limits), Throttle: access.NewThrottle(closing, c.Limits.Stall), Logger: c.Logger}
+	pg, err := pgwire.New(pgwire.Config{Engine: e, Policy: policy, TLS: c.TLS})
 	if err != nil {
+		beginClosing()
 		return nil, err
 	}
-	closing, beginClosing := context.WithCancel(context.Background())
 	s := &Server{config: c, beginClosing: beginClosing, handler: httpapi.New(httpapi.Config{
-		Closing: closing, Engine: e, Users: users, Limits: limits, Hosts: c.Hosts, Pages: console.Handler(),
+		Closing: closing, Engine: e, Policy: policy, Hosts: c.Hosts, Pages: console.Handler(),
 		Metrics: func(w io.Writer) error { return db.Stats().WritePrometheus(w) },
 	})}
 	s.http = door{address: c.HTTP, protocol: newHTTPServer(s.handler, &c)}

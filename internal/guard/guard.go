@@ -12,6 +12,9 @@ import (
 // ErrFault reports a read of mapped memory that the system could not serve.
 var ErrFault = errors.New("a mapped file could not be read: it was cut short, or its disk failed")
 
+// ErrPanic reports a bug.
+var ErrPanic = errors.New("internal error")
+
 // failure is the panic of [Fail].
 type failure struct{ err error }
 
@@ -31,7 +34,7 @@ func Run(f func() error) (err error) {
 		case interface{ Addr() uintptr }:
 			err = fmt.Errorf("%w (address %#x)", ErrFault, cause.Addr())
 		default:
-			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+			err = fmt.Errorf("%w: %v\n%s", ErrPanic, cause, debug.Stack())
 		}
 	}()
 	return f()

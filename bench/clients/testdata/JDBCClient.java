@@ -12,7 +12,6 @@ import java.sql.Statement;
 import java.sql.Timestamp;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.time.OffsetDateTime;
 import java.util.Arrays;
 import java.util.TimeZone;
 import java.util.UUID;
@@ -74,7 +73,7 @@ public final class JDBCClient {
       String text =
           String.format(
               "values: %s %s %s %s %s %s %s %s",
-              row.getObject("ts", OffsetDateTime.class), row.getString("s"), row.getBigDecimal("price"),
+              row.getTimestamp("ts").toInstant(), row.getString("s"), row.getBigDecimal("price"),
               Arrays.toString((Object[]) row.getArray("levels").getArray()), row.getObject("id"),
               Arrays.toString(row.getBytes("data")), row.getBoolean("ok"), row.getObject("day", LocalDate.class));
       if (!text.equals(last)) {

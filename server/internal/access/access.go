@@ -5,10 +5,30 @@ package access
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/tsdb/tsdb/engine"
 )
+
+// Policy is what the protocols of one server share.
+type Policy struct {
+	Users    Users
+	Limits   Limits
+	Throttle *Throttle
+	Logger   *slog.Logger
+}
+
+// Disclose returns what a client may see of an error's message. The stack of a
+// panic, which shows the host's code and paths, goes only to the log.
+func (p *Policy) Disclose(message string) string {
+	shown, _, hasStack := strings.Cut(message, "\ngoroutine ")
+	if hasStack {
+		p.Logger.Error("a statement panicked", "error", message)
+	}
+	return shown
+}
 
 // User is someone who may sign in.
 type User struct {

@@ -28,18 +28,30 @@ var protections = map[string]string{
 func signedIn(serve func(*call)) func(*call) {
 	return func(c *call) {
 		c.counts.requests.Add(1)
-		if err := checkSite(c.r); err != nil {
-			c.refuse(err)
-			return
+		err := checkSite(c.r)
+		if err == nil {
+			err = c.signIn()
 		}
-		if c.user = authenticate(c.Users, c.r); c.user == nil {
-			c.counts.strangers.Add(1)
-			c.w.Header().Set("WWW-Authenticate", `Bearer realm="tsdb"`)
-			c.refuse(errorf(http.StatusUnauthorized, "the user name or password is missing or wrong"))
+		if err != nil {
+			c.refuse(err)
 			return
 		}
 		serve(c)
 	}
+}
+
+// signIn takes a request without credentials for no guess: many clients send them
+// only once they have been refused.
+func (c *call) signIn() (err error) {
+	if c.r.Header.Get("Authorization") != "" {
+		c.user, err = c.Throttle.Admit(c.r.Context(), c.r.RemoteAddr, func() *access.User { return authenticate(c.Users, c.r) })
+	}
+	if c.user != nil || err != nil {
+		return err
+	}
+	c.counts.strangers.Add(1)
+	c.w.Header().Set("WWW-Authenticate", `Bearer realm="tsdb"`)
+	return errorf(http.StatusUnauthorized, "the user name or password is missing or wrong")
 }
 
 // refuse answers in a form that clients of SQL and of line protocol both read.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/tsdb/tsdb/engine"
 	"github.com/tsdb/tsdb/engine/ingest"
+	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/server/internal/access"
 	"github.com/tsdb/tsdb/table"
@@ -27,8 +28,7 @@ import (
 // Config is what the handler serves, and to whom.
 type Config struct {
 	Engine *engine.Engine
-	Users  access.Users
-	Limits access.Limits
+	access.Policy
 	// Hosts are names, besides localhost, by which loopback may be reached.
 	Hosts []string
 	// Closing ends when the server starts to shut down, for answers that have no end.
@@ -154,13 +154,13 @@ func statusOf(err error) int {
 		return http.StatusForbidden
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
 		return http.StatusRequestTimeout
-	case errors.Is(err, table.ErrClosed), errors.Is(err, memory.ErrLimit):
+	case errors.Is(err, table.ErrClosed), errors.Is(err, memory.ErrLimit), errors.Is(err, table.ErrUnavailable), errors.Is(err, access.ErrThrottled):
 		return http.StatusServiceUnavailable
 	case errors.Is(err, table.ErrPositionExpired):
 		return http.StatusGone
 	case errors.Is(err, ingest.ErrTooMany):
 		return http.StatusRequestEntityTooLarge
-	case errors.Is(err, table.ErrCommitUnknown), errors.Is(err, table.ErrCorrupt), isDiskFault(err):
+	case errors.Is(err, table.ErrCommitUnknown), errors.Is(err, table.ErrCorrupt), errors.Is(err, guard.ErrPanic), isDiskFault(err):
 		return http.StatusInternalServerError
 	}
 	return http.StatusBadRequest

@@ -2,8 +2,6 @@ package httpapi
 
 import (
 	"cmp"
-	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +16,6 @@ import (
 	"github.com/tsdb/tsdb/engine"
 	"github.com/tsdb/tsdb/format/input"
 	"github.com/tsdb/tsdb/sql/bind"
-	"github.com/tsdb/tsdb/sql/parse"
 	"github.com/tsdb/tsdb/table"
 )
 
@@ -59,9 +56,9 @@ func (c *call) importFile() {
 	const textType = "text/plain; charset=utf-8"
 	switch asJSON := params.Get("fmt") == "json"; {
 	case err != nil && asJSON:
-		c.answerJSON(statusOf(err), map[string]string{"status": err.Error()})
+		c.answerJSON(statusOf(err), map[string]string{"status": c.Disclose(err.Error())})
 	case err != nil:
-		c.answer(statusOf(err), textType, fmt.Appendln(nil, err))
+		c.answer(statusOf(err), textType, fmt.Appendln(nil, c.Disclose(err.Error())))
 	case asJSON:
 		c.answerJSON(http.StatusOK, report)
 	default:
@@ -80,19 +77,10 @@ func (c *call) upload(params url.Values) (*importReport, error) {
 		return nil, err
 	}
 	name := load.Table
-	_, err = c.Engine.Table(name)
-	if errors.Is(err, table.ErrNotFound) && params.Get("create") == "false" {
+	if _, err := c.Engine.Table(name); errors.Is(err, table.ErrNotFound) && params.Get("create") == "false" {
 		return nil, err
 	}
-	// The old table stays until the new one is whole.
-	replaces := err == nil && params.Get("overwrite") == "true"
-	if replaces {
-		load.Table += "_import_" + rand.Text()[:8]
-	}
-	done, err := c.load(load, data)
-	if err == nil && replaces {
-		err = c.replace(name, load.Table)
-	}
+	done, err := c.load(load, data, params.Get("overwrite") == "true")
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +123,7 @@ func (c *call) readForm() (schema []byte, data *multipart.Part, err error) {
 	return nil, nil, err
 }
 
-func (c *call) load(load *bind.Import, file *multipart.Part) (engine.Imported, error) {
+func (c *call) load(load *bind.Import, file *multipart.Part, replace bool) (engine.Imported, error) {
 	plain, release, err := input.Decompress(file) // here, so that the limit counts what comes out
 	if err != nil {
 		return engine.Imported{}, err
@@ -149,23 +137,10 @@ func (c *call) load(load *bind.Import, file *multipart.Part) (engine.Imported, e
 		_, err := io.Copy(to, &limited{plain, c.Limits.ImportBytes, c.Limits.ImportBytes})
 		to.CloseWithError(err)
 	}()
-	done, err := c.Engine.Import(c.r.Context(), load, engine.Request{Stdin: from, StdinName: file.FileName(), Rights: c.user.Rights})
+	done, err := c.Engine.Import(c.r.Context(), load, engine.Request{Stdin: from, StdinName: file.FileName(), Replace: replace, Rights: c.user.Rights})
 	from.Close()
 	<-copied
 	return done, err
-}
-
-// replace puts a table in the place of another, even if the client has gone.
-func (c *call) replace(old, fresh string) error {
-	ctx := context.WithoutCancel(c.r.Context())
-	script, err := c.Engine.Parse(ctx, fmt.Sprintf("DROP TABLE IF EXISTS %[1]s; RENAME TABLE %[2]s TO %[1]s", parse.Quote(old), parse.Quote(fresh)))
-	if err == nil {
-		_, err = c.Engine.Exec(ctx, script, engine.Request{Rights: c.user.Rights})
-	}
-	if err != nil {
-		return fmt.Errorf("the rows are in table %q, which could not take the place of %q: %w", fresh, old, err)
-	}
-	return nil
 }
 
 func (r *importReport) describe(s *table.Schema) {

@@ -51,7 +51,7 @@ func (c *call) serveQuery(prepare, respond func(*query) error) {
 // fail answers with an error, before anything else has been sent.
 func (q *query) fail(err error) {
 	message, position := place(err)
-	q.answerJSON(statusOf(err), map[string]any{"query": q.text(), "error": message, "position": position})
+	q.answerJSON(statusOf(err), map[string]any{"query": q.text(), "error": q.Disclose(message), "position": position})
 }
 
 func (q *query) text() string { return q.params.Get("query") }

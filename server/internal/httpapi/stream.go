@@ -60,7 +60,7 @@ func (s *stream) send(least int) error {
 // neither JSON nor CSV where it stands.
 func (s *stream) breakOff(err error) {
 	s.counts.failures.Add(1)
-	s.held = append(append(s.held[:0], '\n'), marshal(map[string]string{"error": err.Error()})...)
+	s.held = append(append(s.held[:0], '\n'), marshal(map[string]string{"error": s.Disclose(err.Error())})...)
 	s.held = append(s.held, "\n\""...)
 	if s.send(0) == nil {
 		_ = s.control.Flush()

@@ -29,7 +29,7 @@ func (c *call) subscribe() {
 	case q.started && (ctx.Err() != nil || errors.Is(err, table.ErrClosed)): // the client may resume elsewhere, or later
 	case q.started:
 		c.counts.failures.Add(1)
-		q.held = fmt.Appendf(q.held[:0], "event: error\ndata: %s\n\n", marshal(map[string]string{"error": err.Error(), "code": reasonOf(err)}))
+		q.held = fmt.Appendf(q.held[:0], "event: error\ndata: %s\n\n", marshal(map[string]string{"error": c.Disclose(err.Error()), "code": reasonOf(err)}))
 		_ = q.flush() // nobody is left to tell
 	case c.Closing.Err() != nil:
 		q.fail(table.ErrClosed)

@@ -35,7 +35,7 @@ func (c *call) write() {
 	if status == http.StatusInternalServerError {
 		failure.Message = err.Error() // which may be that the outcome is unknown
 	}
-	failure.Code = codeOf(status)
+	failure.Code, failure.Message = codeOf(status), c.Disclose(failure.Message)
 	c.answerJSON(status, failure)
 }
 

@@ -81,7 +81,13 @@ func (c *conn) authenticate(name string) (*access.User, error) {
 		return nil, err
 	}
 	signature, err := conversation.Step(string(proof.Data))
-	if err != nil || !conversation.Valid() || user == nil {
+	if err != nil || !conversation.Valid() {
+		user = nil
+	}
+	switch admitted, err := c.server.Throttle.Admit(c.ctx, c.socket.RemoteAddr().String(), func() *access.User { return user }); {
+	case err != nil:
+		return nil, err
+	case admitted == nil:
 		return nil, failf(invalidPassword, "password authentication failed for user %.80q", name)
 	}
 	c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})

@@ -37,7 +37,7 @@ func (c *conn) copyOut(p *portal, s *ast.CopyOut) (int64, error) {
 // PostgreSQL does: clients that read a row from each message rely on it.
 func (c *conn) copyTuplesOut(p *portal, _ *copyOptions) (int64, error) {
 	header := append([]byte(binarySignature), make([]byte, 8)...)
-	tuple := pgvalue.NewTuple(p.result.fields, formats{pgvalue.Binary}.of)
+	tuple := pgvalue.NewTuple(p.result.fields, formats{pgvalue.Binary}.of, pgvalue.Dialect{})
 	rows, err := c.sendRows(p, math.MaxInt64, func(dst []byte, columns []*vec.Vector, row int) []byte {
 		start := len(dst)
 		dst, header = append(beginMessage(dst, 'd'), header...), nil

@@ -15,6 +15,7 @@ import (
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/memory"
+	"github.com/tsdb/tsdb/server/internal/access"
 	"github.com/tsdb/tsdb/server/internal/pgwire/pgvalue"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/table"
@@ -86,6 +87,7 @@ var codesByCause = []struct {
 	{table.ErrNotFound, "42P01"},
 	{table.ErrExists, "42P07"},
 	{engine.ErrDenied, "42501"},
+	{access.ErrThrottled, tooManyConnections},
 	{memory.ErrLimit, "53200"},
 	{context.Canceled, queryCanceled},
 	{ast.ErrUnsupported, notSupported},
@@ -93,13 +95,14 @@ var codesByCause = []struct {
 	{calendar.ErrRange, "22008"},
 	{pgvalue.ErrMalformed, "22P03"},
 	{guard.ErrFault, "58030"},
+	{table.ErrUnavailable, "58030"},
 	{syscall.ENOSPC, "53100"},
 	{fs.ErrNotExist, "58P01"},
 }
 
 // codesByWords classify the errors that only their words tell apart.
 var codesByWords = []struct{ words, code string }{
-	{"internal error", internalError},
+	{"internal error:", internalError},
 	{"unknown column", "42703"},
 	{"is ambiguous", "42702"},
 	{"unknown function", "42883"},
@@ -167,11 +170,8 @@ func (c *conn) explain(err error, severity string) *pgproto3.ErrorResponse {
 	if f, ok := errors.AsType[*failure](err); ok {
 		r.Routine = f.routine
 	}
-	if r.Code = codeOf(err, r.Message); r.Code == internalError {
-		c.server.Logger.Error("a statement met a bug", "error", err)
-		r.Message, _, _ = strings.Cut(r.Message, "\n") // the stack is for the log
-	}
-	r.Message = wireText(r.Message)
+	r.Message = wireText(c.server.Disclose(r.Message))
+	r.Code = codeOf(err, r.Message)
 	return r
 }
 

@@ -45,7 +45,7 @@ func (c *conn) executeQuery(p *portal, limit int64) (pgproto3.BackendMessage, er
 	if _, err := c.fieldsOf(p); err != nil {
 		return nil, err
 	}
-	sent, err := c.sendRows(p, limit, p.dataRows(p.result.fields))
+	sent, err := c.sendRows(p, limit, c.dataRows(p, p.result.fields))
 	if sent == limit {
 		return &pgproto3.PortalSuspended{}, err
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tsdb/tsdb/engine"
-	"github.com/tsdb/tsdb/server/internal/pgwire/pgvalue"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/pgtype"
 	"github.com/tsdb/tsdb/vec"
@@ -158,7 +157,7 @@ func (c *conn) sendFields(s *prepared, fields []vec.Field, formats formats) {
 	}
 	m := pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, len(fields))}
 	for i, f := range fields {
-		t := pgvalue.TypeOf(f.Type, s.ofOIDs())
+		t := c.dialectOf(s).TypeOf(f.Type)
 		m.Fields[i] = pgproto3.FieldDescription{
 			Name: vec.StringBytes(wireText(f.Name)), DataTypeOID: t.OID, DataTypeSize: t.Len,
 			TypeModifier: pgtype.Modifier(f.Type), Format: formats.of(i),

@@ -33,16 +33,16 @@ func (r *recording) Write(p []byte) (int, error) {
 }
 
 func (*recording) Close() error                     { return nil }
-func (*recording) RemoteAddr() net.Addr             { return nil }
+func (*recording) RemoteAddr() net.Addr             { return new(net.TCPAddr) }
 func (*recording) SetReadDeadline(time.Time) error  { return nil }
 func (*recording) SetWriteDeadline(time.Time) error { return nil }
 
 func fuzzServer(f *testing.F) *Server {
-	s, err := New(Config{
+	s, err := New(Config{Policy: access.Policy{
 		Users:  access.Users{{Name: "admin", Password: "secret", Rights: new(engine.Rights)}},
 		Limits: access.Limits{Connections: 1, Idle: time.Minute, Stall: time.Minute, BodyBytes: 4096, ImportBytes: 4096},
-		Logger: slog.New(slog.DiscardHandler),
-	})
+		Logger: slog.New(slog.DiscardHandler), Throttle: access.NewThrottle(f.Context(), 0),
+	}})
 	require.NoError(f, err)
 	return s
 }

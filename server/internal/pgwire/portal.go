@@ -113,7 +113,7 @@ func (c *conn) fetch(p *portal, s *ast.Fetch, limit int64) (pgproto3.BackendMess
 	if err := p.formats.check(len(cursor.result.fields), "columns"); err != nil {
 		return nil, err
 	}
-	sent, err := c.sendRows(cursor, min(left, limit), p.dataRows(cursor.result.fields))
+	sent, err := c.sendRows(cursor, min(left, limit), c.dataRows(p, cursor.result.fields))
 	if p.fetched += sent; sent == limit {
 		return &pgproto3.PortalSuspended{}, err
 	}

@@ -85,11 +85,12 @@ func (r *result) take(b *vec.Batch) error {
 // rowWriter appends the message of one row.
 type rowWriter func(dst []byte, columns []*vec.Vector, row int) []byte
 
-func (p *portal) dataRows(fields []vec.Field) rowWriter {
-	tuple := pgvalue.NewTuple(fields, p.formats.of)
-	if p.ofOIDs() {
-		tuple.OfOIDs(fields, p.formats.of)
-	}
+func (c *conn) dialectOf(p *prepared) pgvalue.Dialect {
+	return pgvalue.Dialect{OIDs: p.ofOIDs(), Zoned: c.settings.elsewhere}
+}
+
+func (c *conn) dataRows(p *portal, fields []vec.Field) rowWriter {
+	tuple := pgvalue.NewTuple(fields, p.formats.of, c.dialectOf(p.prepared))
 	return func(dst []byte, columns []*vec.Vector, row int) []byte {
 		return endMessage(tuple.Append(beginMessage(dst, 'D'), columns, row), len(dst))
 	}

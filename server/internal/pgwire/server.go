@@ -18,7 +18,6 @@ import (
 	"crypto/subtle"
 	"crypto/tls"
 	"errors"
-	"log/slog"
 	"math"
 	"net"
 	"sync"
@@ -40,11 +39,9 @@ const (
 // Config says what to serve, and to whom.
 type Config struct {
 	Engine *engine.Engine
-	Users  access.Users
-	Limits access.Limits
+	access.Policy
 	// TLS, if set, is required of every client.
-	TLS    *tls.Config
-	Logger *slog.Logger
+	TLS *tls.Config
 }
 
 // Server is safe for concurrent use.

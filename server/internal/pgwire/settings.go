@@ -56,6 +56,8 @@ type settings struct {
 	changed   bool   // within the transaction
 	told      values // what the client was last told
 	untold    bool
+	// elsewhere says that the client offered a time zone other than UTC.
+	elsewhere bool
 
 	// These follow from current.
 	session              *system.Session
@@ -77,6 +79,8 @@ func (s *settings) start(id uint32, user *access.User, users access.Users, param
 			s.initial[name] = value
 		case err != nil && !offered[name]:
 			return err
+		case err != nil && name == "timezone":
+			s.elsewhere = true
 		}
 	}
 	s.committed, s.lasting = s.initial, s.initial

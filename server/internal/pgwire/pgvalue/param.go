@@ -58,13 +58,7 @@ func Declared(oid uint32) Param {
 // asked for with its time zone: or else drivers would send a local time's clock
 // reading, and not its instant.
 func Inferred(t vec.Type, ofOIDs bool) Param {
-	wire := TypeOf(t, ofOIDs)
-	if zoned, _ := pgtype.ByOID(timestampTZOID); t.IsTimestamp() {
-		wire = zoned
-	} else if t.IsArray() && t.Element().IsTimestamp() {
-		wire.OID = zoned.Array
-	}
-	p := Declared(wire.OID)
+	p := Declared(Dialect{OIDs: ofOIDs, Zoned: true}.TypeOf(t).OID)
 	p.inferred = true
 	return p
 }

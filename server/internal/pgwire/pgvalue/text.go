@@ -23,11 +23,11 @@ func textAppender(t vec.Type) Appender {
 			return withEra(calendar.AppendDate(dst, v.Ints[row]), len(dst))
 		}
 	case t.IsTimestamp():
-		return appendTimestampText
+		return timestampTextAppender("")
 	case t == vec.Interval:
 		return appendIntervalText
 	case t.IsArray():
-		return arrayTextAppender(t.Element())
+		return arrayTextAppender(t.Element(), textAppender(t.Element()))
 	}
 	return fn.AppendText
 }
@@ -41,19 +41,21 @@ func micros(v *vec.Vector, row int) int64 {
 	return x/1e3 + x%1e3>>63
 }
 
-// appendTimestampText writes 2024-03-04 09:30:00.25.
-func appendTimestampText(dst []byte, v *vec.Vector, row int) []byte {
-	start := len(dst)
-	dst = calendar.AppendTime(dst, micros(v, row), 1e3)
-	dst[len(dst)-len("T09:30:00.000000Z")] = ' '
-	end := len(dst) - len("Z")
-	for dst[end-1] == '0' {
-		end--
+// timestampTextAppender writes 2024-03-04 09:30:00.25, and then an offset that may be empty.
+func timestampTextAppender(offset string) Appender {
+	return func(dst []byte, v *vec.Vector, row int) []byte {
+		start := len(dst)
+		dst = calendar.AppendTime(dst, micros(v, row), 1e3)
+		dst[len(dst)-len("T09:30:00.000000Z")] = ' '
+		end := len(dst) - len("Z")
+		for dst[end-1] == '0' {
+			end--
+		}
+		if dst[end-1] == '.' {
+			end--
+		}
+		return withEra(append(dst[:end], offset...), start)
 	}
-	if dst[end-1] == '.' {
-		end--
-	}
-	return withEra(dst[:end], start)
 }
 
 const beforeChrist = " BC"
@@ -79,8 +81,8 @@ func appendIntervalText(dst []byte, v *vec.Vector, row int) []byte {
 }
 
 // arrayTextAppender writes {a,"b c",NULL}.
-func arrayTextAppender(element vec.Type) Appender {
-	value, elements := textAppender(element), new(vec.Vector)
+func arrayTextAppender(element vec.Type, value Appender) Appender {
+	elements := new(vec.Vector)
 	var text []byte
 	return func(dst []byte, v *vec.Vector, row int) []byte {
 		elements.Reset(element)

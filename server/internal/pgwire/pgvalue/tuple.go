@@ -26,14 +26,14 @@ const (
 )
 
 // NewTuple returns the writer of rows with these fields, each in its format.
-func NewTuple(fields []vec.Field, formatOf func(field int) Format) Tuple {
+func NewTuple(fields []vec.Field, formatOf func(field int) Format, d Dialect) Tuple {
 	tuple := make(Tuple, len(fields))
 	for i, field := range fields {
-		t, f := field.Type.Plain(), formatOf(i)
-		switch tuple[i].value = NewAppender(t, f); {
+		t, f := field.Type, formatOf(i)
+		switch tuple[i].value = d.appender(t, f); {
 		case t.IsText():
 			tuple[i].shortcut = asBytes
-		case t == vec.Long && f == Binary:
+		case t.Plain() == vec.Long && f == Binary:
 			tuple[i].shortcut = asInt8
 		case t == vec.Double && f == Binary:
 			tuple[i].shortcut = asFloat8
