@@ -95,6 +95,14 @@ func TestPublishedNamesAndTypes(t *testing.T) {
 	}
 }
 
+func TestPublishedNanosecondsGiveWayToAColumnOfTheirName(t *testing.T) {
+	folder := t.TempDir()
+	db := open(t, `CREATE TABLE t (ts TIMESTAMP_NS); INSERT INTO t VALUES ('1970-01-01T00:00:00.000001999Z');
+		ALTER TABLE t SET PUBLISHING '`+objects.LocationOf(folder)+`'; PUBLISH TABLE t;
+		ALTER TABLE t ADD COLUMN ts_nanos LONG; PUBLISH TABLE t`)
+	assert.Equal(t, "true 1999", one[string](t, db, "SELECT (ts_nanos IS NULL) || ' ' || ts_nanos_ FROM read_parquet($1)", filepath.Join(folder, "data.parquet")))
+}
+
 // TestAnInterruptedRoundIsMadeGood stops a round at each of its requests, and then
 // takes the table back to what the round before had published.
 func TestAnInterruptedRoundIsMadeGood(t *testing.T) {

@@ -39,10 +39,23 @@ func fileName(t *table.Table, p *partition.Partition) string {
 		return dataName
 	}
 	key := output.Key{Name: strings.ToLower(t.PartitionBy.String()), Period: t.PartitionBy}
-	for slices.ContainsFunc(t.Columns, func(c table.Column) bool { return strings.EqualFold(c.Name, key.Name) }) {
+	for hasColumn(t, key.Name) {
 		key.Name = "partition_" + key.Name // or readers would take the folder's value for the column's
 	}
 	return key.Folder(vec.IntValue(t.Columns[t.Time].Type, p.MinTime)) + "/" + dataName
+}
+
+func hasColumn(t *table.Table, name string) bool {
+	return slices.ContainsFunc(t.Columns, func(c table.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// nanosName names the column that has the exact values of a TIMESTAMP_NS.
+func nanosName(t *table.Table, column string) string {
+	name := column + "_nanos"
+	for hasColumn(t, name) {
+		name += "_"
+	}
+	return name
 }
 
 // portable returns the rows of a scan in types that Spark reads, which has neither
@@ -62,7 +75,7 @@ func portable(scan *plan.Scan) (rows plan.Node, fields []vec.Field, err error) {
 		switch {
 		case t == vec.TimestampNS:
 			t = vec.Timestamp
-			add(&more, c.Name+"_nanos", c, vec.Long)
+			add(&more, nanosName(scan.Table, c.Name), c, vec.Long)
 		case t == vec.UUID:
 			t = vec.Varchar
 		case t.IsArray() && (t.Element() == vec.UUID || t.Element() == vec.TimestampNS):

@@ -14,6 +14,7 @@ import (
 	"github.com/tsdb/tsdb/internal/objects"
 	"github.com/tsdb/tsdb/partition"
 	"github.com/tsdb/tsdb/table"
+	"github.com/tsdb/tsdb/vec"
 )
 
 const (
@@ -50,8 +51,12 @@ func newEntry(t *table.Table, p *partition.Partition, size int64) entry {
 func describe(t *table.Table, p *partition.Partition, size int64, lastColumn uint32) entry {
 	e, schema := entry{Bytes: size, LastColumn: lastColumn}, xxhash.New()
 	for _, c := range t.Columns {
-		if c.ID <= lastColumn {
-			fmt.Fprintf(schema, "%d %q %d,", c.ID, c.Name, uint32(c.Type.Plain()))
+		if c.ID > lastColumn {
+			continue
+		}
+		fmt.Fprintf(schema, "%d %q %d,", c.ID, c.Name, uint32(c.Type.Plain()))
+		if c.Type == vec.TimestampNS { // a later column may take the name
+			fmt.Fprintf(schema, "%q,", nanosName(t, c.Name))
 		}
 	}
 	if e.Schema = schema.Sum64(); p != nil {
