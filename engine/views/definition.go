@@ -34,6 +34,9 @@ type definition struct {
 	fields      []plan.Measure
 	epoch, kept *plan.Column
 
+	// mergers are those of count(*) and the query's measures, which most queries repeat.
+	mergers []merger
+
 	// having and outputs are in the query's bucket, keys and measures.
 	having, outputs []plan.Expr
 }
@@ -143,8 +146,35 @@ func (d *definition) layOut() error {
 				d.fields = append(d.fields, field)
 			}
 		}
+		merge, _ := d.mergerOf(m)
+		d.mergers = append(d.mergers, merge)
 	}
 	return nil
+}
+
+// merger computes a measure from the store's fields, of which the epoch has no function.
+type merger struct {
+	*agg.Func
+	of     plan.Measure
+	fields []plan.Measure
+}
+
+// mergerOf reports false if the store lacks a field that the measure needs.
+func (d *definition) mergerOf(m plan.Measure) (merger, bool) {
+	if i := slices.IndexFunc(d.mergers, func(known merger) bool { return known.of.Equal(m) }); i >= 0 {
+		return d.mergers[i], true
+	}
+	merge, fields, ok := d.split(m)
+	for i, field := range fields {
+		if field.Func == nil {
+			fields[i].Column = d.epoch
+		} else if found := slices.IndexFunc(d.fields, field.Equal); found >= 0 {
+			fields[i] = d.fields[found]
+		} else {
+			return merger{}, false
+		}
+	}
+	return merger{merge, m, fields}, ok
 }
 
 func unmergeable(m plan.Measure) error {

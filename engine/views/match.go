@@ -178,26 +178,18 @@ func (m *match) addKey(e plan.Expr) (*plan.Column, bool) {
 
 // addMerged adds a measure whose fields the view has.
 func (m *match) addMerged(measure plan.Measure) bool {
-	merge, fields, ok := m.split(measure)
-	args := make([]plan.Expr, len(fields))
-	for i, field := range fields {
-		if field.Func == nil {
-			args[i] = m.epoch
-			continue
-		}
-		found := slices.IndexFunc(m.definition.fields, field.Equal)
-		if found < 0 {
-			return false
-		}
-		stored := m.definition.fields[found]
-		if args[i] = stored.Column; !slices.Contains(measureColumns(m.fields), stored.Column) {
-			m.fields = append(m.fields, stored)
-		}
+	merge, ok := m.mergerOf(measure)
+	if !ok {
+		return false
 	}
-	if ok {
-		m.measures = append(m.measures, plan.Measure{Column: measure.Column, Func: merge, Args: args})
-	}
-	return ok
+	args := mapAll(merge.fields, func(field plan.Measure) plan.Expr {
+		if field.Func != nil && !slices.ContainsFunc(m.fields, func(f plan.Measure) bool { return f.Column == field.Column }) {
+			m.fields = append(m.fields, field)
+		}
+		return field.Column
+	})
+	m.measures = append(m.measures, plan.Measure{Column: measure.Column, Func: merge.Func, Args: args})
+	return true
 }
 
 // addFiltered adds a measure with a FILTER on the view's keys, which merges the
