@@ -38,7 +38,7 @@ func (a *Account) Reserve(bytes int) error {
 		ceiling -= ceiling / 4
 	}
 	if !a.reserve(bytes, ceiling) {
-		return fmt.Errorf("%w: the statement needs more than is left of the limit of %d MB", ErrLimit, a.pool.limit>>20)
+		return fmt.Errorf("%w: the statement needs more than is left of the limit of %.1f MB", ErrLimit, float64(a.pool.limit)/1e6)
 	}
 	return nil
 }
