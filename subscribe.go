@@ -59,7 +59,7 @@ type subscribeSettings struct {
 func ResumeFrom(p Position) SubscribeOption { return func(s *subscribeSettings) { s.From = p.at } }
 
 // SkipHistory yields only what later commits change, which may retract rows that it
-// never yielded. It changes nothing if there is a position to resume from.
+// never yielded. A position to resume from takes precedence.
 func SkipHistory() SubscribeOption { return func(s *subscribeSettings) { s.SkipHistory = true } }
 
 // OnProgress calls f, between changes and on the loop's goroutine, as soon as the

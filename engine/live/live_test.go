@@ -97,6 +97,27 @@ func TestEqualRowsAreRetractedAsEachWasJoined(t *testing.T) {
 	c.expect("-1 new", "-1 old")
 }
 
+func TestAnExpiredRowThatCannotBeRetractedIsAnError(t *testing.T) {
+	const sql = "SELECT v, label FROM t JOIN dim ON (k)"
+	db := newDatabase(t, engine.Options{Manual: true, ChangeLogAge: 10 * time.Minute}, tables+"; INSERT INTO dim VALUES ('a', 'old')")
+	whole, recent := db.subscribe(sql), newClient(t, sql)
+	var err error
+	recent.sub, err = db.Subscribe(t.Context(), sql, engine.Request{}, live.Options{SkipHistory: true, Heartbeat: time.Hour})
+	require.NoError(t, err)
+	db.insert(1, "a", 1)
+	db.exec("UPDATE dim SET label = 'new'")
+	for i := range 20 {
+		db.insert(10*3600+i, "b", i)
+		db.ahead.Add(int64(time.Minute))
+		db.exec("VACUUM TABLE t")
+		require.NoError(t, whole.drain())
+		require.NoError(t, recent.drain())
+	}
+	db.exec("ALTER TABLE t SET TTL 1 HOUR")
+	assert.ErrorIs(t, whole.drain(), table.ErrPositionExpired)
+	recent.expect("+1 old")
+}
+
 func TestLookupsInALargeTable(t *testing.T) {
 	db := newDatabase(t, manual, tables+"; INSERT INTO dim SELECT 'k' || x % 10000, 'l' || x FROM long_sequence(20000)")
 	left := db.subscribe("SELECT v, label FROM t LEFT JOIN dim ON (k)")

@@ -43,7 +43,7 @@ func (s *Subscription) asOnceJoined(step table.Step) ([]plan.Node, error) {
 	stream := s.query.stream.Table
 	b := &births{table: step.Removed(step.Definition(stream)), size: s.env.Memory.NewGauge()}
 	wanted := max(s.at.origin, max(b.table.FirstCommit(), 1)-1)
-	if wanted < s.feed.Oldest() && step.Expires(stream) {
+	if !s.whole && wanted < s.feed.Oldest() && step.Expires(stream) {
 		return nil, nil // or else every TTL that outlasts the log would end the subscription
 	}
 	start, err := max(wanted, s.feed.Oldest()), errNarrowed

@@ -37,7 +37,8 @@ const (
 // Options say where a subscription starts.
 type Options struct {
 	From Position
-	// SkipHistory starts at the latest commit, unless there is a position.
+	// SkipHistory starts at the latest commit, unless there is a position. It also does
+	// without the retraction of expired rows, if the log no longer says what they looked up.
 	SkipHistory bool
 	// Heartbeat is about the longest that [Subscription.Next] waits. Zero selects 5 seconds.
 	Heartbeat time.Duration
@@ -63,6 +64,7 @@ type Host struct {
 // It ends by itself when its context does.
 type Subscription struct {
 	host    Host
+	whole   bool // the changes must add up to the results, as they do from a history
 	query   *query
 	beat    chan struct{}
 	changed <-chan struct{} // nil unless there is nothing to do before it closes
@@ -86,7 +88,7 @@ type Subscription struct {
 
 // Open starts a subscription. It ends the host if it fails.
 func Open(host Host, o Options) (*Subscription, error) {
-	s := &Subscription{host: host, env: host.Env, heldBytes: heldBytes, beat: make(chan struct{}, 1)}
+	s := &Subscription{host: host, whole: !o.SkipHistory, env: host.Env, heldBytes: heldBytes, beat: make(chan struct{}, 1)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.env.Memory = nil
