@@ -131,11 +131,11 @@ func (c *column) boxTimes(boxes []any, step, lo, hi int) {
 			distinct++
 		}
 	}
-	values := make([]time.Time, 0, distinct)
+	values := make([]flatTime, 0, distinct)
 	for i := range ticks {
 		if i == 0 || ticks[i] != ticks[i-1] {
-			values = append(values, c.time(lo+i))
+			values = append(values, flatten(c.time(lo+i)))
 		}
-		boxes[i*step] = timeBoxer.box(&values[len(values)-1])
+		boxes[i*step] = timeBoxer.box(values[len(values)-1].time())
 	}
 }

@@ -1,6 +1,9 @@
 package govalue
 
-import "unsafe"
+import (
+	"time"
+	"unsafe"
+)
 
 // An interface holds a number, a string or a time as a pointer to a copy that
 // never changes, and Go allocates each copy by itself. This file lets many
@@ -18,3 +21,12 @@ func newBoxer[T any]() boxer[T] { return boxer[T]{unpack(*new(T)).typ} }
 func (b boxer[T]) box(value *T) any {
 	return *(*any)(unsafe.Pointer(&emptyInterface{b.typ, unsafe.Pointer(value)}))
 }
+
+// flatTime is a time in UTC, in memory that the collector need not search: its one
+// pointer, to its location, is never to the heap.
+type flatTime [unsafe.Sizeof(time.Time{}) / unsafe.Sizeof(uintptr(0))]uintptr
+
+func flatten(utc time.Time) flatTime { return *(*flatTime)(unsafe.Pointer(&utc)) }
+
+// time returns a variable that may only be read.
+func (t *flatTime) time() *time.Time { return (*time.Time)(unsafe.Pointer(t)) }
