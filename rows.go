@@ -35,6 +35,7 @@ var (
 
 func newRows(cursor *engine.Cursor) *Rows {
 	r := &Rows{cursor: cursor, batch: govalue.NewBatch(cursor.Fields())}
+	r.batch.SetPlan(cursor.Plan())
 	r.forgotten = runtime.AddCleanup(r, func(c *engine.Cursor) { go c.Close() }, cursor)
 	return r
 }

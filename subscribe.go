@@ -112,6 +112,7 @@ func subscribe[T any](ctx context.Context, db *DB, query string, args []any, yie
 	}
 	defer sub.Close()
 	batch := govalue.NewBatch(sub.Fields())
+	batch.SetPlan(sub.Plan())
 	reader, err := govalue.NewReader[T](batch)
 	for err == nil {
 		var c *live.Changes

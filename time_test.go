@@ -68,3 +68,26 @@ func TestFillOfABillionBucketsStreamsAndCancels(t *testing.T) {
 	_, err = collect[float64](ctx, db, "SELECT sum(a + b) FROM ("+filled+")")
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 }
+
+func TestADurationIsRightOrRefused(t *testing.T) {
+	db := open(t, `CREATE TABLE t (ts TIMESTAMP, done TIMESTAMP, took LONG) TIMESTAMP(ts) PARTITION BY DAY;
+		INSERT INTO t VALUES ('2024-01-01', '2024-01-01T00:00:02Z', 2e9), ('2024-01-01', '2024-01-01T00:00:04Z', 4e9)`)
+	for _, value := range []string{
+		"sum(done - ts) - INTERVAL '3 seconds'", "avg((done - ts)::INTERVAL)", "avg(done::TIMESTAMP_NS - ts)", "avg(took)",
+		"avg(took) FILTER (WHERE done - ts > 0)", "arg_max(took, done - ts) - 1000000000",
+	} {
+		assert.Equal(t, 3*time.Second, one[time.Duration](t, db, "SELECT "+value+" FROM t"), value)
+	}
+	for _, query := range []string{
+		"SELECT avg(done - ts) FROM t", "SELECT median(done - ts) FROM t", "SELECT (done - ts) / 2 FROM t", "SELECT done::DATE - ts::DATE FROM t",
+		"SELECT avg(done - ts) OVER () FROM t", "SELECT max(mean) FROM (SELECT avg(done - ts) AS mean FROM t GROUP BY took)",
+		"WITH d AS (SELECT 2 * (done - ts) AS x FROM t) SELECT took FROM t UNION ALL SELECT d.x FROM d, d AS e",
+	} {
+		for range 3 { // later runs have a cached plan
+			assert.ErrorContains(t, db.QueryRow(t.Context(), query).Scan(new(*time.Duration)), "to INTERVAL first", query)
+		}
+		assert.NoError(t, db.QueryRow(t.Context(), query).Scan(new(float64)), query)
+	}
+	_, err := follow[struct{ Mean time.Duration }](t, db, "SELECT avg(done - ts) AS mean FROM t SAMPLE BY 1h")()
+	assert.ErrorContains(t, err, "to INTERVAL first")
+}

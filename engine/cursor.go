@@ -73,6 +73,9 @@ func (c *Cursor) start() {
 // rows by nature.
 func (c *Cursor) Fields() []vec.Field { return c.fields }
 
+// Plan returns what computes the rows, or nil. Nobody may change it.
+func (c *Cursor) Plan() plan.Node { return c.root }
+
 // Time returns the index of the timestamp by which the rows ascend, or -1.
 func (c *Cursor) Time() int {
 	if keys := plan.Order(c.root); len(keys) > 0 && !keys[0].Desc && keys[0].Column.Type.IsTimestamp() {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -34,6 +35,13 @@ func NewBatch(fields []vec.Field) *Batch {
 		b.hasSlices = b.hasSlices || f.Type.IsArray() || f.Type == vec.Binary
 	}
 	return b
+}
+
+// SetPlan says what computes the batch's columns, which tells the units of some numbers.
+func (b *Batch) SetPlan(root plan.Node) {
+	for i := range b.columns {
+		b.columns[i].origin = origin{root, i}
+	}
 }
 
 // CopyFrom replaces b's rows with a copy of src's.

@@ -40,9 +40,10 @@ type column struct {
 	vec.Vector
 	text textColumn
 
-	name string
-	flat vec.Vector // scratch
-	last *decoder   // the latest that Scan needed
+	name   string
+	origin origin
+	flat   vec.Vector // scratch
+	last   *decoder   // the latest that Scan needed
 }
 
 func (c *column) setType(t vec.Type) { c.Type, c.family = t, familyOf(t) }

@@ -53,6 +53,8 @@ func newDecoder(c *column, t reflect.Type) (*decoder, error) {
 		d.value = storeEach(c.value)
 	case t.Kind() == reflect.Slice && !isBytes(t) && c.Type.IsArray():
 		d.value, err = storeSlice(c, t)
+	case t == durationType && c.Type.IsNumeric() && !c.Type.IsElapsed() && c.origin.lostItsUnit():
+		err = errLostUnit
 	default:
 		if d.value = storePlain(c, t); d.value == nil && c.Type != vec.Null {
 			err = fmt.Errorf("cannot read %s into %s", c.Type, t)

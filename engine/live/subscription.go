@@ -114,6 +114,9 @@ func Open(host Host, o Options) (*Subscription, error) {
 // Fields describes the columns.
 func (s *Subscription) Fields() []vec.Field { return s.query.fields }
 
+// Plan returns what computes the results, from tables that have no rows. Nobody may change it.
+func (s *Subscription) Plan() plan.Node { return s.query.root }
+
 // Next waits for changes, which are valid until the next call. It returns some
 // without rows when it has first caught up, and at each heartbeat. Any error is the last.
 func (s *Subscription) Next() (*Changes, error) {
