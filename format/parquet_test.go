@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/csv"
 	"fmt"
 	"math"
@@ -14,6 +15,9 @@ import (
 
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -89,6 +93,100 @@ func TestParquetPagesAndRowGroups(t *testing.T) {
 			return nil
 		}))
 	}
+}
+
+func TestParquetEncodings(t *testing.T) {
+	type plain struct {
+		A, B *int32
+		C, D int64
+		E    float32
+		F    float64
+		G    *string
+		H    [3]byte
+		I    *bool
+	}
+	type encoded struct {
+		A *int32
+		B *int32  `parquet:",dict"`
+		C int64   `parquet:",delta"`
+		D int64   `parquet:",dict"`
+		E float32 `parquet:",split"`
+		F float64 `parquet:",split"`
+		G *string
+		H [3]byte `parquet:",delta"`
+		I *bool
+	}
+	random := rand.New(rand.NewPCG(5, 6))
+	plains, others := make([]plain, 9000), make([]encoded, 9000)
+	for i := range plains {
+		x := int64(random.Uint64())
+		plains[i] = plain{C: x, D: x % 9, E: float32(x), F: float64(x), H: [3]byte([]byte(fmt.Sprint(i + 100)))}
+		if p := &plains[i]; i < 5000 || i%3 == 0 {
+			p.A, p.B, p.G, p.I = new(int32(x)), new(int32(x%9)), new(strings.Repeat("é", i%100)), new(x < 0)
+		}
+		others[i] = encoded(plains[i])
+	}
+	want, err := load(writeFile(t, t.TempDir(), "f.parquet", parquetOf(t, plains, pq.DefaultEncoding(&pq.Plain))), "", nil)
+	require.NoError(t, err)
+	require.Contains(t, want, fmt.Sprintf("\n%d,%d,%d,%d,", *plains[7].A, *plains[7].B, plains[7].C, plains[7].D))
+	for version, text := range map[int]encoding.Encoding{1: &pq.DeltaByteArray, 2: &pq.DeltaLengthByteArray} {
+		content := parquetOf(t, others, pq.DataPageVersion(version), pq.PageBufferSize(20000),
+			pq.DefaultEncodingFor(pq.Boolean, &pq.RLE), pq.DefaultEncodingFor(pq.Int32, &pq.DeltaBinaryPacked), pq.DefaultEncodingFor(pq.ByteArray, text))
+		got, err := load(writeFile(t, t.TempDir(), "f.parquet", content), "", nil)
+		require.NoError(t, err)
+		assert.True(t, got == want, "version %d", version)
+	}
+}
+
+func TestParquetLengthsCompleteNoCharacter(t *testing.T) {
+	type row struct {
+		Text string `parquet:",plain"`
+	}
+	content := parquetOf(t, []row{{"\xc3"}, {strings.Repeat("x", 0xa9)}})
+	_, err := load(writeFile(t, t.TempDir(), "f.parquet", content), "", nil)
+	require.ErrorContains(t, err, "not valid UTF-8")
+}
+
+func TestParquetExtremesAreTrustedOnlyWhereDefined(t *testing.T) {
+	type row struct {
+		Long     int64
+		Day      int32 `parquet:",date"`
+		Millis   int64 `parquet:",timestamp(millisecond)"`
+		Unsigned uint32
+		Price    int64 `parquet:",decimal(2:10)"`
+		Double   float64
+		Text     string
+		Legacy   deprecated.Int96
+		List     []int64
+	}
+	content := parquetOf(t, []row{{Long: -5, Day: -1, Millis: 2, List: []int64{1}}, {Long: 7, Day: 1, Millis: 3}})
+	file, err := pq.OpenFile(strings.NewReader(content), int64(len(content)))
+	require.NoError(t, err)
+	bounds := func(change func(*format.FileMetaData)) map[string][2]int64 {
+		change(file.Metadata())
+		footer, err := thrift.Marshal(new(thrift.CompactProtocol), file.Metadata())
+		require.NoError(t, err)
+		footer = binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
+		s, err := Open([]string{writeFile(t, t.TempDir(), "f.parquet", content+string(footer)+"PAR1")}, Options{})
+		require.NoError(t, err)
+		c, err := s.Read(nil).Next()
+		require.NoError(t, err)
+		found := map[string][2]int64{}
+		for i, f := range s.Fields() {
+			if lo, hi, known := c.Bounds(i); known {
+				found[f.Name] = [2]int64{lo, hi}
+			}
+		}
+		return found
+	}
+	assert.Equal(t, map[string][2]int64{"Long": {-5, 7}, "Day": {-1, 1}, "Millis": {2000, 3000}}, bounds(func(*format.FileMetaData) {}))
+	assert.Equal(t, map[string][2]int64{"Millis": {2000, 3000}}, bounds(func(m *format.FileMetaData) {
+		m.ColumnOrders[0].Value = nil // as one that is yet to be defined reads
+		day := &m.RowGroups[0].Columns[1].MetaData.Statistics
+		day.MinValue, day.MaxValue = day.MaxValue, day.MinValue // as if compared without their signs
+	}))
+	// Polars 0.16 names no order, and records the greatest value of only the first page.
+	assert.Empty(t, bounds(func(m *format.FileMetaData) { m.ColumnOrders = nil }))
 }
 
 func TestParquetRefusesOnlyColumnsThatAreRead(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/andybalholm/brotli"
@@ -14,21 +15,13 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
-
-	"github.com/tsdb/tsdb/vec"
 )
 
-// pageBuffers holds one page at a time, for one goroutine.
-type pageBuffers struct {
-	packed, unpacked []byte
-
+// codecs decompresses one page at a time, for one goroutine.
+type codecs struct {
 	gzip   gzip.Reader
 	brotli *brotli.Reader
 }
-
-// slack follows the room for a page. It lets zstd copy in blocks to the very end, and
-// keeps the room for an empty page from being nil, at which LZ4's assembly would write.
-const slack = 64
 
 var errPageSize = errors.New("a page is not of the size that its header gives")
 
@@ -40,72 +33,73 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 })
 
-// unpack makes b.unpacked of a page's values, which are at most of a size.
-func (b *pageBuffers) unpack(codec format.CompressionCodec, packed []byte, size int) (err error) {
+// unpack decompresses into dst what is at most of a size.
+func (c *codecs) unpack(dst *buffer, codec format.CompressionCodec, packed []byte, size int) (err error) {
 	switch ratio := maxRatios[codec]; {
 	case size < 0, ratio > 0 && size/ratio > len(packed):
 		return errPageSize
 	case ratio > 0:
-		b.unpacked = vec.Sized(b.unpacked, size+slack)[:size]
+		dst.resize(size)
 	}
+	var unpacked []byte
 	switch codec {
 	case format.Snappy:
-		err = b.unpackSnappy(packed)
+		unpacked, err = unpackSnappy(*dst, packed)
 	case format.Zstd:
-		err = b.unpackZstd(packed)
+		unpacked, err = unpackZstd(*dst, packed)
 	case format.Lz4, format.Lz4Raw:
-		err = b.unpackLZ4(packed, codec == format.Lz4)
+		unpacked, err = unpackLZ4(*dst, packed, codec == format.Lz4)
 	case format.Gzip:
-		if err = b.gzip.Reset(bytes.NewReader(packed)); err == nil {
-			err = b.unpackStream(&b.gzip, size)
+		if err = c.gzip.Reset(bytes.NewReader(packed)); err == nil {
+			unpacked, err = unpackStream(*dst, &c.gzip, size)
 		}
 	case format.Brotli:
-		if b.brotli == nil {
-			b.brotli = brotli.NewReader(nil)
+		if c.brotli == nil {
+			c.brotli = brotli.NewReader(nil)
 		}
-		if err = b.brotli.Reset(bytes.NewReader(packed)); err == nil {
-			err = b.unpackStream(b.brotli, size)
+		if err = c.brotli.Reset(bytes.NewReader(packed)); err == nil {
+			unpacked, err = unpackStream(*dst, c.brotli, size)
 		}
 	default:
 		return fmt.Errorf("the Parquet compression %s is not supported", codec)
 	}
-	if err == nil && len(b.unpacked) > size {
+	switch {
+	case err != nil:
+		return err
+	case len(unpacked) > size:
 		return errPageSize
 	}
-	return err
+	*dst = slices.Grow(unpacked, slack)
+	return nil
 }
 
-func (b *pageBuffers) unpackSnappy(packed []byte) error {
-	size, err := s2.DecodedLen(packed)
-	if err != nil || size > len(b.unpacked) {
-		return errPageSize
+func unpackSnappy(dst, packed []byte) ([]byte, error) {
+	if size, err := s2.DecodedLen(packed); err != nil || size > len(dst) {
+		return nil, errPageSize
 	}
-	b.unpacked, err = s2.Decode(b.unpacked, packed)
-	return err
+	return s2.Decode(dst, packed)
 }
 
-func (b *pageBuffers) unpackZstd(packed []byte) error {
+func unpackZstd(dst, packed []byte) ([]byte, error) {
 	d, err := zstdDecoder()
-	if err == nil {
-		b.unpacked, err = d.DecodeAll(packed, b.unpacked[:0])
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return d.DecodeAll(packed, dst[:0])
 }
 
-func (b *pageBuffers) unpackStream(r io.Reader, size int) error {
-	out := bytes.NewBuffer(b.unpacked[:0])
+func unpackStream(dst []byte, r io.Reader, size int) ([]byte, error) {
+	out := bytes.NewBuffer(dst[:0])
 	_, err := out.ReadFrom(io.LimitReader(r, int64(size)+1))
-	b.unpacked = out.Bytes()
-	return err
+	return out.Bytes(), err
 }
 
-func (b *pageBuffers) unpackLZ4(packed []byte, mayBeFramed bool) error {
-	if mayBeFramed && unframeLZ4(b.unpacked, packed) { // some writers left the frames out
-		return nil
+func unpackLZ4(dst, packed []byte, mayBeFramed bool) ([]byte, error) {
+	if mayBeFramed && unframeLZ4(dst, packed) { // some writers left the frames out
+		return dst, nil
 	}
-	size, err := lz4.UncompressBlock(packed, b.unpacked)
-	b.unpacked = b.unpacked[:size]
-	return err
+	size, err := lz4.UncompressBlock(packed, dst)
+	return dst[:size], err
 }
 
 // unframeLZ4 fills dst from Hadoop's frames, if that is what src holds:

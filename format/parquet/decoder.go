@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/format/input"
@@ -15,7 +15,7 @@ type decoder struct {
 	*source
 	wanted  []int
 	readers []reader
-	buffers pageBuffers
+	scratch scratch
 
 	chunk  *chunk
 	handle *input.Handle // nil between chunks
@@ -25,7 +25,7 @@ type decoder struct {
 
 // reader reads one column as its target's type.
 type reader struct {
-	pages
+	columnReader
 	target  *input.Target
 	convert fn.Body // nil if the values need no change
 	raw     vec.Vector
@@ -35,7 +35,7 @@ type reader struct {
 func (s *source) NewDecoder(wanted []int) input.Decoder {
 	d := &decoder{source: s, wanted: wanted, readers: make([]reader, len(wanted))}
 	for i, target := range wanted {
-		d.readers[i].target = &s.Targets()[target]
+		d.readers[i].target, d.readers[i].pages.scratch = &s.Targets()[target], &d.scratch
 	}
 	return d
 }
@@ -45,9 +45,9 @@ func (d *decoder) Start(next input.Chunk) (err error) {
 		return err
 	}
 	c := next.(*chunk)
-	d.chunk, d.row, d.left = c, c.firstRow, c.footer.RowGroups()[c.group].NumRows()
-	if d.left < 0 {
-		return fmt.Errorf("%s: %w", c.Name, errDamaged)
+	d.chunk, d.row, d.left = c, c.firstRow, c.Groups[c.group].Rows
+	if len(d.wanted) == 0 {
+		return nil
 	}
 	if d.handle, err = c.Open(); err != nil {
 		return err
@@ -58,7 +58,7 @@ func (d *decoder) Start(next input.Chunk) (err error) {
 	for i, target := range d.wanted {
 		if position := c.positions[target]; position != input.Absent {
 			r := &d.readers[i]
-			if err := protect(func() error { return d.open(r, &c.columns[position]) }); err != nil {
+			if err := d.open(r, &c.columns[position]); err != nil {
 				return d.columnError(r, err)
 			}
 		}
@@ -70,33 +70,29 @@ func (d *decoder) open(r *reader, c *column) (err error) {
 	if c.unsupported != nil {
 		return c.unsupported
 	}
-	unpacked, err := newUnpacker(d.handle, &d.chunk.stored.Groups[d.chunk.group].Chunks[c.leaf], &d.buffers)
-	if err != nil {
-		return err
-	}
 	r.meaning = c.meaning
 	r.adopt(r.target)
 	if r.convert, err = d.conversion(r.columnType(), r.target); err != nil {
 		return err
 	}
-	stored := d.chunk.footer.RowGroups()[d.chunk.group].ColumnChunks()[c.leaf]
-	if r.slots = stored.NumValues(); r.slots < d.left || r.slots > d.left && r.list == nil {
+	stored := &d.chunk.Groups[d.chunk.group].Chunks[c.leaf]
+	if slots := stored.Meta.Values; slots < d.left || slots > d.left && !r.isList() {
 		return fmt.Errorf("%w: the column and its row group differ in length", errDamaged)
 	}
-	r.stored = stored.(*pq.FileColumnChunk).PagesFrom(unpacked)
-	return nil
+	r.lists.start(stored.Meta.Values)
+	return r.pages.open(d.handle, stored)
 }
 
 // adopt reads stored values straight as their target's type, where that loses less.
 func (m *meaning) adopt(target *input.Target) {
 	to := target.Type
-	if m.list != nil && to.IsArray() {
+	if m.isList() && to.IsArray() {
 		to = to.Element()
 	}
 	switch {
-	case m.kind == pq.Int96 && to == vec.Timestamp && !target.Key, m.typ.IsText() && to.IsText():
+	case m.kind == format.Int96 && to == vec.Timestamp && !target.Key, m.typ.IsText() && to.IsText():
 		m.typ = to
-	case m.bare && (to == vec.Binary || to == vec.UUID && m.kind == pq.FixedLenByteArray):
+	case m.bare && (to == vec.Binary || to == vec.UUID && m.kind == format.FixedLenByteArray):
 		m.typ = vec.Binary
 	}
 }
@@ -119,7 +115,7 @@ func (d *decoder) Next(b *vec.Batch) error {
 
 func (r *reader) fill(dst *vec.Vector, n int) (err error) {
 	switch {
-	case r.stored == nil:
+	case r.pages.chunk == nil:
 		dst.Fill(vec.Value{Type: r.target.Type}, n)
 	case r.convert == nil:
 		err = r.read(dst, n)
@@ -156,7 +152,7 @@ func (d *decoder) columnError(r *reader, err error) error {
 }
 
 func (d *decoder) Size() int {
-	size := cap(d.buffers.packed) + cap(d.buffers.unpacked)
+	size := len(d.scratch.packed) + d.scratch.size()
 	for i := range d.readers {
 		r := &d.readers[i]
 		size += r.size() + r.raw.Size() + r.flat.Size()
@@ -168,6 +164,7 @@ func (d *decoder) Close() error {
 	for i := range d.readers {
 		d.readers[i].close()
 	}
+	d.scratch.packed.release()
 	handle := d.handle
 	if d.handle, d.left = nil, 0; handle == nil {
 		return nil

@@ -2,17 +2,12 @@ package parquet
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
 
-	pq "github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/tsdb/tsdb/format/input"
@@ -27,6 +22,10 @@ type storedFooter struct {
 		Chunks []storedChunk `thrift:"1,required"`
 		Rows   int64         `thrift:"3,required"`
 	} `thrift:"4,required"`
+	// Orders says for each leaf what its extremes are the extremes by.
+	Orders []struct {
+		ByType *struct{} `thrift:"1,optional"`
+	} `thrift:"7,optional"`
 	Encryption *struct{} `thrift:"8,optional"`
 }
 
@@ -52,18 +51,11 @@ func (c *storedChunk) start() int64 { return cmp.Or(c.Meta.Dictionary, c.Meta.Da
 // themselves.
 type file struct {
 	input.File
-	stored    storedFooter
-	footer    *pq.File // of the file as unpackers show it
-	columns   []column
-	targets   []input.Target
-	positions []int // each target's column, or input.Absent
+	storedFooter
+	columns []column
 }
 
-const (
-	magic = "PAR1"
-	// readBytes is the buffer of each column being read: enough for a page's header.
-	readBytes = 4 << 10
-)
+const magic = "PAR1"
 
 var (
 	errNotParquet = errors.New("not a Parquet file, or an incomplete one")
@@ -77,14 +69,15 @@ func (s *source) readFooter(index int) (*file, error) {
 		return nil, err
 	}
 	defer handle.Close()
-	err = protect(func() (err error) {
-		if err := f.stored.read(handle, f.Info.Size()); err != nil {
+	err = protect(func() error {
+		if err := f.read(handle, f.Info.Size()); err != nil {
 			return err
 		}
-		if f.footer, err = f.stored.unpacked(); err != nil {
-			return fmt.Errorf("%w: %w", errDamaged, err)
+		root, err := f.tree()
+		if err != nil {
+			return fmt.Errorf("%w: its footer: %w", errDamaged, err)
 		}
-		f.columns, err = columnsOf(f.footer, s.bytesAreBinary)
+		f.columns, err = columnsOf(root, s.bytesAreBinary)
 		return err
 	})
 	if err != nil {
@@ -107,7 +100,7 @@ func (f *storedFooter) read(file io.ReaderAt, size int64) error {
 		return errNotParquet
 	}
 	metadata := bufio.NewReaderSize(io.NewSectionReader(file, size-8-length, length), int(min(length, 64<<10)))
-	if err := cmp.Or(newMetadataDecoder(metadata, length).Decode(f), checkDepth(f.Schema)); err != nil {
+	if err := newMetadataDecoder(metadata, length).Decode(f); err != nil {
 		return fmt.Errorf("%w: its footer: %w", errDamaged, err)
 	}
 	if f.Encryption != nil {
@@ -122,40 +115,17 @@ func (f *storedFooter) read(file io.ReaderAt, size int64) error {
 	return nil
 }
 
-// checkDepth walks a schema, which lists each group before its children.
-func checkDepth(schema []format.SchemaElement) error {
-	var left []int32 // the children to come, at each depth
-	for i := range schema {
-		if int(schema[i].NumChildren.V) > len(schema) {
-			return errLength
-		}
-		if left = append(left, max(schema[i].NumChildren.V, 0)); len(left) > maxDepth {
-			return errDeep
-		}
-		for len(left) > 1 && left[len(left)-1] == 0 {
-			left = left[:len(left)-1]
-			left[len(left)-1]--
-		}
-	}
-	return nil
-}
-
-// unpacked returns a file of the same columns, whose every chunk is not
-// compressed, starts at zero and goes on for as long as its [unpacker] does.
-func (f *storedFooter) unpacked() (*pq.File, error) {
-	meta := format.FileMetaData{Schema: f.Schema, NumRows: f.Rows}
-	for _, stored := range f.Groups {
-		group := format.RowGroup{NumRows: stored.Rows}
-		for _, c := range stored.Chunks {
-			chunk := format.ColumnMetaData{Type: c.Meta.Type, NumValues: c.Meta.Values, TotalCompressedSize: math.MaxInt64}
-			group.Columns = append(group.Columns, format.ColumnChunk{MetaData: chunk})
-		}
-		meta.RowGroups = append(meta.RowGroups, group)
-	}
-	encoded, err := thrift.Marshal(&compact, &meta)
+// tree returns the root of the schema, which every row group must fit.
+func (f *storedFooter) tree() (*node, error) {
+	walk := schemaWalk{rest: f.Schema}
+	root, err := walk.next(nil, 0)
 	if err != nil {
 		return nil, err
 	}
-	file := slices.Concat([]byte(magic), encoded, binary.LittleEndian.AppendUint32(nil, uint32(len(encoded))), []byte(magic))
-	return pq.OpenFile(bytes.NewReader(file), int64(len(file)), pq.SkipPageIndex(true), pq.SkipBloomFilters(true), pq.ReadBufferSize(readBytes))
+	for _, group := range f.Groups {
+		if len(group.Chunks) != walk.leaves || group.Rows < 0 {
+			return nil, errors.New("a row group does not fit the schema")
+		}
+	}
+	return root, nil
 }

@@ -1,185 +1,161 @@
 package parquet
 
 import (
-	"bytes"
+	"bufio"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
-	"math"
-	"slices"
 
-	pq "github.com/parquet-go/parquet-go"
-
-	"github.com/tsdb/tsdb/asm"
-	"github.com/tsdb/tsdb/vec"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
 
-// pages reads one column of one row group.
+// headerBytes is the buffer of each column being read: enough for a page's header.
+const headerBytes = 4 << 10
+
+// scratch is what a page needs only while it is being opened, and so is shared by the
+// columns of one goroutine.
+type scratch struct {
+	codecs
+	packed buffer
+	expander
+}
+
+// pages reads the pages of a column chunk, in order. Each is a header and a body:
+//
+//	dictionary   compressed: | values |
+//	version 1    compressed: | length:4B | repetition levels | length:4B | definition levels | values |
+//	version 2    | repetition levels | definition levels | compressed: values |
+//
+// A column has only the levels that its schema needs.
 type pages struct {
-	meaning
-	stored *pq.FilePages
+	*scratch
+	chunk   *storedChunk
+	stored  *bufio.Reader
+	headers *thrift.Decoder
 
-	page   pq.Page
-	levels []byte // for each row left in the page, 1 unless NULL; empty if none is
-	rows   int    // left in the page
-	next   int    // the page's next stored value
-
-	slots int64 // the values, NULLs and empty lists left in a column of lists
-	lists lists
-
-	entries *vec.Vector    // the dictionary, once a page has used it
-	dict    vec.Dictionary // the same, if it is held in bytes
-	piece   vec.Vector
+	body, levels buffer
 }
 
-// read makes dst the next n rows. It is valid until the next call.
-func (p *pages) read(dst *vec.Vector, n int) error {
-	if p.list != nil {
-		return p.readLists(dst, n)
+// page refers to the memory of its [pages], until their next.
+type page struct {
+	isDictionary bool
+	// slots counts the values and, in a page of data, the NULLs and empty lists.
+	slots    int
+	encoding format.Encoding
+	// Each of these has [slack].
+	repeats, defined, values []byte
+}
+
+func (p *pages) open(file io.ReaderAt, c *storedChunk) error {
+	switch {
+	case c.FilePath != "":
+		return errors.New("columns kept in other files are not supported")
+	case c.Meta.Codec == format.LZO:
+		return fmt.Errorf("the Parquet compression %s is not supported", c.Meta.Codec)
+	case p.stored == nil:
+		p.stored = bufio.NewReaderSize(nil, headerBytes)
 	}
-	dst.Reset(p.typ)
-	for have := 0; have < n; {
-		if err := p.turn(); err != nil {
+	p.stored.Reset(io.NewSectionReader(file, c.start(), c.Meta.Size))
+	p.chunk, p.headers = c, newMetadataDecoder(p.stored, c.Meta.Size)
+	return nil
+}
+
+// next reads a page of a column that has these levels.
+func (p *pages) next(levels maxLevels) (page, error) {
+	var h format.PageHeader
+	if err := p.headers.Decode(&h); err != nil {
+		return page{}, err
+	}
+	v1, v2, dictionary := &h.DataPageHeader, &h.DataPageHeaderV2, &h.DictionaryPageHeader
+	switch slots := max(v1.V.NumValues, v2.V.NumValues); {
+	case h.CompressedPageSize < 0, int64(h.CompressedPageSize) > p.chunk.Meta.Size, int64(slots) > p.chunk.Meta.Values:
+		return page{}, errors.New("a page is larger than its column")
+	case min(v1.V.NumValues, v2.V.NumValues, dictionary.V.NumValues) < 0:
+		return page{}, errPageSize
+	case h.Type == format.DataPage && v1.Valid:
+		return p.firstVersion(&h, levels)
+	case h.Type == format.DataPageV2 && v2.Valid:
+		return p.secondVersion(&h)
+	case h.Type == format.DictionaryPage && dictionary.Valid:
+		err := p.readBody(&h, 0, true)
+		return page{isDictionary: true, slots: int(dictionary.V.NumValues), encoding: dictionary.V.Encoding, values: p.body}, err
+	}
+	return page{}, fmt.Errorf("it is of the type %s", h.Type)
+}
+
+func (p *pages) firstVersion(h *format.PageHeader, levels maxLevels) (page, error) {
+	v1 := &h.DataPageHeader.V
+	err := p.readBody(h, 0, true)
+	next := page{slots: int(v1.NumValues), encoding: v1.Encoding, values: p.body}
+	if err == nil && levels.repeats > 0 {
+		next.repeats, next.values, err = cutLevels(next.values, v1.RepetitionLevelEncoding)
+	}
+	if err == nil && levels.defined > 0 {
+		next.defined, next.values, err = cutLevels(next.values, v1.DefinitionLevelEncoding)
+	}
+	return next, err
+}
+
+func cutLevels(body []byte, encoding format.Encoding) (levels, rest []byte, err error) {
+	if encoding != format.RLE {
+		return nil, nil, fmt.Errorf("its levels have the encoding %s", encoding)
+	}
+	return cutSized(body)
+}
+
+// cutSized splits data after the bytes whose length it starts with.
+func cutSized(data []byte) (first, rest []byte, err error) {
+	if len(data) < 4 || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-4) {
+		return nil, nil, errShortPage
+	}
+	end := 4 + binary.LittleEndian.Uint32(data)
+	return data[4:end], data[end:], nil
+}
+
+func (p *pages) secondVersion(h *format.PageHeader) (page, error) {
+	v2 := &h.DataPageHeaderV2.V
+	repeats, defined := v2.RepetitionLevelsByteLength, v2.DefinitionLevelsByteLength
+	if repeats < 0 || defined < 0 || repeats > h.CompressedPageSize-defined {
+		return page{}, errPageSize
+	}
+	if err := p.readBody(h, int(repeats+defined), v2.IsCompressed.V || !v2.IsCompressed.Valid); err != nil {
+		return page{}, err
+	}
+	return page{slots: int(v2.NumValues), encoding: v2.Encoding, repeats: p.levels[:repeats], defined: p.levels[repeats:], values: p.body}, nil
+}
+
+// readBody reads what follows a header, of which the first bytes go to p.levels.
+func (p *pages) readBody(h *format.PageHeader, levelBytes int, mayBePacked bool) error {
+	size, stored := int(h.CompressedPageSize)-levelBytes, &p.body
+	isPacked := mayBePacked && p.chunk.Meta.Codec != format.Uncompressed && size > 0
+	if isPacked {
+		stored = &p.packed
+	}
+	p.levels.resize(levelBytes)
+	stored.resize(size)
+	var checksum uint32
+	for _, part := range []buffer{p.levels, *stored} {
+		if _, err := io.ReadFull(p.stored, part); err != nil {
 			return err
 		}
-		take := min(n-have, p.rows)
-		if take == n {
-			return p.readPiece(dst, n)
+		if h.CRC != 0 {
+			checksum = crc32.Update(checksum, crc32.IEEETable, part)
 		}
-		if err := p.readPiece(&p.piece, take); err != nil {
-			return err
-		}
-		dst.Append(&p.piece, 0, take)
-		have += take
+	}
+	switch {
+	case checksum != uint32(h.CRC):
+		return errors.New("a page does not match its checksum")
+	case isPacked:
+		return p.unpack(&p.body, p.chunk.Meta.Codec, p.packed, int(h.UncompressedPageSize)-levelBytes)
 	}
 	return nil
-}
-
-var errEndsEarly = fmt.Errorf("%w: the column ends before its row group does", errDamaged)
-
-// turn moves on to a page that has rows left.
-func (p *pages) turn() (err error) {
-	for p.rows == 0 {
-		pq.Release(p.page)
-		if p.page, err = p.stored.ReadPage(); errors.Is(err, io.EOF) {
-			return errEndsEarly
-		} else if err != nil {
-			return fmt.Errorf("a page is damaged, or of a form that is not supported: %w", err)
-		}
-		p.rows, p.next, p.levels = int(p.page.NumRows()), 0, nil
-		levels := p.page.DefinitionLevels()
-		if p.list != nil {
-			p.rows, levels = len(levels), p.lists.start(p.page, p.list)
-		}
-		if bytes.IndexByte(levels, 0) >= 0 {
-			p.levels = levels
-		}
-		if p.entries == nil && p.page.Dictionary() != nil {
-			if err := p.readDictionary(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// readPiece makes dst the page's next n rows.
-func (p *pages) readPiece(dst *vec.Vector, n int) (err error) {
-	values, levels := n, p.levels[:min(n, len(p.levels))]
-	values -= bytes.Count(levels, []byte{0})
-	lo, hi := p.next, p.next+values
-	p.rows, p.next, p.levels = p.rows-n, hi, p.levels[len(levels):]
-
-	switch data := p.page.Data(); {
-	case values == 0:
-		p.fillNulls(dst, n)
-		return nil
-	case p.page.Dictionary() == nil:
-		err = p.decode(dst, data, lo, hi)
-	default:
-		err = p.lookUp(dst, data.Uint32()[lo:hi])
-	}
-	if err == nil && values < n {
-		insertNulls(dst, levels)
-	}
-	return err
-}
-
-// fillNulls makes dst n NULLs, coded if their neighbours are.
-func (p *pages) fillNulls(dst *vec.Vector, n int) {
-	if p.dict == nil || p.dict.Len() == 0 {
-		dst.Fill(vec.Value{Type: p.typ}, n)
-		return
-	}
-	dst.ResizeCoded(p.typ, p.dict, n)
-	clear(dst.Codes)
-	dst.Valid = dst.Valid.Cleared(n)
-}
-
-// lookUp makes dst the dictionary's entries with the given codes.
-func (p *pages) lookUp(dst *vec.Vector, codes []uint32) error {
-	if p.dict == nil {
-		dst.Gather(p.entries, codes)
-		return nil
-	}
-	dst.ResizeCoded(p.typ, p.dict, len(codes))
-	copy(dst.Codes, codes)
-	if int(slices.Max(codes)) >= p.dict.Len() {
-		return fmt.Errorf("%w: a code is not in its dictionary", errDamaged)
-	}
-	return nil
-}
-
-func (p *pages) readDictionary() error {
-	stored, entries := p.page.Dictionary(), &vec.Vector{}
-	// Unlike a page's, a dictionary's memory is not recycled, so it may be shared.
-	if err := p.decode(entries, stored.Page().Data(), 0, stored.Len()); err != nil {
-		return err
-	}
-	if p.entries = entries; p.typ.InBytes() {
-		p.dict = vec.NewDictionary(entries, false)
-	}
-	return nil
-}
-
-// insertNulls moves v's values apart, to the rows whose level is not zero.
-func insertNulls(v *vec.Vector, levels []byte) {
-	v.Ints, v.Floats = spread(v.Ints, levels), spread(v.Floats, levels)
-	v.Texts, v.Codes = spread(v.Texts, levels), spread(v.Codes, levels)
-	v.Valid = vec.Sized(v.Valid, vec.MaskWords(len(levels)))
-	asm.Range(v.Valid, levels, 1, math.MaxUint8)
-}
-
-// spread leaves a copy of some value under each NULL. It ignores an empty slice.
-func spread[T any](values []T, levels []byte) []T {
-	if len(values) == 0 {
-		return values
-	}
-	from := len(values) - 1
-	values = slices.Grow(values, len(levels)-len(values))[:len(levels)]
-	for row := len(levels) - 1; row >= 0; row-- {
-		values[row] = values[max(from, 0)]
-		from -= int(min(levels[row], 1))
-	}
-	return values
-}
-
-// size returns about how many bytes of memory p holds.
-func (p *pages) size() int {
-	size := 2*readBytes + p.piece.Size()
-	if p.page != nil {
-		size += int(p.page.Size())
-	}
-	if p.entries != nil {
-		size += p.entries.Size() + len(p.entries.Heap) // which is the library's
-	}
-	return size
 }
 
 func (p *pages) close() {
-	if p.stored != nil {
-		pq.Release(p.page)
-		p.stored.Close()
-	}
-	*p = pages{piece: p.piece, lists: p.lists}
+	p.body.release()
+	p.levels.release()
+	p.chunk = nil
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -21,57 +20,57 @@ type column struct {
 	meaning
 }
 
-// meaning says what a column's stored values stand for.
+// meaning says what a column's stored values stand for. Those of a list are its elements.
 type meaning struct {
 	typ      vec.Type
-	kind     pq.Kind
+	kind     format.Type
+	width    int // of a plain value in bytes, if all have one
 	unsigned bool
 	millis   bool
 	// bare says that bytes have no annotation, and so are what their target is.
 	bare bool
-	// list describes the levels of a list, whose elements the other fields describe.
-	list *listLevels
+
+	max maxLevels
+	// emptyList is the definition level of one. Below it a list is NULL.
+	emptyList uint32
 	// unsupported says why the column cannot be read. Its type is then VARCHAR,
 	// so that a query of other columns still binds.
 	unsupported error
 }
 
-func columnsOf(footer *pq.File, bytesAreBinary bool) ([]column, error) {
-	stored := footer.Root().Columns()
+func columnsOf(root *node, bytesAreBinary bool) ([]column, error) {
 	switch {
-	case len(stored) == 0:
+	case len(root.children) == 0:
 		return nil, errors.New("the file has no columns")
-	case len(stored) > input.MaxColumns:
+	case len(root.children) > input.MaxColumns:
 		return nil, input.ErrTooWide
 	}
-	names := make([]string, len(stored))
-	for i, c := range stored {
-		names[i] = strings.ToValidUTF8(c.Name(), "\ufffd")
+	names := make([]string, len(root.children))
+	for i, n := range root.children {
+		names[i] = strings.ToValidUTF8(n.Name, "\ufffd")
 	}
-	var leaves []*format.SchemaElement
-	for i := range footer.Metadata().Schema[1:] {
-		if e := &footer.Metadata().Schema[i+1]; e.Type.Valid && e.NumChildren.V == 0 {
-			leaves = append(leaves, e)
-		}
-	}
-	columns := make([]column, len(stored))
+	columns := make([]column, len(names))
 	for i, name := range input.Complete(names) {
-		leaf, list := leafOf(stored[i])
+		top := root.children[i]
+		leaf := top.values()
 		if leaf == nil {
 			columns[i] = column{name: name, meaning: unsupported("nested type (a map, a struct or a list of such)")}
 			continue
 		}
-		columns[i] = column{name, leaf.Index(), meaningOf(leaf.Type(), leaves[leaf.Index()], bytesAreBinary)}
-		if columns[i].unsupported == nil {
-			columns[i].list = list
+		m := meaningOf(leaf.SchemaElement, bytesAreBinary)
+		if m.unsupported == nil {
+			m.max, m.emptyList = leaf.max, top.max.defined-top.max.repeats
 		}
+		columns[i] = column{name, leaf.index, m}
 	}
 	return columns, nil
 }
 
+func (m *meaning) isList() bool { return m.max.repeats > 0 }
+
 // columnType returns the type of the column's rows.
 func (m *meaning) columnType() vec.Type {
-	if m.list != nil {
+	if m.isList() {
 		return vec.ArrayOf(m.typ)
 	}
 	return m.typ
@@ -81,22 +80,24 @@ func unsupported(what string) meaning {
 	return meaning{typ: vec.Varchar, unsupported: fmt.Errorf("the Parquet %s is not supported", what)}
 }
 
-// meaningOf reads a column's annotation, to which t has converted any older form.
-func meaningOf(t pq.Type, e *format.SchemaElement, bytesAreBinary bool) meaning {
-	if e.ConvertedType.Valid && e.ConvertedType.V == deprecated.Interval && pq.Kind(e.Type.V) == pq.FixedLenByteArray && e.TypeLength.V == 12 {
-		return meaning{typ: vec.Interval, kind: pq.FixedLenByteArray}
-	}
-	logical := e.LogicalType
-	if logical.Value == nil && e.ConvertedType.Valid {
-		if t.LogicalType() == nil {
-			return unsupported("type " + t.String())
+// meaningOf reads a leaf's type and its annotation.
+func meaningOf(e *format.SchemaElement, bytesAreBinary bool) meaning {
+	m := meaning{kind: e.Type.V, width: plainWidths[e.Type.V]}
+	if m.kind == format.FixedLenByteArray {
+		if m.width = int(e.TypeLength.V); m.width <= 0 {
+			return unsupported(fmt.Sprintf("type of %d bytes", m.width))
 		}
-		logical = *t.LogicalType()
 	}
-	m := meaning{kind: pq.Kind(e.Type.V)}
-	isInteger, isBytes := m.kind == pq.Int32 || m.kind == pq.Int64, m.kind == pq.ByteArray || m.kind == pq.FixedLenByteArray
+	logical := annotation(e)
+	if logical == nil && e.ConvertedType.Valid {
+		if m.typ = vec.Interval; e.ConvertedType.V == deprecated.Interval && m.kind == format.FixedLenByteArray && m.width == 12 {
+			return m
+		}
+		return unsupported(fmt.Sprintf("converted type %d of %s", e.ConvertedType.V, m.kind))
+	}
+	isInteger, isBytes := m.kind == format.Int32 || m.kind == format.Int64, m.kind == format.ByteArray || m.kind == format.FixedLenByteArray
 	var fits bool
-	switch l := logical.Value.(type) {
+	switch l := logical.(type) {
 	case nil:
 		m.typ, fits = plainTypes[m.kind]
 		if m.bare = isBytes; isBytes && bytesAreBinary {
@@ -106,32 +107,37 @@ func meaningOf(t pq.Type, e *format.SchemaElement, bytesAreBinary bool) meaning 
 		m.typ = vec.DecimalOf(int(l.Precision), int(l.Scale))
 		fits = 0 <= l.Scale && l.Scale <= l.Precision && l.Precision <= vec.MaxDigits && m.typ.Known() && (isBytes || isInteger && !m.typ.InBytes())
 	case *format.UUIDType:
-		m.typ, fits = vec.UUID, m.kind == pq.FixedLenByteArray && e.TypeLength.V == 16
+		m.typ, fits = vec.UUID, m.kind == format.FixedLenByteArray && m.width == 16
 	case *format.StringType, *format.EnumType, *format.JsonType:
 		m.typ, fits = vec.Varchar, isBytes
 	case *format.IntType:
 		m.typ, m.unsigned, fits = integerType(l), !l.IsSigned, isInteger
 	case *format.DateType:
-		m.typ, fits = vec.Date, m.kind == pq.Int32
+		m.typ, fits = vec.Date, m.kind == format.Int32
 	case *format.TimestampType:
 		unit := l.Unit.Value.Duration()
-		m.typ, m.millis, fits = vec.Timestamp, unit == time.Millisecond, m.kind == pq.Int64
+		m.typ, m.millis, fits = vec.Timestamp, unit == time.Millisecond, m.kind == format.Int64
 		if unit == time.Nanosecond {
 			m.typ = vec.TimestampNS
 		}
 	case *format.Float16Type:
-		m.typ, fits = vec.Float, m.kind == pq.FixedLenByteArray && e.TypeLength.V == 2
+		m.typ, fits = vec.Float, m.kind == format.FixedLenByteArray && m.width == 2
 	}
-	if !fits {
-		return unsupported("type " + logical.String())
+	switch {
+	case fits:
+		return m
+	case logical == nil:
+		return unsupported(fmt.Sprintf("type %d", m.kind))
 	}
-	return m
+	return unsupported("type " + logical.String())
 }
 
-var plainTypes = map[pq.Kind]vec.Type{
-	pq.Boolean: vec.Bool, pq.Int32: vec.Int, pq.Int64: vec.Long, pq.Int96: vec.TimestampNS,
-	pq.Float: vec.Float, pq.Double: vec.Double, pq.ByteArray: vec.Varchar, pq.FixedLenByteArray: vec.Varchar,
+var plainTypes = map[format.Type]vec.Type{
+	format.Boolean: vec.Bool, format.Int32: vec.Int, format.Int64: vec.Long, format.Int96: vec.TimestampNS,
+	format.Float: vec.Float, format.Double: vec.Double, format.ByteArray: vec.Varchar, format.FixedLenByteArray: vec.Varchar,
 }
+
+var plainWidths = map[format.Type]int{format.Int32: 4, format.Int64: 8, format.Int96: 12, format.Float: 4, format.Double: 8}
 
 // integerType returns the narrowest type that holds an annotation's range or,
 // for 64 unsigned bits, the lower half of it.

@@ -1,13 +1,14 @@
-// Package parquet reads Parquet files of plain columns and lists through
-// parquet-go's page API. It is not public API.
+// Package parquet reads Parquet files of plain columns and lists. It is not public API.
 //
-// A chunk is one row group. A decoder holds one page of each wanted column at
-// a time, and the column's dictionary: text that the file codes stays coded.
-// Every call into parquet-go runs under [protect], as it panics on some
-// damaged files.
+// A chunk is one row group. A decoder holds one page of each wanted column at a
+// time, and the column's dictionary. Values go from the page straight to vectors:
+// plain text stays in the page, and text that the file codes stays coded. parquet-go
+// decodes the metadata and the rarer encodings. It panics on some damaged files, so
+// all reading runs under [protect].
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -22,6 +23,9 @@ type source struct {
 	findings       []input.Finding
 	// unsure holds the targets that a survey could learn something of.
 	unsure map[int]bool
+	// first is the footer of the first file, if the targets were inferred. To keep
+	// all would take memory without bound.
+	first *file
 }
 
 // Open reads files into the given targets or, if there are none, into the
@@ -37,6 +41,7 @@ func Open(r input.Request, bytesAreBinary bool) (input.Source, error) {
 		if err != nil {
 			return nil, err
 		}
+		s.first = cmp.Or(s.first, f)
 		if s.addTargets(f); s.names.Len() > input.MaxColumns {
 			return nil, fmt.Errorf("%s: %w", f.Name, input.ErrTooWide)
 		}
@@ -61,7 +66,7 @@ func (s *source) addTargets(f *file) {
 		} else if t := &s.Targets()[i]; widens(t.Type, c.columnType()) {
 			t.Type = c.columnType()
 		}
-		s.unsure[i] = s.unsure[i] || c.list == nil && (c.bare || input.IsTime(c.typ))
+		s.unsure[i] = s.unsure[i] || !c.isList() && (c.bare || input.IsTime(c.typ))
 	}
 }
 
@@ -91,48 +96,47 @@ func protect(f func() error) (err error) {
 	return f()
 }
 
-func (s *source) Cut(index int) (input.Cutter, error) {
-	f, err := s.readFooter(index)
-	if err != nil {
-		return nil, err
+func (s *source) Cut(index int) (_ input.Cutter, err error) {
+	f := s.first
+	if index > 0 || f == nil {
+		if f, err = s.readFooter(index); err != nil {
+			return nil, err
+		}
 	}
 	names := make([]string, len(f.columns))
 	for i, c := range f.columns {
 		names[i] = c.name
 	}
-	if f.positions, err = s.names.Match(names); err != nil {
+	positions, err := s.names.Match(names)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Name, err)
 	}
-	f.targets = s.Targets()
-	return &cutter{file: f}, nil
+	return &cutter{chunk{file: f, targets: s.Targets(), positions: positions}}, nil
 }
 
 // chunk is a row group.
 type chunk struct {
 	*file
-	group    int
-	firstRow int64
+	targets   []input.Target
+	positions []int // each target's column, or input.Absent
+	group     int
+	firstRow  int64
 }
 
-type cutter struct {
-	*file
-	groups int
-	rows   int64
-}
+type cutter struct{ next chunk }
 
 func (c *cutter) Next() (input.Chunk, error) {
-	groups := c.footer.RowGroups()
-	if c.groups == len(groups) {
+	next := c.next
+	if next.group == len(next.Groups) {
 		return nil, nil
 	}
-	next := &chunk{c.file, c.groups, c.rows}
-	c.rows += groups[c.groups].NumRows()
-	c.groups++
-	return next, nil
+	c.next.group, c.next.firstRow = next.group+1, next.firstRow+next.Groups[next.group].Rows
+	return &next, nil
 }
 
 func (c *cutter) Offset() int64 {
-	return int64(float64(c.Info.Size()) * float64(c.rows) / float64(max(1, c.rows, c.footer.NumRows())))
+	cut := c.next.firstRow
+	return int64(float64(c.next.Info.Size()) * float64(cut) / float64(max(1, cut, c.next.Rows)))
 }
 
 func (*cutter) Close() error { return nil }

@@ -3,7 +3,6 @@ package parquet
 import (
 	"bytes"
 	"encoding/binary"
-	"io"
 	"slices"
 	"testing"
 
@@ -29,8 +28,8 @@ func pack(t testing.TB, codec format.CompressionCodec, values []byte) []byte {
 	return packed
 }
 
-// page returns one of the second version, with two bytes of levels.
-func page(t testing.TB, packed []byte, size int) []byte {
+// storedPage returns one of the second version, with two bytes of levels.
+func storedPage(t testing.TB, packed []byte, size int) []byte {
 	header, err := thrift.Marshal(&compact, &format.PageHeader{
 		Type: format.DataPageV2, CompressedPageSize: int32(2 + len(packed)), UncompressedPageSize: int32(2 + size),
 		DataPageHeaderV2: thrift.New(format.DataPageHeaderV2{NumValues: 1, DefinitionLevelsByteLength: 2}),
@@ -39,33 +38,33 @@ func page(t testing.TB, packed []byte, size int) []byte {
 	return slices.Concat(header, []byte{2, 1}, packed)
 }
 
-// unpackAll returns a column chunk as the library is shown it, up to any error.
-func unpackAll(buffers *pageBuffers, codec format.CompressionCodec, stored []byte) ([]byte, error) {
+// firstPage reads that of a column chunk.
+func firstPage(codec format.CompressionCodec, stored []byte) (page, *pages, error) {
 	var c storedChunk
 	c.Meta.Codec, c.Meta.Size, c.Meta.Values = codec, int64(len(stored)), 100
-	u, err := newUnpacker(bytes.NewReader(stored), &c, buffers)
-	if err != nil {
-		return nil, err
+	p := &pages{scratch: new(scratch)}
+	if err := p.open(bytes.NewReader(stored), &c); err != nil {
+		return page{}, p, err
 	}
-	return io.ReadAll(io.NewSectionReader(u, 0, 1<<20))
+	first, err := p.next(maxLevels{defined: 1})
+	return first, p, err
 }
 
 func TestPagesKeepToTheirSizes(t *testing.T) {
 	for _, codec := range someCodecs[1:] {
 		packed := pack(t, codec, someValues)
-		var buffers pageBuffers
-		got, err := unpackAll(&buffers, codec, page(t, packed, len(someValues)))
+		got, _, err := firstPage(codec, storedPage(t, packed, len(someValues)))
 		require.NoError(t, err, codec)
-		assert.Equal(t, page(t, someValues, len(someValues)), got, codec)
+		assert.Equal(t, page{slots: 1, repeats: []byte{}, defined: []byte{2, 1}, values: someValues}, got, codec)
 		for _, size := range []int{-5, 10} {
-			_, err = unpackAll(&buffers, codec, page(t, packed, size))
+			_, _, err = firstPage(codec, storedPage(t, packed, size))
 			require.Error(t, err, codec)
 		}
-		_, _ = unpackAll(&buffers, codec, page(t, packed, 1<<30))
-		assert.Less(t, cap(buffers.unpacked), 1<<20, codec)
+		_, p, _ := firstPage(codec, storedPage(t, packed, 1<<30))
+		assert.Less(t, cap(p.body), 1<<20, codec)
 	}
 	const frameOf60GiB = "\x28\xb5\x2f\xfd\xc0\x00\x00\x00\x00\x00\x0f\x00\x00\x00\x01\x00\x00"
-	_, err := unpackAll(new(pageBuffers), format.Zstd, page(t, []byte(frameOf60GiB), 10))
+	_, _, err := firstPage(format.Zstd, storedPage(t, []byte(frameOf60GiB), 10))
 	require.Error(t, err)
 }
 
@@ -74,7 +73,7 @@ func TestAFirstPageThatClaimsToBeEmptyIsRefused(t *testing.T) {
 	for _, codec := range someCodecs[1:] {
 		framed := append(binary.BigEndian.AppendUint64(nil, uint64(len(shortLiterals))), shortLiterals...)
 		for _, packed := range [][]byte{pack(t, codec, someValues), shortLiterals, framed} {
-			_, err := unpackAll(new(pageBuffers), codec, page(t, packed, 0))
+			_, _, err := firstPage(codec, storedPage(t, packed, 0))
 			require.Error(t, err, codec)
 		}
 	}
@@ -95,23 +94,24 @@ func TestFootersKeepToTheLimits(t *testing.T) {
 		{nested, errDeep},
 	} {
 		file := append(binary.LittleEndian.AppendUint32(c.metadata, uint32(len(c.metadata))), magic...)
-		assert.ErrorIs(t, new(storedFooter).read(bytes.NewReader(file), int64(len(file))), c.want)
+		var footer storedFooter
+		if err = footer.read(bytes.NewReader(file), int64(len(file))); err == nil {
+			_, err = footer.tree()
+		}
+		assert.ErrorIs(t, err, c.want)
 	}
 }
 
-// FuzzUnpack runs outside [protect], so any panic shows.
-func FuzzUnpack(f *testing.F) {
+// FuzzPages runs outside [protect], so any panic shows.
+func FuzzPages(f *testing.F) {
 	for _, codec := range someCodecs {
-		f.Add(uint8(codec), bytes.Repeat(page(f, pack(f, codec, someValues), len(someValues)), 2))
+		f.Add(uint8(codec), storedPage(f, pack(f, codec, someValues), len(someValues)))
 	}
 	f.Fuzz(func(t *testing.T, codec uint8, stored []byte) {
-		var buffers pageBuffers // shared ones would make a failure depend on earlier inputs
-		shown, err := unpackAll(&buffers, format.CompressionCodec(codec%8), stored)
-		if err != nil || len(shown) == 1<<20 {
-			return
+		got, p, err := firstPage(format.CompressionCodec(codec%8), stored)
+		defer p.close()
+		if err == nil {
+			require.GreaterOrEqual(t, cap(got.values)-len(got.values), slack)
 		}
-		again, err := unpackAll(&buffers, format.Uncompressed, shown)
-		require.NoError(t, err)
-		require.True(t, bytes.Equal(shown, again), "what is shown must be whole pages, not compressed")
 	})
 }
