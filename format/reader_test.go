@@ -75,6 +75,10 @@ func TestCompression(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, w.Close())
 	}
+	const skippedFrame = "\x50\x2a\x4d\x18\x01\x00\x00\x00x"
+	got, err := load(writeFile(t, t.TempDir(), "f.tsv.zst", skippedFrame+zst.String()), "", nil)
+	require.NoError(t, err)
+	assert.Equal(t, "a:VARCHAR,b:VARCHAR\n,x\n", got)
 	for name, content := range map[string]string{"f.tsv.gz": gz.String(), "f.tsv.zst": zst.String()} {
 		got, err := load(writeFile(t, t.TempDir(), name, content), "", nil)
 		require.NoError(t, err)
@@ -131,6 +135,31 @@ func TestChunksKeepRecordsWhole(t *testing.T) {
 
 		_, err = load(writeFile(t, t.TempDir(), "f.csv", file.String()+"bad"+dialect.delimiter+"x"), dialect.options, into)
 		require.ErrorContains(t, err, fmt.Sprintf("line %d,", strings.Count(file.String(), "\n")+1))
+	}
+}
+
+// A row of JSON or line protocol is compared with the last one before it is parsed.
+func TestARowReadsAlikeAfterOneOfItsShape(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	into := targets("a:TEXT b:TEXT c:TEXT d:TEXT e:TEXT f:TEXT g:TEXT ts:TIMESTAMP_NS")
+	for _, c := range []struct{ name, options, row, end, others string }{
+		{"f.jsonl", "", `{"a":12.5,"b":"x\"y", "c" : -1,"d":[1,{}],"e":null,"f":"z"}`, "", `abz"\,:{}[] .-e1`},
+		{"f.lp", "measurement=m", `m,a=x\ y b=1.5,c=22i,d="q",e=t,f=55t,g=11u`, " 1700000000000000000", `abz"\,= .-+eiutd1`},
+	} {
+		write := replacedFile(t, c.name)
+		read := func(before, row string) string {
+			got, err := loadAsWrite(write(t, before+"\n"+row+c.end+"\n"), c.options+" max_errors=9", into)
+			require.NoError(t, err, row)
+			return got
+		}
+		first := strings.SplitAfter(read("", c.row), "\n")[1]
+		for range 300 {
+			row := []byte(c.row)
+			for range random.IntN(3) {
+				row[1+random.IntN(len(row)-1)] = c.others[random.IntN(len(c.others))]
+			}
+			require.Equal(t, read("", string(row)), strings.Replace(read(c.row+c.end, string(row)), first, "", 1), "%s", row)
+		}
 	}
 }
 
@@ -215,15 +244,15 @@ func FuzzCSV(f *testing.F) {
 	f.Add("a\tb\n\\N\t\"x\\\n\"\n", true)
 	f.Add("sep=|\ra| b\r1| \"2\"", false)
 	f.Add("A,", true)
-	write := fuzzedFile(f, "f.csv")
+	write := replacedFile(f, "f.csv")
 	f.Fuzz(func(t *testing.T, content string, tsv bool) {
 		_ = readEveryWay(t, write(t, content), map[bool]string{true: "format=tsv "}[tsv])
 	})
 }
 
-// fuzzedFile returns a function that replaces a file's content. It never first
+// replacedFile returns a function that replaces a file's content. It never first
 // empties the file, since some file systems then wait for the disk.
-func fuzzedFile(f *testing.F, name string) func(t *testing.T, content string) (path string) {
+func replacedFile(f testing.TB, name string) func(t *testing.T, content string) (path string) {
 	file, err := os.Create(filepath.Join(f.TempDir(), name))
 	require.NoError(f, err)
 	percent := debug.SetGCPercent(1000) // each collection empties the pool of chunks
@@ -239,7 +268,7 @@ func fuzzedFile(f *testing.F, name string) func(t *testing.T, content string) (p
 }
 
 func fuzzFile(f *testing.F, name string, check func(t *testing.T, content string, inferring error)) {
-	write := fuzzedFile(f, name)
+	write := replacedFile(f, name)
 	f.Fuzz(func(t *testing.T, content string) { check(t, content, readEveryWay(t, write(t, content), "")) })
 }
 

@@ -55,13 +55,13 @@ func (t *Text) peek() (*bufio.Reader, []byte) {
 
 func (t *Text) decompress() error {
 	switch buffered, head := t.peek(); {
-	case bytes.HasPrefix(head, []byte(gzipMagic)):
+	case isGzip(head):
 		r, err := gzip.NewReader(buffered)
 		if err != nil {
 			return err
 		}
 		t.Reader = r
-	case string(head) == zstdMagic:
+	case isZstd(head):
 		r, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		if err != nil {
 			return err

@@ -30,10 +30,12 @@ type scanner struct {
 	inArray bool
 	isLast  bool
 	key     []byte
+	leads   []lead // of the last row's members
 }
 
 func (s *scanner) Start(c *record.Chunk) {
 	s.data, s.inArray, s.isLast = c.Data, s.isArray && !c.First || s.wrapper != nil, c.Last
+	s.leads = s.leads[:0]
 	s.marks = s.marks.Of(s.data, '"', '\\', '\n')
 }
 
@@ -48,7 +50,7 @@ func (s *scanner) Record(cells []record.Cell, at int) ([]record.Cell, int, *reco
 		return cells, start, nil
 	}
 	s.row.Begin(cells)
-	end, err := s.object(start, 0, s.row)
+	end, err := s.readRow(start)
 	if err != nil {
 		return cells, 0, s.fault(err, start, end)
 	}
@@ -120,36 +122,50 @@ func (s *scanner) expected(what string, at int) error {
 	return fmt.Errorf("not valid JSON: expected %s, but found %s", what, input.Quote(bytes.ToValidUTF8(found, nil)))
 }
 
-// object reads an object, and puts its members in a row unless that is nil.
-func (s *scanner) object(at, depth int, row *record.Row) (int, error) {
-	c, at := s.token(at + 1)
-	for c != '}' {
-		if c != '"' {
-			return at, s.expected("a key in double quotes", at)
+// object passes an object, from its opening brace or any comma between its members.
+func (s *scanner) object(at, depth int) (_ int, err error) {
+	for more := true; more; {
+		var key record.Cell
+		if key, at, err = s.keyAfter(at); err != nil || key.Kind == 0 {
+			break
 		}
-		key, end, err := s.text(at)
-		if err != nil {
-			return end, err
+		if _, at, err = s.value(at, depth+1); err != nil {
+			break
 		}
-		if c, at = s.token(end); c != ':' {
-			return at, s.expected("a colon", at)
-		}
-		value, end, err := s.value(at+1, depth+1)
-		if err != nil {
-			return end, err
-		}
-		if row != nil {
-			if err := row.Put(s.name(key), value); err != nil {
-				return int(key.Start), err
-			}
-		}
-		if c, at = s.token(end); c == ',' {
-			c, at = s.token(at + 1)
-		} else if c != '}' {
-			return at, s.expected("a comma or }", at)
-		}
+		at, more, err = s.separator(at)
 	}
-	return at + 1, nil
+	return at, err
+}
+
+// keyAfter reads from a brace or a comma through a key and its colon or, with no key,
+// through the end of the object.
+func (s *scanner) keyAfter(at int) (key record.Cell, _ int, err error) {
+	c, at := s.token(at + 1)
+	switch {
+	case c == '}':
+		return key, at + 1, nil
+	case c != '"':
+		return key, at, s.expected("a key in double quotes", at)
+	}
+	if key, at, err = s.text(at); err != nil {
+		return key, at, err
+	}
+	if c, at = s.token(at); c != ':' {
+		return key, at, s.expected("a colon", at)
+	}
+	return key, at + 1, nil
+}
+
+// separator finds the comma after a member, or passes the end of the object.
+func (s *scanner) separator(at int) (_ int, isComma bool, _ error) {
+	switch c, at := s.token(at); c {
+	case ',':
+		return at, true, nil
+	case '}':
+		return at + 1, false, nil
+	default:
+		return at, false, s.expected("a comma or }", at)
+	}
 }
 
 func (s *scanner) name(key record.Cell) []byte {
@@ -208,7 +224,7 @@ func (s *scanner) value(at, depth int) (_ record.Cell, end int, err error) {
 		end, err = at, errDeep
 	case c == '{':
 		kind = record.Nested
-		end, err = s.object(at, depth, nil)
+		end, err = s.object(at, depth)
 	default:
 		kind, end, err = s.list(at, depth)
 	}

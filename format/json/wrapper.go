@@ -135,7 +135,7 @@ func (s *scanner) closeWrapper(at int) (_ int, err error) {
 		case !s.wrapper.named:
 			return at, s.wrapper.doubt()
 		default:
-			if at, err = s.object(at, 0, nil); err != nil {
+			if at, err = s.object(at, 0); err != nil {
 				return at, err
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
-	"slices"
 	"sync/atomic"
 
 	"github.com/tsdb/tsdb/format/input"
@@ -64,46 +63,6 @@ func wholeLines(data []byte) int {
 	}
 }
 
-// scanner makes rows of points.
-type scanner struct {
-	*syntax
-	parser Parser
-	row    *record.Row
-	name   []byte
-}
-
-func (s *scanner) Start(c *record.Chunk) { s.parser.Reset(c.Data) }
-
-func (s *scanner) Unescape(dst []byte, c record.Cell) ([]byte, error) {
-	return s.parser.Append(dst, c), nil
-}
-
-func (s *scanner) Record(cells []record.Cell, at int) ([]record.Cell, int, *record.Fault) {
-	p := &s.parser
-	wanted, err := p.Next()
-	if wanted {
-		if wanted, err = s.wants(s.nameOf(p.Measurement)); err != nil {
-			return cells, 0, &record.Fault{Err: err, At: at}
-		}
-	}
-	if wanted {
-		s.row.Begin(cells)
-		cells, err = s.put()
-	}
-	if err != nil {
-		return cells, 0, &record.Fault{Err: err, At: at, Next: p.at}
-	}
-	return cells, p.at, nil
-}
-
-func (s *scanner) nameOf(c record.Cell) []byte {
-	if !c.Escaped {
-		return c.In(s.parser.data)
-	}
-	s.name = s.parser.Append(s.name[:0], c)
-	return s.name
-}
-
 func (s *syntax) wants(measurement []byte) (bool, error) {
 	if s.measurement != "" {
 		return s.measurement == AllMeasurements || s.measurement == string(measurement), nil
@@ -116,24 +75,4 @@ func (s *syntax) wants(measurement []byte) (bool, error) {
 			input.Quote(measurement), input.Quote(first), input.Say("measurement", "'NAME'"), input.Say("measurement", "'*'"))
 	}
 	return true, nil
-}
-
-// put gives the row the point's values.
-func (s *scanner) put() (_ []record.Cell, err error) {
-	p := &s.parser
-	if !slices.ContainsFunc(p.Pairs, s.givesTime) {
-		err = s.row.Put(s.timeColumn, p.Time)
-	}
-	if err == nil && s.measurement == AllMeasurements {
-		err = s.row.Put(measurementColumn, p.Measurement)
-	}
-	for i := 0; i < len(p.Pairs) && err == nil; i++ {
-		err = s.row.Put(s.nameOf(p.Pairs[i].Key), p.Pairs[i].Value)
-	}
-	return s.row.End(), err
-}
-
-// givesTime reports whether a field takes the place of the line's timestamp.
-func (s *scanner) givesTime(pair Pair) bool {
-	return (pair.Value.Kind == record.Stamp || isEmpty(s.parser.Time)) && bytes.EqualFold(s.nameOf(pair.Key), s.timeColumn)
 }

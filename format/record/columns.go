@@ -146,6 +146,15 @@ func (r *Row) Put(key []byte, c Cell) (err error) {
 	return nil
 }
 
+// Repeat is [Row.Put] for the key that was last put at the record's next place. All
+// the keys before it must be the same as then.
+func (r *Row) Repeat(c Cell) {
+	if target := r.recent[r.count].target; target != input.Absent {
+		r.cells[r.first+target] = c
+	}
+	r.count++
+}
+
 // look makes key the recent one at the record's next place.
 func (r *Row) look(key []byte) error {
 	b := r.known[string(key)]

@@ -185,7 +185,7 @@ func (c *Cutter) Next() (input.Chunk, error) {
 func (c *Cutter) cut(end int) *Chunk {
 	whole, rest := c.next, chunks.Get().(*Chunk)
 	rest.Data = append(rest.Data, whole.Data[end:]...)
-	whole.file, whole.Data = c.file, slices.Grow(whole.Data[:end], overread)
+	whole.file, whole.Data = c.file, slices.Grow(whole.Data[:end], Overread)
 	rest.line = whole.line + bytes.Count(whole.Data, []byte{c.Newline})
 	c.next = rest
 	return whole

@@ -33,7 +33,7 @@ func NewMemoryDecoder(name string, l *Layout, r input.Request, o *Options) *Memo
 func (m *MemoryDecoder) Decode(data []byte, visit func(*vec.Batch) error) error {
 	// The chunk is not the pool's, and a bad row ends the reading instead of being dropped.
 	defer func() { m.chunk, m.bad = nil, nil }()
-	err := m.Start(&Chunk{Data: slices.Grow(data, overread), First: true, Last: true, file: m.in, line: 1})
+	err := m.Start(&Chunk{Data: slices.Grow(data, Overread), First: true, Last: true, file: m.in, line: 1})
 	for err == nil && !m.done() {
 		m.batch.Reset()
 		if err = m.Next(m.batch); err == nil && m.batch.Rows > 0 {

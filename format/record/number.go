@@ -2,6 +2,8 @@ package record
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"net/netip"
 	"strconv"
 
@@ -17,13 +19,17 @@ const (
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
-func countDigits(text []byte) int {
-	for i, c := range text {
-		if !isDigit(c) {
-			return i
+// countDigits returns how many digits text starts with.
+func countDigits(text []byte) (n int) {
+	for ; n+8 <= len(text); n += 8 {
+		if others := nonDigits(binary.LittleEndian.Uint64(text[n:]) ^ '0'*eachByte); others != 0 {
+			return n + bits.TrailingZeros64(others)/8
 		}
 	}
-	return len(text)
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return n
 }
 
 func unsigned(text []byte) []byte {

@@ -13,8 +13,8 @@ import (
 // The loops here read the commonest spellings eight bytes at a time. Each stops
 // at a cell that it is not sure of, and leaves that one to [parser.parse].
 
-// overread is the capacity that a chunk has past its end, for those loads.
-const overread = 16
+// Overread is the capacity that data needs past its end, for those loads.
+const Overread = input.Overread
 
 // quickLoop appends the values of every step-th cell from at on, and returns the
 // index at which it stopped.
@@ -43,15 +43,15 @@ var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e
 
 func load(data []byte, at uint32) uint64 { return binary.LittleEndian.Uint64(data[at : at+8]) }
 
-// areDigits reports whether each byte of a word is from 0 to 9.
-func areDigits(w uint64) bool { return (w|(w+6*eachByte))&(0xf0*eachByte) == 0 }
+// nonDigits has bits in the first byte of a word that is not from 0 to 9, and none before it.
+func nonDigits(w uint64) uint64 { return (w | (w + 6*eachByte)) & (0xf0 * eachByte) }
 
 // fewDigits reads the first one to eight bytes of a word as a number.
 func fewDigits(w uint64, n uint32) (uint64, bool) {
 	w = (w ^ '0'*eachByte) << ((64 - 8*n) & 63)
 	pairs := w * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	fours := pairs * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	return fours * (10000<<32 + 1) >> 32, areDigits(w)
+	return fours * (10000<<32 + 1) >> 32, nonDigits(w) == 0
 }
 
 // digits reads one to [maxDigits] digits.
@@ -162,7 +162,7 @@ func readClock(w uint64) (int64, bool) {
 	w ^= zero
 	pairs := w*10 + w>>8
 	hour, minute, second := int64(byte(pairs)), int64(byte(pairs>>24)), int64(byte(pairs>>48))
-	return hour*3600 + minute*60 + second, areDigits(w) && w&colons == 0 && hour < 24 && minute < 60 && second < 60
+	return hour*3600 + minute*60 + second, nonDigits(w) == 0 && w&colons == 0 && hour < 24 && minute < 60 && second < 60
 }
 
 func (p *parser) quickTimes(dst *vec.Vector, data []byte, cells []Cell, at, step int) int {
@@ -219,14 +219,8 @@ func (p *parser) quickCount(dst *vec.Vector, data []byte, c Cell) bool {
 
 // appendHeader appends the header of a cell's text, in a heap that starts with data.
 func appendHeader(dst *vec.Vector, data []byte, c Cell) {
-	length := c.End - c.Start
-	prefix, rest := uint32(load(data, c.Start)), uint64(c.Start)
-	if length <= vec.InlineBytes {
-		prefix &= uint32(uint64(1)<<(8*length) - 1)
-		rest = load(data, c.Start+4) & (1<<(8*(max(length, 4)-4)) - 1)
-	}
-	dst.Texts = append(dst.Texts, vec.Header{Len: length, Rest: rest})
-	binary.LittleEndian.PutUint32(dst.Texts[len(dst.Texts)-1].Prefix[:], prefix)
+	dst.Texts = append(dst.Texts, vec.Header{})
+	input.SetHeader(&dst.Texts[len(dst.Texts)-1], data, c.Start, c.End-c.Start)
 	if dst.MayHaveNulls() {
 		dst.MarkLastValid()
 	}

@@ -6,10 +6,6 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// Overread is the capacity that data needs past its end, for [QuickNumbers] and
-// [AppendShortText].
-const Overread = overread
-
 // QuickNumbers returns a loop for LONG or DOUBLE, which any goroutine may use. It
 // appends every step-th cell from at on, and returns the index of the first that
 // is not in one of the commonest spellings.
