@@ -32,6 +32,9 @@ const (
 var (
 	compressionNames = []string{Uncompressed: "none", Gzip: "gzip", Zstd: "zstd", Snappy: "snappy", LZ4: "lz4", Brotli: "brotli"}
 	maxLevels        = map[Compression]int{Gzip: 9, Zstd: 22, Brotli: 11}
+	// Rows gain little from a longer search: the usual levels of gzip and zstd take up
+	// to twice as long, for files that are at most a tenth smaller.
+	defaultLevels = map[Compression]int{Gzip: 2, Zstd: 1, Brotli: 4}
 )
 
 func (c Compression) String() string { return compressionNames[c] }
@@ -53,22 +56,39 @@ func (o Options) validateCompression() error {
 	return nil
 }
 
+// codecs holds one for each [codecKey]. They keep their idle encoders, whose tables
+// take longer to make than a small file does to write.
+var codecs sync.Map
+
+type codecKey struct {
+	compression Compression
+	level       int
+	isParquet   bool
+}
+
 // codec returns nil for no compression. What gzip or zstd makes of several
 // pieces, joined, is a valid file.
 func (o Options) codec() compress.Codec {
-	switch o.Compression {
+	if o.Compression == Uncompressed {
+		return nil
+	}
+	key := codecKey{o.Compression, cmp.Or(o.Level, defaultLevels[o.Compression]), o.Format == Parquet}
+	codec, _ := codecs.LoadOrStore(key, key.newCodec())
+	return codec.(compress.Codec)
+}
+
+func (k codecKey) newCodec() compress.Codec {
+	switch k.compression {
 	case Gzip:
-		return &gzip.Codec{Level: cmp.Or(o.Level, gzip.DefaultCompression)}
+		return &gzip.Codec{Level: k.level}
 	case Zstd:
-		return o.zstdCodec()
-	case Snappy:
-		return new(fastSnappy)
+		return k.zstdCodec()
 	case LZ4:
 		return &lz4.Codec{Level: lz4.Fastest}
 	case Brotli:
-		return &brotli.Codec{Quality: cmp.Or(o.Level, 4)}
+		return &brotli.Codec{Quality: k.level}
 	}
-	return nil
+	return new(fastSnappy)
 }
 
 // fastSnappy searches as hard as the reference encoder does. The library's own
@@ -84,13 +104,9 @@ type zstdCodec struct {
 	idle    sync.Pool
 }
 
-func (o Options) zstdCodec() *zstdCodec {
-	level := cmp.Or(o.Level, 3)
-	if o.Format == Parquet {
-		level = cmp.Or(o.Level, 1) // encoded pages gain little from a longer search
-	}
+func (k codecKey) zstdCodec() *zstdCodec {
 	return &zstdCodec{options: []zstd.EOption{
-		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(level)), zstd.WithEncoderCRC(o.Format != Parquet),
+		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(k.level)), zstd.WithEncoderCRC(!k.isParquet),
 		zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithAllLitEntropyCompression(true),
 	}}
 }

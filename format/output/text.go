@@ -138,6 +138,23 @@ func (s specials) index(text []byte) int {
 	return last + bits.TrailingZeros64(s.mark(binary.LittleEndian.Uint64(text[last:])))/8
 }
 
+// copyPlain copies text, and reports whether it has no special byte. Both slices have
+// room for a word.
+func (s specials) copyPlain(dst, text []byte) bool {
+	if len(text) < 8 {
+		word := binary.LittleEndian.Uint64(text[:8])
+		binary.LittleEndian.PutUint64(dst, word)
+		return s.mark(word)<<(64-8*len(text)) == 0
+	}
+	var found uint64
+	for at, last := 0, len(text)-8; at < len(text); at += 8 {
+		word := binary.LittleEndian.Uint64(text[min(at, last):])
+		binary.LittleEndian.PutUint64(dst[min(at, last):], word)
+		found |= s.mark(word)
+	}
+	return found == 0
+}
+
 // mark sets the top bit of the first special byte, by the borrow of a
 // subtraction. Later bytes may be marked falsely.
 func (s specials) mark(word uint64) uint64 {

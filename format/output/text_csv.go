@@ -27,6 +27,9 @@ func (d *csv) appender(t vec.Type) appender {
 	if isTame(t) && *d.Null == "" && d.Quote == '"' && strings.IndexByte(",;|\t", d.Delimiter) >= 0 {
 		return plainAppender(t)
 	}
+	if *d.Null == "" {
+		return textAppender(t, d.outside, "", d.appendField)
+	}
 	return through(t, d.appendField)
 }
 
@@ -64,10 +67,12 @@ func tsvAppender(t vec.Type) appender {
 	if isTame(t) {
 		return plainAppender(t)
 	}
-	return through(t, func(dst, text []byte) []byte {
-		if bytes.HasPrefix(text, []byte{'"'}) { // or a reader might take it for quoting
-			dst = append(dst, '\\')
-		}
-		return tsvEscapes.append(dst, text)
-	})
+	return textAppender(t, tsvEscapes.specials, "", appendTSVText)
+}
+
+func appendTSVText(dst, text []byte) []byte {
+	if bytes.HasPrefix(text, []byte{'"'}) { // or a reader might take it for quoting
+		dst = append(dst, '\\')
+	}
+	return tsvEscapes.append(dst, text)
 }

@@ -58,7 +58,7 @@ func jsonAppender(t vec.Type) appender {
 	case isTame(t):
 		return quoted
 	}
-	return through(t, appendJSONText)
+	return textAppender(t, jsonEscapes.specials, `"`, appendJSONText)
 }
 
 var jsonEscapes = func() *escaper {

@@ -37,6 +37,29 @@ func through(t vec.Type, protect func(dst, text []byte) []byte) appender {
 	}
 }
 
+// textAppender is [through] for a format that puts most text between two quotes, or
+// none, and changes it no further. Such text is tested while it is copied. Any with a
+// special byte, or that may start with a space or a quote, is left to protect.
+func textAppender(t vec.Type, s specials, quote string, protect func(dst, text []byte) []byte) appender {
+	if !t.IsText() {
+		return through(t, protect)
+	}
+	return func(dst []byte, v *vec.Vector, row int) []byte {
+		h := &v.Texts[row]
+		text, start := h.Bytes(v.Heap), len(dst)+len(quote)
+		end := start + len(text)
+		if first := h.Prefix[0]; first <= '"' || first > '~' || end+8 > cap(dst) || !s.copyPlain(dst[start:end+8], text) {
+			return protect(dst, text)
+		}
+		if quote == "" {
+			return dst[:end]
+		}
+		dst = dst[:end+1]
+		dst[start-1], dst[end] = quote[0], quote[0]
+		return dst
+	}
+}
+
 const zeroDigits = '0' * eachByte
 
 // threeDigits has the digits of each number below 1,000, a byte each and the

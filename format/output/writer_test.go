@@ -108,6 +108,29 @@ func TestSpecialsAreFoundAtEveryPlace(t *testing.T) {
 	}
 }
 
+func TestTextIsCopiedOnlyIfItNeedsNoChange(t *testing.T) {
+	csv := csvDialect(Options{Format: CSV}.complete())
+	v := vec.New(vec.Varchar)
+	v.AppendText(nil)
+	for length := 1; length < 20; length++ {
+		for place := range length {
+			for _, c := range []string{"x", " ", ",", "\"", "\\", "\n", "\x00", "\u00a0"} {
+				v.AppendText([]byte(strings.Repeat("a", place) + c + strings.Repeat("#", length-place-1)))
+			}
+		}
+	}
+	for _, c := range []struct{ quick, plain appender }{
+		{csv.appender(vec.Varchar), through(vec.Varchar, csv.appendField)},
+		{tsvAppender(vec.Varchar), through(vec.Varchar, appendTSVText)},
+		{jsonAppender(vec.Varchar), through(vec.Varchar, appendJSONText)},
+	} {
+		for row := range v.Len() {
+			room := append(make([]byte, 0, 20+row%9*4), ':')
+			require.Equal(t, string(c.plain([]byte(":"), v, row)), string(c.quick(room, v, row)))
+		}
+	}
+}
+
 func TestSpreadsheetMakesNoFormulas(t *testing.T) {
 	for text, want := range map[string]string{
 		"=1+1": `"'=1+1"`, "+1": `"'+1"`, "-2+3": `"'-2+3"`, "@SUM(A1)": `"'@SUM(A1)"`, "＝1": `"'＝1"`,
