@@ -300,7 +300,7 @@ func TestKillsLoseNothing(t *testing.T) {
 
 func TestTheServerGuardsALocation(t *testing.T) {
 	server := emptyServer(t)
-	buckets := objects.Buckets{Openers: map[string]objects.Opener{s3.Scheme: server.Open}}
+	buckets := objects.Buckets{Openers: map[string]objects.Opener{"s3": server.Open}}
 	b, err := buckets.Open("s3://tsdb/a b/é")
 	require.NoError(t, err)
 	large := strings.NewReader(strings.Repeat("in several parts", 3<<20))

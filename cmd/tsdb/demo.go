@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,7 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tsdb/tsdb/engine"
+	"github.com/tsdb/tsdb"
+	"github.com/tsdb/tsdb/engine/bridge"
 	"github.com/tsdb/tsdb/engine/govalue"
 )
 
@@ -44,12 +44,8 @@ ORDER BY quotes DESC, second LIMIT 5;`},
 }
 
 func runDemo(args []string, c console) error {
-	args, err := parseFlags(new(flag.FlagSet), args)
-	if err != nil {
+	if _, err := arguments(args, 0, "demo takes no arguments"); err != nil {
 		return err
-	}
-	if len(args) > 0 {
-		return usagef("demo takes no arguments")
 	}
 	// A reader that leaves early, as head does, must not stop the cleaning up.
 	signal.Ignore(syscall.SIGPIPE)
@@ -58,19 +54,18 @@ func runDemo(args []string, c console) error {
 	return demo(ctx, c, demoQuotesPerDay)
 }
 
-func demo(ctx context.Context, c console, quotesPerDay int) (err error) {
+func demo(ctx context.Context, c console, quotesPerDay int) error {
 	dir, err := os.MkdirTemp("", "tsdb-demo-")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	s := &session{console: c}
-	if s.engine, err = engine.Open(dir, engine.Options{}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, s.engine.Close()) }()
+	return errors.Join(new(database).use(dir, func(db *tsdb.DB) error {
+		return (&session{console: c, engine: bridge.Engine(db)}).showDemo(ctx, quotesPerDay)
+	}), os.RemoveAll(dir))
+}
 
-	err = s.show("A week of made-up ticks, in a temporary directory.", demoTables, func() error {
+func (s *session) showDemo(ctx context.Context, quotesPerDay int) error {
+	err := s.show("A week of made-up ticks, in a temporary directory.", demoTables, func() error {
 		return s.loadTicks(ctx, quotesPerDay)
 	})
 	for _, q := range demoQueries {

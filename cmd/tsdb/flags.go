@@ -60,3 +60,28 @@ func parseCount(text string) (int, error) {
 	}
 	return n, nil
 }
+
+// addFlags defines flags that are read alike.
+func addFlags[T any](flags *flag.FlagSet, parse func(string) (T, error), targets map[string]*T) {
+	for name, to := range targets {
+		flags.Func(name, "", func(text string) (err error) {
+			*to, err = parse(text)
+			return err
+		})
+	}
+}
+
+func addTextFlags(flags *flag.FlagSet, targets map[string]*string) {
+	for name, to := range targets {
+		flags.StringVar(to, name, "", "")
+	}
+}
+
+// arguments returns those of a command that has no flags.
+func arguments(args []string, n int, usage usageError) ([]string, error) {
+	args, err := parseFlags(new(flag.FlagSet), args)
+	if err == nil && len(args) != n {
+		return nil, usage
+	}
+	return args, err
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,7 +10,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/tsdb/tsdb"
+	"github.com/tsdb/tsdb/cmd/tsdb/display"
 	"github.com/tsdb/tsdb/engine"
+	"github.com/tsdb/tsdb/engine/bridge"
 	"github.com/tsdb/tsdb/exec"
 	"github.com/tsdb/tsdb/format"
 	"github.com/tsdb/tsdb/format/input"
@@ -48,44 +50,27 @@ Parquet:        --binary-as-string=false
 // importSwitches are the options whose flags need no value.
 var importSwitches = []string{"header", "all_varchar", "ignore_extra", "binary_as_string"}
 
-func runImport(args []string, c console) (err error) {
-	var options engine.Options
-	dir, load, err := parseImport(args, c, &options)
+func runImport(args []string, c console) error {
+	d := new(database)
+	dir, load, err := parseImport(args, c, d)
 	if errors.Is(err, flag.ErrHelp) {
 		_, err = io.WriteString(c.out, importUsage)
 		return err
 	} else if err != nil {
 		return err
 	}
-	e, err := engine.Open(dir, options)
-	if err != nil {
+	return d.use(dir, func(db *tsdb.DB) error {
+		done, err := importWithBar(bridge.Engine(db), load, c)
+		if err == nil {
+			describeImport(c.err, load, done)
+		}
 		return err
-	}
-	defer func() { err = errors.Join(err, e.Close()) }()
-
-	ctx, stop := interruptible()
-	defer stop()
-	done, err := importWithBar(ctx, e, load, c)
-	if err != nil {
-		return err
-	}
-	for _, reason := range done.Skipped {
-		fmt.Fprintln(c.err, "skipped:", reason)
-	}
-	if done.Design != nil {
-		describeDesign(c.err, load, done.Design)
-	}
-	fmt.Fprintf(c.err, "imported %s into %s", countRows(done.Rows), load.Table)
-	if len(done.Skipped) > 0 {
-		fmt.Fprintf(c.err, ", and skipped %d", len(done.Skipped))
-	}
-	fmt.Fprintln(c.err)
-	return nil
+	})
 }
 
-func parseImport(args []string, c console, options *engine.Options) (dir string, load *bind.Import, err error) {
+func parseImport(args []string, c console, d *database) (dir string, load *bind.Import, err error) {
 	load, named := &bind.Import{}, map[string]vec.Value{}
-	if args, err = parseFlags(importFlags(load, named, options), args); err != nil {
+	if args, err = parseFlags(importFlags(load, named, d), args); err != nil {
 		return "", nil, err
 	}
 	if _, isTerminal := terminal(c.in); len(args) == 2 && !isTerminal {
@@ -111,9 +96,9 @@ func looksLikeFile(path string) bool {
 }
 
 // importFlags has a flag for each option of COPY, which it puts in named.
-func importFlags(load *bind.Import, named map[string]vec.Value, options *engine.Options) *flag.FlagSet {
+func importFlags(load *bind.Import, named map[string]vec.Value, d *database) *flag.FlagSet {
 	flags := new(flag.FlagSet)
-	addEngineFlags(flags, options)
+	d.addTo(flags)
 	flags.Func("partition-by", "", func(name string) error {
 		period, ok := partition.ParsePeriod(name)
 		if load.PartitionBy = &period; !ok {
@@ -135,7 +120,9 @@ func importFlags(load *bind.Import, named map[string]vec.Value, options *engine.
 	return flags
 }
 
-func importWithBar(ctx context.Context, e *engine.Engine, load *bind.Import, c console) (engine.Imported, error) {
+func importWithBar(e *engine.Engine, load *bind.Import, c console) (engine.Imported, error) {
+	ctx, stop := interruptible()
+	defer stop()
 	request := engine.Request{Stdin: c.in}
 	if _, ok := terminal(c.err); ok {
 		request.Progress = new(exec.Progress)
@@ -144,9 +131,23 @@ func importWithBar(ctx context.Context, e *engine.Engine, load *bind.Import, c c
 	return e.Import(ctx, load, request)
 }
 
+func describeImport(w io.Writer, load *bind.Import, done engine.Imported) {
+	for _, reason := range done.Skipped {
+		fmt.Fprintln(w, "skipped:", display.Escape(reason, ""))
+	}
+	if done.Design != nil {
+		describeDesign(w, load, done.Design)
+	}
+	fmt.Fprintf(w, "imported %s into %s", display.Count(done.Rows, "row"), load.Table)
+	if len(done.Skipped) > 0 {
+		fmt.Fprintf(w, ", and skipped %d", len(done.Skipped))
+	}
+	fmt.Fprintln(w)
+}
+
 // describeDesign tells what was chosen for a new table.
 func describeDesign(w io.Writer, load *bind.Import, d *format.Design) {
-	fmt.Fprintf(w, "read %s\ncreated table %s\n", d.Dialect(), load.Table)
+	fmt.Fprintf(w, "read %s\ncreated table %s\n", display.Escape(d.Dialect(), ""), load.Table)
 	var lines strings.Builder
 	columns := tabwriter.NewWriter(&lines, 0, 0, 2, ' ', 0)
 	for i, f := range d.Fields() {
@@ -157,8 +158,7 @@ func describeDesign(w io.Writer, load *bind.Import, d *format.Design) {
 		if d.Remarks[i] != "" {
 			remarks = append(remarks, d.Remarks[i])
 		}
-		name := fmt.Sprintf("%q", f.Name) // a file's control characters stay off the terminal
-		fmt.Fprintf(columns, "  %s\t%s\t%s\n", name[1:len(name)-1], f.Type, strings.Join(remarks, "; "))
+		fmt.Fprintf(columns, "  %s\t%s\t%s\n", display.Escape(f.Name, ""), f.Type, display.Escape(strings.Join(remarks, "; "), ""))
 	}
 	_ = columns.Flush() // into memory
 	for line := range strings.Lines(lines.String()) {
@@ -167,11 +167,4 @@ func describeDesign(w io.Writer, load *bind.Import, d *format.Design) {
 	if d.Time < 0 && !load.Untimed {
 		fmt.Fprintln(w, "it has no designated timestamp: --timestamp COLUMN chooses one")
 	}
-}
-
-func countRows(n int64) string {
-	if n == 1 {
-		return "1 row"
-	}
-	return fmt.Sprintf("%d rows", n)
 }

@@ -5,13 +5,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"golang.org/x/term"
@@ -81,34 +84,27 @@ func main() {
 	os.Exit(run(os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
 }
 
+var commands = map[string]func(args []string, c console) error{
+	"sql": runSQL, "import": runImport, "subscribe": runSubscribe, "serve": runServe,
+	"check": runCheck, "backup": runBackup, "demo": runDemo, "version": runVersion,
+	"help": func([]string, console) error { return flag.ErrHelp },
+}
+
+// commandFlags are the flags that stand for commands.
+var commandFlags = map[string]string{"-h": "help", "-help": "help", "--help": "help", "-version": "version", "--version": "version"}
+
 // run carries out a command line and returns the exit status.
 func run(args []string, c console) int {
 	if len(args) == 0 {
 		fmt.Fprint(c.err, usage)
 		return statusUsage
 	}
-	switch name := args[0]; name {
-	case "sql":
-		return c.report(runSQL(args[1:], c))
-	case "import":
-		return c.report(runImport(args[1:], c))
-	case "subscribe":
-		return c.report(runSubscribe(args[1:], c))
-	case "serve":
-		return c.report(runServe(args[1:], c))
-	case "check":
-		return c.report(runCheck(args[1:], c))
-	case "backup":
-		return c.report(runBackup(args[1:]))
-	case "demo":
-		return c.report(runDemo(args[1:], c))
-	case "version", "-version", "--version":
-		return c.report(runVersion(args[1:], c))
-	case "help", "-h", "-help", "--help":
-		return c.report(flag.ErrHelp)
-	default:
-		return c.report(unknown("command", name, []string{"sql", "import", "subscribe", "serve", "check", "backup", "demo", "version", "help"}))
+	name := cmp.Or(commandFlags[args[0]], args[0])
+	command, ok := commands[name]
+	if !ok {
+		return c.report(unknown("command", name, slices.Sorted(maps.Keys(commands))))
 	}
+	return c.report(command(args[1:], c))
 }
 
 // report tells the user how some work ended, and returns the status for it.

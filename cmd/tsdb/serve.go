@@ -13,10 +13,7 @@ import (
 	"time"
 
 	"github.com/tsdb/tsdb"
-	"github.com/tsdb/tsdb/connect/s3"
-	"github.com/tsdb/tsdb/engine"
 	"github.com/tsdb/tsdb/internal/bytesize"
-	"github.com/tsdb/tsdb/internal/objects"
 	"github.com/tsdb/tsdb/internal/process"
 	"github.com/tsdb/tsdb/server"
 )
@@ -53,7 +50,7 @@ Limits, with their defaults:
 // serving is what the command line of serve says.
 type serving struct {
 	server.Config
-	options   engine.Options
+	database  database
 	cert, key string
 	grace     time.Duration
 	kafka     kafkaFlags
@@ -78,7 +75,7 @@ func runServe(args []string, c console) (err error) {
 		}
 		s.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
 	}
-	if err := s.kafka.prepare(&s); err != nil {
+	if err := s.kafka.prepare(s.Limits, s.database.isReadOnly(args[0])); err != nil {
 		return err
 	}
 	s.Password, s.ReaderPassword = os.Getenv("TSDB_PASSWORD"), os.Getenv("TSDB_READER_PASSWORD")
@@ -86,25 +83,10 @@ func runServe(args []string, c console) (err error) {
 
 	ctx, stop := interruptible()
 	defer stop()
-	s.options.ReadOnly = s.options.ReadOnly || objects.IsLocation(args[0])
-	db, err := tsdb.Open(args[0], s.openOptions()...)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	defer process.TuneForServing()()
-	return s.serve(ctx, db, c)
-}
-
-func (s *serving) openOptions() []tsdb.Option {
-	o := s.options
-	options := []tsdb.Option{tsdb.WithMemoryLimit(o.MemoryLimit), tsdb.WithSpillDir(o.SpillDir), tsdb.WithThreads(o.Threads), tsdb.WithLogger(s.Logger)}
-	options = append(options, tsdb.WithChangeLogSize(o.ChangeLogBytes), tsdb.WithChangeLogAge(o.ChangeLogAge))
-	options = append(options, s3.With(s3.Config{}), tsdb.WithColdCache(o.ColdCache), tsdb.WithColdCacheDir(o.ColdCacheDir), tsdb.WithColdGrace(o.ColdGrace))
-	if o.ReadOnly {
-		options = append(options, tsdb.ReadOnly())
-	}
-	return options
+	return s.database.use(args[0], func(db *tsdb.DB) error {
+		defer process.TuneForServing()()
+		return s.serve(ctx, db, c)
+	}, tsdb.WithLogger(s.Logger))
 }
 
 // serve serves until ctx ends, which is no error.
@@ -147,31 +129,19 @@ func (s *serving) announce(srv *server.Server, w io.Writer) {
 
 func (s *serving) flags() *flag.FlagSet {
 	flags, l := new(flag.FlagSet), &s.Limits
-	addEngineFlags(flags, &s.options)
+	s.database.addTo(flags)
 	s.kafka.addTo(flags)
-	flags.BoolVar(&s.options.ReadOnly, "read-only", false, "")
+	flags.BoolVar(&s.database.readOnly, "read-only", false, "")
 	flags.BoolVar(&s.Insecure, "insecure", false, "")
 	flags.Func("host", "", func(name string) error {
 		s.Hosts = append(s.Hosts, name)
 		return nil
 	})
-	for name, to := range map[string]*string{
+	addTextFlags(flags, map[string]*string{
 		"http": &s.HTTP, "pg": &s.PG, "tls-cert": &s.cert, "tls-key": &s.key, "user": &s.User, "reader": &s.Reader, "files": &s.Files,
-	} {
-		flags.StringVar(to, name, "", "")
-	}
+	})
 	addFlags(flags, parseCount, map[string]*int{"max-connections": &l.Connections, "max-tables": &l.Tables, "max-columns": &l.Columns})
 	addFlags(flags, bytesize.Parse, map[string]*int64{"max-body": &l.BodyBytes, "max-import": &l.ImportBytes})
 	addFlags(flags, time.ParseDuration, map[string]*time.Duration{"idle-timeout": &l.Idle, "stall-timeout": &l.Stall, "grace": &s.grace})
 	return flags
-}
-
-// addFlags defines flags that are read alike.
-func addFlags[T any](flags *flag.FlagSet, parse func(string) (T, error), targets map[string]*T) {
-	for name, to := range targets {
-		flags.Func(name, "", func(text string) (err error) {
-			*to, err = parse(text)
-			return err
-		})
-	}
 }

@@ -22,6 +22,7 @@ import (
 
 	"github.com/tsdb/tsdb"
 	"github.com/tsdb/tsdb/connect/kafka"
+	"github.com/tsdb/tsdb/server"
 )
 
 const kafkaUsage = `
@@ -50,11 +51,9 @@ type kafkaFlags struct {
 }
 
 func (k *kafkaFlags) addTo(flags *flag.FlagSet) {
-	for name, to := range map[string]*string{
+	addTextFlags(flags, map[string]*string{
 		"kafka": &k.brokers, "kafka-sasl": &k.sasl, "kafka-user": &k.user, "kafka-ca": &k.ca, "kafka-cert": &k.cert, "kafka-key": &k.key,
-	} {
-		flags.StringVar(to, name, "", "")
-	}
+	})
 	flags.BoolVar(&k.tls, "kafka-tls", false, "")
 	flags.BoolVar(&k.insecure, "kafka-insecure", false, "")
 	flags.Func("kafka-json", "", func(text string) error { return k.addConsumer(kafka.JSON, text) })
@@ -116,19 +115,19 @@ func parseTopic(text string, texts map[string]*string, switches map[string]*bool
 }
 
 // prepare completes the connectors and checks them, before anything is opened.
-func (k *kafkaFlags) prepare(s *serving) error {
+func (k *kafkaFlags) prepare(limits server.Limits, readOnly bool) error {
 	switch idle := len(k.consumers)+len(k.publishers) == 0; {
 	case idle != (k.brokers == ""):
 		return usagef("--kafka goes together with --kafka-json, --kafka-lines or --kafka-publish")
 	case idle:
 		return nil
-	case s.options.ReadOnly:
-		return usagef("--kafka cannot store its progress with --read-only")
+	case readOnly:
+		return usagef("--kafka cannot store its progress with --read-only, or in cold storage")
 	}
 	cluster, err := k.cluster()
 	for i := range k.consumers {
 		c := &k.consumers[i]
-		c.Cluster, c.MaxTables, c.MaxColumns = cluster, s.Limits.Tables, s.Limits.Columns
+		c.Cluster, c.MaxTables, c.MaxColumns = cluster, limits.Tables, limits.Columns
 		err = cmp.Or(err, c.Validate())
 	}
 	for i := range k.publishers {

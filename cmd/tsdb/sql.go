@@ -11,12 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsdb/tsdb"
 	"github.com/tsdb/tsdb/cmd/tsdb/display"
-	"github.com/tsdb/tsdb/connect/s3"
 	"github.com/tsdb/tsdb/engine"
+	"github.com/tsdb/tsdb/engine/bridge"
 	"github.com/tsdb/tsdb/exec"
-	"github.com/tsdb/tsdb/internal/bytesize"
-	"github.com/tsdb/tsdb/internal/objects"
 	"github.com/tsdb/tsdb/sql/ast"
 	"github.com/tsdb/tsdb/sql/parse"
 )
@@ -35,10 +34,9 @@ type session struct {
 	interactive bool
 }
 
-func runSQL(args []string, c console) (err error) {
-	s := &session{console: c}
-	var options engine.Options
-	args, err = parseFlags(s.flags(&options), args)
+func runSQL(args []string, c console) error {
+	s, d := &session{console: c}, new(database)
+	args, err := parseFlags(s.flags(d), args)
 	switch {
 	case err != nil:
 		return err
@@ -49,41 +47,31 @@ func runSQL(args []string, c console) (err error) {
 	case len(args) == 1 && looksLikeSQL(args[0]):
 		return usagef("the directory of a database comes before the SQL; if this is the directory, put ./ before it")
 	}
-	options.ReadOnly = options.ReadOnly || objects.IsLocation(args[0])
-	if s.engine, err = engine.Open(args[0], options); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, s.engine.Close()) }()
+	return d.use(args[0], func(db *tsdb.DB) error {
+		s.engine = bridge.Engine(db)
+		return s.run(args[1:])
+	})
+}
 
-	if len(args) == 2 {
-		s.data = c.in
-		return s.runScript(strings.NewReader(args[1]))
+// run runs the SQL of an argument, if there is one, or else of standard input.
+func (s *session) run(args []string) error {
+	if len(args) > 0 {
+		s.data = s.in
+		return s.runScript(strings.NewReader(args[0]))
 	}
-	if _, ok := terminal(c.in); ok {
+	if _, ok := terminal(s.in); ok {
 		return s.runShell()
 	}
-	return s.runScript(c.in)
+	return s.runScript(s.in)
 }
 
-func (s *session) flags(options *engine.Options) *flag.FlagSet {
+func (s *session) flags(d *database) *flag.FlagSet {
 	flags := new(flag.FlagSet)
 	flags.BoolVar(&s.timer, "timer", false, "")
-	flags.BoolVar(&options.ReadOnly, "read-only", false, "")
+	flags.BoolVar(&d.readOnly, "read-only", false, "")
 	flags.Func("format", "", s.setFormat)
-	addEngineFlags(flags, options)
+	d.addTo(flags)
 	return flags
-}
-
-func addEngineFlags(flags *flag.FlagSet, options *engine.Options) {
-	flags.StringVar(&options.SpillDir, "spill-dir", "", "")
-	options.Stores = map[string]objects.Opener{s3.Scheme: s3.Config{}.Open}
-	flags.StringVar(&options.ColdCacheDir, "cold-cache-dir", "", "")
-	addFlags(flags, bytesize.Parse, map[string]*int64{"memory-limit": &options.MemoryLimit, "cold-cache": &options.ColdCache, "change-log-size": &options.ChangeLogBytes})
-	addFlags(flags, time.ParseDuration, map[string]*time.Duration{"cold-grace": &options.ColdGrace, "change-log-age": &options.ChangeLogAge})
-	flags.Func("threads", "", func(text string) (err error) {
-		options.Threads, err = parseCount(text)
-		return err
-	})
 }
 
 var statementStart = regexp.MustCompile(`(?i)^\s*(select|with|values|explain|insert|copy|create|drop|alter|update|delete|truncate|rename|vacuum|show)\s`)

@@ -1,14 +1,17 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/tsdb/tsdb"
 	"github.com/tsdb/tsdb/cmd/tsdb/display"
 	"github.com/tsdb/tsdb/engine"
+	"github.com/tsdb/tsdb/engine/bridge"
 	"github.com/tsdb/tsdb/engine/live"
 	"github.com/tsdb/tsdb/format/output"
 	"github.com/tsdb/tsdb/vec"
@@ -22,9 +25,10 @@ type follower struct {
 }
 
 // runSubscribe opens the database read-only, since it is another process that writes.
-func runSubscribe(args []string, c console) (err error) {
-	f, options := &follower{format: output.CSV}, engine.Options{ReadOnly: true}
-	if args, err = parseFlags(f.flags(&options), args); err != nil {
+func runSubscribe(args []string, c console) error {
+	f, d := &follower{format: output.CSV}, &database{readOnly: true}
+	args, err := parseFlags(f.flags(d), args)
+	if err != nil {
 		return err
 	}
 	if len(args) != 2 {
@@ -32,12 +36,11 @@ func runSubscribe(args []string, c console) (err error) {
 	}
 	ctx, stop := interruptible()
 	defer stop()
-	e, err := engine.Open(args[0], options)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, e.Close()) }()
-	sub, err := e.Subscribe(ctx, args[1], engine.Request{}, f.Options)
+	return d.use(args[0], func(db *tsdb.DB) error { return f.follow(ctx, bridge.Engine(db), args[1], c) })
+}
+
+func (f *follower) follow(ctx context.Context, e *engine.Engine, query string, c console) error {
+	sub, err := e.Subscribe(ctx, query, engine.Request{}, f.Options)
 	if err != nil {
 		return err
 	}
@@ -51,7 +54,7 @@ func runSubscribe(args []string, c console) (err error) {
 	return err
 }
 
-func (f *follower) flags(options *engine.Options) *flag.FlagSet {
+func (f *follower) flags(d *database) *flag.FlagSet {
 	flags := new(flag.FlagSet)
 	flags.BoolVar(&f.SkipHistory, "skip-history", false, "")
 	flags.BoolVar(&f.positions, "positions", false, "")
@@ -65,7 +68,7 @@ func (f *follower) flags(options *engine.Options) *flag.FlagSet {
 		}
 		return nil
 	})
-	addEngineFlags(flags, options)
+	d.addTo(flags)
 	return flags
 }
 

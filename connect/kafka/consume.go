@@ -52,20 +52,18 @@ type Consumer struct {
 	// Line protocol creates no table in a database that has MaxTables, and no column
 	// in a table that has MaxColumns. Both default to 1,000.
 	MaxTables, MaxColumns int
-	// Logger hears of trouble that is being waited out. The default is the database's.
-	Logger *slog.Logger
 }
 
 const defaultMaxNames = 1000
 
 // Consume stores the committed messages of a topic, each exactly once: as rows or,
 // if any part of it is bad, as a dead letter. It waits out brokers that are away
-// and commits that fail, and returns when ctx ends or a person is needed. The error
-// is never nil.
+// and commits that fail, with a warning in the database's log. It returns when ctx
+// ends or a person is needed, and the error is never nil.
 func Consume(ctx context.Context, db *tsdb.DB, c Consumer) error {
 	r, err := newConsumer(ctx, db, c)
 	if err == nil {
-		err = persist(ctx, r.engine, r.Logger, r.runSession)
+		err = persist(ctx, r.engine, r.log, r.runSession)
 	}
 	return fmt.Errorf("consuming topic %q: %w", c.Topic, err)
 }
@@ -75,6 +73,7 @@ type consumer struct {
 	Consumer
 	db      *tsdb.DB
 	engine  *engine.Engine
+	log     *slog.Logger
 	options format.Options
 	// commitBytes of messages go into a commit. It shrinks while memory is short.
 	commitBytes int
@@ -89,9 +88,11 @@ func newConsumer(ctx context.Context, db *tsdb.DB, c Consumer) (*consumer, error
 	}
 	c.Name, c.DeadLetters = cmp.Or(c.Name, strings.ToLower(c.Table)), cmp.Or(c.DeadLetters, "kafka_dead_letters")
 	c.MaxTables, c.MaxColumns = cmp.Or(c.MaxTables, defaultMaxNames), cmp.Or(c.MaxColumns, defaultMaxNames)
-	c.Logger = cmp.Or(c.Logger, e.Logger()).With("topic", c.Topic)
 	options, err := c.parseOptions()
-	return &consumer{Consumer: c, db: db, engine: e, options: options, commitBytes: maxCommitBytes, refused: map[int32]place{}}, err
+	return &consumer{
+		Consumer: c, db: db, engine: e, log: e.Logger().With("topic", c.Topic),
+		options: options, commitBytes: maxCommitBytes, refused: map[int32]place{},
+	}, err
 }
 
 // Validate returns the error that [Consume] would for these settings, and connects to nothing.

@@ -112,7 +112,7 @@ func (s *session) commit(ctx context.Context, messages []*kgo.Record, dead []dea
 		return err
 	}
 	if s.committed(places); len(dead) > 0 {
-		s.Logger.Warn("kafka: wrote dead letters", "table", s.DeadLetters, "count", len(dead))
+		s.log.Warn("kafka: wrote dead letters", "table", s.DeadLetters, "count", len(dead))
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -33,8 +32,6 @@ type Publisher struct {
 	Name string
 	// SkipHistory has a new name send only what changes from then on.
 	SkipHistory bool
-	// Logger hears of trouble that is being waited out. The default is the database's.
-	Logger *slog.Logger
 }
 
 // RetractedHeader holds the row of a retraction, which has no value.
@@ -58,8 +55,8 @@ func (p *Publisher) Validate() error {
 func Publish(ctx context.Context, db *tsdb.DB, p Publisher) error {
 	e, err := engineOf(ctx, db)
 	if err = cmp.Or(err, p.Validate()); err == nil {
-		p.Name, p.Logger = cmp.Or(p.Name, p.Topic), cmp.Or(p.Logger, e.Logger()).With("topic", p.Topic)
-		err = persist(ctx, e, p.Logger, (&publisher{p, e}).runSession)
+		p.Name = cmp.Or(p.Name, p.Topic)
+		err = persist(ctx, e, e.Logger().With("topic", p.Topic), (&publisher{p, e}).runSession)
 	}
 	return fmt.Errorf("publishing to topic %q: %w", p.Topic, err)
 }

@@ -21,9 +21,6 @@ import (
 	"github.com/tsdb/tsdb"
 )
 
-// Scheme is that of the locations.
-const Scheme = "s3"
-
 // Config says where the service is, and who is asking. Its zero value takes all of
 // that from the environment.
 type Config struct {
@@ -44,9 +41,10 @@ type Config struct {
 }
 
 // With returns the option by which a database reaches s3:// locations.
-func With(c Config) tsdb.Option { return tsdb.WithObjectStore(Scheme, c.Open) }
+func With(c Config) tsdb.Option { return tsdb.WithObjectStore("s3", c.Open) }
 
-// Open returns the store at a location, without making a request.
+// Open returns the store at a location, without making a request. With
+// [tsdb.WithObjectStore], it gives a second service a scheme of its own.
 func (c Config) Open(location *url.URL) (tsdb.ObjectStore, error) {
 	if err := s3utils.CheckValidBucketName(location.Host); err != nil {
 		return nil, err

@@ -95,8 +95,6 @@ var scannedTypes = map[reflect.Type]string{
 	reflect.TypeFor[time.Time](): "TIMESTAMP", reflect.TypeFor[sql.NullTime](): "TIMESTAMP",
 }
 
-const maxDecimalDigits = 38
-
 func declaredType(c *sql.ColumnType) string {
 	name := strings.ToUpper(c.DatabaseTypeName())
 	if digits, scale, ok := c.DecimalSize(); ok && (name == "DECIMAL" || name == "NUMERIC") {
@@ -120,7 +118,7 @@ func (d Dialect) kindOf(c *sql.ColumnType) kind {
 	}
 	var digits, scale uint
 	if _, err := fmt.Sscanf(size, "%d,%d)", &digits, &scale); err == nil && (name == "DECIMAL" || name == "NUMERIC") &&
-		0 < digits && digits <= maxDecimalDigits && scale <= digits {
+		0 < digits && digits <= vec.MaxDigits && scale <= digits {
 		k.sqlType = fmt.Sprintf("DECIMAL(%d,%d)", digits, scale)
 	}
 	return k
