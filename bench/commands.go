@@ -201,13 +201,20 @@ func (c *config) raceMetrics(ctx context.Context) error {
 	return c.race(ctx, w)
 }
 
+func (c *config) logsWorkload(rows int) (_ race.Workload, file string) {
+	name := c.dataName("logs", rows)
+	file = c.path(name + ".parquet")
+	return logs.Workload(name, file, rows, c.seed), file
+}
+
 // raceLogs also loads the lines without text indexes, to tell what those add.
 func (c *config) raceLogs(ctx context.Context) error {
 	rows := cmp.Or(c.rows, defaultLines)
-	name := c.dataName("logs", rows)
-	file := c.path(name + ".parquet")
-	w := logs.Workload(name, file, rows, c.seed)
-	if err := cmp.Or(c.chooseQueries(&w), logs.Generate(file, rows, c.seed)); err != nil {
+	w, file := c.logsWorkload(rows)
+	if err := c.chooseQueries(&w); err != nil {
+		return err
+	}
+	if err := logs.Generate(file, rows, c.seed); err != nil {
 		return err
 	}
 	if err := c.race(ctx, w); err != nil || !slices.Contains(c.Engines, engine.TSDB) {
@@ -216,7 +223,7 @@ func (c *config) raceLogs(ctx context.Context) error {
 	alone := c.Race
 	alone.Engines, alone.Reuse, alone.Recall = []engine.Kind{engine.TSDB}, []engine.Kind{engine.TSDB}, nil
 	var sizes [2]int64
-	for i, w := range []race.Workload{w, logs.Unindexed(name+"-unindexed", file)} {
+	for i, w := range []race.Workload{w, logs.Unindexed(w.Name+"-unindexed", file)} {
 		dbs, report, err := alone.Open(ctx, w)
 		if err = cmp.Or(err, dbs.Close()); err != nil {
 			return err
@@ -239,13 +246,11 @@ func (c *config) raceWire(ctx context.Context) error {
 
 func (c *config) measureCold(ctx context.Context) error {
 	rows := cmp.Or(c.rows, defaultLines)
-	name := c.dataName("logs", rows)
-	file := c.path(name + ".parquet")
+	w, file := c.logsWorkload(rows)
 	if err := logs.Generate(file, rows, c.seed); err != nil {
 		return err
 	}
-	load := logs.Workload(name, file, rows, c.seed).Load[engine.TSDB]
-	return cold.Measurement{Dir: c.Dir, LoadLogs: load, Rows: rows, Threads: c.Threads, Out: c.Out}.Run(ctx)
+	return cold.Measurement{Dir: c.Dir, LoadLogs: w.Load[engine.TSDB], Rows: rows, Threads: c.Threads, Out: c.Out}.Run(ctx)
 }
 
 func (c *config) raceTPCH(ctx context.Context) error {

@@ -133,9 +133,8 @@ func (c *config) raceEmbedded(ctx context.Context, cases []embedCase, query stri
 		}
 	}
 	for i, e := range cases {
-		slices.Sort(times[i])
-		median := times[i][runs/2].Seconds()
-		fmt.Fprintf(c.Out, "%-7s %-13s %9d rows %9.2f ms %6.2f times as fast\n", e.kind, e.way, want.rows, 1e3*median, times[0][runs/2].Seconds()/median)
+		median := race.Median(times[i]).Seconds()
+		fmt.Fprintf(c.Out, "%-7s %-13s %9d rows %9.2f ms %6.2f times as fast\n", e.kind, e.way, want.rows, 1e3*median, race.Median(times[0]).Seconds()/median)
 	}
 	return nil
 }

@@ -13,14 +13,11 @@ import (
 const defaultProofQueries = 20_000
 
 // peers are the databases that prove compares tsdb with.
-var peers = map[string]func(*config) prove.Peer{
-	"questdb": func(*config) prove.Peer { return quest.Peer{} },
-	"duckdb":  func(*config) prove.Peer { return duck.Peer{} },
-}
+var peers = map[string]prove.Peer{"questdb": quest.Peer{}, "duckdb": duck.Peer{}}
 
 func (c *config) prove(ctx context.Context) (err error) {
-	newPeer := peers[c.peer]
-	if newPeer == nil {
+	peer := peers[c.peer]
+	if peer == nil {
 		return fmt.Errorf("unknown peer %q; try -h", c.peer)
 	}
 	queries := defaultProofQueries
@@ -30,7 +27,7 @@ func (c *config) prove(ctx context.Context) (err error) {
 		}
 	}
 	return prove.Proof{
-		Peer: newPeer(c), Seed: c.seed, Queries: queries, Round: c.round, Sessions: c.Threads,
+		Peer: peer, Seed: c.seed, Queries: queries, Round: c.round, Sessions: c.Threads,
 		Verbose: c.verbose, Dir: c.Dir, Out: c.Out,
 	}.Run(ctx)
 }

@@ -106,6 +106,8 @@ func TestEqual(t *testing.T) {
 	assert.False(t, equal(int64(1), 1.0))
 	assert.False(t, equal(int64(1<<62), int64(1<<62+1)))
 	assert.False(t, equal(noon, noon.Add(time.Microsecond)))
+	assert.True(t, equal([]byte("a"), []byte("a")))
+	assert.False(t, equal([]any{"a"}, []any{"b"}))
 }
 
 func TestParseSelect(t *testing.T) {

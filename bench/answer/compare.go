@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -98,7 +99,7 @@ func equal(a, b any) bool {
 		y, ok := b.(time.Time)
 		return ok && x.Equal(y)
 	}
-	return a == b
+	return reflect.DeepEqual(a, b) // for == panics on bytes and arrays
 }
 
 // Near reports whether two floats agree to within the tolerance.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tsdb/tsdb"
+	"github.com/tsdb/tsdb/bench/race"
 	"github.com/tsdb/tsdb/connect/s3"
 )
 
@@ -143,8 +144,7 @@ func (m Measurement) measure(ctx context.Context, p *proxy, from, query string, 
 	for i := 0; i < timedRuns && err == nil; i++ {
 		times[i], _, err = m.ask(ctx, p, timedDelay, from, query, want)
 	}
-	slices.Sort(times)
-	r.time = times[timedRuns/2]
+	r.time = race.Median(times)
 	return r, err
 }
 

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 )
@@ -27,6 +29,18 @@ func installed(variable, name string) (string, error) {
 		return "", fmt.Errorf("%w: there is no %s; run install-peers or set %s", ErrAbsent, path, variable)
 	}
 	return filepath.Abs(path)
+}
+
+// Self returns a command that runs this program again, with one argument, and that
+// ends with this process.
+func Self(ctx context.Context, argument string) (*exec.Cmd, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, program, argument)
+	Tie(cmd)
+	return cmd, nil
 }
 
 // AnonymousMemory returns how much of a process's resident memory no file backs.

@@ -33,13 +33,11 @@ type Server struct {
 // StartTSDB serves the database in dir. Unless profile is empty, it names a file
 // for the server's CPU profile.
 func StartTSDB(dir string, threads int, profile string) (*Server, error) {
-	self, err := os.Executable()
+	cmd, err := Self(context.Background(), ServeCommand)
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(self, ServeCommand)
 	cmd.Stderr = os.Stderr
-	Tie(cmd)
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {

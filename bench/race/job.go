@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"time"
 
 	"github.com/tsdb/tsdb/bench/engine"
@@ -41,7 +40,7 @@ type receipt struct {
 }
 
 func (j job) spawn(ctx context.Context) (r receipt, err error) {
-	program, err := os.Executable()
+	cmd, err := engine.Self(ctx, JobCommand)
 	if err != nil {
 		return r, err
 	}
@@ -49,9 +48,7 @@ func (j job) spawn(ctx context.Context) (r receipt, err error) {
 	if err != nil {
 		return r, err
 	}
-	cmd := exec.CommandContext(ctx, program, JobCommand)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), os.Stderr
-	engine.Tie(cmd)
 	reply, err := cmd.Output()
 	if err != nil {
 		return r, fmt.Errorf("the process of %s: %w", j.Engine, err)

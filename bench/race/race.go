@@ -66,6 +66,12 @@ func Median(runs []time.Duration) time.Duration {
 	return slices.Sorted(slices.Values(runs))[len(runs)/2]
 }
 
+// Percentile returns one of some times in milliseconds, and sorts them.
+func Percentile(times []time.Duration, percent int) float64 {
+	slices.Sort(times)
+	return milliseconds(times[(len(times)-1)*percent/100])
+}
+
 // Race says how to run workloads.
 type Race struct {
 	Engines []engine.Kind

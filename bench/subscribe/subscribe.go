@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/tsdb/tsdb"
+	"github.com/tsdb/tsdb/bench/race"
 )
 
 const (
@@ -124,15 +124,9 @@ func (b Bench) timeDeliveries(ctx context.Context, name string, queries ...strin
 			}
 		}
 		_, err = fmt.Fprintf(b.Out, "%-8s %10d %8.2f %8.2f %8.2f %16.2f\n", name, len(delays),
-			percentile(delays, 50), percentile(delays, 99), percentile(delays, 100), percentile(durations, 99))
+			race.Percentile(delays, 50), race.Percentile(delays, 99), race.Percentile(delays, 100), race.Percentile(durations, 99))
 		return err
 	})
-}
-
-// percentile is in milliseconds.
-func percentile(times []time.Duration, percent int) float64 {
-	slices.Sort(times)
-	return 1e3 * times[(len(times)-1)*percent/100].Seconds()
 }
 
 // receive returns when each commit first showed in a subscription.

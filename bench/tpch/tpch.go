@@ -13,7 +13,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tsdb/tsdb/bench/answer"
 	"github.com/tsdb/tsdb/bench/engine"
@@ -36,7 +35,7 @@ var sortedBy = map[int][]int{
 // Workload reads the tables from files such as lineitem.parquet in one
 // directory, and the queries from q1.sql to q22.sql in another.
 func Workload(name, tableDir, queryDir string) (race.Workload, error) {
-	w := race.Workload{Name: name, Scoring: race.Scoring{Hot: race.Median, Slack: 100 * time.Microsecond}}
+	w := race.Workload{Name: name, Scoring: race.ShortQueries}
 	var load []string
 	for _, table := range tables {
 		path := filepath.Join(tableDir, table+".parquet")

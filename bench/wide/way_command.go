@@ -12,9 +12,9 @@ import (
 	"github.com/tsdb/tsdb/bench/engine"
 )
 
-// CommandVariable is the environment variable that may name tsdb's program, which
+// commandVariable is the environment variable that may name tsdb's program, which
 // is otherwise built.
-const CommandVariable = "TSDB_COMMAND"
+const commandVariable = "TSDB_COMMAND"
 
 // command starts a process for each statement, which writes its rows to a file as CSV.
 type command struct {
@@ -57,13 +57,13 @@ func (r Race) openCommand(ctx context.Context, k engine.Kind, dir string) (*engi
 }
 
 func (r Race) program(ctx context.Context) (string, error) {
-	if path := os.Getenv(CommandVariable); path != "" {
+	if path := os.Getenv(commandVariable); path != "" {
 		return path, nil
 	}
 	path := filepath.Join(r.Dir, "tsdb.exe")
 	build := exec.CommandContext(ctx, "go", "build", "-C", "..", "-o", path, "./cmd/tsdb")
 	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("run this in bench/, or set %s: %w: %s", CommandVariable, err, out)
+		return "", fmt.Errorf("run this in bench/, or set %s: %w: %s", commandVariable, err, out)
 	}
 	return path, nil
 }

@@ -146,11 +146,10 @@ func (v *service) measure(ctx context.Context, k engine.Kind, withScan bool) (ra
 	if err := errors.Join(errs...); err != nil {
 		return 0, err
 	}
-	seconds, all := time.Since(began).Seconds(), slices.Sorted(slices.Values(slices.Concat(latencies...)))
-	millis := func(percent int) float64 { return 1000 * all[(len(all)-1)*percent/100].Seconds() }
+	seconds, all := time.Since(began).Seconds(), slices.Concat(latencies...)
 	rate = float64(len(all)) / seconds
 	fmt.Fprintf(v.Out, "%-7s %-9s %10.0f %8.2f %8.2f %8.2f %10.0f %6d\n",
-		k, beside, rate, millis(50), millis(99), millis(100), float64(v.stream.sent-before)/seconds, scans)
+		k, beside, rate, race.Percentile(all, 50), race.Percentile(all, 99), race.Percentile(all, 100), float64(v.stream.sent-before)/seconds, scans)
 	return rate, nil
 }
 

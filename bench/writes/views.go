@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/pprof"
-	"slices"
 	"strings"
 	"time"
 
@@ -80,22 +79,18 @@ func (v Views) Run(ctx context.Context) error {
 
 // inTurns returns the median seconds of some work without the views, and with them.
 func inTurns(ctx context.Context, name string, runs int, work func(ctx context.Context, side int) (time.Duration, error)) (medians [2]float64, err error) {
-	var times [2][]float64
+	var times [2][]time.Duration
 	for i := 0; i < 2*runs && err == nil; i++ {
 		pprof.Do(ctx, pprof.Labels("case", name+[]string{"-without", "-with"}[i%2]), func(ctx context.Context) {
 			var took time.Duration
 			took, err = work(ctx, i%2)
-			times[i%2] = append(times[i%2], took.Seconds())
+			times[i%2] = append(times[i%2], took)
 		})
 	}
 	if err != nil {
 		return medians, err
 	}
-	for side := range times {
-		slices.Sort(times[side])
-		medians[side] = times[side][runs/2]
-	}
-	return medians, nil
+	return [2]float64{race.Median(times[0]).Seconds(), race.Median(times[1]).Seconds()}, nil
 }
 
 // fill makes a database anew. Its time ends when the views have stored every bucket.

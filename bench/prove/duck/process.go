@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
 
+	"github.com/tsdb/tsdb/bench/engine"
 	"github.com/tsdb/tsdb/bench/prove"
 )
 
@@ -98,11 +98,10 @@ func (s *session) Reconsider(ctx context.Context, sql string) ([]prove.Row, erro
 }
 
 func (s *session) start() error {
-	program, err := os.Executable()
+	process, err := engine.Self(context.Background(), ServeCommand)
 	if err != nil {
 		return err
 	}
-	process := exec.Command(program, ServeCommand)
 	in, inErr := process.StdinPipe()
 	out, outErr := process.StdoutPipe()
 	if err := errors.Join(inErr, outErr, process.Start()); err != nil {
