@@ -69,19 +69,19 @@ func newSource(f field, to destination) (s source, err error) {
 	return s, err
 }
 
-// mappings holds the latest Mapping of each type and table name.
-var mappings sync.Map
+// maxMappings is how many schemas a type's mappings are kept for. With more, finding
+// one would cost as much as making it.
+const maxMappings = 16
 
-type mappingKey struct {
-	element reflect.Type
-	table   string
-}
+// mappings holds a []*Mapping for each [reflect.Type], the latest first. No slice changes.
+var mappings sync.Map
 
 // MapTo matches the fields of s's structs with a table's columns.
 func (s Slice) MapTo(schema *table.Schema) (*Mapping, error) {
-	key := mappingKey{s.element, schema.Name}
-	if cached, ok := mappings.Load(key); ok && SameRules(&cached.(*Mapping).schema, schema) {
-		return cached.(*Mapping), nil
+	cached, _ := mappings.Load(s.element)
+	known, _ := cached.([]*Mapping)
+	if i := slices.IndexFunc(known, func(m *Mapping) bool { return SameRules(&m.schema, schema) }); i >= 0 {
+		return known[i], nil
 	}
 	record, err := recordIn(s.element)
 	if err != nil {
@@ -89,7 +89,7 @@ func (s Slice) MapTo(schema *table.Schema) (*Mapping, error) {
 	}
 	m, err := newMapping(record, schema)
 	if err == nil {
-		mappings.Store(key, m)
+		mappings.Store(s.element, append([]*Mapping{m}, known[:min(len(known), maxMappings-1)]...))
 	}
 	return m, err
 }
