@@ -166,7 +166,7 @@ func TestLimits(t *testing.T) {
 	assert.ErrorContains(t, f.try("a x=1\na y=1,z=1"), `line 2: column "z" cannot be added to table "a": it has the limit of 3 columns`)
 	f.write("a x=1,y=1\nb v=1")
 	f.write("a x=2")
-	assert.ErrorContains(t, f.try("b v=1\nb s=\""+strings.Repeat("x", MaxLineBytes)+"\""), "line 2: it is longer than the limit")
+	assert.ErrorContains(t, f.try("b v=1\nb s=\""+strings.Repeat("x", maxLineBytes)+"\""), "line 2: it is longer than the limit")
 	assert.ErrorIs(t, f.try(strings.Repeat("b v=1\n", 2<<20)), ErrTooMany)
 	assert.Zero(t, f.engine.Stats().MemoryBytes)
 }
@@ -197,7 +197,7 @@ func TestRowsSurviveARace(t *testing.T) {
 		require.NoError(t, rows.AddTo(t.Context(), tx))
 		f.sql("CREATE TABLE IF NOT EXISTS t (v DOUBLE)")
 		err = tx.Commit(t.Context())
-		assert.Equal(t, raced, Raced(err), err)
+		assert.Equal(t, raced, lostRace(err), err)
 	}
 	assert.Equal(t, "1\n12", f.sql("SELECT v FROM t"))
 }

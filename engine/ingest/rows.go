@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	// MaxLineBytes bounds one line.
-	MaxLineBytes = 16 << 20
+	// maxLineBytes bounds one line.
+	maxLineBytes = 16 << 20
 	// MaxNameBytes bounds the name of a new table or column.
 	MaxNameBytes = 255
 	// maxNames bounds the tables and columns that one set of rows may name, each of
@@ -167,8 +167,8 @@ func fill(from io.Reader, buffer []byte) (n int, final bool, err error) {
 // widen makes room for a line that fills the buffer.
 func (r *Rows) widen() error {
 	size := len(r.buffer)
-	if size >= MaxLineBytes {
-		return &LineError{r.lines + 1, fmt.Errorf("it is longer than the limit of %d MiB, or has a string that is never closed", MaxLineBytes>>20)}
+	if size >= maxLineBytes {
+		return &LineError{r.lines + 1, fmt.Errorf("it is longer than the limit of %d MiB, or has a string that is never closed", maxLineBytes>>20)}
 	}
 	r.buffer = newBuffer(2 * size)
 	return r.hold(size)

@@ -27,9 +27,9 @@ func (r *Rows) AddTo(ctx context.Context, tx *engine.Tx) error {
 	return store(ctx, tx, fittings)
 }
 
-// Raced reports whether a commit failed because another changed one of its
+// lostRace reports whether a commit failed because another changed one of its
 // tables first. The rows should then be added to a new transaction.
-func Raced(err error) bool {
+func lostRace(err error) bool {
 	return errors.Is(err, table.ErrConflict) || errors.Is(err, table.ErrExists) || errors.Is(err, table.ErrNotFound)
 }
 

@@ -67,7 +67,7 @@ func (w *Writer) attempt(ctx context.Context, rows *Rows, mayAlter bool) (done b
 	if err := store(ctx, tx, fittings); err != nil {
 		return false, err
 	}
-	if err = tx.Commit(ctx); Raced(err) {
+	if err = tx.Commit(ctx); lostRace(err) {
 		return false, nil
 	}
 	return true, err
