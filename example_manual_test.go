@@ -216,7 +216,7 @@ func TestManualDriver(t *testing.T) {
 	pool := sql.OpenDB(native.Connector())
 	defer pool.Close()
 	var took time.Duration
-	err = pool.QueryRow("SELECT (max(ts) - min(ts)) * 1000 FROM trades").Scan(&took)
+	err = pool.QueryRow("SELECT max(ts)::TIMESTAMP_NS - min(ts) FROM trades").Scan(&took)
 	require.NoError(t, err)
 	assert.Equal(t, time.Minute, took)
 }

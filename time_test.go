@@ -81,6 +81,7 @@ func TestADurationIsRightOrRefused(t *testing.T) {
 	for _, query := range []string{
 		"SELECT avg(done - ts) FROM t", "SELECT median(done - ts) FROM t", "SELECT (done - ts) / 2 FROM t", "SELECT done::DATE - ts::DATE FROM t",
 		"SELECT avg(done - ts) OVER () FROM t", "SELECT max(mean) FROM (SELECT avg(done - ts) AS mean FROM t GROUP BY took)",
+		"SELECT x FROM t, UNNEST(ARRAY[done - ts]) AS u(x)",
 		"WITH d AS (SELECT 2 * (done - ts) AS x FROM t) SELECT took FROM t UNION ALL SELECT d.x FROM d, d AS e",
 	} {
 		for range 3 { // later runs have a cached plan
@@ -88,6 +89,21 @@ func TestADurationIsRightOrRefused(t *testing.T) {
 		}
 		assert.NoError(t, db.QueryRow(t.Context(), query).Scan(new(float64)), query)
 	}
+	assert.ErrorContains(t, db.QueryRow(t.Context(), "SELECT array_agg(done - ts) FROM t").Scan(new([]time.Duration)), "to INTERVAL first")
+	assert.Equal(t, []time.Duration{2e9, 4e9}, one[[]time.Duration](t, db, "SELECT array_agg((done - ts)::INTERVAL) FROM t"))
 	_, err := follow[struct{ Mean time.Duration }](t, db, "SELECT avg(done - ts) AS mean FROM t SAMPLE BY 1h")()
 	assert.ErrorContains(t, err, "to INTERVAL first")
+}
+
+func TestARegisteredDurationKnowsItsUnit(t *testing.T) {
+	db := open(t, "CREATE TABLE t AS SELECT '2024-01-01'::TIMESTAMP AS ts, x FROM long_sequence(2)")
+	require.NoError(t, db.RegisterFunc("pause", func(n int64) time.Duration { return time.Duration(n) * time.Second }))
+	require.NoError(t, db.RegisterAggregate("longest", tsdb.Aggregate[time.Duration, time.Duration, *time.Duration]{
+		Add:    func(most *time.Duration, d time.Duration) error { *most = max(*most, d); return nil },
+		Result: func(most *time.Duration) (*time.Duration, error) { return new(*most), nil },
+	}))
+	for _, value := range []string{"max(ts + pause(x))", "max(ts) + longest(pause(x))"} {
+		assert.Equal(t, time.Date(2024, 1, 1, 0, 0, 2, 0, time.UTC), one[time.Time](t, db, "SELECT "+value+" FROM t"), value)
+	}
+	assert.Equal(t, int64(3e9), one[int64](t, db, "SELECT sum(pause(x)) FROM t"))
 }

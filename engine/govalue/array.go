@@ -12,7 +12,7 @@ import (
 
 // storeSlice stores each array in a new slice of type t.
 func storeSlice(c *column, t reflect.Type) (store, error) {
-	elements, unpacked := new(column), new(vec.Vector)
+	elements, unpacked := &column{origin: c.origin}, new(vec.Vector)
 	elements.setType(c.Type.Element())
 	_, err := elements.decoderTo(reflect.PointerTo(t.Elem()))
 	return func(dst unsafe.Pointer, row int) error {

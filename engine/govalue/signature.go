@@ -32,9 +32,13 @@ func Parameters(t reflect.Type, name string) ([]Parameter, error) {
 // TakesNull reports whether t exists to tell NULL from a value.
 func TakesNull(t reflect.Type) bool { return isSQLNull(t) || isOptional(t) || isAny(t) }
 
-// SQLType returns the type that holds the values of a Go type, if one does.
+// SQLType returns the type that holds the values of a Go type, if one does. Unlike a
+// column's, it knows the unit of a time.Duration.
 func SQLType(t reflect.Type) (vec.Type, bool) {
 	value, _ := valueIn(t)
+	if value == durationType {
+		return vec.Nanos, true
+	}
 	return naturalType(value)
 }
 

@@ -17,8 +17,8 @@ type origin struct {
 	index int
 }
 
-// lostItsUnit reports whether the column is computed, by way of numbers alone, from
-// a length of time that is not in nanoseconds.
+// lostItsUnit reports whether the column is computed, by way of numbers and arrays of
+// them alone, from a length of time that is not in nanoseconds.
 func (o origin) lostItsUnit() (lost bool) {
 	if o.root == nil {
 		return false
@@ -27,6 +27,9 @@ func (o origin) lostItsUnit() (lost bool) {
 	var visit func(plan.Expr) bool
 	visit = func(e plan.Expr) bool {
 		t := e.ResultType()
+		if t.IsArray() {
+			t = t.Element()
+		}
 		if lost = lost || t == vec.Micros || countsDays(e); lost || t == vec.Nanos || !t.IsNumeric() {
 			return false
 		}
@@ -65,6 +68,8 @@ func numberSources(root plan.Node) map[*plan.Column][]plan.Expr {
 			bindings = n.Bindings
 		case *plan.Aggregate:
 			bindings, measures = n.Keys, n.Measures
+		case *plan.Unnest:
+			bindings = n.Arrays
 		case *plan.WindowJoin:
 			measures = n.Measures
 		case *plan.Window:
