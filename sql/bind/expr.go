@@ -45,7 +45,7 @@ func (s scope) expr(e ast.Expr) (plan.Expr, error) {
 	}
 	switch e := e.(type) {
 	case *ast.Literal:
-		return literal(e), nil
+		return s.noteSuffix(e, literal(e)), nil
 	case *ast.List:
 		return s.array(e)
 	case *ast.Variable:
@@ -61,7 +61,8 @@ func (s scope) expr(e ast.Expr) (plan.Expr, error) {
 	case *ast.Case:
 		return s.caseOf(e)
 	case *ast.Cast:
-		return s.cast(e)
+		bound, err := s.cast(e)
+		return s.noteSuffix(e, bound), err
 	case *ast.Nested:
 		return s.subquery(e)
 	case *ast.Row:

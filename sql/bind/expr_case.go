@@ -39,6 +39,9 @@ func (s scope) caseOf(c *ast.Case) (plan.Expr, error) {
 		}
 	}
 	s.inference.expectAlike(results)
+	if err := s.refuseSuffixes(results); err != nil {
+		return nil, err
+	}
 	if results, err = s.unify(results); err != nil {
 		return nil, s.src.Errorf(c, "in CASE: %w", err)
 	}
@@ -79,6 +82,9 @@ func (s scope) coalesce(call *ast.Call) (plan.Expr, error) {
 		return nil, err
 	}
 	s.inference.expectAlike(args)
+	if err := s.refuseSuffixes(args); err != nil {
+		return nil, err
+	}
 	if args, err = s.unify(args); err != nil {
 		return nil, s.src.Errorf(call, "in coalesce: %w", err)
 	}

@@ -19,6 +19,14 @@ type units struct {
 	durations map[plan.Expr]bool
 	// scaledFrom has, for a plain number, the type of the length that it came from.
 	scaledFrom map[plan.Expr]vec.Type
+	// suffixed holds the numbers that are written as lengths are, such as 5m.
+	suffixed map[plan.Expr]excerpt
+}
+
+// excerpt is a node with the text that it is in, which may be a view's.
+type excerpt struct {
+	src *ast.Source
+	at  ast.Node
 }
 
 func (u *units) noteDuration(e plan.Expr) {
@@ -68,8 +76,10 @@ func (s scope) followUnits(at ast.Node, name string, args []plan.Expr, e plan.Ex
 	if len(lengths) == 0 {
 		return e, nil
 	}
-	if err := s.refuseSuffixes(at); err != nil {
-		return nil, err
+	if name != "*" && name != "/" { // a factor or a divisor is a number in any case
+		if err := s.refuseSuffixes(args); err != nil {
+			return nil, err
+		}
 	}
 	scaled := slices.ContainsFunc(args, func(arg plan.Expr) bool { return s.scaledFrom[arg].IsElapsed() })
 	elapsed := slices.ContainsFunc(args, func(arg plan.Expr) bool { return arg.ResultType().IsElapsed() })
@@ -92,18 +102,24 @@ func (s scope) followUnits(at ast.Node, name string, args []plan.Expr, e plan.Ex
 }
 
 // looksLikeLength matches the DECIMAL and DOUBLE literals that elsewhere are minutes and days.
-var looksLikeLength = regexp.MustCompile(`^\d+[mMdD]$`)
+var looksLikeLength = regexp.MustCompile(`^-?\d+[mdD]$`)
 
-// refuseSuffixes keeps done - ts > 5m from meaning five microseconds. A factor or a
-// divisor is a number in any case.
-func (s scope) refuseSuffixes(at ast.Node) error {
-	op, ok := at.(*ast.Operator)
-	if !ok || op.Op == "*" || op.Op == "/" {
-		return nil
+// noteSuffix remembers e if it is written as a length would be, and returns it.
+func (b *binder) noteSuffix(written ast.Expr, e plan.Expr) plan.Expr {
+	if e != nil && e.ResultType() != vec.Long && e.ResultType().IsNumeric() && looksLikeLength.MatchString(b.src.TextOf(written)) {
+		if b.suffixed == nil {
+			b.suffixed = map[plan.Expr]excerpt{}
+		}
+		b.suffixed[e] = excerpt{b.src, written}
 	}
-	for _, arg := range op.Args {
-		if text := s.src.TextOf(arg); looksLikeLength.MatchString(text) {
-			return s.src.Errorf(arg, "%s is a number here: write a length of time as an INTERVAL, such as INTERVAL '5 minutes'", text)
+	return e
+}
+
+// refuseSuffixes keeps 5m from meaning five microseconds beside a length of time.
+func (u *units) refuseSuffixes(args []plan.Expr) error {
+	for _, arg := range args {
+		if x, ok := u.suffixed[arg]; ok && len(u.lengthsAmong(args)) > 0 {
+			return x.src.Errorf(x.at, "%s is a number here: write a length of time as an INTERVAL, such as INTERVAL '5 minutes'", x.src.TextOf(x.at))
 		}
 	}
 	return nil
