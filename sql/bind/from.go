@@ -114,6 +114,18 @@ func (b *binder) named(name ast.Name) (*relation, error) {
 	return b.scan(t), nil
 }
 
+// isTableName reports whether a name is that of a table, a view or a WITH query.
+func (b *binder) isTableName(name string) bool {
+	for c := b.ctes; c != nil; c = c.outer {
+		if strings.EqualFold(c.Name.Text, name) {
+			return true
+		}
+	}
+	_, isTable := b.Snapshot.Table(name)
+	_, isView := b.Snapshot.View(name)
+	return isTable || isView || b.Registered.table(name) != nil
+}
+
 // storedTable finds a table. An error may suggest one of the other names.
 func (b *binder) storedTable(name ast.Name, others ...string) (*table.Table, error) {
 	if t, ok := b.Snapshot.Table(name.Text); ok {

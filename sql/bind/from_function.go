@@ -79,16 +79,11 @@ func (b *binder) listCatalog(call *ast.TableFunc) (*relation, error) {
 	return b.listTables()
 }
 
-// file reads FROM 'text': the table of that name, or else the files at that path.
+// file reads FROM 'text': the table, view or WITH query of that name, or else the
+// files at that path.
 func (b *binder) file(f *ast.File) (*relation, error) {
-	if b.input != nil {
-		return b.scanInput(ast.Name{Span: f.Span, Text: f.Path})
-	}
-	if r, ok := b.Snapshot.Rollup(f.Path); ok {
-		return b.scanRollup(r), nil
-	}
-	if t, ok := b.Snapshot.Table(f.Path); ok {
-		return b.scan(t), nil
+	if b.input != nil || b.isTableName(f.Path) {
+		return b.named(ast.Name{Span: f.Span, Text: f.Path})
 	}
 	paths, err := b.admitFile(f, f.Path, ReadFile)
 	if err != nil {

@@ -106,7 +106,10 @@ func (q *selection) latest() error {
 	if err := q.requireTimestamp(on.Time, time.Type); err != nil {
 		return err
 	}
-	keys, err := each(on.Keys, q.rows("LATEST ON").expr)
+	keys, err := each(on.Keys, func(key ast.Expr) (plan.Expr, error) {
+		e, err := q.rows("LATEST ON").expr(key)
+		return e, cmp.Or(err, q.refuseTextKey(key, "LATEST ON"))
+	})
 	if err != nil {
 		return err
 	}

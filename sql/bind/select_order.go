@@ -33,8 +33,8 @@ func (q *selection) bindOrder() error {
 
 // addOrderKey binds a key in which an item hides a column of its name.
 func (q *selection) addOrderKey(key ast.Expr, place string) error {
-	if l, ok := key.(*ast.Literal); ok && l.Value.Type.IsText() {
-		return q.src.Errorf(key, "%s is text, which is the same in every row: in %s, a name goes bare or in double quotes", q.src.TextOf(key), place)
+	if err := q.refuseTextKey(key, place); err != nil {
+		return err
 	}
 	var e plan.Expr
 	it, err := q.itemFor(key)
@@ -47,6 +47,14 @@ func (q *selection) addOrderKey(key ast.Expr, place string) error {
 	}
 	q.order = append(q.order, clause{key, e})
 	return err
+}
+
+// refuseTextKey catches a name in single quotes, which would be a key that does nothing.
+func (b *binder) refuseTextKey(key ast.Expr, place string) error {
+	if l, ok := key.(*ast.Literal); ok && l.Value.Type.IsText() {
+		return b.src.Errorf(key, "%s is text, which is the same in every row: in %s, a name goes bare or in double quotes", b.src.TextOf(key), place)
+	}
+	return nil
 }
 
 // distinctOn keeps the first row, in the order so far, of each value of its keys.
