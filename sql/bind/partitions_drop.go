@@ -96,8 +96,22 @@ func (b *binder) chooses(c timeCondition, t *table.Table, p *partition.Partition
 	// A range that covers the partition prunes this scan, so a damaged one can be dropped.
 	rel := newRelation(plan.NewScan(t))
 	time := rel.fields[t.Time].column
-	rel.filter(plan.And(plan.MustApply(">=", time, c.instant(p.MinTime)), plan.MustApply("<=", time, c.instant(p.MaxTime)),
-		plan.MustApply("not", c.of(time))))
+	met := c.of(time)
+	if plan.Contains(met, makesNull) {
+		met = plan.MustApply("not_distinct", met, plan.Bool(true))
+	}
+	rel.filter(plan.And(plan.MustApply(">=", time, c.instant(p.MinTime)), plan.MustApply("<=", time, c.instant(p.MaxTime)), plan.MustApply("not", met)))
 	spared, err := b.Run(&plan.Limit{Input: rel.visible(), Count: 1})
 	return err == nil && spared.Rows == 0, cmp.Or(failure, err)
+}
+
+// makesNull reports whether e can be NULL though its operands are not.
+func makesNull(e plan.Expr) bool {
+	switch e := e.(type) {
+	case *plan.Const:
+		return !e.Value.Valid
+	case *plan.Call:
+		return !e.Func.Total
+	}
+	return false
 }
