@@ -50,6 +50,7 @@ func (o Optimizer) Optimize(n plan.Node) plan.Node {
 		Normalize,
 		o.useViews,
 		everywhere(dropSort),
+		everywhere(groupPartitions),
 		o.withEstimates((*estimator).orderJoins),
 		everywhere(dropDependentKeys),
 		everywhere(shiftSums),
