@@ -35,6 +35,11 @@ func (g *grouping) has(e plan.Expr) bool {
 	return e == plan.Expr(g.time) || slices.ContainsFunc(g.keys, func(key plan.Binding) bool { return plan.Equal(key.Expr, e) })
 }
 
+// definition returns the expression of a key, given its column.
+func (g *grouping) definition(c *plan.Column) plan.Expr {
+	return g.keys[slices.IndexFunc(g.keys, func(key plan.Binding) bool { return key.Column == c })].Expr
+}
+
 // reads reports whether the groups depend on c.
 func (g *grouping) reads(c *plan.Column) bool {
 	return c == g.time || slices.ContainsFunc(g.keys, func(key plan.Binding) bool {

@@ -97,13 +97,13 @@ func (q *selection) aggregateBySets(all *plan.Aggregate) error {
 		q.rel.node = plan.Extend(withAColumn(all), append(restated, q.groupingBits(q.groups)...)...)
 		return nil
 	}
+	if q.gainsFromStates(all) {
+		all = overStates(all)
+	}
 	all.Input = plan.Share("rows to group", all.Input)
 	union := &plan.Union{Output: plan.Extend(all, q.groupingBits(q.groups)...).Columns()}
 	for _, places := range q.GroupingSets {
-		set := &grouping{time: q.groups.time}
-		for _, place := range places {
-			set.add(q.groups.written[place].expr)
-		}
+		set := q.keysOf(places)
 		for _, key := range q.groups.written {
 			// It should be NULL here, but the select list holds its value and not the key.
 			if _, constant := key.expr.(*plan.Const); constant && !set.has(key.expr) {
@@ -125,11 +125,20 @@ func (q *selection) aggregateBySets(all *plan.Aggregate) error {
 	return nil
 }
 
+// keysOf returns the keys of one grouping set.
+func (q *selection) keysOf(places []int) *grouping {
+	set := &grouping{time: q.groups.time}
+	for _, place := range places {
+		set.add(q.groups.written[place].expr)
+	}
+	return set
+}
+
 // aggregateBy returns an aggregate by some of its keys, with NULL for the others.
 func (q *selection) aggregateBy(set *grouping, a plan.Aggregate) plan.Node {
 	constants := q.groupingBits(set)
 	a.Keys = slices.DeleteFunc(slices.Clone(a.Keys), func(key plan.Binding) bool {
-		if set.has(key.Expr) {
+		if set.has(q.groups.definition(key.Column)) {
 			return false
 		}
 		constants = append(constants, plan.Binding{Column: key.Column, Expr: plan.Null(key.Column.Type)})
