@@ -7,35 +7,53 @@ import (
 )
 
 // spanBuckets has increase() count, in each stretch of time that a groups by, the step
-// from the sample before it. So the stretches add up to the whole. Sampled says
-// that a has a time besides its keys. It adds to the rows of r, which a is to read.
+// from the sample before it, so that the stretches add up to the whole. It adds columns
+// to r, which a is to read. Sampled says that SAMPLE BY divides the rows besides a's keys.
 //
 //	increase(n) by hour and host => sum(step from lag(n) OVER (PARTITION BY host ORDER BY ts))
 func (q *selection) spanBuckets(a *plan.Aggregate, r *relation, sampled bool) {
 	if q.input != nil { // a materialized view, which is to refuse increase() by its name
 		return
 	}
-	var lags []plan.WindowCall
+	input, lags := r.node, new(plan.Window)
+	var values []plan.Binding
 	for i, m := range a.Measures {
 		if m.Func.Name != "increase" {
 			continue
 		}
-		timed := columnsOfTime(r.node, m.Args[1])
+		timed := columnsOfTime(input, m.Args[1])
 		if !sampled && !slices.ContainsFunc(a.Keys, func(key plan.Binding) bool { return readsAny(key.Expr, timed) }) {
 			continue
 		}
-		lag := previousSample(r, m)
-		lag.PartitionBy = seriesKeys(a, r, timed)
-		value, previous := lag.Args[0], lag.Column
-		reset := plan.Branch{When: plan.MustApply("<", value, previous), Then: value}
-		total := plan.MustMeasure("sum", plan.Choose([]plan.Branch{reset}, plan.MustApply("-", value, previous)))
-		total.Column = m.Column
-		a.Measures, lags = slices.Clone(a.Measures), append(lags, lag)
-		a.Measures[i] = total
+		time := r.compute(m.Args[1])
+		value := sampleValue(r.node, m.Args[0], time)
+		lag := plan.Lag(value.Column)
+		lag.IgnoreNulls, lag.PartitionBy, lag.OrderBy = true, seriesKeys(a, r, timed), []plan.SortKey{{Column: time}}
+		if values == nil {
+			a.Measures = slices.Clone(a.Measures) // which grouping sets share
+		}
+		values, lags.Calls = append(values, value), append(lags.Calls, lag)
+		a.Measures[i] = sumOfSteps(lag.Column, value.Column)
+		a.Measures[i].Column = m.Column
 	}
-	if lags != nil {
-		r.node = &plan.Window{Input: r.node, Calls: lags}
+	if values != nil {
+		lags.Input, r.node = plan.Extend(r.node, values...), lags
 	}
+}
+
+// sampleValue defines a new column for a value, which is NULL in the rows without a time.
+func sampleValue(rows plan.Node, value plan.Expr, time *plan.Column) plan.Binding {
+	column := &plan.Column{Name: plan.ShortName(value.String()), Type: value.ResultType()}
+	if !plan.NeverNull(rows, time) {
+		value = plan.OnlyIf(plan.NotNull(time), value)
+	}
+	return plan.Binding{Column: column, Expr: value}
+}
+
+// sumOfSteps adds up how far a counter rose to each value. A drop is a reset to zero.
+func sumOfSteps(previous, value plan.Expr) plan.Measure {
+	reset := plan.Branch{When: plan.MustApply("<", value, previous), Then: value}
+	return plan.MustMeasure("sum", plan.Choose([]plan.Branch{reset}, plan.MustApply("-", value, previous)))
 }
 
 // columnsOfTime returns a test for the one column that a time is computed from, and for
@@ -78,16 +96,4 @@ func seriesKeys(a *plan.Aggregate, r *relation, timed func(*plan.Column) bool) (
 		}
 	}
 	return columns
-}
-
-// previousSample returns a call, still without partitions, for the value before each of a
-// measure's. Its argument is that value, which is NULL in the rows that are no samples.
-func previousSample(r *relation, m plan.Measure) plan.WindowCall {
-	value, time := m.Args[0], r.compute(m.Args[1])
-	if !plan.NeverNull(r.node, time) {
-		value = plan.OnlyIf(plan.NotNull(time), value)
-	}
-	lag := plan.Lag(r.compute(value))
-	lag.IgnoreNulls, lag.OrderBy = true, []plan.SortKey{{Column: time}}
-	return lag
 }

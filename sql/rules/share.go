@@ -14,10 +14,16 @@ const maxCandidates = 256
 //
 //	Aggregate(sum(a) AS s, sum(a) AS t) => Project(s, s AS t, Aggregate(sum(a) AS s))
 func shareMeasures(a *plan.Aggregate) plan.Node {
-	defs := definitions{}
-	for i, m := range a.Measures {
-		if first := slices.IndexFunc(a.Measures[:i], m.Equal); first >= 0 {
-			defs[m.Column] = a.Measures[first].Column
+	if len(a.Measures) < 2 {
+		return a
+	}
+	defs, byText := definitions{}, make(map[string][]plan.Measure, len(a.Measures))
+	for _, m := range a.Measures {
+		text := m.Call()
+		if first := slices.IndexFunc(byText[text], m.Equal); first >= 0 {
+			defs[m.Column] = byText[text][first].Column
+		} else {
+			byText[text] = append(byText[text], m)
 		}
 	}
 	return computeAbove(a, defs)
