@@ -277,3 +277,12 @@ func TestViewsOfColdPartitions(t *testing.T) {
 	assert.Equal(t, left, c.values("SELECT sum(v) FROM t"))
 	c.fails("SELECT max(k || v) FROM t", folder)
 }
+
+func TestGroupingSetsAreAnsweredFromAView(t *testing.T) {
+	c := newClient(t, Options{})
+	c.exec(`CREATE TABLE m AS (SELECT (x * 1000000)::TIMESTAMP ts, ('k' || x % 2)::SYMBOL k, 1 v FROM long_sequence(200000)) TIMESTAMP(ts) PARTITION BY DAY;
+		CREATE MATERIALIZED VIEW hourly AS SELECT ts, k, sum(v) FROM m SAMPLE BY 1h`)
+	const sql = "SELECT k, sum(v) FROM m GROUP BY ROLLUP (k) ORDER BY k"
+	assert.Contains(t, c.values("EXPLAIN "+sql), "from view hourly")
+	assert.Equal(t, "k0 100000 k1 100000 NULL 200000", c.values(sql))
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/table"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -14,7 +15,19 @@ import (
 func (q *selection) gainsFromStates(all *plan.Aggregate) bool {
 	hasAllKeys := func(places []int) bool { return len(q.keysOf(places).keys) == len(all.Keys) }
 	return all.Bucket == nil && len(all.Keys) > 0 && len(q.GroupingSets) > 1 && slices.ContainsFunc(q.GroupingSets, hasAllKeys) &&
-		(!plan.Cheap(all.Input) || !slices.ContainsFunc(all.Keys, mayNotRepeat))
+		(!plan.Cheap(all.Input) || !slices.ContainsFunc(all.Keys, mayNotRepeat)) && !q.mayUseView(all.Input)
+}
+
+// mayUseView reports whether n reads a materialized view, or a table that has one. The
+// engine can answer an aggregate of those from a view, but only as it was written.
+func (b *binder) mayUseView(n plan.Node) (found bool) {
+	plan.EachNode(n, func(n plan.Node) {
+		if scan, ok := n.(*plan.Scan); ok {
+			isRoot := func(r *table.Rollup) bool { return b.Snapshot.RootOf(r).Name == scan.Table.Name }
+			found = found || scan.View != nil || slices.ContainsFunc(b.Snapshot.Rollups(), isRoot)
+		}
+	})
+	return found
 }
 
 // mayNotRepeat reports whether a key could well have a value of its own in each row.
