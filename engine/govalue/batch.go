@@ -13,11 +13,9 @@ import (
 type Batch struct {
 	Rows    int
 	columns []column
-	// hasSlices says that some values become slices, which no two readers may share.
-	hasSlices bool
 
-	// boxes holds rows boxedLo to boxedHi-1, one after another.
-	boxes            []any
+	// boxed holds rows boxedLo to boxedHi-1 of each column.
+	boxed            []boxedRows
 	boxedLo, boxedHi int
 }
 
@@ -32,7 +30,6 @@ func NewBatch(fields []vec.Field) *Batch {
 	for i, f := range fields {
 		b.columns[i].name = f.Name
 		b.columns[i].setType(f.Type)
-		b.hasSlices = b.hasSlices || f.Type.IsArray() || f.Type == vec.Binary
 	}
 	return b
 }

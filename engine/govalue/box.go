@@ -10,23 +10,29 @@ import (
 // interfaces point into one array. The collector follows a pointer into an array
 // like any other, and keeps the whole array for as long as one of them lives.
 
-// boxer puts values of type T in interfaces.
-type boxer[T any] struct{ typ unsafe.Pointer }
-
-// newBoxer needs a T that is larger than a pointer or holds none, since an
-// interface holds any other in place.
-func newBoxer[T any]() boxer[T] { return boxer[T]{unpack(*new(T)).typ} }
-
-// box returns any(*value) without allocating. The variable must never change again.
-func (b boxer[T]) box(value *T) any {
-	return *(*any)(unsafe.Pointer(&emptyInterface{b.typ, unsafe.Pointer(value)}))
+// boxes is values of one type that can be put in interfaces without allocating.
+type boxes struct {
+	typ    unsafe.Pointer
+	values run
+	codes  []uint32 // if there are any, they choose among the values
 }
 
-// flatTime is a time in UTC, in memory that the collector need not search: its one
-// pointer, to its location, is never to the heap.
-type flatTime [unsafe.Sizeof(time.Time{}) / unsafe.Sizeof(uintptr(0))]uintptr
+// newBoxes takes values that must never change again.
+func newBoxes[T bool | int64 | float64 | string | time.Time](values []T, codes []uint32) boxes {
+	return boxes{unpack(*new(T)).typ, run{unsafe.Pointer(unsafe.SliceData(values)), int(unsafe.Sizeof(values[0]))}, codes}
+}
 
-func flatten(utc time.Time) flatTime { return *(*flatTime)(unsafe.Pointer(&utc)) }
+// at needs an i that is in range.
+func (b *boxes) at(i int) any {
+	if len(b.codes) > 0 {
+		i = int(b.codes[i])
+	}
+	return *(*any)(unsafe.Pointer(&emptyInterface{b.typ, b.values.at(i)}))
+}
 
-// time returns a variable that may only be read.
-func (t *flatTime) time() *time.Time { return (*time.Time)(unsafe.Pointer(t)) }
+// newTimes returns room for times in UTC, which the collector need not search: their
+// one pointer, to their location, is never to the heap.
+func newTimes(n int) []time.Time {
+	words := make([][unsafe.Sizeof(time.Time{}) / unsafe.Sizeof(uintptr(0))]uintptr, n)
+	return unsafe.Slice((*time.Time)(unsafe.Pointer(unsafe.SliceData(words))), n)
+}

@@ -43,6 +43,7 @@ type column struct {
 	name   string
 	origin origin
 	flat   vec.Vector // scratch
+	codes  []uint32   // scratch, of the rows that are boxed
 	last   *decoder   // the latest that Scan needed
 }
 
