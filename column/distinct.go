@@ -24,16 +24,19 @@ type Distinct struct {
 const probeRows = 64
 
 // Reset forgets every text, and keeps the memory.
-func (d *Distinct) Reset() {
+func (d *Distinct) Reset() { d.reset(0) }
+
+// reset makes room for so many texts.
+func (d *Distinct) reset(texts int) {
 	d.texts.Reset(vec.Varchar)
-	d.borrowed = false
-	d.slots = vec.Sized(d.slots, 4*probeRows)
+	d.texts.Texts, d.borrowed = slices.Grow(d.texts.Texts, texts+texts/8), false
+	d.slots = vec.Sized(d.slots, 2<<bits.Len(uint(texts+probeRows)))
 	clear(d.slots)
 }
 
-// borrow is Reset for texts of one heap, which then need no copying.
-func (d *Distinct) borrow(heap []byte) {
-	d.Reset()
+// borrow is reset for texts of one heap, which then need no copying.
+func (d *Distinct) borrow(heap []byte, texts int) {
+	d.reset(texts)
 	d.texts.ShareHeap(heap)
 	d.borrowed = true
 }

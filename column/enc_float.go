@@ -7,9 +7,6 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// powersOfTen are a decimal block's divisors. Each is exact as a float64.
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
 // encodeFloats completes b, whose rows and nulls are set.
 func (e *encoder) encodeFloats(b *block, values []float64) payload {
 	p := e.chooseFloats(b, values)
@@ -29,7 +26,7 @@ func (e *encoder) chooseFloats(b *block, values []float64) payload {
 		raw.packing = newPacking(0, 1, 32)
 	}
 	e.decimals = vec.Sized(e.decimals, len(values))
-	if exponent, ok := toDecimals(e.decimals, values); ok {
+	if exponent, ok := ToDecimals(e.decimals, values); ok {
 		b.exponent = exponent
 		p := e.encodeInts(b, e.decimals)
 		if len(p.data) < raw.payloadWords() {
@@ -56,28 +53,6 @@ func fitFloat32(values []float64) bool {
 		}
 	}
 	return true
-}
-
-// toDecimal returns the integer that decodes to the very bits of x, if there
-// is one. There is none for NaN or -0.
-func toDecimal(x, power float64) (int64, bool) {
-	scaled := math.RoundToEven(x * power)
-	k := int64(scaled)
-	return k, math.Abs(scaled) < asm.DecimalLimit && sameBits(float64(k)/power, x)
-}
-
-// toDecimals scales values by the least power of ten that makes all of them integers.
-func toDecimals(dst []int64, values []float64) (exponent uint8, ok bool) {
-next:
-	for e, power := range powersOfTen {
-		for i, x := range values {
-			if dst[i], ok = toDecimal(x, power); !ok {
-				continue next
-			}
-		}
-		return uint8(e), true
-	}
-	return 0, false
 }
 
 // decimalAtLeast returns the least integer that decodes to x or more.

@@ -142,11 +142,13 @@ func (w *filterWriter) hashInts(lo, hi int, rows intRows) {
 	})
 }
 
+func middleZone(rows int) int { return (zoneCount(rows) - 1) / 2 }
+
 // typicalValues estimates the distinct values of the middle zone, by how many
 // bits their hashes leave clear.
 func (w *filterWriter) typicalValues(rows int, hashZone func(lo, hi int)) int {
 	const size = 2 * ZoneRows
-	lo := (zoneCount(rows) - 1) / 2 * ZoneRows
+	lo := middleZone(rows) * ZoneRows
 	hashZone(lo, min(lo+ZoneRows, rows))
 	w.seen = w.seen.Cleared(size)
 	for _, hash := range w.hashes {
@@ -156,6 +158,7 @@ func (w *filterWriter) typicalValues(rows int, hashZone func(lo, hi int)) int {
 }
 
 // write adds filters sized for so many values each, unless they would be too large.
+// It starts with the hashes that typicalValues has left.
 func (w *filterWriter) write(out *output, rows, values int, hashZone func(lo, hi int)) {
 	zones := zoneCount(rows)
 	zoneBits := 8 * out.offset() / rows * min(rows, ZoneRows)
@@ -165,8 +168,11 @@ func (w *filterWriter) write(out *output, rows, values int, hashZone func(lo, hi
 	}
 	w.zone = vec.Sized(w.zone, vec.MaskWords(size))
 	w.words = vec.Sized(w.words, zones*len(w.zone))
-	for zone := range zones {
-		hashZone(zone*ZoneRows, min((zone+1)*ZoneRows, rows))
+	for step := range zones {
+		zone := (middleZone(rows) + step) % zones
+		if step > 0 {
+			hashZone(zone*ZoneRows, min((zone+1)*ZoneRows, rows))
+		}
 		clear(w.zone)
 		for _, hash := range w.hashes {
 			word, mask := filterPlace(hash, len(w.zone))

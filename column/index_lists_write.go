@@ -69,7 +69,7 @@ func (w *listWriter) number(rows intRows, whole *block) bool {
 			w.values[id] = whole.min + int64(id)
 		}
 		return eachBlock(0, whole.rows, func(lo, hi int) bool {
-			subtract(w.ids[lo:hi], rows(lo, hi), whole.min)
+			Subtract(w.ids[lo:hi], rows(lo, hi), whole.min)
 			return true
 		})
 	}

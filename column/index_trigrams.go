@@ -22,6 +22,8 @@ const (
 	// There are about as many slots as a group has bytes, of which a quarter or so
 	// then have its bit. Twice as many would spare a search little.
 	minSlotBits, maxSlotBits = 9, 14
+	// trigramShare is the inverse of the greatest size of the index beside its text.
+	trigramShare = 5
 	// maxTrigrams is how many of a piece are looked up. More would rule out little more.
 	maxTrigrams = 32
 )

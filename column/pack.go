@@ -71,11 +71,11 @@ func (e *encoder) pack(l lanes, values []int64) {
 		one := uint64(l.value(1))
 		asm.Range(l.mask(), vec.View[uint64](values), one, one)
 	case 8:
-		subtract(l.u8(), values, base)
+		Subtract(l.u8(), values, base)
 	case 16:
-		subtract(l.u16(), values, base)
+		Subtract(l.u16(), values, base)
 	case 32:
-		subtract(l.u32(), values, base)
+		Subtract(l.u32(), values, base)
 	case 64:
 		copy(l.i64(), values)
 	default:
@@ -83,8 +83,9 @@ func (e *encoder) pack(l lanes, values []int64) {
 	}
 }
 
-// subtract is unrolled, because the loop costs more than its work.
-func subtract[T asm.Narrow](dst []T, values []int64, base int64) {
+// Subtract sets dst to values less base. It is unrolled, because the loop costs more
+// than its work.
+func Subtract[T asm.Lane](dst []T, values []int64, base int64) {
 	i := 0
 	for ; i+4 <= len(values); i += 4 {
 		d, v := (*[4]T)(dst[i:i+4]), (*[4]int64)(values[i:i+4])

@@ -31,7 +31,7 @@ const sparseDictionary = 64
 // code builds the dictionary, unless it would have more than limit entries.
 func (c *textCoder) code(v *vec.Vector, limit int) bool {
 	if v.Dict == nil || v.Dict.Len() > sparseDictionary*v.Len() {
-		if !c.collect(v.Flat(&c.flat), limit) {
+		if !c.collect(v.Flat(&c.flat), limit, 0) {
 			return false
 		}
 		c.sort(&c.distinct.texts, false)
@@ -43,9 +43,10 @@ func (c *textCoder) code(v *vec.Vector, limit int) bool {
 	entries := &c.flat
 	if _, distinct := v.Dict.(*distinctDictionary); distinct || v.Dict.Sorted() {
 		c.ids = vec.Sequence(c.ids, 0, len(c.used))
-	} else {
-		c.collect(entries, limit)
+	} else if c.collect(entries, limit, min(entries.Len(), minSampledRows)) {
 		entries = &c.distinct.texts
+	} else {
+		return false
 	}
 	if entries.Len() > limit {
 		return false
@@ -59,11 +60,19 @@ func (c *textCoder) code(v *vec.Vector, limit int) bool {
 	return true
 }
 
-// collect numbers flat text, and reports whether it has at most limit values.
-func (c *textCoder) collect(v *vec.Vector, limit int) bool {
+// collect numbers flat text, unless it has more than about limit values. It makes room
+// for some at least.
+func (c *textCoder) collect(v *vec.Vector, limit, some int) bool {
+	least, likely := c.estimate(v)
+	return least <= limit && c.number(v, limit, max(likely, some))
+}
+
+// number numbers flat text that likely has so many values, and reports whether it
+// has at most limit.
+func (c *textCoder) number(v *vec.Vector, limit, likely int) bool {
 	d := &c.distinct
 	c.ids = vec.Sized(c.ids, len(v.Texts))
-	d.borrow(v.Heap)
+	d.borrow(v.Heap, min(likely, limit))
 	for lo := 0; lo < len(v.Texts) && d.Len() <= limit; lo += probeRows {
 		d.numberRows(c.ids, v, lo)
 	}

@@ -29,7 +29,7 @@ func TestStoredGroup(t *testing.T) {
 	var out output
 	p.encoder.Learn(slices.Repeat([][]byte{[]byte("http")}, 100))
 	texts := []string{"http:a", "http:bcd", ""}
-	p.write(&out, tagRowGroups, textVector(vec.Varchar, len(texts), func(i int) string { return texts[i] }))
+	p.write(&out, tagRowGroups, textVector(vec.Varchar, len(texts), func(i int) string { return texts[i] }), true)
 	section := func(i int) []byte { return out.buf[out.sections[i].offset:][:out.sections[i].length] }
 	assert.Equal(t, hex.Dump(undump(t, `
 		06                # 6 bytes of list

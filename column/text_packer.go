@@ -3,6 +3,7 @@ package column
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/column/symbols"
@@ -28,6 +29,7 @@ type textPacker struct {
 	lengths             []uint16
 	addresses           []uintptr
 	heapBytes           int // of the text that it is prepared for
+	indexes             bool
 	trigrams            trigramWriter
 }
 
@@ -87,16 +89,19 @@ func (p *textPacker) prepare(v *vec.Vector) bool {
 	return sampled > 0 && raw*(len(p.pairs)+listedBytes*len(p.sample))/sampled+asm.SymbolsSize <= raw*3/4
 }
 
-// write stores v, for which p is prepared.
-func (p *textPacker) write(out *output, places tag, v *vec.Vector) {
+// write stores v, for which p is prepared. If it is searchable, it gets an index.
+func (p *textPacker) write(out *output, places tag, v *vec.Vector, searchable bool) {
 	groups, text := out.startPaged(tagPacked), 0
-	p.places, p.lengths = appendWords(p.places[:0], 0, 0), p.lengths[:0]
-	p.trigrams.start(groupCount(len(v.Texts)), p.heapBytes)
+	p.places, p.lengths = appendWords(p.places[:0], 0, 0), slices.Grow(p.lengths[:0], len(v.Texts))
+	if p.indexes = searchable && len(v.Texts) >= minTrigramEntries; p.indexes {
+		p.trigrams.start(groupCount(len(v.Texts)), p.heapBytes)
+	}
 	for lo := 0; lo < len(v.Texts) && out.err == nil; lo += groupEntries {
 		hi := min(lo+groupEntries, len(v.Texts))
 		p.prefetch(v.Texts[hi:min(hi+groupEntries, len(v.Texts))], v.Heap)
-		text += p.pack(v, lo, hi)
-		p.trigrams.endGroup(lo/groupEntries, groupCount(len(v.Texts)))
+		if text += p.pack(v, lo, hi); p.indexes {
+			p.trigrams.endGroup(lo/groupEntries, groupCount(len(v.Texts)))
+		}
 		var size [binary.MaxVarintLen64]byte
 		groups.add(binary.AppendUvarint(size[:0], uint64(len(p.list))))
 		groups.add(p.list)
@@ -107,13 +112,17 @@ func (p *textPacker) write(out *output, places tag, v *vec.Vector) {
 	out.putPaged(places, p.places)
 	out.putPaged(tagSymbols, p.encoder.Table())
 	out.putPaged(tagLengths, vec.View[byte](p.lengths))
-	if len(v.Texts) >= minTrigramEntries {
+	if p.indexes {
 		out.putPaged(tagTrigrams, vec.View[byte](p.trigrams.words))
 	}
 }
 
 // prefetch asks for texts, which once sorted lie all over their heap.
 func (p *textPacker) prefetch(headers []vec.Header, heap []byte) {
+	const near = 64 << 10 // within which the processor foresees them
+	if len(headers) == 0 || headers[0].Len > vec.InlineBytes && headers[len(headers)-1].Rest-headers[0].Rest < near {
+		return
+	}
 	p.addresses = p.addresses[:0]
 	for _, h := range headers {
 		if h.Len > vec.InlineBytes {
@@ -135,7 +144,9 @@ func (p *textPacker) pack(v *vec.Vector, lo, hi int) (size int) {
 		p.list = binary.AppendUvarint(p.list, uint64(shared))
 		p.list = binary.AppendUvarint(p.list, uint64((len(p.pairs)-before)/pairBytes))
 		p.lengths = append(p.lengths, uint16(min(len(text), maxStoredLength)))
-		p.trigrams.add(lo/groupEntries, text[max(shared-trigramBytes+1, 0):])
+		if p.indexes {
+			p.trigrams.add(lo/groupEntries, text[max(shared-trigramBytes+1, 0):])
+		}
 		size, previous = size+len(text), text
 	}
 	return size

@@ -33,9 +33,15 @@ type Buffers struct {
 	headers   []vec.Header // one page's
 }
 
-// WordsWeight is about how many times as much memory text takes to write with an
-// index of its words as without.
-const WordsWeight = 4
+// TextWeight returns about how much memory so many bytes of entries take while they
+// are written: themselves, their trigrams, and perhaps an index of their words.
+func TextWeight(bytes int, words bool) int {
+	weight := bytes + bytes/trigramShare
+	if words {
+		weight += 3 * bytes
+	}
+	return weight
+}
 
 // Write stores v, which is all of a segment's column, as a multiple of 64
 // bytes. Text may be flat, or coded by any dictionary.

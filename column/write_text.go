@@ -1,7 +1,7 @@
 package column
 
 import (
-	"bytes"
+	"encoding/binary"
 
 	"github.com/tsdb/tsdb/vec"
 )
@@ -43,7 +43,7 @@ func (b *Buffers) writeCoded(v *vec.Vector) Stats {
 	stats := b.writeBlocks(v, codes)
 	b.indexInts(v, codes)
 	entries := &c.sorted
-	b.writeEntries(tagDictionary, tagCodeGroups, entries)
+	b.writeEntries(tagDictionary, tagCodeGroups, entries, v.Type)
 	b.indexWords(wordRows{v, entries, func(row int) uint32 { return c.codes[c.keys[row]] }})
 	if stats.Nulls < stats.Rows {
 		b.writeBounds(&stats, entries.Bytes(0), entries.Bytes(entries.Len()-1))
@@ -55,7 +55,7 @@ var zeros [vec.BatchRows]int64
 
 func (b *Buffers) writePlain(v *vec.Vector) Stats {
 	stats := b.writeBlocks(v, func(lo, hi int) []int64 { return zeros[:hi-lo] })
-	b.writeEntries(tagHeaders, tagRowGroups, v)
+	b.writeEntries(tagHeaders, tagRowGroups, v, v.Type)
 	b.indexTexts(v)
 	b.indexWords(wordRows{v, v, func(row int) uint32 { return uint32(row) }})
 	if !b.Brief {
@@ -70,22 +70,32 @@ func textBounds(v *vec.Vector) (least, greatest []byte) {
 		if v.IsNull(i) {
 			continue
 		}
-		text := v.Bytes(i)
-		if least == nil || bytes.Compare(text, least) < 0 {
+		text := v.Texts[i].Bytes(v.Heap)
+		if least == nil || precedes(text, least) {
 			least = text
 		}
-		if bytes.Compare(text, greatest) > 0 {
+		if precedes(greatest, text) {
 			greatest = text
 		}
 	}
 	return least, greatest
 }
 
+// precedes reports whether a is less than b. Most texts differ in their first word.
+func precedes(a, b []byte) bool {
+	if len(a) >= 8 && len(b) >= 8 {
+		if x, y := binary.BigEndian.Uint64(a), binary.BigEndian.Uint64(b); x != y {
+			return x < y
+		}
+	}
+	return string(a) < string(b)
+}
+
 // writeEntries stores flat text, under the tag for the form that suits it.
 // NULLs become empty.
-func (b *Buffers) writeEntries(raw, packed tag, v *vec.Vector) {
+func (b *Buffers) writeEntries(raw, packed tag, v *vec.Vector, t vec.Type) {
 	if !b.Brief && b.packer.prepare(v) {
-		b.packer.write(&b.out, packed, v)
+		b.packer.write(&b.out, packed, v, t.IsText())
 	} else {
 		b.writeRaw(raw, v)
 	}

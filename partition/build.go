@@ -2,8 +2,10 @@ package partition
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -13,14 +15,14 @@ type builder struct {
 	writer columnWriter
 
 	// The column as read: the span's pieces, end to end.
-	values  []int64
+	values  []int64  // numbers, or the bits of floats
+	codes   []uint32 // for text, the numbers of entries
 	valid   vec.Mask // empty if no row is NULL
 	entries vec.Vector
 	ranges  []heapRange // where the entries lie, for each piece
-	lengths []uint32    // of the entries
 
 	scratch []int64
-	sorted  vec.Vector
+	sorted  vec.Vector // room for one segment's rows
 }
 
 // heapRange is part of the heap of a [runColumn].
@@ -34,46 +36,52 @@ func (b *builder) build(ctx context.Context, s *span, index int, t vec.Type) err
 	if err := b.read(s, index, t); err != nil {
 		return err
 	}
-	rows := s.order
+	first := 0
 	for _, segment := range s.segments {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		b.gather(t, rows[:segment.Rows])
-		rows = rows[segment.Rows:]
-		if err := b.writer.encode(&segment.Columns[index], &b.sorted); err != nil {
+		v := b.choose(t, selection{first, segment.Rows, s.order})
+		if err := b.writer.encode(&segment.Columns[index], v); err != nil {
 			return err
 		}
+		first += segment.Rows
 	}
 	return nil
 }
 
 func (b *builder) read(s *span, index int, t vec.Type) error {
-	b.values, b.valid = vec.Sized(b.values, len(s.order)), b.valid[:0]
-	b.ranges, b.lengths = b.ranges[:0], b.lengths[:0]
+	b.valid, b.ranges, b.entries.Texts = b.valid[:0], b.ranges[:0], b.entries.Texts[:0]
+	if t.InBytes() {
+		b.codes = vec.Sized(b.codes, s.rows)
+	} else {
+		b.values = vec.Sized(b.values, s.rows)
+	}
 	start := 0
 	for _, p := range s.pieces {
-		c, values := &p.run.columns[index], b.values[start:][:p.to-p.from]
-		err := b.unpack(values, c.values, p.from)
-		if err == nil && c.nulls != (array{}) {
-			err = b.readNulls(c.nulls, p, start)
+		c, end := &p.run.columns[index], start+p.to-p.from
+		var err error
+		if t.InBytes() {
+			err = b.readCodes(b.codes[start:end], c, p.from, s.rows)
+		} else if err = b.unpack(b.values[start:end], c.values, p.from); c.decimal {
+			column.FromDecimals(vec.View[float64](b.values[start:end]), b.values[start:end], c.exponent)
 		}
-		if err == nil && t.InBytes() {
-			err = b.locateEntries(c, values)
+		if err == nil && c.nulls != (array{}) {
+			if len(b.valid) == 0 {
+				b.valid = b.valid.Filled(s.rows)
+			}
+			err = b.readNulls(c.nulls, p, start)
 		}
 		if err != nil {
 			return err
 		}
-		start += len(values)
+		start = end
 	}
 	return b.readEntries()
 }
 
 // readNulls marks the NULLs of a piece whose rows begin at start.
 func (b *builder) readNulls(nulls array, p *piece, start int) error {
-	if len(b.valid) == 0 {
-		b.valid = b.valid.Filled(len(b.values))
-	}
 	b.scratch = vec.Sized(b.scratch, p.to-p.from)
 	if err := b.unpack(b.scratch, nulls, p.from); err != nil {
 		return err
@@ -85,80 +93,126 @@ func (b *builder) readNulls(nulls array, p *piece, start int) error {
 	return nil
 }
 
-// locateEntries notes the entries that values refer to, and renumbers values to
-// follow those noted before.
-func (b *builder) locateEntries(c *runColumn, values []int64) error {
-	first, last := asm.MinMaxInts(values, nil)
-	b.scratch = vec.Sized(b.scratch, int(last-first)+2)
+// readCodes reads rows of text from one on. It notes the entries that they refer to,
+// and numbers those after the ones noted before. The span has so many rows in all.
+func (b *builder) readCodes(dst []uint32, c *runColumn, from, rows int) error {
+	b.scratch = vec.Sized(b.scratch, len(dst))
+	if err := b.unpack(b.scratch, c.values, from); err != nil {
+		return err
+	}
+	first, last := asm.MinMaxInts(b.scratch, nil)
+	texts, n := b.entries.Texts, int(last-first)+1
+	column.Subtract(dst, b.scratch, first-int64(len(texts)))
+
+	b.scratch = vec.Sized(b.scratch, n+1)
 	offsets := b.scratch
 	if err := b.unpack(offsets, c.offsets, int(first)); err != nil {
 		return err
 	}
-	shift := int64(len(b.lengths)) - first
-	for i := range values {
-		values[i] += shift
+	if len(texts) == 0 && 2*n > len(dst) { // the other pieces are likely alike
+		texts = slices.Grow(texts, rows)
 	}
-	b.lengths = vec.Grown(b.lengths, len(offsets)-1)
+	texts = vec.Grown(texts, n)
 	for i, end := range offsets[1:] {
-		b.lengths = append(b.lengths, uint32(end-offsets[i]))
+		texts = append(texts, vec.Header{Len: uint32(end - offsets[i])})
 	}
-	b.ranges = append(b.ranges, heapRange{c.heap, int(offsets[0]), int(offsets[len(offsets)-1] - offsets[0])})
+	b.entries.Texts, b.ranges = texts, append(b.ranges, heapRange{c.heap, int(offsets[0]), int(offsets[n] - offsets[0])})
 	return nil
 }
 
-// readEntries reads the entries that have been located. Knowing their size
+// readEntries reads the entries that have been noted. Knowing their size
 // first saves growing the heap, which costs more than reading it.
 func (b *builder) readEntries() error {
 	size := 0
 	for _, r := range b.ranges {
 		size += r.length
 	}
-	heap, start := vec.Sized(b.entries.Heap, size), 0
+	if size > cap(b.entries.Heap) {
+		b.entries.Heap = make([]byte, size+size/16) // for the next span may be a little larger
+	}
+	heap, start := b.entries.Heap[:size], 0
 	for _, r := range b.ranges {
 		if err := b.spill.read(heap[start:][:r.length], r.heap, r.offset); err != nil {
 			return err
 		}
 		start += r.length
 	}
-	texts, start := vec.Sized(b.entries.Texts, len(b.lengths)), 0
-	for i, length := range b.lengths {
-		texts[i] = vec.MakeHeader(heap[start:][:length], start)
-		start += int(length)
-	}
-	b.entries = vec.Vector{Type: vec.Varchar, Texts: texts, Heap: heap}
+	vec.CompleteHeaders(b.entries.Texts, heap, 0)
+	b.entries.Heap = heap
 	return nil
 }
 
-// gather makes sorted the chosen rows of the column.
-func (b *builder) gather(t vec.Type, rows []uint32) {
-	v := &b.sorted
-	switch {
-	case t.Layout() == vec.IntLayout:
-		v.Resize(t, len(rows))
-		gather(v.Ints, b.values, rows)
-	case t.Layout() == vec.FloatLayout:
-		v.Resize(t, len(rows))
-		gather(vec.View[int64](v.Floats), b.values, rows)
-	case len(b.entries.Texts) <= 2*len(rows):
-		v.ResizeCoded(t, vec.NewDictionary(&b.entries, false), len(rows))
-		gather(v.Codes, b.values, rows)
-	default: // a small segment must not pay for the entries of the whole span
-		v.Resize(t, len(rows))
-		v.ShareHeap(b.entries.Heap)
-		for i, row := range rows {
-			v.Texts[i] = b.entries.Texts[b.values[row]]
-		}
+// selection is so many of a span's rows, from one on, in the span's order.
+type selection struct {
+	first, rows int
+	order       []uint32
+}
+
+// choose returns those elements of all, which are used where they lie if they can be.
+func choose[T any](scratch *[]T, all []T, s selection) []T {
+	if len(s.order) == 0 {
+		return all[s.first:][:s.rows]
+	}
+	return gather(scratch, all, s.order[s.first:][:s.rows])
+}
+
+func gather[T any](scratch *[]T, all []T, rows []uint32) []T {
+	dst := vec.Sized(*scratch, len(rows))
+	for i, row := range rows {
+		dst[i] = all[row]
+	}
+	*scratch = dst
+	return dst
+}
+
+// choose returns some rows of the column, valid until its next call.
+func (b *builder) choose(t vec.Type, s selection) *vec.Vector {
+	v, room := &vec.Vector{Type: t}, &b.sorted
+	switch t.Layout() {
+	case vec.IntLayout:
+		v.Ints = choose(&room.Ints, b.values, s)
+	case vec.FloatLayout:
+		v.Floats = vec.View[float64](choose(&room.Ints, b.values, s))
+	case vec.TextLayout:
+		b.setText(v, choose(&room.Codes, b.codes, s))
 	}
 	if len(b.valid) > 0 {
-		v.Valid = v.Valid.Cleared(len(rows))
-		for i, row := range rows {
+		room.Valid = room.Valid.Cleared(s.rows)
+		v.Valid = room.Valid
+		for i := range s.rows {
+			row := s.first + i
+			if len(s.order) > 0 {
+				row = int(s.order[row])
+			}
 			v.Valid[i>>6] |= b.valid[row>>6] >> (row & 63) & 1 << (i & 63)
 		}
 	}
+	return v
 }
 
-func gather[T int64 | uint32](dst []T, values []int64, rows []uint32) {
-	for i, row := range rows[:len(dst)] {
-		dst[i] = T(values[row])
+// setText leaves text coded only if its entries are much fewer than the span's rows, and
+// not many more than the segment's.
+func (b *builder) setText(v *vec.Vector, codes []uint32) {
+	switch entries := &b.entries; {
+	case len(entries.Texts) <= min(len(b.codes)/2, 2*len(codes)):
+		v.Dict, v.Codes = vec.NewDictionary(entries, false), codes
+	case len(codes) == len(b.codes) && neverAhead(codes): // so the entries can move to their rows
+		texts := slices.Grow(entries.Texts, max(len(codes)-len(entries.Texts), 0))[:len(codes)]
+		for row, code := range slices.Backward(codes) {
+			texts[row] = texts[code]
+		}
+		entries.Texts, v.Texts, v.Heap = texts, texts, entries.Heap
+	default:
+		v.Texts, v.Heap = gather(&b.sorted.Texts, entries.Texts, codes), entries.Heap
 	}
+}
+
+// neverAhead reports whether no code is greater than its row.
+func neverAhead(codes []uint32) bool {
+	for row, code := range codes {
+		if int(code) > row {
+			return false
+		}
+	}
+	return true
 }

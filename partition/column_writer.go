@@ -10,7 +10,7 @@ import (
 // columnWriter takes one column after another, for one goroutine, and holds
 // each back until it knows whether the column is large.
 type columnWriter struct {
-	output  *output // nil keeps the columns in memory
+	output  *sharedFile // nil keeps the columns in memory
 	buffers column.Buffers
 	pending []byte
 	own     *dataFile

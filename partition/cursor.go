@@ -2,14 +2,20 @@ package partition
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"sort"
 
 	"github.com/tsdb/tsdb/vec"
 )
 
-// cursorRows is how many keys of a run are read at a time. Every run that
-// overlaps the others holds this many.
-const cursorRows = 256
+const (
+	// cursorRows is how many keys of a run are read at a time. Every run that
+	// overlaps the others holds this many.
+	cursorRows = 256
+	// maxLeadRows is how many are read at a time of a run that has long been ahead.
+	maxLeadRows = 1 << 14
+)
 
 // cursor is a run's place in a merge.
 type cursor struct {
@@ -25,17 +31,23 @@ type cursor struct {
 	piece *piece // of the span being planned, or an earlier one
 }
 
-func (c *cursor) before(d *cursor) bool {
-	if c.time != d.time {
-		return c.time < d.time
+// precedes reports whether a row of c that has some key comes before the next of d.
+func (c *cursor) precedes(k key, d *cursor) bool {
+	if k.time != d.time {
+		return k.time < d.time
 	}
-	return c.position < d.position || c.position == d.position && c.rank < d.rank
+	return k.position < d.position || k.position == d.position && c.rank < d.rank
 }
+
+func (c *cursor) before(d *cursor) bool { return c.precedes(c.key, d) }
 
 // merger visits the rows of many runs in order, reading only their keys.
 type merger struct {
 	packer
 	heap []*cursor
+	// The first cursor has given so many rows in a row, and may have its keys in wide.
+	streak int
+	wide   []int64
 }
 
 func newMerger(s *spill, runs []*run) *merger {
@@ -49,49 +61,79 @@ func newMerger(s *spill, runs []*run) *merger {
 	return m
 }
 
-// peek returns the cursor that is at the next row, or nil after the last.
-func (m *merger) peek() (*cursor, error) {
-	if len(m.heap) == 0 {
-		return nil, nil
+// needed returns an address before which the spill has none of the rows that are left.
+func (m *merger) needed() address {
+	needed := address(math.MaxInt64)
+	for _, c := range m.heap {
+		needed = min(needed, c.run.start)
 	}
-	c := m.heap[0]
-	if c.memory == nil {
-		return c, m.fill(c)
-	}
-	return c, nil
+	return needed
 }
 
-// advance moves past the row that peek returned.
-func (m *merger) advance() error {
+// peek returns the cursor that is at the next row, or nil after the last. It also
+// returns how many of the keys that it has read come before any other cursor's.
+func (m *merger) peek() (c *cursor, lead int, err error) {
+	if len(m.heap) == 0 {
+		return nil, 0, nil
+	}
+	if c = m.heap[0]; len(c.times) == 0 {
+		if err := m.fill(c); err != nil {
+			return nil, 0, err
+		}
+	}
+	lead = len(c.times)
+	for _, rival := range m.heap[1:min(3, len(m.heap))] {
+		if lead == 1 || !c.precedes(key{c.times[1], c.positions[1]}, rival) {
+			return c, 1, nil
+		}
+		lead = sort.Search(lead, func(i int) bool { return !c.precedes(key{c.times[i], c.positions[i]}, rival) })
+	}
+	return c, lead, nil
+}
+
+// advance moves past so many rows of the cursor that peek returned.
+func (m *merger) advance(rows int) error {
 	c := m.heap[0]
-	c.row++
-	c.times, c.positions, c.weights = c.times[1:], c.positions[1:], c.weights[1:]
+	c.row, m.streak = c.row+rows, m.streak+rows
+	c.times, c.positions, c.weights = c.times[rows:], c.positions[rows:], c.weights[rows:]
 	switch {
 	case c.row == c.run.rows:
 		last := len(m.heap) - 1
 		m.heap[0], m.heap[last] = m.heap[last], nil
 		m.heap = m.heap[:last]
+		m.sink()
+		return nil // with the streak, which the next run likely carries on
 	case len(c.times) == 0:
 		if err := m.fill(c); err != nil {
 			return err
 		}
-		fallthrough
-	default:
-		c.key = key{c.times[0], c.positions[0]}
 	}
-	m.sink()
+	c.key = key{c.times[0], c.positions[0]}
+	if m.sink(); m.heap[0] == c {
+		return nil
+	}
+	if m.streak > cursorRows { // so its keys may lie in wide
+		c.times = nil
+	}
+	m.streak = 0
 	return nil
 }
 
+// fill reads the next keys of the first cursor.
 func (m *merger) fill(c *cursor) error {
-	n := min(cursorRows, c.run.rows-c.row)
-	c.memory = vec.Sized(c.memory, 3*n)
-	c.times, c.positions, c.weights = c.memory[:n], c.memory[n:2*n], c.memory[2*n:]
-	return cmp.Or(
-		m.unpack(c.times, c.run.times, c.row),
-		m.unpack(c.positions, c.run.positions, c.row),
-		m.unpack(c.weights, c.run.weights, c.row),
-	)
+	memory, n := &c.memory, cursorRows
+	if m.streak > cursorRows {
+		memory, n = &m.wide, min(m.streak, maxLeadRows)
+	}
+	n = min(n, c.run.rows-c.row)
+	keys := vec.Sized(*memory, 3*n)
+	*memory, c.times, c.positions, c.weights = keys, keys[:n], keys[n:2*n], keys[2*n:]
+	if c.run.leaps != nil {
+		c.run.leaps.read(c.positions, c.row)
+	} else if err := m.unpack(c.positions, c.run.positions, c.row); err != nil {
+		return err
+	}
+	return cmp.Or(m.unpack(c.times, c.run.times, c.row), m.unpack(c.weights, c.run.weights, c.row))
 }
 
 // sink restores the heap after its top has changed.

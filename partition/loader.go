@@ -15,9 +15,10 @@ import (
 //	batches -> stages -> runs, in a spill -> spans -> builders -> data files
 //
 // A stage sorts what fits in it into a run. When all rows are in, a merge of
-// the runs' keys alone cuts them into spans, each made of one range of every
-// run that it overlaps. Builders then read, reorder and encode a span's columns
-// in parallel, while the next span is planned.
+// the runs' keys alone cuts them into spans, each made of ranges of the runs that
+// it overlaps. Builders then read, reorder and encode the columns of a round of
+// spans in parallel, while the next round is planned. Rows that come in order are
+// neither sorted nor reordered.
 //
 // Stages may be written concurrently. Finish and Discard come after all writes.
 type Loader struct {
@@ -28,6 +29,9 @@ type Loader struct {
 	handedOut atomic.Uint32
 	spill     spill
 	output    *output
+	// shared takes the small columns of the last spans planned, which spilled so many bytes.
+	shared      *sharedFile
+	sharedBytes int
 
 	mu        sync.Mutex
 	runs      []*run
@@ -87,65 +91,47 @@ func (l *Loader) Finish(ctx context.Context) ([]*Segment, error) {
 	return segments, l.output.finish()
 }
 
+// buildSpans builds one round of spans while it plans the next.
 func (l *Loader) buildSpans(ctx context.Context) (segments []*Segment, err error) {
 	bounds, err := partitionBounds(l.shape)
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{
-		merger:      newMerger(&l.spill, l.runs),
-		bounds:      bounds,
-		maxWeight:   l.budget.spanBytes,
-		maxRows:     maxSegmentRows,
-		pieceWeight: l.budget.windowBytes,
-	}
-	s, err := p.next()
-	for s != nil && err == nil {
-		segments = append(segments, s.segments...)
-		s, err = l.buildSpan(ctx, s, p)
+	p := &planner{merger: newMerger(&l.spill, l.runs), bounds: bounds, maxWeight: l.budget.spanBytes, pieceWeight: l.budget.windowBytes}
+	r, err := l.planRound(p)
+	for err == nil && len(r.spans) > 0 {
+		for _, s := range r.spans {
+			segments = append(segments, s.segments...)
+		}
+		r, err = l.buildRound(ctx, r, p)
 	}
 	return segments, err
 }
 
-// buildSpan writes a span and returns the next.
-func (l *Loader) buildSpan(ctx context.Context, s *span, p *planner) (next *span, err error) {
-	if err := l.hireBuilders(s.weight); err != nil {
+// buildRound writes a round and returns the next.
+func (l *Loader) buildRound(ctx context.Context, r *round, p *planner) (next *round, err error) {
+	if err := l.hireBuilders(r); err != nil {
 		return nil, err
 	}
-	for _, segment := range s.segments {
-		segment.Columns = newColumns(l.shape.Fields)
-	}
-	columns := make(chan int, len(l.shape.Fields))
-	for _, i := range slowestFirst(l.shape.Fields) {
-		columns <- i
-	}
-	close(columns)
 	err = l.scheduler.Each(ctx, 1+len(l.builders), func(_, task int) (err error) {
-		if task == 0 {
-			next, err = p.next()
-			return err
+		if task > 0 {
+			return r.build(ctx, l.builders[task-1])
 		}
-		for i := range columns {
-			if err := l.builders[task-1].build(ctx, s, i, l.shape.Fields[i].Type); err != nil {
-				return err
-			}
-		}
-		return nil
+		next, err = l.planRound(p)
+		return err
 	})
-	if err != nil {
-		return nil, err
+	if spare := r.spans[len(r.spans)-1].order; len(spare) > 0 {
+		p.spare = spare
 	}
-	l.output.endShared(sharedFileBytes)
-	p.spare = s.order
-	return next, nil
+	return next, err
 }
 
 // hireBuilders leaves as many builders as there is memory for, at least one.
-func (l *Loader) hireBuilders(weight int) error {
-	l.builderBytes = max(l.builderBytes, weight)
+func (l *Loader) hireBuilders(r *round) error {
+	l.builderBytes = max(l.builderBytes, r.weight)
 	// Rounding lets in a builder whose span is just over its part of the budget.
 	n := (l.budget.buildBytes + l.builderBytes/2) / l.builderBytes
-	n = max(1, min(n, l.scheduler.Threads(), len(l.shape.Fields)))
+	n = max(1, min(n, l.scheduler.Threads(), len(r.spans)*len(l.shape.Fields)))
 	for {
 		err := l.builderMemory.Set(n * l.builderBytes)
 		if err == nil {
@@ -156,7 +142,7 @@ func (l *Loader) hireBuilders(weight int) error {
 		}
 	}
 	for len(l.builders) < n {
-		l.builders = append(l.builders, &builder{packer: packer{spill: &l.spill}, writer: columnWriter{output: l.output}})
+		l.builders = append(l.builders, &builder{packer: packer{spill: &l.spill}})
 	}
 	clear(l.builders[n:])
 	l.builders = l.builders[:n]
@@ -175,6 +161,6 @@ func (l *Loader) release() {
 	}
 	l.spill.close()
 	l.runs, l.builders = nil, nil
-	_ = l.runMemory.Set(0)
-	_ = l.builderMemory.Set(0)
+	l.runMemory.Release()
+	l.builderMemory.Release()
 }

@@ -28,9 +28,13 @@ type output struct {
 	mu      sync.Mutex
 	files   []*dataFile
 	syncErr error
+}
 
+// sharedFile is where some small columns go. It has a file once there is one.
+type sharedFile struct {
+	*output
 	sharing sync.Mutex
-	shared  *dataFile
+	file    *dataFile
 }
 
 // dataFile is a data file being written.
@@ -63,25 +67,25 @@ func (o *output) create() (*dataFile, error) {
 	return f, f.append(header[:])
 }
 
-// share adds a small column to the shared file.
-func (o *output) share(data []byte) (_ Extent, err error) {
-	o.sharing.Lock()
-	defer o.sharing.Unlock()
-	if o.shared == nil {
-		if o.shared, err = o.create(); err != nil {
+// share adds a small column.
+func (f *sharedFile) share(data []byte) (_ Extent, err error) {
+	f.sharing.Lock()
+	defer f.sharing.Unlock()
+	if f.file == nil {
+		if f.file, err = f.create(); err != nil {
 			return Extent{}, err
 		}
 	}
-	extent := Extent{File: o.shared.id, Offset: o.shared.end, Length: int64(len(data))}
-	return extent, o.shared.append(data)
+	extent := Extent{File: f.file.id, Offset: f.file.end, Length: int64(len(data))}
+	return extent, f.file.append(data)
 }
 
-// endShared seals the shared file if it has reached a size. No column may be
-// under way.
-func (o *output) endShared(size int64) {
-	if o.shared != nil && o.shared.end >= size {
-		o.seal(o.shared)
-		o.shared = nil
+// end seals the file if it has reached a size, so that later columns start another.
+// No column may be under way.
+func (f *sharedFile) end(size int64) {
+	if f.file != nil && f.file.end >= size {
+		f.seal(f.file)
+		f.file = nil
 	}
 }
 
@@ -99,9 +103,8 @@ func (o *output) seal(f *dataFile) {
 	})
 }
 
-// finish makes every file and its name durable.
+// finish makes every file, all of which are sealed, and its name durable.
 func (o *output) finish() error {
-	o.endShared(0)
 	o.syncs.Wait()
 	if o.syncErr != nil || len(o.files) == 0 {
 		return o.syncErr

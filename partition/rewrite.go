@@ -25,7 +25,7 @@ const parallelRows = 1 << 14
 // any error, call [Rewrite.Discard].
 type Rewrite struct {
 	lease     *Lease
-	output    *output // the rest are nil in a memory rewrite
+	output    *sharedFile // the rest are nil in a memory rewrite
 	scheduler *sched.Scheduler
 	account   *memory.Account
 }
@@ -33,7 +33,7 @@ type Rewrite struct {
 // NewRewrite returns a rewrite that reads through lease, writes to d and counts
 // its memory in account. Its segments lie wholly on disk.
 func (d *Directory) NewRewrite(lease *Lease, scheduler *sched.Scheduler, account *memory.Account) *Rewrite {
-	return &Rewrite{lease: lease, output: newOutput(d), scheduler: scheduler, account: account}
+	return &Rewrite{lease: lease, output: &sharedFile{output: newOutput(d)}, scheduler: scheduler, account: account}
 }
 
 // NewMemoryRewrite returns a rewrite that writes its columns to memory, on the
@@ -46,6 +46,7 @@ func (r *Rewrite) Finish() error {
 	if r.output == nil {
 		return nil
 	}
+	r.output.end(0)
 	return r.output.finish()
 }
 
@@ -243,7 +244,7 @@ func (r *Rewrite) build(ctx context.Context, s *Segment, fields []Field, rows in
 		}
 	}
 	if r.output != nil {
-		r.output.endShared(sharedFileBytes)
+		r.output.end(sharedFileBytes)
 	}
 	return s, nil
 }

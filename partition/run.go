@@ -3,8 +3,10 @@ package partition
 import (
 	"slices"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/order"
 )
 
 // key is a row's place in a table.
@@ -13,9 +15,15 @@ type key struct{ time, position int64 }
 // run is a set of rows in a spill, sorted by key. Any range of rows of any of
 // its columns can be read by itself.
 type run struct {
-	rows      int
-	first     key
-	times     array
+	rows  int
+	first key
+	// start is where the spill ended before the run, and bytes what it takes there.
+	start address
+	bytes int
+
+	times array
+	// The positions are in leaps if those are few.
+	leaps     positions
 	positions array
 	// weights holds, for each row, the most memory that its text adds to the
 	// building of any one column.
@@ -33,59 +41,101 @@ type runColumn struct {
 	nulls   array // 1 for NULL
 	offsets array // of each entry in heap, and of heap's end
 	heap    address
+	// decimal says that the values are floats scaled by a power of ten, and not their bits.
+	decimal  bool
+	exponent uint8
 }
 
 // size returns the memory that r takes outside the spill, with its cursor.
 func (r *run) size() int {
-	const runColumnBytes = 80
-	return runColumnBytes*len(r.columns) + 3*8*min(r.rows, cursorRows)
+	const runColumnBytes = 112
+	return runColumnBytes*len(r.columns) + 16*len(r.leaps) + 3*8*min(r.rows, cursorRows)
 }
 
-// offsetBytes is what an entry counts for in a window, beyond its text.
-const offsetBytes = 8
+const (
+	// maxLeaps is the most that a run keeps in memory.
+	maxLeaps = 64
+	// offsetBytes is what an entry counts for in a window, beyond its text.
+	offsetBytes = 8
+	// entryWeight is the memory that building a column takes for an entry, beyond its
+	// text: a header, and a place in the encoder's tables.
+	entryWeight = 80
+)
 
-// textWeight returns the memory that building a column takes for an entry: the
-// text, a header, and a place in the encoder's tables.
-func textWeight(length int) int { return length + 80 }
-
-// runWriter turns buffers into runs, for one goroutine.
+// runWriter turns staged rows into runs, for one goroutine.
 type runWriter struct {
 	packer
 	window int // how far back, in bytes, a text value may refer
 
+	sorter                   timeSorter
+	rows                     []uint32
 	values, weights, offsets []int64
 	latest                   []int32 // for each entry of a buffer, its last copy
 	heap                     []byte
 }
 
 func (w *runWriter) size() int {
-	return 8*(cap(w.words)+cap(w.values)+cap(w.weights)+cap(w.offsets)) + 4*cap(w.latest) + cap(w.heap)
+	return 8*(cap(w.words)+cap(w.values)+cap(w.weights)+cap(w.offsets)) + 4*(cap(w.rows)+cap(w.latest)) + cap(w.heap) +
+		lateRowBytes*cap(w.sorter.late)
 }
 
-// write stores columns in the order of rows. The index of the time column is
-// negative if there is none.
-func (w *runWriter) write(columns []buffer, time int, positions []int64, rows []uint32) (r *run, err error) {
-	r = &run{rows: len(rows), first: key{position: positions[rows[0]]}, columns: make([]runColumn, len(columns))}
-	w.weights = vec.Sized(w.weights, len(rows))
-	clear(w.weights)
-	for i := range columns {
-		if r.columns[i], err = w.writeColumn(&columns[i], rows); err != nil {
+// write sorts and stores some rows. The index of the time column is negative if
+// there is none.
+func (w *runWriter) write(s *staged, time int) (r *run, err error) {
+	r, w.written = &run{rows: s.rows, start: w.spill.size(), columns: make([]runColumn, len(s.columns))}, 0
+	rows, err := w.sort(r, s, time)
+	if err != nil {
+		return nil, err
+	}
+	w.weights = vec.Extended(w.weights[:0], s.rows)
+	for i := range s.columns {
+		if r.columns[i], err = w.writeColumn(&s.columns[i], rows); err != nil {
 			return nil, err
 		}
 	}
 	if time >= 0 {
-		r.times, r.first.time = r.columns[time].values, columns[time].values[rows[0]]
+		r.times = r.columns[time].values
+		r.first.time, _ = asm.MinMaxInts(s.columns[time].values, nil)
 	}
-	if r.positions, err = w.pack(positions, rows); err != nil {
-		return nil, err
-	}
-	r.weights, err = w.pack(w.weights, nil)
+	r.weights, err = w.writeWeights()
+	r.bytes = w.written
 	return r, err
 }
 
+// sort returns the order of the rows, or nil if they have it, and gives r their positions.
+func (w *runWriter) sort(r *run, s *staged, time int) (rows []uint32, err error) {
+	if r.first.position = s.positions[0].position; s.inOrder() && len(s.positions) <= maxLeaps {
+		r.leaps = slices.Clone(s.positions)
+		return nil, nil
+	}
+	w.values = vec.Sized(w.values, s.rows)
+	if s.positions.read(w.values, 0); !s.inOrder() {
+		w.rows = vec.Sequence(w.rows, 0, s.rows)
+		if rows = w.rows; s.shuffled {
+			order.Sort(rows, order.Key{Vector: &vec.Vector{Type: vec.Long, Ints: w.values}})
+		}
+		if time >= 0 {
+			w.sorter.sort(rows, s.columns[time].values)
+		}
+		r.first.position = w.values[rows[0]]
+	}
+	r.positions, err = w.pack(w.values, rows)
+	return rows, err
+}
+
+// writeWeights stores only their mean if they are slight beside the rows' own.
+func (w *runWriter) writeWeights() (array, error) {
+	_, total := asm.SumInts(w.weights, nil)
+	if mean := (int(total) + len(w.weights) - 1) / len(w.weights); mean <= rowWeight/4 {
+		return array{base: int64(mean)}, nil
+	}
+	return w.pack(w.weights, nil)
+}
+
+// writeColumn stores b in the order of rows, unless that is nil.
 func (w *runWriter) writeColumn(b *buffer, rows []uint32) (c runColumn, err error) {
+	w.values = vec.Sized(w.values, len(b.values))
 	if len(b.nulls) > 0 {
-		w.values = vec.Sized(w.values, len(rows))
 		clear(w.values)
 		for _, row := range b.nulls {
 			w.values[row] = 1
@@ -94,46 +144,71 @@ func (w *runWriter) writeColumn(b *buffer, rows []uint32) (c runColumn, err erro
 			return c, err
 		}
 	}
-	if len(b.entries) == 0 {
-		c.values, err = w.pack(b.values, rows)
+	values := b.values
+	switch b.field.Type.Layout() {
+	case vec.TextLayout:
+		err = w.writeText(&c, b, rows)
 		return c, err
+	case vec.FloatLayout:
+		if c.exponent, c.decimal = column.ToDecimals(w.values, vec.View[float64](values)); c.decimal {
+			values = w.values
+		}
+	case vec.IntLayout:
 	}
-	w.renumber(b, rows)
-	if c.values, err = w.pack(w.values, nil); err != nil {
-		return c, err
-	}
-	if c.offsets, err = w.pack(w.offsets, nil); err != nil {
-		return c, err
-	}
-	c.heap, err = w.spill.put(w.heap)
+	c.values, err = w.pack(values, rows)
 	return c, err
+}
+
+func (w *runWriter) writeText(c *runColumn, b *buffer, rows []uint32) (err error) {
+	values, offsets, heap := b.values, b.offsets, b.heap
+	if rows != nil || b.entries() < len(values) && len(heap)+offsetBytes*b.entries() > w.window {
+		w.renumber(b, rows)
+		values, offsets, heap = w.values, w.offsets, w.heap
+	}
+	w.weigh(values, offsets, b.field.Words)
+	if c.values, err = w.pack(values, nil); err != nil {
+		return err
+	}
+	if c.offsets, err = w.pack(offsets, nil); err != nil {
+		return err
+	}
+	c.heap, err = w.put(heap)
+	return err
+}
+
+// weigh has the row that introduces each entry bear its weight.
+func (w *runWriter) weigh(values, offsets []int64, words bool) {
+	weights := w.weights
+	for row, next := 0, int64(0); int(next) < len(offsets)-1; row++ {
+		if values[row] == next {
+			weights[row] = max(weights[row], int64(entryWeight+column.TextWeight(int(offsets[next+1]-offsets[next]), words)))
+			next++
+		}
+	}
 }
 
 // renumber lays out a text column as a [runColumn] holds it.
 func (w *runWriter) renumber(b *buffer, rows []uint32) {
-	w.latest = vec.Sized(w.latest, len(b.entries))
+	w.latest = vec.Sized(w.latest, b.entries())
 	for i := range w.latest {
 		w.latest[i] = -1
 	}
-	w.values = vec.Sized(w.values, len(rows))
-	w.offsets, w.heap = append(slices.Grow(w.offsets[:0], len(b.entries)+1), 0), slices.Grow(w.heap[:0], len(b.heap))
-	copies := 1
-	if b.indexed {
-		copies = column.WordsWeight
-	}
+	latest, values := w.latest, w.values
+	offsets, heap := append(slices.Grow(w.offsets[:0], len(b.offsets)), 0), slices.Grow(w.heap[:0], len(b.heap))
 	oldest := int32(0) // the first entry that ends within the window
-	for i, row := range rows {
-		entry := b.values[row]
-		if w.latest[entry] < oldest {
-			text, newest := b.text(uint32(entry)), int32(len(w.offsets)-1)
-			w.heap = append(w.heap, text...)
-			w.offsets = append(w.offsets, int64(len(w.heap)))
-			w.latest[entry] = newest
-			w.weights[i] = max(w.weights[i], int64(textWeight(copies*len(text))))
-			for len(w.heap)-int(w.offsets[oldest+1])+offsetBytes*int(newest-oldest) > w.window {
+	for i, entry := range b.values {
+		if rows != nil {
+			entry = b.values[rows[i]]
+		}
+		if latest[entry] < oldest {
+			newest := int32(len(offsets) - 1)
+			heap = append(heap, b.text(uint32(entry))...)
+			offsets, latest[entry] = append(offsets, int64(len(heap))), newest
+			for len(heap)-int(offsets[oldest+1])+offsetBytes*int(newest-oldest) > w.window {
 				oldest++
 			}
 		}
-		w.values[i] = int64(w.latest[entry])
+		values[i] = int64(latest[entry])
 	}
+	w.offsets, w.heap = offsets, heap
 }

@@ -46,8 +46,8 @@ func workbenches(bytes int) *sync.Pool {
 
 // newWorkbench returns a workbench for columns of about so many rows. Without
 // an output they stay in memory, and without an account nothing is counted.
-func newWorkbench(rows int, o *output, account *memory.Account) *workbench {
-	likelyBytes := rows * textWeight(valueBytes)
+func newWorkbench(rows int, o *sharedFile, account *memory.Account) *workbench {
+	likelyBytes := rows * (valueBytes + entryWeight)
 	w, _ := workbenches(likelyBytes).Get().(*workbench)
 	if w == nil {
 		w = new(workbench)
@@ -71,7 +71,7 @@ func (w *workbench) release() {
 func (w *workbench) start(t vec.Type, rows int) error {
 	w.expected = rows
 	w.texts.Reset()
-	if err := w.count(1); err != nil {
+	if err := w.count(false); err != nil {
 		return err
 	}
 	v := &w.whole
@@ -87,9 +87,9 @@ func (w *workbench) start(t vec.Type, rows int) error {
 }
 
 // count records the memory that the column will have taken once it is written,
-// with its text so many times over.
-func (w *workbench) count(weight int) error {
-	bytes := valueBytes*w.expected + textWeight(0)*2*w.texts.Len() + weight*w.texts.HeapBytes()
+// with an index of its words or without.
+func (w *workbench) count(words bool) error {
+	bytes := valueBytes*w.expected + 2*entryWeight*w.texts.Len() + column.TextWeight(w.texts.HeapBytes(), words)
 	w.largest = max(w.largest, bytes)
 	return w.tally.set(bytes)
 }
@@ -134,7 +134,7 @@ func (w *workbench) recode(dict vec.Dictionary) error {
 			return err
 		}
 		w.texts.Number(w.recoded[lo:], &w.flat)
-		if err := w.count(1); err != nil {
+		if err := w.count(false); err != nil {
 			return err
 		}
 	}
@@ -148,7 +148,7 @@ func (w *workbench) add(v *vec.Vector) error {
 		return nil
 	}
 	w.texts.Number(w.addCodes(v), v.Flat(&w.flat))
-	return w.count(1)
+	return w.count(false)
 }
 
 // addCodes adds as many rows as v has, with its NULLs, and returns their codes to set.
@@ -178,7 +178,7 @@ func (w *workbench) finish(c *Column, rows []uint32) error {
 // write stores the chosen rows of v, or all if rows is nil, as c.
 func (w *workbench) write(c *Column, v *vec.Vector, rows []uint32) error {
 	if c.words && w.writer.output != nil {
-		if err := w.count(column.WordsWeight); err != nil {
+		if err := w.count(true); err != nil {
 			return err
 		}
 	}
