@@ -19,7 +19,7 @@ type Sum struct {
 // Sum adds the numbers that mask selects in a block, skipping NULLs. A nil
 // mask selects all. Stored decimals are added exactly, then rounded.
 func (r *Reader) Sum(block int, mask vec.Mask, s *Scratch) (Sum, error) {
-	p, err := r.load(block)
+	p, err := r.load(block, s)
 	if err != nil {
 		return Sum{}, err
 	}
@@ -118,7 +118,7 @@ func (r *Reader) MinMax(block int, mask vec.Mask, s *Scratch) (lo, hi vec.Value,
 		stats := r.BlockStats(block)
 		return stats.Min, stats.Max, nil
 	}
-	p, err := r.load(block)
+	p, err := r.load(block, s)
 	if err != nil {
 		return lo, hi, err
 	}

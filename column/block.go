@@ -57,6 +57,7 @@ type block struct {
 	count    int
 	encoding encoding
 	exponent uint8
+	patched  bool // so that its payload is not the stored one
 }
 
 const (

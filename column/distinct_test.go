@@ -50,3 +50,26 @@ func TestBriefKeepsOnlySmallDictionaries(t *testing.T) {
 		checkAgainstModel(t, rng, v)
 	}
 }
+
+// The sample must not take text for distinct because its repeats are neighbours, far
+// apart, or all of one value.
+func TestSampleSeesEveryKindOfRepeat(t *testing.T) {
+	const rows = 4 * minSampledRows
+	for name, c := range map[string]struct {
+		value func(row int) int
+		coded bool
+	}{
+		"distinct":   {func(row int) int { return row }, false},
+		"few repeat": {func(row int) int { return row % (rows * 9 / 10) }, false},
+		"neighbours": {func(row int) int { return row * 2 / 3 }, true},
+		"far apart":  {func(row int) int { return row % (rows * 2 / 3) }, true},
+		"one value":  {func(row int) int { return row * min(row%3, 1) }, true},
+		"NULLs":      {func(row int) int { return row }, true},
+	} {
+		v := textVector(vec.Varchar, rows, func(row int) string { return url(c.value(row)) })
+		for row := 0; name == "NULLs" && row < rows; row += 3 {
+			v.SetNull(row)
+		}
+		require.Equal(t, c.coded, new(textCoder).code(v, rows*3/4), name)
+	}
+}

@@ -23,6 +23,9 @@
 // the rest, and can be decoded alone. While [Reader.Cached] is held and memory
 // allows, text that is much used is also kept unpacked, and read as raw text is.
 //
+// A [Patch] gives a few rows other values, and [Reader.Patched] reads the column with
+// them, so that changing those rows does not mean writing it again.
+//
 // [Open] checks only the metadata. A block or a page of text is checked before
 // its first use and then never again, so a [Reader] is worth keeping.
 //

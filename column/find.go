@@ -13,11 +13,11 @@ func (r *Reader) Search(x int64) (int, error) {
 	if i == len(r.blocks) || r.blocks[i].min >= x {
 		return min(i*vec.BatchRows, r.stats.Rows), nil
 	}
-	p, err := r.load(i)
+	var s Scratch
+	p, err := r.load(i, &s)
 	if err != nil {
 		return 0, err
 	}
-	var s Scratch
 	return i*vec.BatchRows + sort.Search(p.rows, func(row int) bool {
 		var value [1]int64
 		decodeRows(value[:], p, []uint32{uint32(row)}, &s)
@@ -46,7 +46,7 @@ func (r *Reader) Find(values []int64, s *Scratch, found func(i, lo, hi int)) err
 			found(i, first, first+b.rows)
 			continue
 		}
-		p, err := r.load(block)
+		p, err := r.load(block, s)
 		if err != nil {
 			return err
 		}

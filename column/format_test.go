@@ -62,7 +62,7 @@ func TestStoredNumbers(t *testing.T) {
 func TestStoredMaskAndDictionary(t *testing.T) {
 	payload := func(values ...int64) string {
 		r := stored(t, &vec.Vector{Type: vec.Long, Ints: values})
-		p, err := r.load(0)
+		p, err := r.load(0, new(Scratch))
 		require.NoError(t, err)
 		return hex.Dump(vec.View[byte](p.data))
 	}

@@ -17,6 +17,15 @@ func (r *Reader) Read(dst *vec.Vector, block int, rows []uint32, s *Scratch) err
 
 // Gather is [Reader.Read] for rows of any blocks.
 func (r *Reader) Gather(dst *vec.Vector, picks *Picks, s *Scratch) error {
+	err := r.gatherStored(dst, picks, s)
+	if t := r.inserted(); t != nil && err == nil {
+		lookUp(dst.Codes, t.ranks(), dst.Codes)
+	}
+	return err
+}
+
+// gatherStored is [Reader.Gather], except that codes are as blocks and matchers have them.
+func (r *Reader) gatherStored(dst *vec.Vector, picks *Picks, s *Scratch) error {
 	switch {
 	case r.dictionary != nil:
 		dst.ResizeCoded(r.typ, r.dictionary, picks.count)
@@ -115,7 +124,7 @@ func (b *block) appendAddresses(dst []uintptr, start uintptr, c *selection) []ui
 
 // readPart decodes a part, whose block has been checked, into its place in dst.
 func (r *Reader) readPart(dst *vec.Vector, part *part, s *Scratch) {
-	p, c := r.payload(part.block), &part.selection
+	p, c := r.payload(part.block, s), &part.selection
 	switch {
 	case len(dst.Ints) > 0:
 		readInts(dst.Ints[part.at:][:c.count], p, c, s)

@@ -76,9 +76,12 @@ func (x *index) ask(f *file, offset, length int) error {
 	return p.ask(offset, offset+length)
 }
 
+func (x *indexes) all() []*index {
+	return []*index{&x.lists, &x.filter, &x.trigrams, &x.wordHeads, &x.words, &x.wordRows}
+}
+
 func (r *Reader) verifyIndexes() error {
-	all := &r.indexes
-	for _, x := range []*index{&all.lists, &all.filter, &all.trigrams, &all.wordHeads, &all.words, &all.wordRows} {
+	for _, x := range r.indexes.all() {
 		if !x.exists() {
 			continue
 		}

@@ -71,6 +71,7 @@ func (r *Reader) Zones(values []vec.Value) (vec.Mask, error) {
 		if err != nil {
 			return nil, err
 		}
+		r.overlay.correctZones(possible, v)
 		for zone := range zones {
 			if le.Uint64(words[8*zone:])&mask == mask {
 				possible.Set(zone)

@@ -54,6 +54,7 @@ type RowLists struct {
 	// Rows is how many they are.
 	Rows  int
 	lists []rowList
+	lost  []uint32 // those in the lists that a patch has given other values
 }
 
 // Len returns the number of values that the rows have.
@@ -86,6 +87,7 @@ func (m *Matcher) RowLists() (*RowLists, error) {
 	if heads.err != nil || !few {
 		return nil, heads.err
 	}
+	m.r.overlay.correctLists(found, set)
 	return found, nil
 }
 
@@ -139,6 +141,9 @@ func (l *RowLists) Between(dst []uint32, from, to int, s *Scratch) []uint32 {
 	dst = dst[:0]
 	for _, list := range l.lists {
 		dst = list.appendBetween(dst, uint32(from), uint32(to))
+	}
+	if l.lost != nil {
+		dst = slices.DeleteFunc(dst, func(row uint32) bool { _, lost := slices.BinarySearch(l.lost, row); return lost })
 	}
 	// Sorting a row takes about as long as going through a mask of this many.
 	const rowsPerSort = 2048

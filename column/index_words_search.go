@@ -82,7 +82,9 @@ func (x *WordIndex) Search(q *words.Query, from, to int) (*Found, error) {
 			return nil, err
 		}
 	}
-	return s.query(q)
+	f, err := s.query(q)
+	x.r.overlay.correctWords(f, from)
+	return f, err
 }
 
 // foresee calls ask for each whole word of a query, so that all are fetched at once.

@@ -68,7 +68,10 @@ func (r *Reader) Compile(t Test) (*Matcher, error) {
 	var err error
 	switch {
 	case r.dictionary != nil:
-		m.ints, err = codeSet(r.text, t)
+		m.ints, err = codeSet(r.stored().text, t)
+		if inserted := r.inserted(); inserted != nil {
+			m.ints = inserted.withCodes(m.ints, t)
+		}
 	case r.text != nil:
 		m.text = newTextSet(t, r.stats)
 	default:
@@ -184,7 +187,7 @@ func (m *Matcher) Match(dst vec.Mask, block int, s *Scratch) error {
 		dst.Filled(b.rows)
 		return nil
 	}
-	p, err := m.r.load(block)
+	p, err := m.r.load(block, s)
 	if err != nil {
 		return err
 	}

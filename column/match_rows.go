@@ -58,7 +58,7 @@ func (m *Matcher) Refine(mask vec.Mask, count, block int, s *Scratch) error {
 // MatchPicks marks which of the picks match, in as many words of dst as they take.
 func (m *Matcher) MatchPicks(dst vec.Mask, picks *Picks, s *Scratch) error {
 	v, n := &s.picked, picks.Len()
-	if err := m.r.Gather(v, picks, s); err != nil {
+	if err := m.r.gatherStored(v, picks, s); err != nil {
 		return err
 	}
 	if dst = dst[:vec.MaskWords(n)]; m.text != nil {

@@ -32,16 +32,19 @@ const (
 // CompileSearch tries the values that the trigram index does not rule out. It
 // returns nil if there is no such index, or if it leaves too many.
 func (r *Reader) CompileSearch(search Search, s *Scratch) (_ *Matcher, tried int, err error) {
-	t, packed := r.text.(*packedTexts)
+	t, packed := r.stored().text.(*packedTexts)
 	if !packed || !r.indexes.trigrams.exists() {
 		return nil, 0, nil
 	}
-	possible, err := r.groupsWith(search.Pieces)
+	possible, err := r.stored().groupsWith(search.Pieces)
 	tried = min(asm.Count(possible)*groupEntries, t.entries)
 	if err != nil || tried > min(search.MaxEntries, t.entries/searchShare) {
 		return nil, 0, err
 	}
 	found, err := t.search(asm.Rows(nil, possible), search.Meets, s)
+	if err == nil {
+		found, err = r.overlay.correctEntries(found, search.Meets)
+	}
 	if err != nil {
 		return nil, 0, err
 	}

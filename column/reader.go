@@ -26,6 +26,7 @@ type Reader struct {
 	blocks   []block
 	verified flags // by block
 	indexes  indexes
+	overlay  *overlay // nil without a patch
 
 	text       texts          // an entry for each code, or else for each row
 	dictionary vec.Dictionary // of text, if it is by code
@@ -58,8 +59,14 @@ func Open(src Source) (*Reader, error) {
 	return r, nil
 }
 
-// Reopen returns a reader of the same bytes that has checked none of them yet.
-func (r *Reader) Reopen() (*Reader, error) { return Open(r.src) }
+// Reopen returns a reader of the same bytes and patch that shares nothing with r.
+func (r *Reader) Reopen() (*Reader, error) {
+	fresh, err := Open(r.src)
+	if err != nil || r.overlay == nil {
+		return fresh, err
+	}
+	return fresh.Patched(r.overlay.patch)
+}
 
 // Absent returns a column in which every row is NULL.
 func Absent(t vec.Type, rows int) *Reader {
@@ -132,7 +139,7 @@ func keyValue(t vec.Type, key int64) vec.Value {
 // Type returns the type with which the column was written.
 func (r *Reader) Type() vec.Type { return r.typ }
 
-// Bytes returns the column as it is stored, checked or not.
+// Bytes returns the column as it is stored, checked or not, and without its patch.
 func (r *Reader) Bytes() []byte { return r.data }
 
 // Stats describes the whole column.
@@ -148,21 +155,25 @@ func (r *Reader) SpanStats(lo, hi int) Stats {
 }
 
 // Dictionary returns the sorted dictionary of coded text, and otherwise nil.
-// Unless every row is NULL, each entry is the value of some row.
+// Unless every row is NULL or there is a patch, each entry is the value of some row.
 func (r *Reader) Dictionary() vec.Dictionary { return r.dictionary }
 
 // load returns a block's payload, which it checks the first time.
-func (r *Reader) load(i int) (payload, error) {
+func (r *Reader) load(i int, s *Scratch) (payload, error) {
 	if !r.verified.has(i) {
 		if err := r.verify(i); err != nil {
 			return payload{}, err
 		}
 	}
-	return r.payload(i), nil
+	return r.payload(i, s), nil
 }
 
 func (r *Reader) verify(i int) error {
-	b, last := &r.blocks[i], &r.blocks[len(r.blocks)-1]
+	if r.verified.has(i) {
+		return nil
+	}
+	blocks := r.stored().blocks
+	b, last := &blocks[i], &blocks[len(blocks)-1]
 	data, err := r.fetchAmong(b.offset, 8*b.size, last.offset+8*last.size)
 	if err == nil {
 		err = r.check("block", b.offset, data, b.checksum)
@@ -173,17 +184,20 @@ func (r *Reader) verify(i int) error {
 	return err
 }
 
-// payload returns that of a block which has been checked. Its capacity reaches to
-// the column's end.
-func (r *Reader) payload(i int) payload {
+// payload returns that of a block which has been checked, valid until s is given another.
+// Its capacity reaches to the column's end, unless it is patched.
+func (r *Reader) payload(i int, s *Scratch) payload {
 	b := &r.blocks[i]
+	if b.patched {
+		return r.overlay.payload(b, s)
+	}
 	return payload{b, r.words[b.offset/8:][:b.size]}
 }
 
 // Verify checks every checksum that has not been checked yet.
 func (r *Reader) Verify() error {
 	for i := range r.blocks {
-		if _, err := r.load(i); err != nil {
+		if err := r.verify(i); err != nil {
 			return err
 		}
 	}

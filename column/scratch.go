@@ -3,6 +3,7 @@ package column
 import (
 	"math/bits"
 	"strings"
+	"sync"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -27,7 +28,14 @@ type Scratch struct {
 	marks     vec.Mask   // the rows of several lists
 	parts     []part
 	addresses []uintptr
+
+	patched      []int64 // the rows of a patched block
+	patchedValid vec.Mask
+	encoder      encoder // of its payload
 }
+
+// scratches serves work whose caller has none to give.
+var scratches = sync.Pool{New: func() any { return new(Scratch) }}
 
 // Forget keeps s's memory, and lets go of all that it has learnt or borrowed from columns.
 func (s *Scratch) Forget() {

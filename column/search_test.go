@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -125,5 +126,16 @@ func TestLengths(t *testing.T) {
 		for i, length := range lengths {
 			require.EqualValues(t, len(v.Bytes(i)), length)
 		}
+	}
+}
+
+func TestTrigramsAreWithinTheWeightOfText(t *testing.T) {
+	for _, repeat := range []int{1, 3, 5, 20} {
+		var b Buffers
+		v := textVector(vec.Varchar, 20_000, func(i int) string { return strings.Repeat(page(i)[:20]+url(i)[:4], repeat) + url(i) })
+		_, err := Write(io.Discard, v, &b)
+		require.NoError(t, err)
+		require.NotEmpty(t, b.packer.trigrams.words)
+		require.LessOrEqual(t, len(v.Heap)+8*len(b.packer.trigrams.words), TextWeight(len(v.Heap), false))
 	}
 }

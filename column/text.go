@@ -57,7 +57,7 @@ func (r *Reader) openText(foot *footer) (err error) {
 // packed. Once anyone has held it, all must hold it while they use the Reader
 // or its text. Until then nothing is kept.
 func (r *Reader) Cached() *memory.Cached {
-	if t, ok := r.text.(*packedTexts); ok {
+	if t, ok := r.stored().text.(*packedTexts); ok {
 		return &t.cached
 	}
 	return nil

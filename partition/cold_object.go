@@ -120,7 +120,7 @@ func (r *Rewrite) Freeze(ctx context.Context, shape Shape, s *Segment, to *objec
 	out := &dataFile{file: file}
 	err = out.append(header[:])
 	for i := 0; i < len(next.Columns) && err == nil; i++ {
-		err = cmp.Or(ctx.Err(), r.lease.guarded(func() error { return r.freezeColumn(&next.Columns[i], s, o, out) }))
+		err = cmp.Or(ctx.Err(), r.lease.guarded(func() error { return r.freezeColumn(ctx, &next.Columns[i], s, o, out) }))
 	}
 	if err == nil {
 		err = to.Put(ctx, o.Name(), file, out.end, true)
@@ -133,8 +133,8 @@ func (r *Rewrite) Freeze(ctx context.Context, shape Shape, s *Segment, to *objec
 	return next, err
 }
 
-func (r *Rewrite) freezeColumn(c *Column, s *Segment, o *Object, out *dataFile) error {
-	reader, err := r.lease.whole(s, c.ID)
+func (r *Rewrite) freezeColumn(ctx context.Context, c *Column, s *Segment, o *Object, out *dataFile) error {
+	reader, err := r.whole(ctx, s, c)
 	if err != nil {
 		return err
 	}
@@ -146,13 +146,23 @@ func (r *Rewrite) freezeColumn(c *Column, s *Segment, o *Object, out *dataFile) 
 	return err
 }
 
-// whole returns a column all of whose bytes are at hand, and have passed their checks.
-func (l *Lease) whole(s *Segment, id uint32) (*column.Reader, error) {
-	r, err := l.Column(s, id, vec.Null)
+// whole returns the column of s that c is to store, with all its bytes at hand and checked,
+// and any patch written into them.
+func (r *Rewrite) whole(ctx context.Context, s *Segment, c *Column) (*column.Reader, error) {
+	if s.column(c.ID).Patch != nil {
+		w, folded := newWorkbench(s.Rows, nil, r.account), &Column{ID: c.ID, key: c.key, words: c.words}
+		defer w.release()
+		w.writer.brief = false
+		if err := r.copyColumn(ctx, w, folded, s); err != nil {
+			return nil, err
+		}
+		return folded.openInMemory()
+	}
+	reader, err := r.lease.Column(s, c.ID, vec.Null)
 	if err != nil {
 		return nil, err
 	}
-	return r, cmp.Or(r.Fetch(), r.Verify())
+	return reader, cmp.Or(reader.Fetch(), reader.Verify())
 }
 
 // compareObject returns an error unless an object starts with the bytes of a file.
@@ -245,7 +255,7 @@ func (d *Directory) readStub(ctx context.Context, c *Column) ([]byte, error) {
 func (r *Rewrite) Thaw(ctx context.Context, shape Shape, s *Segment) (*Segment, error) {
 	fields := storedFields(shape, s)
 	return r.build(ctx, s.withColumns(newColumns(fields)), fields, s.Rows, func(w *workbench, c *Column, _ Field) error {
-		reader, err := r.lease.whole(s, c.ID)
+		reader, err := r.whole(ctx, s, c)
 		if err != nil {
 			return err
 		}
@@ -258,7 +268,7 @@ func (s *Segment) Downloaded() *Segment {
 	local := s.withColumns(make([]Column, len(s.Columns)))
 	for i := range s.Columns {
 		from, to := &s.Columns[i], &local.Columns[i]
-		if to.ID, to.Extent = from.ID, from.Extent; from.Remote.Object != nil {
+		if to.ID, to.Extent, to.Patch = from.ID, from.Extent, from.Patch; from.Remote.Object != nil {
 			to.Extent = Extent{from.Remote.Object.File, from.Remote.Offset, from.Remote.Size}
 		}
 	}

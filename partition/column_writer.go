@@ -11,6 +11,7 @@ import (
 // each back until it knows whether the column is large.
 type columnWriter struct {
 	output  *sharedFile // nil keeps the columns in memory
+	brief   bool        // see [column.Buffers]
 	buffers column.Buffers
 	pending []byte
 	own     *dataFile
@@ -18,7 +19,7 @@ type columnWriter struct {
 
 // encode stores v as c.
 func (w *columnWriter) encode(c *Column, v *vec.Vector) error {
-	w.buffers.Brief, w.buffers.Key, w.buffers.Words = w.output == nil, c.key, c.words
+	w.buffers.Brief, w.buffers.Key, w.buffers.Words = w.brief, c.key, c.words
 	if _, err := column.Write(w, v, &w.buffers); err != nil {
 		return err
 	}

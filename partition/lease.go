@@ -194,10 +194,13 @@ func (l *Lease) openCopy(c *Column, rows int, path string) (*column.Reader, erro
 
 func (l *Lease) openSource(c *Column, rows int, src *source) (*column.Reader, error) {
 	r, err := column.Open(src)
-	if err == nil && r.Stats().Rows != rows {
+	if err != nil {
+		return nil, err
+	}
+	if r.Stats().Rows != rows {
 		return nil, l.dir.corrupt(c.File, fmt.Sprintf("a column has %d rows instead of %d", r.Stats().Rows, rows))
 	}
-	return r, err
+	return r.Patched(c.Patch)
 }
 
 // keep remembers a reader on a view, or on a copy if there is no view. Of two

@@ -81,8 +81,9 @@ func (f *sharedFile) share(data []byte) (_ Extent, err error) {
 }
 
 // end seals the file if it has reached a size, so that later columns start another.
-// No column may be under way.
 func (f *sharedFile) end(size int64) {
+	f.sharing.Lock()
+	defer f.sharing.Unlock()
 	if f.file != nil && f.file.end >= size {
 		f.seal(f.file)
 		f.file = nil

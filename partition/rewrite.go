@@ -15,8 +15,8 @@ import (
 // parallelRows is the size of segment from which columns are worth a goroutine.
 const parallelRows = 1 << 14
 
-// Rewrite makes segments out of others, in one set of new files. It belongs to
-// one goroutine.
+// Rewrite makes segments out of others, in one set of new files. It may make
+// several at once, and Finish and Discard come after all.
 //
 // It may serve any number of tables. Their small columns then share files, and
 // cost one sync together; such a file is garbage only once all of them are.
@@ -38,7 +38,7 @@ func (d *Directory) NewRewrite(lease *Lease, scheduler *sched.Scheduler, account
 
 // NewMemoryRewrite returns a rewrite that writes its columns to memory, on the
 // caller's goroutine. Its segments may be read at once, and it needs neither
-// Finish nor Discard. Columns that Patch and Convert leave alone stay where they are.
+// Finish nor Discard.
 func (d *Directory) NewMemoryRewrite(lease *Lease) *Rewrite { return &Rewrite{lease: lease} }
 
 // Finish makes the new files durable.
@@ -67,10 +67,11 @@ func (r *Rewrite) Copy(ctx context.Context, shape Shape, s *Segment) (*Segment, 
 	})
 }
 
-// copyColumn makes c a copy of the column of s that has its ID. One that
-// leaves memory gets the dictionary and the index that it was spared there.
+// copyColumn makes c a copy of the column of s that has its ID, with any patch written
+// into it. One that leaves memory gets the dictionary and the index that it was spared there.
 func (r *Rewrite) copyColumn(ctx context.Context, w *workbench, c *Column, s *Segment) error {
-	if old := s.column(c.ID); old.Remote.Object != nil {
+	old := s.column(c.ID)
+	if old.Remote.Object != nil {
 		stub, err := r.lease.dir.readStub(ctx, old)
 		if c.Remote = old.Remote; err != nil {
 			return r.lease.explain(old.File, err)
@@ -81,42 +82,16 @@ func (r *Rewrite) copyColumn(ctx context.Context, w *workbench, c *Column, s *Se
 	if err != nil {
 		return err
 	}
-	leavesMemory := r.output != nil && s.column(c.ID).data != nil
+	leavesMemory := r.output != nil && old.data != nil
 	lacksDictionary := reader.Type().InBytes() && reader.Dictionary() == nil
 	mayLackIndex := s.Rows >= column.IndexedRows && !reader.Type().IsFloat() && !reader.Type().IsTimestamp()
-	if !leavesMemory || !lacksDictionary && !mayLackIndex && !c.words {
+	if old.Patch == nil && (!leavesMemory || !lacksDictionary && !mayLackIndex && !c.words) {
 		return w.writer.copy(c, reader)
 	}
 	if err := r.loadColumn(ctx, w, Field{ID: c.ID, Type: reader.Type()}, s.Rows, s); err != nil {
 		return err
 	}
 	return w.finish(c, nil)
-}
-
-// Patch returns s with other values in some rows: rows[i] gets row i of values,
-// which has a vector for each of fields. Only those columns are written.
-func (r *Rewrite) Patch(ctx context.Context, s *Segment, rows []uint32, fields []Field, values *vec.Batch) (*Segment, error) {
-	if err := checkBatch(fields, values, len(rows)); err != nil {
-		return nil, err
-	}
-	orderMemory := newTally(r.account)
-	defer orderMemory.release()
-	if err := orderMemory.set(4 * s.Rows); err != nil {
-		return nil, err
-	}
-	order := vec.Sequence(nil, 0, s.Rows)
-	for i, row := range rows {
-		order[row] = uint32(s.Rows + i)
-	}
-	return r.replaceColumns(ctx, s, fields, fields, func(w *workbench, c *Column, f Field) error {
-		if err := r.loadColumn(ctx, w, f, s.Rows+len(rows), s); err != nil {
-			return err
-		}
-		if err := w.add(values.Cols[slices.Index(fields, f)]); err != nil {
-			return err
-		}
-		return w.finish(c, order)
-	})
 }
 
 // Convert returns s with the column to in place of from. It calls cast with an
@@ -174,7 +149,7 @@ func (w *workbench) addAmongNulls(v *vec.Vector, rows []uint32, n int) error {
 type columnJob func(w *workbench, c *Column, f Field) error
 
 // replaceColumns returns s without the removed columns, and with added ones
-// that job writes.
+// that job writes. A segment in memory stays there.
 func (r *Rewrite) replaceColumns(ctx context.Context, s *Segment, removed, added []Field, job columnJob) (*Segment, error) {
 	has := func(fields []Field, id uint32) bool {
 		return slices.ContainsFunc(fields, func(f Field) bool { return f.ID == id })
@@ -182,21 +157,20 @@ func (r *Rewrite) replaceColumns(ctx context.Context, s *Segment, removed, added
 	fields := slices.Clone(added)
 	for i := range s.Columns {
 		if c := &s.Columns[i]; !has(removed, c.ID) && !has(added, c.ID) {
-			fields = append(fields, Field{ID: c.ID, Key: c.key, Words: c.words})
+			fields = append(fields, Field{ID: c.ID})
 		}
 	}
 	slices.SortFunc(fields, func(a, b Field) int { return cmp.Compare(a.ID, b.ID) })
-	return r.build(ctx, s.withColumns(newColumns(fields)), fields, s.Rows, func(w *workbench, c *Column, f Field) error {
-		if has(added, f.ID) {
-			return job(w, c, f)
+	next := s.withColumns(newColumns(fields))
+	for i, f := range fields {
+		if !has(added, f.ID) {
+			next.Columns[i].share(s.column(f.ID))
 		}
-		old := s.column(f.ID)
-		if old.data != nil && r.output != nil {
-			return r.copyColumn(ctx, w, c, s)
-		}
-		c.share(old)
-		return nil
-	})
+	}
+	if s.inMemory {
+		r = r.lease.dir.NewMemoryRewrite(r.lease)
+	}
+	return r.build(ctx, next, fields, s.Rows, job)
 }
 
 // loadColumn starts a column of so many rows with those of segments.
@@ -216,37 +190,50 @@ func (r *Rewrite) loadColumn(ctx context.Context, w *workbench, f Field, rows in
 	return nil
 }
 
-// build runs job for each column of s, which are those of fields and are made
-// from about so many rows. They run in parallel if there is memory for that.
+// build runs job for each column of s that is yet to be written. They are those of fields,
+// and are made from about so many rows.
 func (r *Rewrite) build(ctx context.Context, s *Segment, fields []Field, rows int, job columnJob) (*Segment, error) {
 	s.inMemory = r.output == nil
-	run := func(i int) error {
+	queue := slices.DeleteFunc(slowestFirst(fields), func(i int) bool { return s.Columns[i].Length > 0 })
+	err := r.Each(ctx, len(queue), rows, func(i int) error {
 		w := newWorkbench(rows, r.output, r.account)
 		defer w.release()
-		return r.lease.guarded(func() error { return job(w, &s.Columns[i], fields[i]) })
-	}
-	if r.scheduler != nil && rows >= parallelRows {
-		queue := slowestFirst(fields)
-		err := r.scheduler.Each(ctx, len(queue), func(_, i int) error { return run(queue[i]) })
-		if err != nil && !errors.Is(err, memory.ErrLimit) {
-			return nil, err
-		}
-	}
-	for i := range fields {
-		if s.Columns[i].Length > 0 {
-			continue
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if err := run(i); err != nil {
-			return nil, err
-		}
+		return r.lease.guarded(func() error { return job(w, &s.Columns[queue[i]], fields[queue[i]]) })
+	})
+	if err != nil {
+		return nil, err
 	}
 	if r.output != nil {
 		r.output.end(sharedFileBytes)
 	}
 	return s, nil
+}
+
+// Each runs tasks 0 to n-1, each of about so many rows. They run in parallel if that pays
+// and there is memory for it, and any that lacks memory so runs again by itself.
+func (r *Rewrite) Each(ctx context.Context, n, rows int, task func(i int) error) error {
+	done := make([]bool, n)
+	run := func(_, i int) error {
+		err := task(i)
+		done[i] = err == nil
+		return err
+	}
+	if r.scheduler != nil && rows >= parallelRows && n > 1 {
+		if err := r.scheduler.Each(ctx, n, run); !errors.Is(err, memory.ErrLimit) {
+			return err
+		}
+	}
+	for i := range n {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if !done[i] {
+			if err := run(0, i); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // storedFields returns the fields of shape that any of segments has a column for.

@@ -28,7 +28,7 @@ func (f *fixture) finish(r *Rewrite, s *Segment, shape Shape) {
 	}
 }
 
-func TestPatch(t *testing.T) {
+func TestUpdate(t *testing.T) {
 	seeds(t, 40, func(t *testing.T, f *fixture) {
 		s := f.neighbours(wide)[0]
 		places := f.Perm(4)[:1+f.IntN(3)]
@@ -36,15 +36,15 @@ func TestPatch(t *testing.T) {
 		for _, place := range places {
 			patch.Fields = append(patch.Fields, wide.Fields[1+place])
 		}
-		rows := append(f.someRows(s.Rows-1, f.Float64()), uint32(s.Rows-1))
+		rows := append(f.someRows(s.Rows-1, []float64{f.Float64(), 5 / float64(s.Rows)}[f.IntN(2)]), uint32(s.Rows-1))
 		values, want := f.batch(patch, len(rows), 0, 0), f.read(wide, s)
 		for i, r := range rowsOf(values) {
 			for c, place := range places {
 				want[rows[i]][1+place] = r[c]
 			}
 		}
-		r := f.anyRewrite()
-		next, err := r.Patch(t.Context(), s, rows, patch.Fields, values)
+		r := f.rewrite()
+		next, err := r.Update(t.Context(), s, rows, patch.Fields, values)
 		require.NoError(t, err)
 		f.finish(r, next, wide)
 		f.same(want, f.read(wide, next))
@@ -52,6 +52,9 @@ func TestPatch(t *testing.T) {
 		if !s.InMemory() {
 			require.Equal(t, s.Columns[0].Extent, next.Columns[0].Extent)
 		}
+		copied := f.onDisk(wide, next)
+		require.False(t, copied.Patched())
+		f.same(want, f.read(wide, copied))
 	})
 }
 

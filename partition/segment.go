@@ -24,6 +24,8 @@ import (
 	"slices"
 	"sort"
 	"sync/atomic"
+
+	"github.com/tsdb/tsdb/column"
 )
 
 // Segment is a set of rows of one partition, sorted by time with ties in write
@@ -58,6 +60,8 @@ type Column struct {
 	// For a cold column it is that of the stub.
 	Extent
 	Remote Remote
+	// Patch has the rows that have changed since a local column was written.
+	Patch column.Patch
 
 	key, words bool   // those of its field, if this process wrote it
 	data       []byte // of a column in memory
@@ -127,7 +131,7 @@ func newColumns(fields []Field) []Column {
 
 // share makes c the same stored column as other, with the same reader.
 func (c *Column) share(other *Column) {
-	c.Extent, c.Remote, c.data = other.Extent, other.Remote, other.data
+	c.Extent, c.Remote, c.Patch, c.data = other.Extent, other.Remote, other.Patch, other.data
 	c.opened.Store(other.opened.Load())
 }
 

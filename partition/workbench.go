@@ -52,7 +52,7 @@ func newWorkbench(rows int, o *sharedFile, account *memory.Account) *workbench {
 	if w == nil {
 		w = new(workbench)
 	}
-	w.writer.output, w.tally, w.largest = o, newTally(account), max(w.largest, likelyBytes)
+	w.writer.output, w.writer.brief, w.tally, w.largest = o, o == nil, newTally(account), max(w.largest, likelyBytes)
 	return w
 }
 
@@ -167,6 +167,37 @@ func (w *workbench) addCodes(v *vec.Vector) []uint32 {
 	return whole.Codes[start:]
 }
 
+// replace gives some rows, of those added so far, the values of v.
+func (w *workbench) replace(rows []uint32, v *vec.Vector) error {
+	whole, n := &w.whole, w.whole.Len()
+	if err := w.add(v); err != nil {
+		return err
+	}
+	whole.Ints, whole.Floats, whole.Codes = moveLast(whole.Ints, rows), moveLast(whole.Floats, rows), moveLast(whole.Codes, rows)
+	if whole.MayHaveNulls() {
+		for i, row := range rows {
+			if whole.Valid.Clear(int(row)); whole.Valid.Get(n + i) {
+				whole.Valid.Set(int(row))
+			}
+			whole.Valid.Clear(n + i)
+		}
+		whole.Valid = whole.Valid[:vec.MaskWords(n)]
+	}
+	return nil
+}
+
+// moveLast moves the last elements of s, unless it is empty, to some places.
+func moveLast[T any](s []T, places []uint32) []T {
+	if len(s) == 0 {
+		return s
+	}
+	n := len(s) - len(places)
+	for i, place := range places {
+		s[place] = s[n+i]
+	}
+	return s[:n]
+}
+
 // finish stores the chosen rows of the column, or all if rows is nil, as c.
 func (w *workbench) finish(c *Column, rows []uint32) error {
 	if w.whole.Type.InBytes() {
@@ -177,7 +208,7 @@ func (w *workbench) finish(c *Column, rows []uint32) error {
 
 // write stores the chosen rows of v, or all if rows is nil, as c.
 func (w *workbench) write(c *Column, v *vec.Vector, rows []uint32) error {
-	if c.words && w.writer.output != nil {
+	if c.words && !w.writer.brief {
 		if err := w.count(true); err != nil {
 			return err
 		}

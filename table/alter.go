@@ -289,9 +289,9 @@ func (c *conversion) apply(ctx context.Context, d *draft) error {
 		return err
 	}
 	put(&d.unlogged, t.id, true)
-	segments := slices.Collect(t.partitions.Segments())
-	err = d.derive(c.results, segments, func(i int, to *partition.Rewrite) (*partition.Segment, error) {
-		return to.Convert(ctx, segments[i], c.column.field(), next.field(), c.cast)
+	segments, field := slices.Collect(t.partitions.Segments()), t.shape().Fields[i]
+	err = d.derive(ctx, c.results, segments, 1, func(i int, to *partition.Rewrite) (*partition.Segment, error) {
+		return to.Convert(ctx, segments[i], c.column.field(), field, c.cast)
 	})
 	if err != nil {
 		return err

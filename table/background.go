@@ -230,10 +230,10 @@ func (s *Store) flushAndExpire(ctx context.Context, choose func(*catalog) []uint
 		return s.flushTables(ctx, choose)
 	}()
 	// On a full disk, it is expiry that makes room.
-	return errors.Join(err, s.expire(ctx), s.tendHistory())
+	return errors.Join(err, s.expire(ctx), s.tendHistory(), s.scrubManifest(s.options.Limits.GarbageAge))
 }
 
-// Maintain flushes every tail, and does the expiry, compaction and moves that are due.
+// Maintain flushes every tail, and does the expiry, compaction, moves and syncs that are due.
 func (s *Store) Maintain(ctx context.Context) error {
 	err := guard.Run(func() error {
 		err := s.flushAndExpire(ctx, func(c *catalog) []uint64 {
@@ -249,5 +249,6 @@ func (s *Store) Maintain(ctx context.Context) error {
 	if err != nil {
 		s.noteFailure(err)
 	}
+	s.syncMarks()
 	return err
 }

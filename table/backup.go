@@ -173,18 +173,11 @@ func (b *backup) readPrevious(c *catalog) error {
 		return errors.New("it has been written to since it was made, and those commits would be lost")
 	case old.catalog.lastCommit > c.lastCommit:
 		return fmt.Errorf("it is at commit %d, ahead of this database's %d", old.catalog.lastCommit, c.lastCommit)
-	case b.source.divergesFrom(c, old.catalog):
+	case !c.descendsFrom(old.catalog):
 		return errors.New("it is a backup of another copy of this database, written to separately, whose commits would be lost")
 	}
 	b.manifest.number, b.previous, b.kept = old.manifest.number, *old.catalog, old.ledger.sizes()
 	return nil
-}
-
-// divergesFrom reports whether a backup was made by an ancestor of c after the two
-// parted, or by a descendant. Each generation of backups has its own span of file IDs.
-func (s *Store) divergesFrom(c, backup *catalog) bool {
-	ours, theirs := c.lastFile/fileIDSpan+1, backup.lastFile/fileIDSpan
-	return theirs > ours || theirs < ours && backup.lastCommit > s.manifest.origin
 }
 
 // write copies a snapshot, verifies the copy, and makes it the backup.
@@ -221,7 +214,7 @@ func (b *backup) copy(ctx context.Context, d *draft, tails *partition.Rewrite) (
 		return nil, err
 	}
 	d.logs, d.lastFile, d.lastLog = nil, b.data.LastFile(), max(d.lastLog, b.previous.lastLog)
-	d.history = history{}
+	d.history, d.lineage.home = history{}, 0
 	e, decoded := wholeEdit(d.build(), d.staged), b.source.newDraft(&catalog{})
 	if err := decoded.applyEdit(e.bytes); err != nil {
 		return nil, err

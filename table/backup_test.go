@@ -3,7 +3,9 @@ package table
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -177,6 +179,35 @@ func TestBackupOfDivergedCopies(t *testing.T) {
 	require.ErrorContains(t, b.Backup(t.Context(), "/of-a"), "written to separately")
 	require.ErrorContains(t, w.Backup(t.Context(), "/of-a"), "written to separately")
 	requireRows(t, numbered(4, 6), restored(t, fsys, "/of-a"))
+}
+
+// Siblings' commits have the same numbers, and need leave no files that differ.
+func TestBackupOfSiblingIsRefused(t *testing.T) {
+	w, fsys := manual(t, Options{})
+	grow(t, w, 0, 4, 4)
+	require.NoError(t, w.Backup(t.Context(), "/a"))
+	require.NoError(t, w.Backup(t.Context(), "/b"))
+	a, b := open(t, "/a", Options{FS: fsys, Manual: true}), open(t, "/b", Options{FS: fsys, Manual: true})
+	require.NoError(t, a.Backup(t.Context(), backupDir))
+	require.NoError(t, b.Backup(t.Context(), backupDir), "neither has a commit of its own")
+	require.NoError(t, deleting(t, begin(t, a), 1).Commit(t.Context()))
+	require.NoError(t, a.Backup(t.Context(), backupDir))
+	for id := range int64(3) {
+		require.NoError(t, deleting(t, begin(t, b), id).Commit(t.Context()))
+		require.ErrorContains(t, b.Backup(t.Context(), backupDir), "written to separately")
+		require.ErrorContains(t, newReader(t, fsys, "/b").Backup(t.Context(), backupDir), "written to separately")
+	}
+	requireRows(t, slices.Delete(numbered(0, 4), 1, 2), restored(t, fsys, backupDir))
+}
+
+func TestBackupOfPlainCopyIsRefused(t *testing.T) {
+	original, copied, dest := t.TempDir(), t.TempDir(), t.TempDir()
+	w := open(t, original, Options{})
+	require.NoError(t, errors.Join(w.Create(schema("t", partition.Day)), w.Close(), os.CopyFS(copied, os.DirFS(original))))
+	a, b := open(t, original, Options{}), open(t, copied, Options{})
+	require.NoError(t, errors.Join(a.Rename("t", "a"), b.Rename("t", "b"), a.Backup(t.Context(), dest)))
+	require.ErrorContains(t, b.Backup(t.Context(), dest), "written to separately")
+	require.NoError(t, a.Backup(t.Context(), dest))
 }
 
 func TestRestoredDatabaseUpdatesItsBackup(t *testing.T) {

@@ -21,6 +21,7 @@ type catalog struct {
 	logs      []logFile          // those that replay needs, oldest first
 	tailBytes int64              // of all tables
 	history   history
+	lineage   lineage
 }
 
 // counters hold the highest number of each kind that has been used.

@@ -144,6 +144,10 @@ func (s *Store) save(d *draft, work Stats) error {
 			return err
 		}
 		s.durable = next
+		s.putOffMarks()
+	}
+	if s.manifest.outdated.IsZero() && slices.ContainsFunc(e.removed, func(p placed) bool { return p.segment.Patched() }) {
+		s.manifest.outdated = s.options.Now()
 	}
 	unused := s.ledger.record(e, d.staged, s.options.Now())
 	for id := range d.staged {

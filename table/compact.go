@@ -29,8 +29,8 @@ type agenda struct {
 	outrun map[place]bool            // where a commit has replaced a job's inputs
 }
 
-// plan returns the jobs for a partition. Only the eager policy leaves a few dead
-// rows, or dropped columns, where they are.
+// plan returns the jobs for a partition. Only the eager policy leaves a little
+// garbage where it is.
 func (a *agenda) plan(t *Table, p place, by policy, maxRows int) (jobs []*job) {
 	if t.doubtOf(p.start) >= 0 {
 		return nil
@@ -57,14 +57,15 @@ func (a *agenda) dooms(s *partition.Segment) bool {
 	return false
 }
 
-// hasGarbage reports whether a segment holds dead rows or dropped columns.
+// hasGarbage reports whether a segment holds dead rows, dropped columns or values that
+// have been updated.
 func (t *Table) hasGarbage(s *partition.Segment) bool {
 	for i := range s.Columns {
 		if _, ok := t.index(s.Columns[i].ID); !ok {
 			return true
 		}
 	}
-	return s.Dead.Count() > 0
+	return s.Dead.Count() > 0 || s.Patched()
 }
 
 // compact makes passes over what has changed until nothing is left to do. A
@@ -231,8 +232,8 @@ func (s *Store) postpone(p place) (first bool) {
 
 // Vacuum flushes every tail, retires the log, drops the table's expired
 // partitions, merges its segments, rewrites the files that hold garbage, and moves
-// what is due to cold storage. What
-// was deleted before then leaves the disk with the last snapshot that has it.
+// what is due to cold storage. What was deleted before then leaves the disk with
+// the last snapshot that has it.
 func (s *Store) Vacuum(ctx context.Context, table string) error {
 	t, err := s.target(ctx, table)
 	if err != nil {
@@ -256,6 +257,6 @@ func (s *Store) Vacuum(ctx context.Context, table string) error {
 			err = s.chill(ctx, true, location)
 			_, _, _ = s.compactPass(ctx, true) // of the files that the moved segments shared, which can wait
 		}
-		return errors.Join(append(stuck, err)...)
+		return errors.Join(append(stuck, err, s.scrubManifest(0))...)
 	})
 }

@@ -47,6 +47,8 @@ type draft struct {
 	unmerged []place
 	// replaying says that its commits have been acknowledged, and cannot fail.
 	replaying bool
+	// readPatch says that an edit applied to it had a patch.
+	readPatch bool
 }
 
 // newDraft starts from c. The draft must be released before files that it has

@@ -27,13 +27,15 @@ import (
 //	        23 location                            stop that
 //	        30 to 32                               see rollup_edit.go
 //	        40, 41                                 see [history] and [rowChanges]
+//	        50                                     see [lineage]
 //	after    table n unit
 //	column   id name type notNull textIndex
 //	doubt    start since cause
 //	entry    id segment? deaths                    the segment unless it is among those removed
 //	segment  minTime maxTime rows firstCommit lastCommit revised object count extent...
 //	object   0, or else columns location file nonce
-//	extent   columnID file offset length remote?   the last if there is an object
+//	extent   columnID file offset length patch remote?   the last if there is an object
+//	patch    a [column.Patch], as text
 //	remote   offset size                           zeros for a local column
 //	deaths   the pages of the bitmap that have changed, as text
 type edit struct {
@@ -79,6 +81,7 @@ func newEdit(from, to *catalog, places []place, sizes fileSizes) *edit {
 	e.outlets(from, to)
 	e.rollups(from, to)
 	e.history(&from.history, &to.history)
+	e.lineage(from.lineage, to.lineage)
 	for _, p := range places {
 		if to.byID(p.table) != nil {
 			e.partition(p, onDisk(from.segments(p)), onDisk(to.segments(p)))
@@ -213,6 +216,7 @@ func (e *edit) segment(s *partition.Segment) {
 	for i := range s.Columns {
 		c := &s.Columns[i]
 		e.uints(uint64(c.ID), uint64(c.File), uint64(c.Offset), uint64(c.Length))
+		e.text(string(c.Patch))
 		if o != nil {
 			e.uints(uint64(c.Remote.Offset), uint64(c.Remote.Size))
 		}

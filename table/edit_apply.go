@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/partition"
 	"github.com/tsdb/tsdb/vec"
@@ -52,6 +53,8 @@ func (d *draft) applyChange(r *decoder) error {
 		return d.applyRollupState(r)
 	case tagHistory:
 		d.applyHistory(r)
+	case tagLineage:
+		d.lineage = r.lineage()
 	case tagChanges:
 		d.applyRowChanges(r)
 	case tagDropTable, tagFlushed, tagSegments:
@@ -114,6 +117,7 @@ func (d *draft) applySegments(r *decoder, p place) error {
 			s = old[known]
 		} else {
 			s = r.segment(id, p.start)
+			d.readPatch = d.readPatch || s.Patched()
 		}
 		dead, err := s.Dead.Decode([]byte(r.text()), s.Rows)
 		if err != nil {
@@ -138,6 +142,9 @@ func (r *decoder) segment(id uint64, start int64) *partition.Segment {
 	for i := range s.Columns {
 		c := &s.Columns[i]
 		c.ID, c.File, c.Offset, c.Length = uint32(r.uint()), partition.FileID(r.uint()), r.size(), r.size()
+		if patch := r.text(); patch != "" {
+			c.Patch = column.Patch(patch)
+		}
 		if o != nil {
 			if c.Remote.Offset, c.Remote.Size = r.size(), r.size(); c.Remote.Size > 0 {
 				c.Remote.Object = o

@@ -140,6 +140,7 @@ func (s *Store) logGroup(group []*request) error {
 	err := s.log.Append(frames...)
 	if err == nil {
 		s.publish(d, next, Stats{RowsExpired: expired})
+		s.putOffMarks()
 	}
 	if s.log.Spent() || s.log.Size() >= s.options.Limits.LogBytes/logFiles {
 		s.closeLog()

@@ -105,6 +105,45 @@ func TestLoadSortsByTimeThenPosition(t *testing.T) {
 	}
 }
 
+// Writers take turns at chunks of rows that are in order, but perhaps for a few.
+func TestLoadOfOrderedChunks(t *testing.T) {
+	for name, c := range map[string]struct {
+		chunk, tied, late int
+		limit             int64
+	}{
+		"long chunks":  {40_000, 1, 0, ample},
+		"short chunks": {700, 7, 0, ample},
+		"ties":         {5000, 9000, 0, ample},
+		"late rows":    {20_000, 3, 3, ample},
+		"spilled":      {3000, 50, 1, 4 * tight},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rows := randomRows(130_000, 1, 1)
+			for i := range rows {
+				if rows[i].time = int64(i/c.tied*c.tied) * day / 50_000; i > 20_000 && i < 110_000 {
+					rows[i].text, rows[i].price = fmt.Sprint(i, strings.Repeat("-", i%20)), float64(i)/100
+				}
+			}
+			for i := range c.late {
+				rows[len(rows)-1-30_000*i].time = rows[777*i].time
+			}
+			s, _ := manual(t, Options{Scheduler: sched.New(3), Limits: direct})
+			l, err := startLoad(s, schema("u", partition.Day), account(c.limit))
+			require.NoError(t, err)
+			writers := []*Writer{l.NewWriter(), l.NewWriter(), l.NewWriter()}
+			for lo, hi := 0, 0; lo < len(rows); lo = hi {
+				chunk := lo / c.chunk
+				hi = min(lo+vec.BatchRows, (chunk+1)*c.chunk, len(rows))
+				require.NoError(t, writers[chunk%len(writers)].Write(batchOf(chunk<<32+lo, rows[lo:hi]...)))
+			}
+			_, err = commitLoad(t.Context(), l)
+			require.NoError(t, err)
+			requireRows(t, byTime(rows), stored(t, s, "u"))
+			require.NoError(t, s.Check(t.Context()))
+		})
+	}
+}
+
 func TestTableWithoutTimeKeepsPositions(t *testing.T) {
 	s, rows, untimed := open(t, memDir, Options{FS: memfs.New()}), randomRows(30_000, 1000, hour), schema("t", partition.None)
 	untimed.Time = -1

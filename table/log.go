@@ -88,7 +88,7 @@ func (s *Store) closeLog() {
 	d.logs = slices.Clone(d.logs)
 	last := &d.logs[len(d.logs)-1]
 	last.end, last.lastCommit = s.log.Size(), d.lastCommit
-	s.log.Abandon()
+	_ = s.log.Close() // whose failure loses only the mark
 	s.log, s.logStarted = nil, time.Time{}
 	s.publish(d, d.build(), Stats{})
 }

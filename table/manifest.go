@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"github.com/tsdb/tsdb/internal/vfs"
 	"github.com/tsdb/tsdb/partition"
@@ -26,11 +27,10 @@ type manifest struct {
 	dir      string
 	identity partition.Identity
 	number   uint64 // counts the rewrites
-	// origin is the commit of the backup that the database was restored from, or zero.
-	origin uint64
 
 	file      *wal.Writer // nil until needed
 	end       int64
+	torn      bool // as it was last read
 	rewriteAt int64
 	// trusted says that the disk holds exactly the durable catalog, up to end.
 	// Otherwise the file must be rewritten before anything is committed.
@@ -39,6 +39,8 @@ type manifest struct {
 	// the size of the last.
 	keeps  bool
 	copied int64
+	// outdated, unless zero, is since when old edits may have values that have been replaced.
+	outdated time.Time
 }
 
 func (m *manifest) path() string { return filepath.Join(m.dir, manifestName) }
@@ -61,8 +63,7 @@ func (m *manifest) read(d *draft, r wal.Range) error {
 	if edits == 0 && r.From == 0 {
 		return fmt.Errorf("%w: %s: it holds no catalog", ErrCorrupt, m.path())
 	}
-	m.identity, m.number, m.end = c.Identity, c.Number, c.End
-	m.origin = c.Number >> rewriteBits
+	m.identity, m.number, m.end, m.torn = c.Identity, c.Number, c.End, c.Torn
 	return nil
 }
 
@@ -126,11 +127,27 @@ func (m *manifest) rewrite(e *edit) error {
 		_ = m.fs.Remove(next) // or else the next rewrite does
 		return err
 	}
-	m.number, m.end = m.number+1, w.Size()
+	m.number, m.end, m.outdated = m.number+1, w.Size(), time.Time{}
 	m.scheduleRewrite(m.end)
 	err = m.fs.SyncDir(m.dir)
 	m.trusted = err == nil
 	return err
+}
+
+// scrubManifest rewrites the manifest if it has held replaced values for so long. Those
+// of patches are the only ones that it has.
+func (s *Store) scrubManifest(age time.Duration) error {
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	m := s.manifest
+	if m.outdated.IsZero() || s.options.Now().Sub(m.outdated) < age || s.writable() != nil {
+		return nil
+	}
+	m.keeps = s.durable.history.active()
+	if err := m.rewrite(wholeEdit(s.durable, s.ledger.sizes())); err != nil {
+		return err
+	}
+	return s.amendLocked(func(*draft) (Stats, error) { return Stats{}, nil }) // which lists any copy
 }
 
 // keepCopy durably copies the file's edits to the name that it has once replaced.

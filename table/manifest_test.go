@@ -54,7 +54,7 @@ func TestEditFormat(t *testing.T) {
 		"01 02" + // drop table 2
 		"02 01 0174 00 02 00 00 01  01 01 027473 09 00 00  01 00  00" + // table 1, its column, its key and no doubt
 		"03 01 03" + // flushed up to commit 3
-		"04 01 00 00 00 01  07 02 04 09 03 03 00 00  01 01 05 40 8001  00" + // add one segment
+		"04 01 00 00 00 01  07 02 04 09 03 03 00 00  01 01 05 40 8001 00  00" + // add one segment
 		"05 016b 10" + // source k is at 8
 		"06 05 8001" // the size of file 5
 	require.Equal(t, strings.ReplaceAll(want, " ", ""), hex.EncodeToString(e.bytes))

@@ -86,6 +86,7 @@ func (s *Store) recover() error {
 	if err != nil {
 		return err
 	}
+	s.claimLineage()
 	if s.sweeper, err = newSweeper(s.options.FS, s.dir); err != nil {
 		return err
 	}
@@ -118,7 +119,10 @@ func (s *Store) readManifest() error {
 	if err := s.manifest.read(d, wal.Range{}); err != nil {
 		return err
 	}
-	s.adopt(d.build(), d.staged)
+	s.noteTorn(s.manifest.path(), s.manifest.torn)
+	if s.adopt(d.build(), d.staged); d.readPatch {
+		s.manifest.outdated = s.options.Now()
+	}
 	return nil
 }
 
@@ -184,11 +188,19 @@ func (s *Store) replayLogs() error {
 			if c.End > c.Synced {
 				s.unsureLog = l.number
 			}
+			s.noteTorn(logPath(s.dir, l.number), c.Torn)
 		}
 	}
 	s.publish(d, d.build(), Stats{})
 	s.stats.Commits, s.stats.RowsWritten = 0, 0
 	return nil
+}
+
+// noteTorn warns of a file that ends in part of a write.
+func (s *Store) noteTorn(path string, torn bool) {
+	if torn {
+		s.options.Logger.Warn("recovery dropped a last write that was unfinished or damaged", "file", path)
+	}
 }
 
 // strays returns what unfinished work has left behind.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -83,32 +84,34 @@ func (d *draft) replace(t *Table, old, now *partition.Segment) {
 }
 
 // derive adds to results, by the IDs of the segments that lack one, what rewrite
-// makes of each: the same rows with other values. Memory segments stay in memory.
-func (d *draft) derive(results map[uint64]*partition.Segment, segments []*partition.Segment, rewrite func(i int, to *partition.Rewrite) (*partition.Segment, error)) error {
-	var from []uint64
-	made, err := d.writeFiles(func(files *partition.Rewrite) (made []*partition.Segment, err error) {
-		for i, s := range segments {
-			if results[s.ID] != nil {
-				continue
-			}
-			to := files
-			if s.InMemory() {
-				to = d.store.data.NewMemoryRewrite(d.reader())
-			}
-			result, err := rewrite(i, to)
-			if err != nil {
-				return nil, err
-			}
-			from, made = append(from, s.ID), append(made, result)
+// makes of each: the same rows with other values in so many columns.
+func (d *draft) derive(ctx context.Context, results map[uint64]*partition.Segment, segments []*partition.Segment, columns int, rewrite rewriter) error {
+	var lacking []int
+	rows := 0
+	for i, s := range segments {
+		if results[s.ID] != nil {
+			continue
 		}
-		return made, nil
+		if lacking = append(lacking, i); columns == 1 { // or else a segment's columns are the parallel work
+			rows = max(rows, s.Rows)
+		}
+	}
+	made, err := d.writeFiles(func(files *partition.Rewrite) ([]*partition.Segment, error) {
+		made := make([]*partition.Segment, len(lacking))
+		return made, files.Each(ctx, len(lacking), rows, func(n int) (err error) {
+			made[n], err = rewrite(lacking[n], files)
+			return err
+		})
 	})
 	d.store.identify(made...)
-	for i, result := range made {
-		results[from[i]] = result
+	for n, result := range made {
+		results[segments[lacking[n]].ID] = result
 	}
 	return err
 }
+
+// rewriter makes another segment of one of several.
+type rewriter func(i int, to *partition.Rewrite) (*partition.Segment, error)
 
 // succeed replaces a segment by what was derived from some version of it.
 // Transactions that name the changed rows will conflict.

@@ -80,7 +80,8 @@ type Store struct {
 	log        *wal.Writer // nil until the next logged commit
 	logStarted time.Time
 	lastLog    uint64
-	unsureLog  uint64 // see [Store.secureLog]
+	unsureLog  uint64      // see [Store.secureLog]
+	marking    *time.Timer // see [Store.putOffMarks]
 	// frozen holds, for each table, the commit up to which it is being flushed.
 	frozen   map[uint64]uint64
 	chores   chores
@@ -130,6 +131,9 @@ func (s *Store) Close() error {
 	s.background.progress()
 	s.closeLog()
 	err := s.checkpoint()
+	if s.marking != nil {
+		s.marking.Stop()
+	}
 	if err != nil {
 		err = fmt.Errorf("the log could not be flushed, and will be when the database is next opened: %w", err)
 	}

@@ -127,11 +127,14 @@ func (w *update) apply(ctx context.Context, d *draft) error {
 	if err != nil {
 		return err
 	}
+	var fields []partition.Field
+	shape := t.shape()
 	for _, c := range w.columns {
 		i, _ := t.index(c.ID)
 		if err := t.refuseKey(i, "updated"); err != nil {
 			return err
 		}
+		fields = append(fields, shape.Fields[i])
 	}
 	groups, err := d.locateAll(t, w.rows)
 	if err != nil {
@@ -141,9 +144,8 @@ func (w *update) apply(ctx context.Context, d *draft) error {
 	for i, group := range groups {
 		changes[i], segments[i] = join(group), group[0].Segment
 	}
-	fields := (&Schema{Columns: w.columns}).shape().Fields
-	err = d.derive(w.results, segments, func(i int, to *partition.Rewrite) (*partition.Segment, error) {
-		return to.Patch(ctx, segments[i], changes[i].Rows, fields, changes[i].Values)
+	err = d.derive(ctx, w.results, segments, len(fields), func(i int, to *partition.Rewrite) (*partition.Segment, error) {
+		return to.Update(ctx, segments[i], changes[i].Rows, fields, changes[i].Values)
 	})
 	if err != nil {
 		return err

@@ -27,6 +27,8 @@ type Contents struct {
 	Synced int64
 	// Clean says that the file and its mark both end at End.
 	Clean bool
+	// Torn says that all the groups have been read, and bytes follow that are none.
+	Torn bool
 }
 
 // Range chooses the frames to read. Its zero value is all the whole ones.
@@ -66,7 +68,9 @@ func Read(fsys vfs.FS, path, magic string, r Range, each func(frame []byte) erro
 			limit = math.MaxInt64
 		}
 		err = groups.read(required, limit, each)
-		c.End = groups.offset
+		if c.End = groups.offset; err == nil && limit == math.MaxInt64 {
+			c.Torn, err = reaches(file, c.End+1)
+		}
 	}
 	if err == nil && c.End == c.Synced {
 		var more bool

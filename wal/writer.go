@@ -139,11 +139,20 @@ func (w *Writer) Abandon() {
 	w.file.Close()
 }
 
-// Close syncs the mark, after which no frame can pass for a torn write.
-func (w *Writer) Close() (err error) {
-	if w.marked && !w.spent {
-		err = w.file.Sync()
+// SyncMark makes the mark durable, after which no frame so far can pass for a torn
+// write. If it fails the writer is spent.
+func (w *Writer) SyncMark() error {
+	if !w.marked || w.spent {
+		return nil
 	}
+	err := w.file.Sync()
+	w.marked, w.spent = false, err != nil
+	return err
+}
+
+// Close syncs the mark, and closes the file.
+func (w *Writer) Close() error {
+	err := w.SyncMark()
 	w.spent = true
 	return cmp.Or(err, w.file.Close())
 }
