@@ -35,6 +35,17 @@ func MultiplyFloats(dst, a, b []float64) {
 	}
 }
 
+// DivideFloats sets dst to a/b.
+func DivideFloats(dst, a, b []float64) {
+	n := avxRows(len(a))
+	if n > 0 {
+		divideFloatsWidest(start(dst, n), start(a, n), start(b, n), n)
+	}
+	for i := n; i < len(a); i++ {
+		dst[i] = a[i] / b[i]
+	}
+}
+
 // AbsFloats sets dst to the magnitudes of src.
 func AbsFloats(dst, src []float64) {
 	n := avxRows(len(src))

@@ -186,6 +186,20 @@ func multiplyFloatsWidest(dst, a, b unsafe.Pointer, n int) {
 }
 
 //go:noescape
+func divideFloatsAVX2(dst, a, b unsafe.Pointer, n int)
+
+//go:noescape
+func divideFloatsAVX512(dst, a, b unsafe.Pointer, n int)
+
+func divideFloatsWidest(dst, a, b unsafe.Pointer, n int) {
+	if level == avx512 {
+		divideFloatsAVX512(dst, a, b, n)
+	} else {
+		divideFloatsAVX2(dst, a, b, n)
+	}
+}
+
+//go:noescape
 func hashAVX2(dst, src unsafe.Pointer, n, size int, keep, seed, shift uint64)
 
 //go:noescape
@@ -440,6 +454,255 @@ func indexWidest(src unsafe.Pointer, n int, needle unsafe.Pointer, length int) (
 		return indexAVX512(src, n, needle, length)
 	}
 	return indexAVX2(src, n, needle, length)
+}
+
+//go:noescape
+func flipCaseAVX2(dst, src unsafe.Pointer, n int, lo, span uint64) (seen uint64)
+
+//go:noescape
+func flipCaseAVX512(dst, src unsafe.Pointer, n int, lo, span uint64) (seen uint64)
+
+func flipCaseWidest(dst, src unsafe.Pointer, n int, lo, span uint64) (seen uint64) {
+	if level == avx512 {
+		return flipCaseAVX512(dst, src, n, lo, span)
+	}
+	return flipCaseAVX2(dst, src, n, lo, span)
+}
+
+//go:noescape
+func md5AVX2(states, blocks, words, steps unsafe.Pointer, n int)
+
+//go:noescape
+func md5AVX512(states, blocks, words, steps unsafe.Pointer, n int)
+
+func md5Widest(states, blocks, words, steps unsafe.Pointer, n int) {
+	if level == avx512 {
+		md5AVX512(states, blocks, words, steps, n)
+	} else {
+		md5AVX2(states, blocks, words, steps, n)
+	}
+}
+
+//go:noescape
+func sha256AVX2(states, blocks, words, steps unsafe.Pointer, n int)
+
+//go:noescape
+func sha256AVX512(states, blocks, words, steps unsafe.Pointer, n int)
+
+func sha256Widest(states, blocks, words, steps unsafe.Pointer, n int) {
+	if level == avx512 {
+		sha256AVX512(states, blocks, words, steps, n)
+	} else {
+		sha256AVX2(states, blocks, words, steps, n)
+	}
+}
+
+//go:noescape
+func sqrtAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func sqrtAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func sqrtWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return sqrtAVX512(dst, a, b, n)
+	}
+	return sqrtAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func floorAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func floorAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func floorWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return floorAVX512(dst, a, b, n)
+	}
+	return floorAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func ceilAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func ceilAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func ceilWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return ceilAVX512(dst, a, b, n)
+	}
+	return ceilAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func cbrtAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func cbrtAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func cbrtWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return cbrtAVX512(dst, a, b, n)
+	}
+	return cbrtAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func expAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func expAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func expWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return expAVX512(dst, a, b, n)
+	}
+	return expAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func logAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func logAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func logWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return logAVX512(dst, a, b, n)
+	}
+	return logAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func log2AVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func log2AVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func log2Widest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return log2AVX512(dst, a, b, n)
+	}
+	return log2AVX2(dst, a, b, n)
+}
+
+//go:noescape
+func log10AVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func log10AVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func log10Widest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return log10AVX512(dst, a, b, n)
+	}
+	return log10AVX2(dst, a, b, n)
+}
+
+//go:noescape
+func powAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func powAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func powWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return powAVX512(dst, a, b, n)
+	}
+	return powAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func sinAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func sinAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func sinWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return sinAVX512(dst, a, b, n)
+	}
+	return sinAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func cosAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func cosAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func cosWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return cosAVX512(dst, a, b, n)
+	}
+	return cosAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func asinAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func asinAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func asinWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return asinAVX512(dst, a, b, n)
+	}
+	return asinAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func acosAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func acosAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func acosWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return acosAVX512(dst, a, b, n)
+	}
+	return acosAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func atanAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func atanAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func atanWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return atanAVX512(dst, a, b, n)
+	}
+	return atanAVX2(dst, a, b, n)
+}
+
+//go:noescape
+func atan2AVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func atan2AVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func atan2Widest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return atan2AVX512(dst, a, b, n)
+	}
+	return atan2AVX2(dst, a, b, n)
+}
+
+//go:noescape
+func tanhAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+//go:noescape
+func tanhAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
+
+func tanhWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
+	if level == avx512 {
+		return tanhAVX512(dst, a, b, n)
+	}
+	return tanhAVX2(dst, a, b, n)
 }
 
 //go:noescape

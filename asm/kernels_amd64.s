@@ -2868,12 +2868,70 @@ loop54:
 	VZEROUPPER
 	RET
 
+// func divideFloatsAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·divideFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+
+loop55:
+	VMOVDQU (CX), Y0
+	VDIVPD  (DX), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(CX), Y0
+	VDIVPD  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	VMOVDQU 64(CX), Y0
+	VDIVPD  64(DX), Y0, Y0
+	VMOVDQU Y0, 64(AX)
+	VMOVDQU 96(CX), Y0
+	VDIVPD  96(DX), Y0, Y0
+	VMOVDQU Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x10, BX
+	JG      loop55
+	VZEROUPPER
+	RET
+
+// func divideFloatsAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·divideFloatsAVX512(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+
+loop56:
+	VMOVDQU64 (CX), Z0
+	VDIVPD    (DX), Z0, Z0
+	VMOVDQU64 Z0, (AX)
+	VMOVDQU64 64(CX), Z0
+	VDIVPD    64(DX), Z0, Z0
+	VMOVDQU64 Z0, 64(AX)
+	VMOVDQU64 128(CX), Z0
+	VDIVPD    128(DX), Z0, Z0
+	VMOVDQU64 Z0, 128(AX)
+	VMOVDQU64 192(CX), Z0
+	VDIVPD    192(DX), Z0, Z0
+	VMOVDQU64 Z0, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x20, BX
+	JG        loop56
+	VZEROUPPER
+	RET
+
 // func hashAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, size int, keep uint64, seed uint64, shift uint64)
 // Requires: AVX, AVX2
 TEXT ·hashAVX2(SB), NOSPLIT, $0-56
 	MOVQ         size+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider55
+	JNE          wider57
 	MOVQ         seed+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2889,7 +2947,7 @@ TEXT ·hashAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTD X4, Y4
 	MOVQ         n+16(FP), DX
 
-loop56:
+loop58:
 	VMOVDQU (CX), Y5
 	VPAND   (AX), Y4, Y6
 	VPXOR   Y0, Y6, Y6
@@ -2933,11 +2991,11 @@ loop56:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop56
+	JG      loop58
 	VZEROUPPER
 	RET
 
-wider55:
+wider57:
 	MOVQ         seed+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2953,7 +3011,7 @@ wider55:
 	VPBROADCASTD X4, Y4
 	MOVQ         n+16(FP), DX
 
-loop57:
+loop59:
 	VMOVDQU (CX), Y5
 	VSHUFPS $0x88, 32(CX), Y5, Y5
 	VPERMQ  $0xd8, Y5, Y5
@@ -3021,7 +3079,7 @@ loop57:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x20, DX
-	JG      loop57
+	JG      loop59
 	VZEROUPPER
 	RET
 
@@ -3036,7 +3094,7 @@ GLOBL constant13<>(SB), RODATA|NOPTR, $32
 TEXT ·hashAVX512(SB), NOSPLIT, $0-56
 	MOVQ         size+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider58
+	JNE          wider60
 	MOVQ         seed+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -3052,7 +3110,7 @@ TEXT ·hashAVX512(SB), NOSPLIT, $0-56
 	VPBROADCASTD X4, Z4
 	MOVQ         n+16(FP), DX
 
-loop59:
+loop61:
 	VMOVDQU64 (CX), Z5
 	VPANDQ    (AX), Z4, Z6
 	VPXORQ    Z0, Z6, Z6
@@ -3096,11 +3154,11 @@ loop59:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x40, DX
-	JG        loop59
+	JG        loop61
 	VZEROUPPER
 	RET
 
-wider58:
+wider60:
 	MOVQ         seed+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -3116,7 +3174,7 @@ wider58:
 	VPBROADCASTD X4, Z4
 	MOVQ         n+16(FP), DX
 
-loop60:
+loop62:
 	VMOVDQU64 (CX), Z5
 	VMOVDQU64 constant16<>+0(SB), Z6
 	VPERMT2D  64(CX), Z6, Z5
@@ -3184,7 +3242,7 @@ loop60:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000200, CX
 	SUBQ      $0x40, DX
-	JG        loop60
+	JG        loop62
 	VZEROUPPER
 	RET
 
@@ -3205,7 +3263,7 @@ GLOBL constant17<>(SB), RODATA|NOPTR, $64
 TEXT ·addDigitsAVX2(SB), NOSPLIT, $0-56
 	MOVQ         size+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider61
+	JNE          wider63
 	MOVQ         least+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3219,7 +3277,7 @@ TEXT ·addDigitsAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTD X2, Y2
 	MOVQ         n+16(FP), DX
 
-loop62:
+loop64:
 	VMOVDQU (CX), Y3
 	VPAND   (AX), Y2, Y4
 	VPSUBD  Y0, Y3, Y3
@@ -3247,11 +3305,11 @@ loop62:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop62
+	JG      loop64
 	VZEROUPPER
 	RET
 
-wider61:
+wider63:
 	MOVQ         least+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3265,7 +3323,7 @@ wider61:
 	VPBROADCASTD X2, Y2
 	MOVQ         n+16(FP), DX
 
-loop63:
+loop65:
 	VMOVDQU (CX), Y3
 	VSHUFPS $0x88, 32(CX), Y3, Y3
 	VPERMQ  $0xd8, Y3, Y3
@@ -3301,7 +3359,7 @@ loop63:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x20, DX
-	JG      loop63
+	JG      loop65
 	VZEROUPPER
 	RET
 
@@ -3310,7 +3368,7 @@ loop63:
 TEXT ·addDigitsAVX512(SB), NOSPLIT, $0-56
 	MOVQ         size+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider64
+	JNE          wider66
 	MOVQ         least+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -3324,7 +3382,7 @@ TEXT ·addDigitsAVX512(SB), NOSPLIT, $0-56
 	VPBROADCASTD X2, Z2
 	MOVQ         n+16(FP), DX
 
-loop65:
+loop67:
 	VMOVDQU64 (CX), Z3
 	VPANDQ    (AX), Z2, Z4
 	VPSUBD    Z0, Z3, Z3
@@ -3352,11 +3410,11 @@ loop65:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x40, DX
-	JG        loop65
+	JG        loop67
 	VZEROUPPER
 	RET
 
-wider64:
+wider66:
 	MOVQ         least+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -3370,7 +3428,7 @@ wider64:
 	VPBROADCASTD X2, Z2
 	MOVQ         n+16(FP), DX
 
-loop66:
+loop68:
 	VMOVDQU64 (CX), Z3
 	VMOVDQU64 constant16<>+0(SB), Z4
 	VPERMT2D  64(CX), Z4, Z3
@@ -3406,7 +3464,7 @@ loop66:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000200, CX
 	SUBQ      $0x40, DX
-	JG        loop66
+	JG        loop68
 	VZEROUPPER
 	RET
 
@@ -3420,7 +3478,7 @@ TEXT ·rowsAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU constant19<>+0(SB), Y1
 	MOVQ    n+16(FP), BX
 
-loop67:
+loop69:
 	MOVQ      (CX), SI
 	MOVQ      SI, DI
 	ANDQ      $0x000000ff, DI
@@ -3504,7 +3562,7 @@ loop67:
 	LEAQ      (AX)(DI*4), AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x01, BX
-	JG        loop67
+	JG        loop69
 	VZEROUPPER
 	RET
 
@@ -3523,7 +3581,7 @@ TEXT ·rowsAVX512(SB), NOSPLIT, $0-32
 	VMOVDQU64 constant21<>+0(SB), Z1
 	MOVQ      n+16(FP), DX
 
-loop68:
+loop70:
 	MOVQ          (CX), BX
 	MOVQ          BX, SI
 	ANDQ          $0x0000ffff, SI
@@ -3567,7 +3625,7 @@ loop68:
 	LEAQ          (AX)(SI*4), AX
 	ADDQ          $0x00000008, CX
 	SUBQ          $0x01, DX
-	JG            loop68
+	JG            loop70
 	VZEROUPPER
 	RET
 
@@ -3582,17 +3640,17 @@ GLOBL constant21<>(SB), RODATA|NOPTR, $64
 TEXT ·compressAVX2(SB), NOSPLIT, $0-48
 	MOVQ size+32(FP), AX
 	CMPQ AX, $0x04
-	JNE  wider69
+	JNE  wider71
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ mask+16(FP), DX
 	MOVQ table+40(FP), BX
 	MOVQ n+24(FP), DI
 
-loop72:
+loop74:
 	MOVQ    (DX), SI
 	CMPQ    SI, $-1
-	JNE     partial70
+	JNE     partial72
 	VMOVDQU (CX), Y0
 	VMOVDQU Y0, (AX)
 	VMOVDQU 32(CX), Y0
@@ -3610,9 +3668,9 @@ loop72:
 	VMOVDQU 224(CX), Y0
 	VMOVDQU Y0, 224(AX)
 	ADDQ    $0x00000100, AX
-	JMP     compressed71
+	JMP     compressed73
 
-partial70:
+partial72:
 	MOVQ      SI, R8
 	ANDQ      $0x000000ff, R8
 	SHRQ      $0x08, SI
@@ -3686,25 +3744,25 @@ partial70:
 	POPCNTQ   R8, R8
 	LEAQ      (AX)(R8*4), AX
 
-compressed71:
+compressed73:
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x01, DI
-	JG   loop72
+	JG   loop74
 	VZEROUPPER
 	RET
 
-wider69:
+wider71:
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ mask+16(FP), DX
 	MOVQ table+40(FP), BX
 	MOVQ n+24(FP), DI
 
-loop75:
+loop77:
 	MOVQ    (DX), SI
 	CMPQ    SI, $-1
-	JNE     partial73
+	JNE     partial75
 	VMOVDQU (CX), Y0
 	VMOVDQU Y0, (AX)
 	VMOVDQU 32(CX), Y0
@@ -3738,9 +3796,9 @@ loop75:
 	VMOVDQU 480(CX), Y0
 	VMOVDQU Y0, 480(AX)
 	ADDQ    $0x00000200, AX
-	JMP     compressed74
+	JMP     compressed76
 
-partial73:
+partial75:
 	MOVQ      SI, R8
 	ANDQ      $0x0000000f, R8
 	SHRQ      $0x04, SI
@@ -3886,11 +3944,11 @@ partial73:
 	POPCNTQ   R8, R8
 	LEAQ      (AX)(R8*8), AX
 
-compressed74:
+compressed76:
 	ADDQ $0x00000200, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x01, DI
-	JG   loop75
+	JG   loop77
 	VZEROUPPER
 	RET
 
@@ -3899,16 +3957,16 @@ compressed74:
 TEXT ·compressAVX512(SB), NOSPLIT, $0-48
 	MOVQ size+32(FP), AX
 	CMPQ AX, $0x04
-	JNE  wider76
+	JNE  wider78
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ mask+16(FP), DX
 	MOVQ n+24(FP), SI
 
-loop79:
+loop81:
 	MOVQ      (DX), BX
 	CMPQ      BX, $-1
-	JNE       partial77
+	JNE       partial79
 	VMOVDQU64 (CX), Z0
 	VMOVDQU64 Z0, (AX)
 	VMOVDQU64 64(CX), Z0
@@ -3918,9 +3976,9 @@ loop79:
 	VMOVDQU64 192(CX), Z0
 	VMOVDQU64 Z0, 192(AX)
 	ADDQ      $0x00000100, AX
-	JMP       compressed78
+	JMP       compressed80
 
-partial77:
+partial79:
 	MOVQ          BX, DI
 	ANDQ          $0x0000ffff, DI
 	SHRQ          $0x10, BX
@@ -3958,24 +4016,24 @@ partial77:
 	POPCNTQ       DI, DI
 	LEAQ          (AX)(DI*4), AX
 
-compressed78:
+compressed80:
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x01, SI
-	JG   loop79
+	JG   loop81
 	VZEROUPPER
 	RET
 
-wider76:
+wider78:
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ mask+16(FP), DX
 	MOVQ n+24(FP), SI
 
-loop82:
+loop84:
 	MOVQ      (DX), BX
 	CMPQ      BX, $-1
-	JNE       partial80
+	JNE       partial82
 	VMOVDQU64 (CX), Z0
 	VMOVDQU64 Z0, (AX)
 	VMOVDQU64 64(CX), Z0
@@ -3993,9 +4051,9 @@ loop82:
 	VMOVDQU64 448(CX), Z0
 	VMOVDQU64 Z0, 448(AX)
 	ADDQ      $0x00000200, AX
-	JMP       compressed81
+	JMP       compressed83
 
-partial80:
+partial82:
 	MOVQ          BX, DI
 	ANDQ          $0x000000ff, DI
 	SHRQ          $0x08, BX
@@ -4069,11 +4127,11 @@ partial80:
 	POPCNTQ       DI, DI
 	LEAQ          (AX)(DI*8), AX
 
-compressed81:
+compressed83:
 	ADDQ $0x00000200, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x01, SI
-	JG   loop82
+	JG   loop84
 	VZEROUPPER
 	RET
 
@@ -4082,10 +4140,10 @@ compressed81:
 TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider83
+	JNE          wider85
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider84
+	JNE          wider86
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4093,7 +4151,7 @@ TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop85:
+loop87:
 	VPMOVZXBD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4109,13 +4167,13 @@ loop85:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop85
+	JG        loop87
 	VZEROUPPER
 	RET
 
-wider84:
+wider86:
 	CMPQ         AX, $0x02
-	JNE          wider86
+	JNE          wider88
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4123,7 +4181,7 @@ wider84:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop87:
+loop89:
 	VPMOVZXWD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4139,11 +4197,11 @@ loop87:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop87
+	JG        loop89
 	VZEROUPPER
 	RET
 
-wider86:
+wider88:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4151,7 +4209,7 @@ wider86:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop88:
+loop90:
 	VMOVDQU (CX), Y1
 	VPADDD  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)
@@ -4167,14 +4225,14 @@ loop88:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop88
+	JG      loop90
 	VZEROUPPER
 	RET
 
-wider83:
+wider85:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider89
+	JNE          wider91
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4182,7 +4240,7 @@ wider83:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop90:
+loop92:
 	VPMOVZXBQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4198,13 +4256,13 @@ loop90:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop90
+	JG        loop92
 	VZEROUPPER
 	RET
 
-wider89:
+wider91:
 	CMPQ         AX, $0x02
-	JNE          wider91
+	JNE          wider93
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4212,7 +4270,7 @@ wider89:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop92:
+loop94:
 	VPMOVZXWQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4228,11 +4286,11 @@ loop92:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop92
+	JG        loop94
 	VZEROUPPER
 	RET
 
-wider91:
+wider93:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4240,7 +4298,7 @@ wider91:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop93:
+loop95:
 	VPMOVZXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4256,7 +4314,7 @@ loop93:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop93
+	JG        loop95
 	VZEROUPPER
 	RET
 
@@ -4265,10 +4323,10 @@ loop93:
 TEXT ·offsetAVX512(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider94
+	JNE          wider96
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider95
+	JNE          wider97
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4276,7 +4334,7 @@ TEXT ·offsetAVX512(SB), NOSPLIT, $0-48
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop96:
+loop98:
 	VPMOVZXBD (CX), Z1
 	VPADDD    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4292,13 +4350,13 @@ loop96:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x40, DX
-	JG        loop96
+	JG        loop98
 	VZEROUPPER
 	RET
 
-wider95:
+wider97:
 	CMPQ         AX, $0x02
-	JNE          wider97
+	JNE          wider99
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4306,7 +4364,7 @@ wider95:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop98:
+loop100:
 	VPMOVZXWD (CX), Z1
 	VPADDD    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4322,11 +4380,11 @@ loop98:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x40, DX
-	JG        loop98
+	JG        loop100
 	VZEROUPPER
 	RET
 
-wider97:
+wider99:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4334,7 +4392,7 @@ wider97:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop99:
+loop101:
 	VMOVDQU64 (CX), Z1
 	VPADDD    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4350,14 +4408,14 @@ loop99:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x40, DX
-	JG        loop99
+	JG        loop101
 	VZEROUPPER
 	RET
 
-wider94:
+wider96:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider100
+	JNE          wider102
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -4365,7 +4423,7 @@ wider94:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop101:
+loop103:
 	VPMOVZXBQ (CX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4381,13 +4439,13 @@ loop101:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop101
+	JG        loop103
 	VZEROUPPER
 	RET
 
-wider100:
+wider102:
 	CMPQ         AX, $0x02
-	JNE          wider102
+	JNE          wider104
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -4395,7 +4453,7 @@ wider100:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop103:
+loop105:
 	VPMOVZXWQ (CX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4411,11 +4469,11 @@ loop103:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop103
+	JG        loop105
 	VZEROUPPER
 	RET
 
-wider102:
+wider104:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -4423,7 +4481,7 @@ wider102:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop104:
+loop106:
 	VPMOVZXDQ (CX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4439,7 +4497,7 @@ loop104:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x20, DX
-	JG        loop104
+	JG        loop106
 	VZEROUPPER
 	RET
 
@@ -4448,10 +4506,10 @@ loop104:
 TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider105
+	JNE          wider107
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider106
+	JNE          wider108
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4470,7 +4528,7 @@ TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop107:
+loop109:
 	VPMOVZXBD (CX), Y3
 	VPMULLD   Y2, Y3, Y3
 	VPADDD    Y1, Y3, Y3
@@ -4494,13 +4552,13 @@ loop107:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop107
+	JG        loop109
 	VZEROUPPER
 	RET
 
-wider106:
+wider108:
 	CMPQ         AX, $0x02
-	JNE          wider108
+	JNE          wider110
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4519,7 +4577,7 @@ wider106:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop109:
+loop111:
 	VPMOVZXWD (CX), Y3
 	VPMULLD   Y2, Y3, Y3
 	VPADDD    Y1, Y3, Y3
@@ -4543,11 +4601,11 @@ loop109:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop109
+	JG        loop111
 	VZEROUPPER
 	RET
 
-wider108:
+wider110:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4566,7 +4624,7 @@ wider108:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop110:
+loop112:
 	VMOVDQU (CX), Y3
 	VPMULLD Y2, Y3, Y3
 	VPADDD  Y1, Y3, Y3
@@ -4590,14 +4648,14 @@ loop110:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop110
+	JG      loop112
 	VZEROUPPER
 	RET
 
-wider105:
+wider107:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider111
+	JNE          wider113
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4624,7 +4682,7 @@ wider105:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop112:
+loop114:
 	VPMOVZXBQ (CX), Y4
 	VPMULUDQ  Y1, Y4, Y5
 	VPMULUDQ  Y3, Y4, Y4
@@ -4660,13 +4718,13 @@ loop112:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop112
+	JG        loop114
 	VZEROUPPER
 	RET
 
-wider111:
+wider113:
 	CMPQ         AX, $0x02
-	JNE          wider113
+	JNE          wider115
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4693,7 +4751,7 @@ wider111:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop114:
+loop116:
 	VPMOVZXWQ (CX), Y4
 	VPMULUDQ  Y1, Y4, Y5
 	VPMULUDQ  Y3, Y4, Y4
@@ -4729,11 +4787,11 @@ loop114:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop114
+	JG        loop116
 	VZEROUPPER
 	RET
 
-wider113:
+wider115:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4760,7 +4818,7 @@ wider113:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop115:
+loop117:
 	VPMOVZXDQ (CX), Y4
 	VPMULUDQ  Y1, Y4, Y5
 	VPMULUDQ  Y3, Y4, Y4
@@ -4796,7 +4854,7 @@ loop115:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop115
+	JG        loop117
 	VZEROUPPER
 	RET
 
@@ -4811,10 +4869,10 @@ GLOBL constant23<>(SB), RODATA|NOPTR, $32
 TEXT ·lineAVX512(SB), NOSPLIT, $0-64
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider116
+	JNE          wider118
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider117
+	JNE          wider119
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4833,7 +4891,7 @@ TEXT ·lineAVX512(SB), NOSPLIT, $0-64
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop118:
+loop120:
 	VPMOVZXBD (CX), Z3
 	VPMULLD   Z2, Z3, Z3
 	VPADDD    Z1, Z3, Z3
@@ -4857,13 +4915,13 @@ loop118:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x40, DX
-	JG        loop118
+	JG        loop120
 	VZEROUPPER
 	RET
 
-wider117:
+wider119:
 	CMPQ         AX, $0x02
-	JNE          wider119
+	JNE          wider121
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4882,7 +4940,7 @@ wider117:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop120:
+loop122:
 	VPMOVZXWD (CX), Z3
 	VPMULLD   Z2, Z3, Z3
 	VPADDD    Z1, Z3, Z3
@@ -4906,11 +4964,11 @@ loop120:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x40, DX
-	JG        loop120
+	JG        loop122
 	VZEROUPPER
 	RET
 
-wider119:
+wider121:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4929,7 +4987,7 @@ wider119:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop121:
+loop123:
 	VMOVDQU64 (CX), Z3
 	VPMULLD   Z2, Z3, Z3
 	VPADDD    Z1, Z3, Z3
@@ -4953,14 +5011,14 @@ loop121:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x40, DX
-	JG        loop121
+	JG        loop123
 	VZEROUPPER
 	RET
 
-wider116:
+wider118:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider122
+	JNE          wider124
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -4987,7 +5045,7 @@ wider116:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop123:
+loop125:
 	VPMOVZXBQ (CX), Z4
 	VPMULUDQ  Z1, Z4, Z5
 	VPMULUDQ  Z3, Z4, Z4
@@ -5023,13 +5081,13 @@ loop123:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop123
+	JG        loop125
 	VZEROUPPER
 	RET
 
-wider122:
+wider124:
 	CMPQ         AX, $0x02
-	JNE          wider124
+	JNE          wider126
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -5056,7 +5114,7 @@ wider122:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop125:
+loop127:
 	VPMOVZXWQ (CX), Z4
 	VPMULUDQ  Z1, Z4, Z5
 	VPMULUDQ  Z3, Z4, Z4
@@ -5092,11 +5150,11 @@ loop125:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop125
+	JG        loop127
 	VZEROUPPER
 	RET
 
-wider124:
+wider126:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -5123,7 +5181,7 @@ wider124:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop126:
+loop128:
 	VPMOVZXDQ (CX), Z4
 	VPMULUDQ  Z1, Z4, Z5
 	VPMULUDQ  Z3, Z4, Z4
@@ -5159,7 +5217,7 @@ loop126:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x20, DX
-	JG        loop126
+	JG        loop128
 	VZEROUPPER
 	RET
 
@@ -5174,7 +5232,7 @@ GLOBL constant25<>(SB), RODATA|NOPTR, $64
 TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider127
+	JNE          wider129
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -5185,7 +5243,7 @@ TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	VPBROADCASTD X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop128:
+loop130:
 	VMOVDQU      constant26<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -5245,11 +5303,11 @@ loop128:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop128
+	JG           loop130
 	VZEROUPPER
 	RET
 
-wider127:
+wider129:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -5260,7 +5318,7 @@ wider127:
 	VPBROADCASTQ X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop129:
+loop131:
 	VMOVDQU      constant30<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -5376,7 +5434,7 @@ loop129:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop129
+	JG           loop131
 	VZEROUPPER
 	RET
 
@@ -5421,7 +5479,7 @@ GLOBL constant37<>(SB), RODATA|NOPTR, $32
 TEXT ·widenBitsAVX512(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider130
+	JNE          wider132
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -5432,7 +5490,7 @@ TEXT ·widenBitsAVX512(SB), NOSPLIT, $0-48
 	VPBROADCASTD X1, Z1
 	MOVQ         n+16(FP), DX
 
-loop131:
+loop133:
 	KMOVW       (CX), K1
 	VMOVDQU32.Z Z1, K1, Z2
 	VPADDD      Z0, Z2, Z2
@@ -5452,11 +5510,11 @@ loop131:
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop131
+	JG          loop133
 	VZEROUPPER
 	RET
 
-wider130:
+wider132:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -5467,7 +5525,7 @@ wider130:
 	VPBROADCASTQ X1, Z1
 	MOVQ         n+16(FP), DX
 
-loop132:
+loop134:
 	KMOVB       (CX), K1
 	VMOVDQU64.Z Z1, K1, Z2
 	VPADDQ      Z0, Z2, Z2
@@ -5503,7 +5561,7 @@ loop132:
 	ADDQ        $0x00000200, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop132
+	JG          loop134
 	VZEROUPPER
 	RET
 
@@ -5512,7 +5570,7 @@ loop132:
 TEXT ·unpackAVX2(SB), NOSPLIT, $0-56
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x02
-	JNE     wider133
+	JNE     wider135
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
 	MOVQ    plan+32(FP), DX
@@ -5528,7 +5586,7 @@ TEXT ·unpackAVX2(SB), NOSPLIT, $0-56
 	VMOVDQU 96(DX), Y4
 	MOVQ    n+16(FP), DX
 
-loop134:
+loop136:
 	VBROADCASTI128 (CX)(SI*1), Y5
 	VINSERTI128    $0x01, (CX)(DI*1), Y5, Y5
 	VPSHUFB        Y1, Y5, Y5
@@ -5559,13 +5617,13 @@ loop134:
 	ADDQ           BX, CX
 	ADDQ           $0x00000080, AX
 	SUBQ           $0x40, DX
-	JG             loop134
+	JG             loop136
 	VZEROUPPER
 	RET
 
-wider133:
+wider135:
 	CMPQ         AX, $0x04
-	JNE          wider135
+	JNE          wider137
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         plan+32(FP), DX
@@ -5592,7 +5650,7 @@ wider133:
 	VMOVDQU      96(DX), Y6
 	MOVQ         n+16(FP), DX
 
-loop136:
+loop138:
 	VBROADCASTI128 (CX)(SI*1), Y7
 	VINSERTI128    $0x01, (CX)(DI*1), Y7, Y7
 	VPSHUFB        Y3, Y7, Y7
@@ -5631,11 +5689,11 @@ loop136:
 	ADDQ           BX, CX
 	ADDQ           $0x00000080, AX
 	SUBQ           $0x20, DX
-	JG             loop136
+	JG             loop138
 	VZEROUPPER
 	RET
 
-wider135:
+wider137:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         plan+32(FP), DX
@@ -5669,7 +5727,7 @@ wider135:
 	VMOVDQU      96(DX), Y6
 	MOVQ         n+16(FP), DX
 
-loop137:
+loop139:
 	VBROADCASTI128 (CX)(SI*1), Y7
 	VINSERTI128    $0x01, (CX)(DI*1), Y7, Y7
 	VPSHUFB        Y2, Y7, Y7
@@ -5708,7 +5766,7 @@ loop137:
 	ADDQ           BX, CX
 	ADDQ           $0x00000080, AX
 	SUBQ           $0x10, DX
-	JG             loop137
+	JG             loop139
 	VZEROUPPER
 	RET
 
@@ -5717,7 +5775,7 @@ loop137:
 TEXT ·unpackAVX512(SB), NOSPLIT, $0-56
 	MOVQ      size+24(FP), AX
 	CMPQ      AX, $0x02
-	JNE       wider138
+	JNE       wider140
 	MOVQ      dst+0(FP), AX
 	MOVQ      src+8(FP), CX
 	MOVQ      plan+32(FP), DX
@@ -5730,7 +5788,7 @@ TEXT ·unpackAVX512(SB), NOSPLIT, $0-56
 	VMOVDQU64 64(DX), Z2
 	MOVQ      n+16(FP), DX
 
-loop139:
+loop141:
 	VMOVDQU8.Z (CX), K1, Z3
 	VPERMB     Z3, Z1, Z3
 	VPMULLW    Z2, Z3, Z3
@@ -5747,13 +5805,13 @@ loop139:
 	ADDQ       BX, CX
 	ADDQ       $0x00000080, AX
 	SUBQ       $0x40, DX
-	JG         loop139
+	JG         loop141
 	VZEROUPPER
 	RET
 
-wider138:
+wider140:
 	CMPQ         AX, $0x04
-	JNE          wider140
+	JNE          wider142
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         plan+32(FP), DX
@@ -5777,7 +5835,7 @@ wider138:
 	VMOVDQU64    64(DX), Z4
 	MOVQ         n+16(FP), DX
 
-loop141:
+loop143:
 	VMOVDQU8.Z (CX), K1, Z5
 	VPERMB     Z5, Z3, Z5
 	VPSRLVD    Z4, Z5, Z5
@@ -5798,11 +5856,11 @@ loop141:
 	ADDQ       BX, CX
 	ADDQ       $0x00000080, AX
 	SUBQ       $0x20, DX
-	JG         loop141
+	JG         loop143
 	VZEROUPPER
 	RET
 
-wider140:
+wider142:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         plan+32(FP), DX
@@ -5833,7 +5891,7 @@ wider140:
 	VMOVDQU64    64(DX), Z4
 	MOVQ         n+16(FP), DX
 
-loop142:
+loop144:
 	VMOVDQU8.Z (CX), K1, Z5
 	VPERMB     Z5, Z2, Z5
 	VPSRLVQ    Z4, Z5, Z5
@@ -5854,7 +5912,7 @@ loop142:
 	ADDQ       BX, CX
 	ADDQ       $0x00000080, AX
 	SUBQ       $0x10, DX
-	JG         loop142
+	JG         loop144
 	VZEROUPPER
 	RET
 
@@ -5865,7 +5923,7 @@ TEXT ·widenFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop143:
+loop145:
 	VCVTPS2PD (CX), Y0
 	VMOVDQU   Y0, (AX)
 	VCVTPS2PD 16(CX), Y0
@@ -5877,7 +5935,7 @@ loop143:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop143
+	JG        loop145
 	VZEROUPPER
 	RET
 
@@ -5888,7 +5946,7 @@ TEXT ·widenFloatsAVX512(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop144:
+loop146:
 	VCVTPS2PD (CX), Z0
 	VMOVDQU64 Z0, (AX)
 	VCVTPS2PD 32(CX), Z0
@@ -5900,7 +5958,7 @@ loop144:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x20, DX
-	JG        loop144
+	JG        loop146
 	VZEROUPPER
 	RET
 
@@ -5917,7 +5975,7 @@ TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop145:
+loop147:
 	VPADDQ       (CX), Y0, Y3
 	VSUBPD       Y0, Y3, Y3
 	VMULPD       Y2, Y3, Y4
@@ -5945,7 +6003,7 @@ loop145:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x10, DX
-	JG           loop145
+	JG           loop147
 	VZEROUPPER
 	RET
 
@@ -5968,7 +6026,7 @@ TEXT ·decimalsAVX512(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop146:
+loop148:
 	VPADDQ       (CX), Z0, Z3
 	VSUBPD       Z0, Z3, Z3
 	VMULPD       Z2, Z3, Z4
@@ -5996,7 +6054,7 @@ loop146:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x20, DX
-	JG           loop146
+	JG           loop148
 	VZEROUPPER
 	RET
 
@@ -6011,16 +6069,16 @@ GLOBL constant41<>(SB), RODATA|NOPTR, $64
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  size+24(FP), AX
 	CMPQ  AX, $0x01
-	JNE   wider147
+	JNE   wider149
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  src+0(FP), AX
 	MOVQ  mask+8(FP), CX
 	TESTQ CX, CX
-	JZ    unmasked148
+	JZ    unmasked150
 	MOVQ  n+16(FP), DX
 
-loop150:
+loop152:
 	PREFETCHT1   4096(AX)
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant42<>+0(SB), Y3
@@ -6043,13 +6101,13 @@ loop150:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop150
-	JMP          done149
+	JG           loop152
+	JMP          done151
 
-unmasked148:
+unmasked150:
 	MOVQ n+16(FP), CX
 
-loop151:
+loop153:
 	VMOVDQU (AX), Y2
 	VPSADBW Y1, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
@@ -6058,9 +6116,9 @@ loop151:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop151
+	JG      loop153
 
-done149:
+done151:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -6070,19 +6128,19 @@ done149:
 	VZEROUPPER
 	RET
 
-wider147:
+wider149:
 	CMPQ    AX, $0x02
-	JNE     wider152
+	JNE     wider154
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant44<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked153
+	JZ      unmasked155
 	MOVQ    n+16(FP), DX
 
-loop155:
+loop157:
 	PREFETCHT1   8192(AX)
 	PREFETCHT1   8256(AX)
 	VMOVDQU      (AX), Y3
@@ -6136,13 +6194,13 @@ loop155:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop155
-	JMP          done154
+	JG           loop157
+	JMP          done156
 
-unmasked153:
+unmasked155:
 	MOVQ n+16(FP), CX
 
-loop156:
+loop158:
 	VMOVDQU  (AX), Y3
 	VPSRLW   $0x08, Y3, Y4
 	VPSADBW  Y1, Y4, Y4
@@ -6173,9 +6231,9 @@ loop156:
 	VPADDQ   Y3, Y0, Y0
 	ADDQ     $0x00000080, AX
 	SUBQ     $0x40, CX
-	JG       loop156
+	JG       loop158
 
-done154:
+done156:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -6185,17 +6243,17 @@ done154:
 	VZEROUPPER
 	RET
 
-wider152:
+wider154:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant46<>+0(SB), Y1
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked157
+	JZ      unmasked159
 	MOVQ    n+16(FP), DX
 
-loop159:
+loop161:
 	PREFETCHT1   16384(AX)
 	PREFETCHT1   16448(AX)
 	PREFETCHT1   16512(AX)
@@ -6283,13 +6341,13 @@ loop159:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop159
-	JMP          done158
+	JG           loop161
+	JMP          done160
 
-unmasked157:
+unmasked159:
 	MOVQ n+16(FP), CX
 
-loop160:
+loop162:
 	VMOVDQU (AX), Y2
 	VPAND   Y1, Y2, Y3
 	VPSRLQ  $0x20, Y2, Y2
@@ -6312,9 +6370,9 @@ loop160:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop160
+	JG      loop162
 
-done158:
+done160:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -6344,16 +6402,16 @@ GLOBL constant46<>(SB), RODATA|NOPTR, $32
 TEXT ·sumLanesAVX512(SB), NOSPLIT, $0-40
 	MOVQ   size+24(FP), AX
 	CMPQ   AX, $0x01
-	JNE    wider161
+	JNE    wider163
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	MOVQ   src+0(FP), AX
 	MOVQ   mask+8(FP), CX
 	TESTQ  CX, CX
-	JZ     unmasked162
+	JZ     unmasked164
 	MOVQ   n+16(FP), DX
 
-loop164:
+loop166:
 	PREFETCHT1 4096(AX)
 	VMOVDQU64  (AX), Z2
 	KMOVQ      (CX), K1
@@ -6363,21 +6421,21 @@ loop164:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x40, DX
-	JG         loop164
-	JMP        done163
+	JG         loop166
+	JMP        done165
 
-unmasked162:
+unmasked164:
 	MOVQ n+16(FP), CX
 
-loop165:
+loop167:
 	VMOVDQU64 (AX), Z2
 	VPSADBW   Z1, Z2, Z2
 	VPADDQ    Z2, Z0, Z0
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x40, CX
-	JG        loop165
+	JG        loop167
 
-done163:
+done165:
 	VEXTRACTI64X4 $0x01, Z0, Y1
 	VPADDQ        Y1, Y0, Y1
 	VEXTRACTI64X2 $0x01, Y1, X0
@@ -6389,19 +6447,19 @@ done163:
 	VZEROUPPER
 	RET
 
-wider161:
+wider163:
 	CMPQ      AX, $0x02
-	JNE       wider166
+	JNE       wider168
 	VPXORQ    Z0, Z0, Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant47<>+0(SB), Z2
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked167
+	JZ        unmasked169
 	MOVQ      n+16(FP), DX
 
-loop169:
+loop171:
 	PREFETCHT1  8192(AX)
 	PREFETCHT1  8256(AX)
 	VMOVDQU64   (AX), Z3
@@ -6425,13 +6483,13 @@ loop169:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop169
-	JMP         done168
+	JG          loop171
+	JMP         done170
 
-unmasked167:
+unmasked169:
 	MOVQ n+16(FP), CX
 
-loop170:
+loop172:
 	VMOVDQU64 (AX), Z3
 	VPSRLW    $0x08, Z3, Z4
 	VPSADBW   Z1, Z4, Z4
@@ -6448,9 +6506,9 @@ loop170:
 	VPADDQ    Z3, Z0, Z0
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x40, CX
-	JG        loop170
+	JG        loop172
 
-done168:
+done170:
 	VEXTRACTI64X4 $0x01, Z0, Y1
 	VPADDQ        Y1, Y0, Y1
 	VEXTRACTI64X2 $0x01, Y1, X0
@@ -6462,17 +6520,17 @@ done168:
 	VZEROUPPER
 	RET
 
-wider166:
+wider168:
 	VPXORQ    Z0, Z0, Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant48<>+0(SB), Z1
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked171
+	JZ        unmasked173
 	MOVQ      n+16(FP), DX
 
-loop173:
+loop175:
 	PREFETCHT1  16384(AX)
 	PREFETCHT1  16448(AX)
 	PREFETCHT1  16512(AX)
@@ -6508,13 +6566,13 @@ loop173:
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop173
-	JMP         done172
+	JG          loop175
+	JMP         done174
 
-unmasked171:
+unmasked173:
 	MOVQ n+16(FP), CX
 
-loop174:
+loop176:
 	VMOVDQU64 (AX), Z2
 	VPANDQ    Z1, Z2, Z3
 	VPSRLQ    $0x20, Z2, Z2
@@ -6537,9 +6595,9 @@ loop174:
 	VPADDQ    Z2, Z0, Z0
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x40, CX
-	JG        loop174
+	JG        loop176
 
-done172:
+done174:
 	VEXTRACTI64X4 $0x01, Z0, Y1
 	VPADDQ        Y1, Y0, Y1
 	VEXTRACTI64X2 $0x01, Y1, X0
@@ -6572,10 +6630,10 @@ TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked175
+	JZ      unmasked177
 	MOVQ    n+16(FP), DX
 
-loop177:
+loop179:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -6747,13 +6805,13 @@ loop177:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop177
-	JMP          done176
+	JG           loop179
+	JMP          done178
 
-unmasked175:
+unmasked177:
 	MOVQ n+16(FP), CX
 
-loop178:
+loop180:
 	VMOVDQU (AX), Y9
 	VPADDQ  Y9, Y0, Y0
 	VPXOR   Y8, Y9, Y9
@@ -6776,9 +6834,9 @@ loop178:
 	VPADDQ  Y9, Y7, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop178
+	JG      loop180
 
-done176:
+done178:
 	VPADDQ       Y1, Y0, Y0
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y3, Y0, Y0
@@ -6818,10 +6876,10 @@ TEXT ·sumIntsAVX512(SB), NOSPLIT, $0-40
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked179
+	JZ        unmasked181
 	MOVQ      n+16(FP), DX
 
-loop181:
+loop183:
 	PREFETCHT1  32768(AX)
 	PREFETCHT1  32832(AX)
 	PREFETCHT1  32896(AX)
@@ -6889,13 +6947,13 @@ loop181:
 	ADDQ        $0x00000200, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop181
-	JMP         done180
+	JG          loop183
+	JMP         done182
 
-unmasked179:
+unmasked181:
 	MOVQ n+16(FP), CX
 
-loop182:
+loop184:
 	VMOVDQU64 (AX), Z9
 	VPADDQ    Z9, Z0, Z0
 	VPXORQ    Z8, Z9, Z9
@@ -6918,9 +6976,9 @@ loop182:
 	VPADDQ    Z9, Z7, Z7
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x20, CX
-	JG        loop182
+	JG        loop184
 
-done180:
+done182:
 	VPADDQ        Z1, Z0, Z0
 	VPADDQ        Z2, Z0, Z0
 	VPADDQ        Z3, Z0, Z0
@@ -6959,10 +7017,10 @@ TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked183
+	JZ      unmasked185
 	MOVQ    n+16(FP), DX
 
-loop185:
+loop187:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -7086,13 +7144,13 @@ loop185:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop185
-	JMP          done184
+	JG           loop187
+	JMP          done186
 
-unmasked183:
+unmasked185:
 	MOVQ n+16(FP), CX
 
-loop186:
+loop188:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -7103,9 +7161,9 @@ loop186:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop186
+	JG      loop188
 
-done184:
+done186:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -7128,10 +7186,10 @@ TEXT ·sumFloatsAVX512(SB), NOSPLIT, $0-32
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked187
+	JZ        unmasked189
 	MOVQ      n+16(FP), DX
 
-loop189:
+loop191:
 	PREFETCHT1  32768(AX)
 	PREFETCHT1  32832(AX)
 	PREFETCHT1  32896(AX)
@@ -7175,13 +7233,13 @@ loop189:
 	ADDQ        $0x00000200, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop189
-	JMP         done188
+	JG          loop191
+	JMP         done190
 
-unmasked187:
+unmasked189:
 	MOVQ n+16(FP), CX
 
-loop190:
+loop192:
 	VMOVDQU64 (AX), Z4
 	VADDPD    Z4, Z0, Z0
 	VMOVDQU64 64(AX), Z4
@@ -7192,9 +7250,9 @@ loop190:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x20, CX
-	JG        loop190
+	JG        loop192
 
-done188:
+done190:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z2, Z0, Z0
 	VADDPD        Z3, Z0, Z0
@@ -7222,7 +7280,7 @@ TEXT ·sumDistancesAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU      constant49<>+0(SB), Y4
 	MOVQ         n+8(FP), CX
 
-loop191:
+loop193:
 	VMOVDQU      (AX), Y5
 	VSUBPD       Y0, Y5, Y5
 	VADDPD       Y5, Y1, Y1
@@ -7237,7 +7295,7 @@ loop191:
 	VADDPD       Y5, Y4, Y4
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x10, CX
-	JG           loop191
+	JG           loop193
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y1, Y1
@@ -7263,7 +7321,7 @@ TEXT ·sumDistancesAVX512(SB), NOSPLIT, $0-32
 	VMOVDQU64    constant50<>+0(SB), Z4
 	MOVQ         n+8(FP), CX
 
-loop192:
+loop194:
 	VMOVDQU64     (AX), Z5
 	VSUBPD        Z0, Z5, Z5
 	VADDPD        Z5, Z1, Z1
@@ -7278,7 +7336,7 @@ loop192:
 	VADDPD        Z5, Z4, Z4
 	ADDQ          $0x00000100, AX
 	SUBQ          $0x20, CX
-	JG            loop192
+	JG            loop194
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -7316,7 +7374,7 @@ TEXT ·sumProductsAVX2(SB), NOSPLIT, $0-64
 	VMOVDQU      constant49<>+0(SB), Y7
 	MOVQ         n+16(FP), DX
 
-loop193:
+loop195:
 	VMOVDQU      (AX), Y8
 	VSUBPD       Y0, Y8, Y8
 	VSUBPD       Y1, Y8, Y8
@@ -7352,7 +7410,7 @@ loop193:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x10, DX
-	JG           loop193
+	JG           loop195
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y7, Y4, Y4
@@ -7388,7 +7446,7 @@ TEXT ·sumProductsAVX512(SB), NOSPLIT, $0-64
 	VMOVDQU64    constant50<>+0(SB), Z7
 	MOVQ         n+16(FP), DX
 
-loop194:
+loop196:
 	VMOVDQU64     (AX), Z8
 	VSUBPD        Z0, Z8, Z8
 	VSUBPD        Z1, Z8, Z8
@@ -7424,7 +7482,7 @@ loop194:
 	ADDQ          $0x00000100, AX
 	ADDQ          $0x00000100, CX
 	SUBQ          $0x20, DX
-	JG            loop194
+	JG            loop196
 	VADDPD        Z5, Z4, Z4
 	VADDPD        Z6, Z4, Z4
 	VADDPD        Z7, Z4, Z4
@@ -7444,17 +7502,17 @@ loop194:
 TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x01
-	JNE     wider195
+	JNE     wider197
 	VMOVDQU constant8<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant8<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked196
+	JZ      unmasked198
 	MOVQ    n+16(FP), DX
 
-loop198:
+loop200:
 	PREFETCHT1   4096(AX)
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant42<>+0(SB), Y4
@@ -7481,13 +7539,13 @@ loop198:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop198
-	JMP          done197
+	JG           loop200
+	JMP          done199
 
-unmasked196:
+unmasked198:
 	MOVQ n+16(FP), CX
 
-loop199:
+loop201:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VPMAXUB Y2, Y1, Y1
@@ -7496,9 +7554,9 @@ loop199:
 	VPMAXUB Y2, Y1, Y1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop199
+	JG      loop201
 
-done197:
+done199:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUB      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -7526,19 +7584,19 @@ done197:
 	VZEROUPPER
 	RET
 
-wider195:
+wider197:
 	CMPQ    AX, $0x02
-	JNE     wider200
+	JNE     wider202
 	VMOVDQU constant8<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant8<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked201
+	JZ      unmasked203
 	MOVQ    n+16(FP), DX
 
-loop203:
+loop205:
 	PREFETCHT1   8192(AX)
 	PREFETCHT1   8256(AX)
 	VMOVDQU      (AX), Y3
@@ -7584,13 +7642,13 @@ loop203:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop203
-	JMP          done202
+	JG           loop205
+	JMP          done204
 
-unmasked201:
+unmasked203:
 	MOVQ n+16(FP), CX
 
-loop204:
+loop206:
 	VMOVDQU (AX), Y2
 	VPMINUW Y2, Y0, Y0
 	VPMAXUW Y2, Y1, Y1
@@ -7605,9 +7663,9 @@ loop204:
 	VPMAXUW Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop204
+	JG      loop206
 
-done202:
+done204:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUW      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -7631,17 +7689,17 @@ done202:
 	VZEROUPPER
 	RET
 
-wider200:
+wider202:
 	VMOVDQU constant8<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant8<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked205
+	JZ      unmasked207
 	MOVQ    n+16(FP), DX
 
-loop207:
+loop209:
 	PREFETCHT1   16384(AX)
 	PREFETCHT1   16448(AX)
 	PREFETCHT1   16512(AX)
@@ -7729,13 +7787,13 @@ loop207:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop207
-	JMP          done206
+	JG           loop209
+	JMP          done208
 
-unmasked205:
+unmasked207:
 	MOVQ n+16(FP), CX
 
-loop208:
+loop210:
 	VMOVDQU (AX), Y2
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y2, Y1, Y1
@@ -7750,9 +7808,9 @@ loop208:
 	VPMAXUD Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop208
+	JG      loop210
 
-done206:
+done208:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUD      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -7777,17 +7835,17 @@ done206:
 TEXT ·minMaxLanesAVX512(SB), NOSPLIT, $0-48
 	MOVQ      size+24(FP), AX
 	CMPQ      AX, $0x01
-	JNE       wider209
+	JNE       wider211
 	VMOVDQU64 constant9<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant9<>+0(SB), Z2
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked210
+	JZ        unmasked212
 	MOVQ      n+16(FP), DX
 
-loop212:
+loop214:
 	PREFETCHT1 4096(AX)
 	VMOVDQU64  (AX), Z3
 	KMOVQ      (CX), K1
@@ -7798,21 +7856,21 @@ loop212:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x40, DX
-	JG         loop212
-	JMP        done211
+	JG         loop214
+	JMP        done213
 
-unmasked210:
+unmasked212:
 	MOVQ n+16(FP), CX
 
-loop213:
+loop215:
 	VMOVDQU64 (AX), Z2
 	VPMINUB   Z2, Z0, Z0
 	VPMAXUB   Z2, Z1, Z1
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x40, CX
-	JG        loop213
+	JG        loop215
 
-done211:
+done213:
 	VEXTRACTI64X4 $0x01, Z0, Y2
 	VPMINUB       Y2, Y0, Y2
 	VEXTRACTI64X2 $0x01, Y2, X0
@@ -7844,19 +7902,19 @@ done211:
 	VZEROUPPER
 	RET
 
-wider209:
+wider211:
 	CMPQ      AX, $0x02
-	JNE       wider214
+	JNE       wider216
 	VMOVDQU64 constant9<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant9<>+0(SB), Z2
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked215
+	JZ        unmasked217
 	MOVQ      n+16(FP), DX
 
-loop217:
+loop219:
 	PREFETCHT1  8192(AX)
 	PREFETCHT1  8256(AX)
 	VMOVDQU64   (AX), Z3
@@ -7874,13 +7932,13 @@ loop217:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop217
-	JMP         done216
+	JG          loop219
+	JMP         done218
 
-unmasked215:
+unmasked217:
 	MOVQ n+16(FP), CX
 
-loop218:
+loop220:
 	VMOVDQU64 (AX), Z2
 	VPMINUW   Z2, Z0, Z0
 	VPMAXUW   Z2, Z1, Z1
@@ -7889,9 +7947,9 @@ loop218:
 	VPMAXUW   Z2, Z1, Z1
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x40, CX
-	JG        loop218
+	JG        loop220
 
-done216:
+done218:
 	VEXTRACTI64X4 $0x01, Z0, Y2
 	VPMINUW       Y2, Y0, Y2
 	VEXTRACTI64X2 $0x01, Y2, X0
@@ -7919,17 +7977,17 @@ done216:
 	VZEROUPPER
 	RET
 
-wider214:
+wider216:
 	VMOVDQU64 constant9<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant9<>+0(SB), Z2
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked219
+	JZ        unmasked221
 	MOVQ      n+16(FP), DX
 
-loop221:
+loop223:
 	PREFETCHT1  16384(AX)
 	PREFETCHT1  16448(AX)
 	PREFETCHT1  16512(AX)
@@ -7961,13 +8019,13 @@ loop221:
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop221
-	JMP         done220
+	JG          loop223
+	JMP         done222
 
-unmasked219:
+unmasked221:
 	MOVQ n+16(FP), CX
 
-loop222:
+loop224:
 	VMOVDQU64 (AX), Z2
 	VPMINUD   Z2, Z0, Z0
 	VPMAXUD   Z2, Z1, Z1
@@ -7982,9 +8040,9 @@ loop222:
 	VPMAXUD   Z2, Z1, Z1
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x40, CX
-	JG        loop222
+	JG        loop224
 
-done220:
+done222:
 	VEXTRACTI64X4 $0x01, Z0, Y2
 	VPMINUD       Y2, Y0, Y2
 	VEXTRACTI64X2 $0x01, Y2, X0
@@ -8022,10 +8080,10 @@ TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked223
+	JZ      unmasked225
 	MOVQ    n+16(FP), DX
 
-loop225:
+loop227:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -8213,13 +8271,13 @@ loop225:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop225
-	JMP          done224
+	JG           loop227
+	JMP          done226
 
-unmasked223:
+unmasked225:
 	MOVQ n+16(FP), CX
 
-loop226:
+loop228:
 	VMOVDQU   (AX), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VBLENDVPD Y9, Y8, Y0, Y0
@@ -8242,9 +8300,9 @@ loop226:
 	VBLENDVPD Y9, Y8, Y7, Y7
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x10, CX
-	JG        loop226
+	JG        loop228
 
-done224:
+done226:
 	VPCMPGTQ     Y1, Y0, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
@@ -8293,10 +8351,10 @@ TEXT ·minMaxIntsAVX512(SB), NOSPLIT, $0-40
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked227
+	JZ        unmasked229
 	MOVQ      n+16(FP), DX
 
-loop229:
+loop231:
 	PREFETCHT1 32768(AX)
 	PREFETCHT1 32832(AX)
 	PREFETCHT1 32896(AX)
@@ -8340,13 +8398,13 @@ loop229:
 	ADDQ       $0x00000200, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x40, DX
-	JG         loop229
-	JMP        done228
+	JG         loop231
+	JMP        done230
 
-unmasked227:
+unmasked229:
 	MOVQ n+16(FP), CX
 
-loop230:
+loop232:
 	VMOVDQU64 (AX), Z8
 	VPMINSQ   Z8, Z0, Z0
 	VPMAXSQ   Z8, Z4, Z4
@@ -8361,9 +8419,9 @@ loop230:
 	VPMAXSQ   Z8, Z7, Z7
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x20, CX
-	JG        loop230
+	JG        loop232
 
-done228:
+done230:
 	VPMINSQ       Z1, Z0, Z0
 	VPMINSQ       Z2, Z0, Z0
 	VPMINSQ       Z3, Z0, Z0
@@ -8408,10 +8466,10 @@ TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked231
+	JZ      unmasked233
 	MOVQ    n+16(FP), DX
 
-loop233:
+loop235:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -8631,13 +8689,13 @@ loop233:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop233
-	JMP          done232
+	JG           loop235
+	JMP          done234
 
-unmasked231:
+unmasked233:
 	MOVQ n+16(FP), CX
 
-loop234:
+loop236:
 	VMOVDQU (AX), Y10
 	VCMPPD  $0x03, Y10, Y10, Y11
 	VPAND   Y11, Y9, Y11
@@ -8664,9 +8722,9 @@ loop234:
 	VMAXPD  Y7, Y10, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop234
+	JG      loop236
 
-done232:
+done234:
 	VMINPD       Y1, Y0, Y0
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y0, Y0
@@ -8716,10 +8774,10 @@ TEXT ·minMaxFloatsAVX512(SB), NOSPLIT, $0-48
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked235
+	JZ        unmasked237
 	MOVQ      n+16(FP), DX
 
-loop237:
+loop239:
 	PREFETCHT1  32768(AX)
 	PREFETCHT1  32832(AX)
 	PREFETCHT1  32896(AX)
@@ -8803,13 +8861,13 @@ loop237:
 	ADDQ        $0x00000200, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop237
-	JMP         done236
+	JG          loop239
+	JMP         done238
 
-unmasked235:
+unmasked237:
 	MOVQ n+16(FP), CX
 
-loop238:
+loop240:
 	VMOVDQU64   (AX), Z10
 	VCMPPD      $0x03, Z10, Z10, K1
 	VMOVDQU64.Z Z9, K1, Z11
@@ -8836,9 +8894,9 @@ loop238:
 	VMAXPD      Z7, Z10, Z7
 	ADDQ        $0x00000100, AX
 	SUBQ        $0x20, CX
-	JG          loop238
+	JG          loop240
 
-done236:
+done238:
 	VMINPD        Z1, Z0, Z0
 	VMINPD        Z2, Z0, Z0
 	VMINPD        Z3, Z0, Z0
@@ -8889,7 +8947,7 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTB (CX)(DX*1), Y1
 	MOVQ         n+8(FP), SI
 
-loop243:
+loop245:
 	VPCMPEQB  (AX), Y0, Y2
 	VPCMPEQB  (AX)(DX*1), Y1, Y3
 	VPAND     Y3, Y2, Y2
@@ -8901,32 +8959,32 @@ loop243:
 	SHLQ      $0x20, BX
 	ORQ       BX, DI
 	TESTQ     DI, DI
-	JZ        exhausted241
+	JZ        exhausted243
 
-candidate239:
+candidate241:
 	TZCNTQ DI, BX
 	ADDQ   AX, BX
 	MOVQ   DX, R8
 
-compare240:
+compare242:
 	DECQ    R8
-	JZ      found242
+	JZ      found244
 	MOVBLZX (CX)(R8*1), R9
 	CMPB    R9, (BX)(R8*1)
-	JE      compare240
+	JE      compare242
 	BLSRQ   DI, DI
-	JNZ     candidate239
+	JNZ     candidate241
 
-exhausted241:
+exhausted243:
 	ADDQ $0x00000040, AX
 	SUBQ $0x40, SI
-	JG   loop243
+	JG   loop245
 	MOVQ $-1, BX
 	MOVQ BX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found242:
+found244:
 	MOVQ src+0(FP), AX
 	SUBQ AX, BX
 	MOVQ BX, at+32(FP)
@@ -8934,53 +8992,5862 @@ found242:
 	RET
 
 // func indexAVX512(src unsafe.Pointer, n int, needle unsafe.Pointer, length int) (at int)
-// Requires: AVX, AVX512BW, BMI
+// Requires: AVX, AVX512BW, BMI, BMI2
 TEXT ·indexAVX512(SB), NOSPLIT, $0-40
 	MOVQ         src+0(FP), AX
 	MOVQ         needle+16(FP), CX
 	MOVQ         length+24(FP), DX
+	MOVQ         n+8(FP), BX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVQ        SI, K1
+	VMOVDQU8.Z   (CX), K1, Z0
 	DECQ         DX
-	VPBROADCASTB (CX), Z0
-	VPBROADCASTB (CX)(DX*1), Z1
-	MOVQ         n+8(FP), SI
+	VPBROADCASTB (CX), Z1
+	VPBROADCASTB (CX)(DX*1), Z2
+	CMPQ         BX, $0x40
+	JLE          rest248
 
-loop248:
-	VPCMPEQB (AX), Z0, K1
-	VPCMPEQB (AX)(DX*1), Z1, K2
-	KANDQ    K2, K1, K1
-	KMOVQ    K1, DI
-	TESTQ    DI, DI
-	JZ       exhausted246
+loop247:
+	VPCMPEQB (AX), Z1, K2
+	VPCMPEQB (AX)(DX*1), Z2, K2, K2
+	KMOVQ    K2, SI
+	TESTQ    SI, SI
+	JZ       exhausted250
 
-candidate244:
-	TZCNTQ DI, BX
-	ADDQ   AX, BX
-	MOVQ   DX, R8
+candidate249:
+	TZCNTQ   SI, CX
+	ADDQ     AX, CX
+	VPCMPB   $0x04, (CX), Z0, K1, K2
+	KORTESTQ K2, K2
+	JZ       found246
+	BLSRQ    SI, SI
+	JNZ      candidate249
 
-compare245:
-	DECQ    R8
-	JZ      found247
-	MOVBLZX (CX)(R8*1), R9
-	CMPB    R9, (BX)(R8*1)
-	JE      compare245
-	BLSRQ   DI, DI
-	JNZ     candidate244
+exhausted250:
+	ADDQ $0x40, AX
+	SUBQ $0x40, BX
+	CMPQ BX, $0x40
+	JG   loop247
 
-exhausted246:
-	ADDQ $0x00000040, AX
-	SUBQ $0x40, SI
-	JG   loop248
-	MOVQ $-1, BX
-	MOVQ BX, at+32(FP)
+rest248:
+	MOVQ     $-1, CX
+	BZHIQ    BX, CX, CX
+	KMOVQ    CX, K2
+	VPCMPEQB (AX), Z1, K2, K3
+	VPCMPEQB (AX)(DX*1), Z2, K2, K2
+	KANDQ    K2, K3, K2
+	KMOVQ    K2, DX
+	TESTQ    DX, DX
+	JZ       exhausted252
+
+candidate251:
+	TZCNTQ   DX, CX
+	ADDQ     AX, CX
+	VPCMPB   $0x04, (CX), Z0, K1, K2
+	KORTESTQ K2, K2
+	JZ       found246
+	BLSRQ    DX, DX
+	JNZ      candidate251
+
+exhausted252:
+	MOVQ $-1, CX
+	MOVQ CX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found247:
+found246:
 	MOVQ src+0(FP), AX
-	SUBQ AX, BX
-	MOVQ BX, at+32(FP)
+	SUBQ AX, CX
+	MOVQ CX, at+32(FP)
 	VZEROUPPER
 	RET
+
+// func flipCaseAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64) (seen uint64)
+// Requires: AVX, AVX2
+TEXT ·flipCaseAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VMOVDQU      constant0<>+0(SB), Y0
+	MOVQ         lo+24(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTB X1, Y1
+	VPSUBB       Y1, Y0, Y1
+	MOVQ         span+32(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTB X2, Y2
+	VPXOR        Y0, Y2, Y0
+	VMOVDQU      constant57<>+0(SB), Y2
+	VPXOR        Y3, Y3, Y3
+	MOVQ         n+16(FP), DX
+
+loop253:
+	VMOVDQU      (CX), Y4
+	VPXOR        Y2, Y4, Y5
+	VPADDB       Y4, Y1, Y6
+	VPCMPGTB     Y0, Y6, Y6
+	VPAND        Y6, Y2, Y6
+	VPXOR        Y6, Y5, Y5
+	VMOVDQU      Y5, (AX)
+	VPOR         Y4, Y3, Y3
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x20, DX
+	JG           loop253
+	VEXTRACTI128 $0x01, Y3, X0
+	VPOR         X0, X3, X1
+	VPSRLDQ      $0x08, X1, X0
+	VPOR         X0, X1, X1
+	VMOVQ        X1, AX
+	MOVQ         AX, seen+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant57<>+0(SB)/32, $"                                "
+GLOBL constant57<>(SB), RODATA|NOPTR, $32
+
+// func flipCaseAVX512(dst unsafe.Pointer, src unsafe.Pointer, n int, lo uint64, span uint64) (seen uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·flipCaseAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VMOVDQU64    constant4<>+0(SB), Z0
+	MOVQ         lo+24(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTB X1, Z1
+	VPSUBB       Z1, Z0, Z1
+	MOVQ         span+32(FP), DX
+	VMOVQ        DX, X3
+	VPBROADCASTB X3, Z3
+	VPXORQ       Z0, Z3, Z0
+	VMOVDQU64    constant58<>+0(SB), Z3
+	VPXORQ       Z2, Z2, Z2
+	MOVQ         n+16(FP), DX
+
+loop254:
+	VMOVDQU64     (CX), Z4
+	VPXORQ        Z3, Z4, Z5
+	VPADDB        Z4, Z1, Z6
+	VPCMPGTB      Z0, Z6, K1
+	VMOVDQU8.Z    Z3, K1, Z6
+	VPXORQ        Z6, Z5, Z5
+	VMOVDQU64     Z5, (AX)
+	VPORQ         Z4, Z2, Z2
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	SUBQ          $0x40, DX
+	JG            loop254
+	VEXTRACTI64X4 $0x01, Z2, Y0
+	VPORQ         Y0, Y2, Y0
+	VEXTRACTI64X2 $0x01, Y0, X1
+	VPORQ         X1, X0, X0
+	VPSRLDQ       $0x08, X0, X1
+	VPORQ         X1, X0, X0
+	VMOVQ         X0, AX
+	MOVQ          AX, seen+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant58<>+0(SB)/64, $"                                                                "
+GLOBL constant58<>(SB), RODATA|NOPTR, $64
+
+// func md5AVX2(states unsafe.Pointer, blocks unsafe.Pointer, words unsafe.Pointer, steps unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·md5AVX2(SB), NOSPLIT, $0-40
+	MOVQ states+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	MOVQ words+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop255:
+	VBROADCASTI128 (CX), Y0
+	VINSERTI128    $0x01, 256(CX), Y0, Y0
+	VBROADCASTI128 64(CX), Y1
+	VINSERTI128    $0x01, 320(CX), Y1, Y1
+	VBROADCASTI128 128(CX), Y2
+	VINSERTI128    $0x01, 384(CX), Y2, Y2
+	VBROADCASTI128 192(CX), Y3
+	VINSERTI128    $0x01, 448(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VMOVDQU        Y6, (DX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VMOVDQU        Y4, 64(DX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, 128(DX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, 192(DX)
+	VBROADCASTI128 16(CX), Y0
+	VINSERTI128    $0x01, 272(CX), Y0, Y0
+	VBROADCASTI128 80(CX), Y1
+	VINSERTI128    $0x01, 336(CX), Y1, Y1
+	VBROADCASTI128 144(CX), Y2
+	VINSERTI128    $0x01, 400(CX), Y2, Y2
+	VBROADCASTI128 208(CX), Y3
+	VINSERTI128    $0x01, 464(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VMOVDQU        Y6, 256(DX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VMOVDQU        Y4, 320(DX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, 384(DX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, 448(DX)
+	VBROADCASTI128 32(CX), Y0
+	VINSERTI128    $0x01, 288(CX), Y0, Y0
+	VBROADCASTI128 96(CX), Y1
+	VINSERTI128    $0x01, 352(CX), Y1, Y1
+	VBROADCASTI128 160(CX), Y2
+	VINSERTI128    $0x01, 416(CX), Y2, Y2
+	VBROADCASTI128 224(CX), Y3
+	VINSERTI128    $0x01, 480(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VMOVDQU        Y6, 512(DX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VMOVDQU        Y4, 576(DX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, 640(DX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, 704(DX)
+	VBROADCASTI128 48(CX), Y0
+	VINSERTI128    $0x01, 304(CX), Y0, Y0
+	VBROADCASTI128 112(CX), Y1
+	VINSERTI128    $0x01, 368(CX), Y1, Y1
+	VBROADCASTI128 176(CX), Y2
+	VINSERTI128    $0x01, 432(CX), Y2, Y2
+	VBROADCASTI128 240(CX), Y3
+	VINSERTI128    $0x01, 496(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VMOVDQU        Y6, 768(DX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VMOVDQU        Y4, 832(DX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, 896(DX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, 960(DX)
+	VBROADCASTI128 512(CX), Y0
+	VINSERTI128    $0x01, 768(CX), Y0, Y0
+	VBROADCASTI128 576(CX), Y1
+	VINSERTI128    $0x01, 832(CX), Y1, Y1
+	VBROADCASTI128 640(CX), Y2
+	VINSERTI128    $0x01, 896(CX), Y2, Y2
+	VBROADCASTI128 704(CX), Y3
+	VINSERTI128    $0x01, 960(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VMOVDQU        Y6, 32(DX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VMOVDQU        Y4, 96(DX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, 160(DX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, 224(DX)
+	VBROADCASTI128 528(CX), Y0
+	VINSERTI128    $0x01, 784(CX), Y0, Y0
+	VBROADCASTI128 592(CX), Y1
+	VINSERTI128    $0x01, 848(CX), Y1, Y1
+	VBROADCASTI128 656(CX), Y2
+	VINSERTI128    $0x01, 912(CX), Y2, Y2
+	VBROADCASTI128 720(CX), Y3
+	VINSERTI128    $0x01, 976(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VMOVDQU        Y6, 288(DX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VMOVDQU        Y4, 352(DX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, 416(DX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, 480(DX)
+	VBROADCASTI128 544(CX), Y0
+	VINSERTI128    $0x01, 800(CX), Y0, Y0
+	VBROADCASTI128 608(CX), Y1
+	VINSERTI128    $0x01, 864(CX), Y1, Y1
+	VBROADCASTI128 672(CX), Y2
+	VINSERTI128    $0x01, 928(CX), Y2, Y2
+	VBROADCASTI128 736(CX), Y3
+	VINSERTI128    $0x01, 992(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VMOVDQU        Y6, 544(DX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VMOVDQU        Y4, 608(DX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, 672(DX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, 736(DX)
+	VBROADCASTI128 560(CX), Y0
+	VINSERTI128    $0x01, 816(CX), Y0, Y0
+	VBROADCASTI128 624(CX), Y1
+	VINSERTI128    $0x01, 880(CX), Y1, Y1
+	VBROADCASTI128 688(CX), Y2
+	VINSERTI128    $0x01, 944(CX), Y2, Y2
+	VBROADCASTI128 752(CX), Y3
+	VINSERTI128    $0x01, 1008(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VMOVDQU        Y6, 800(DX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VMOVDQU        Y4, 864(DX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VMOVDQU        Y2, 928(DX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y0, 992(DX)
+	VMOVDQU        (AX), Y0
+	VMOVDQU        128(AX), Y1
+	VMOVDQU        256(AX), Y2
+	VMOVDQU        384(AX), Y3
+	VMOVDQU        32(AX), Y4
+	VMOVDQU        160(AX), Y5
+	VMOVDQU        288(AX), Y6
+	VMOVDQU        416(AX), Y7
+	MOVQ           steps+24(FP), SI
+	MOVQ           $+4, DI
+
+again256:
+	VPBROADCASTD (SI), Y8
+	IMUL3L       $0x00000040, 4(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPXOR        Y3, Y2, Y9
+	VPAND        Y9, Y1, Y9
+	VPXOR        Y9, Y3, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSLLD       $0x07, Y0, Y9
+	VPSRLD       $0x19, Y0, Y0
+	VPOR         Y0, Y9, Y0
+	VPADDD       Y0, Y1, Y0
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VPXOR        Y7, Y6, Y8
+	VPAND        Y8, Y5, Y8
+	VPXOR        Y8, Y7, Y8
+	VPADDD       Y8, Y4, Y4
+	VPSLLD       $0x07, Y4, Y8
+	VPSRLD       $0x19, Y4, Y4
+	VPOR         Y4, Y8, Y4
+	VPADDD       Y4, Y5, Y4
+	VPBROADCASTD 8(SI), Y8
+	IMUL3L       $0x00000040, 12(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y3, Y3
+	VPXOR        Y2, Y1, Y9
+	VPAND        Y9, Y0, Y9
+	VPXOR        Y9, Y2, Y9
+	VPADDD       Y9, Y3, Y3
+	VPSLLD       $0x0c, Y3, Y9
+	VPSRLD       $0x14, Y3, Y3
+	VPOR         Y3, Y9, Y3
+	VPADDD       Y3, Y0, Y3
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPXOR        Y6, Y5, Y8
+	VPAND        Y8, Y4, Y8
+	VPXOR        Y8, Y6, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSLLD       $0x0c, Y7, Y8
+	VPSRLD       $0x14, Y7, Y7
+	VPOR         Y7, Y8, Y7
+	VPADDD       Y7, Y4, Y7
+	VPBROADCASTD 16(SI), Y8
+	IMUL3L       $0x00000040, 20(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPXOR        Y1, Y0, Y9
+	VPAND        Y9, Y3, Y9
+	VPXOR        Y9, Y1, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSLLD       $0x11, Y2, Y9
+	VPSRLD       $0x0f, Y2, Y2
+	VPOR         Y2, Y9, Y2
+	VPADDD       Y2, Y3, Y2
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPXOR        Y5, Y4, Y8
+	VPAND        Y8, Y7, Y8
+	VPXOR        Y8, Y5, Y8
+	VPADDD       Y8, Y6, Y6
+	VPSLLD       $0x11, Y6, Y8
+	VPSRLD       $0x0f, Y6, Y6
+	VPOR         Y6, Y8, Y6
+	VPADDD       Y6, Y7, Y6
+	VPBROADCASTD 24(SI), Y8
+	IMUL3L       $0x00000040, 28(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y1, Y1
+	VPXOR        Y0, Y3, Y9
+	VPAND        Y9, Y2, Y9
+	VPXOR        Y9, Y0, Y9
+	VPADDD       Y9, Y1, Y1
+	VPSLLD       $0x16, Y1, Y9
+	VPSRLD       $0x0a, Y1, Y1
+	VPOR         Y1, Y9, Y1
+	VPADDD       Y1, Y2, Y1
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VPXOR        Y4, Y7, Y8
+	VPAND        Y8, Y6, Y8
+	VPXOR        Y8, Y4, Y8
+	VPADDD       Y8, Y5, Y5
+	VPSLLD       $0x16, Y5, Y8
+	VPSRLD       $0x0a, Y5, Y5
+	VPOR         Y5, Y8, Y5
+	VPADDD       Y5, Y6, Y5
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          again256
+	MOVQ         $+4, DI
+
+again257:
+	VPBROADCASTD (SI), Y8
+	IMUL3L       $0x00000040, 4(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPXOR        Y2, Y1, Y9
+	VPAND        Y9, Y3, Y9
+	VPXOR        Y9, Y2, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSLLD       $0x05, Y0, Y9
+	VPSRLD       $0x1b, Y0, Y0
+	VPOR         Y0, Y9, Y0
+	VPADDD       Y0, Y1, Y0
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VPXOR        Y6, Y5, Y8
+	VPAND        Y8, Y7, Y8
+	VPXOR        Y8, Y6, Y8
+	VPADDD       Y8, Y4, Y4
+	VPSLLD       $0x05, Y4, Y8
+	VPSRLD       $0x1b, Y4, Y4
+	VPOR         Y4, Y8, Y4
+	VPADDD       Y4, Y5, Y4
+	VPBROADCASTD 8(SI), Y8
+	IMUL3L       $0x00000040, 12(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y3, Y3
+	VPXOR        Y1, Y0, Y9
+	VPAND        Y9, Y2, Y9
+	VPXOR        Y9, Y1, Y9
+	VPADDD       Y9, Y3, Y3
+	VPSLLD       $0x09, Y3, Y9
+	VPSRLD       $0x17, Y3, Y3
+	VPOR         Y3, Y9, Y3
+	VPADDD       Y3, Y0, Y3
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPXOR        Y5, Y4, Y8
+	VPAND        Y8, Y6, Y8
+	VPXOR        Y8, Y5, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSLLD       $0x09, Y7, Y8
+	VPSRLD       $0x17, Y7, Y7
+	VPOR         Y7, Y8, Y7
+	VPADDD       Y7, Y4, Y7
+	VPBROADCASTD 16(SI), Y8
+	IMUL3L       $0x00000040, 20(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPXOR        Y0, Y3, Y9
+	VPAND        Y9, Y1, Y9
+	VPXOR        Y9, Y0, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSLLD       $0x0e, Y2, Y9
+	VPSRLD       $0x12, Y2, Y2
+	VPOR         Y2, Y9, Y2
+	VPADDD       Y2, Y3, Y2
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPXOR        Y4, Y7, Y8
+	VPAND        Y8, Y5, Y8
+	VPXOR        Y8, Y4, Y8
+	VPADDD       Y8, Y6, Y6
+	VPSLLD       $0x0e, Y6, Y8
+	VPSRLD       $0x12, Y6, Y6
+	VPOR         Y6, Y8, Y6
+	VPADDD       Y6, Y7, Y6
+	VPBROADCASTD 24(SI), Y8
+	IMUL3L       $0x00000040, 28(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y1, Y1
+	VPXOR        Y3, Y2, Y9
+	VPAND        Y9, Y0, Y9
+	VPXOR        Y9, Y3, Y9
+	VPADDD       Y9, Y1, Y1
+	VPSLLD       $0x14, Y1, Y9
+	VPSRLD       $0x0c, Y1, Y1
+	VPOR         Y1, Y9, Y1
+	VPADDD       Y1, Y2, Y1
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VPXOR        Y7, Y6, Y8
+	VPAND        Y8, Y4, Y8
+	VPXOR        Y8, Y7, Y8
+	VPADDD       Y8, Y5, Y5
+	VPSLLD       $0x14, Y5, Y8
+	VPSRLD       $0x0c, Y5, Y5
+	VPOR         Y5, Y8, Y5
+	VPADDD       Y5, Y6, Y5
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          again257
+	MOVQ         $+4, DI
+
+again258:
+	VPBROADCASTD (SI), Y8
+	IMUL3L       $0x00000040, 4(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPXOR        Y3, Y2, Y9
+	VPXOR        Y9, Y1, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSLLD       $0x04, Y0, Y9
+	VPSRLD       $0x1c, Y0, Y0
+	VPOR         Y0, Y9, Y0
+	VPADDD       Y0, Y1, Y0
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VPXOR        Y7, Y6, Y8
+	VPXOR        Y8, Y5, Y8
+	VPADDD       Y8, Y4, Y4
+	VPSLLD       $0x04, Y4, Y8
+	VPSRLD       $0x1c, Y4, Y4
+	VPOR         Y4, Y8, Y4
+	VPADDD       Y4, Y5, Y4
+	VPBROADCASTD 8(SI), Y8
+	IMUL3L       $0x00000040, 12(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y3, Y3
+	VPXOR        Y2, Y1, Y9
+	VPXOR        Y9, Y0, Y9
+	VPADDD       Y9, Y3, Y3
+	VPSLLD       $0x0b, Y3, Y9
+	VPSRLD       $0x15, Y3, Y3
+	VPOR         Y3, Y9, Y3
+	VPADDD       Y3, Y0, Y3
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPXOR        Y6, Y5, Y8
+	VPXOR        Y8, Y4, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSLLD       $0x0b, Y7, Y8
+	VPSRLD       $0x15, Y7, Y7
+	VPOR         Y7, Y8, Y7
+	VPADDD       Y7, Y4, Y7
+	VPBROADCASTD 16(SI), Y8
+	IMUL3L       $0x00000040, 20(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPXOR        Y1, Y0, Y9
+	VPXOR        Y9, Y3, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSLLD       $0x10, Y2, Y9
+	VPSRLD       $0x10, Y2, Y2
+	VPOR         Y2, Y9, Y2
+	VPADDD       Y2, Y3, Y2
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPXOR        Y5, Y4, Y8
+	VPXOR        Y8, Y7, Y8
+	VPADDD       Y8, Y6, Y6
+	VPSLLD       $0x10, Y6, Y8
+	VPSRLD       $0x10, Y6, Y6
+	VPOR         Y6, Y8, Y6
+	VPADDD       Y6, Y7, Y6
+	VPBROADCASTD 24(SI), Y8
+	IMUL3L       $0x00000040, 28(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y1, Y1
+	VPXOR        Y0, Y3, Y9
+	VPXOR        Y9, Y2, Y9
+	VPADDD       Y9, Y1, Y1
+	VPSLLD       $0x17, Y1, Y9
+	VPSRLD       $0x09, Y1, Y1
+	VPOR         Y1, Y9, Y1
+	VPADDD       Y1, Y2, Y1
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VPXOR        Y4, Y7, Y8
+	VPXOR        Y8, Y6, Y8
+	VPADDD       Y8, Y5, Y5
+	VPSLLD       $0x17, Y5, Y8
+	VPSRLD       $0x09, Y5, Y5
+	VPOR         Y5, Y8, Y5
+	VPADDD       Y5, Y6, Y5
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          again258
+	MOVQ         $+4, DI
+
+again259:
+	VPBROADCASTD (SI), Y8
+	IMUL3L       $0x00000040, 4(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPXOR        constant8<>+0(SB), Y3, Y9
+	VPOR         Y9, Y1, Y9
+	VPXOR        Y9, Y2, Y9
+	VPADDD       Y9, Y0, Y0
+	VPSLLD       $0x06, Y0, Y9
+	VPSRLD       $0x1a, Y0, Y0
+	VPOR         Y0, Y9, Y0
+	VPADDD       Y0, Y1, Y0
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VPXOR        constant8<>+0(SB), Y7, Y8
+	VPOR         Y8, Y5, Y8
+	VPXOR        Y8, Y6, Y8
+	VPADDD       Y8, Y4, Y4
+	VPSLLD       $0x06, Y4, Y8
+	VPSRLD       $0x1a, Y4, Y4
+	VPOR         Y4, Y8, Y4
+	VPADDD       Y4, Y5, Y4
+	VPBROADCASTD 8(SI), Y8
+	IMUL3L       $0x00000040, 12(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y3, Y3
+	VPXOR        constant8<>+0(SB), Y2, Y9
+	VPOR         Y9, Y0, Y9
+	VPXOR        Y9, Y1, Y9
+	VPADDD       Y9, Y3, Y3
+	VPSLLD       $0x0a, Y3, Y9
+	VPSRLD       $0x16, Y3, Y3
+	VPOR         Y3, Y9, Y3
+	VPADDD       Y3, Y0, Y3
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPXOR        constant8<>+0(SB), Y6, Y8
+	VPOR         Y8, Y4, Y8
+	VPXOR        Y8, Y5, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSLLD       $0x0a, Y7, Y8
+	VPSRLD       $0x16, Y7, Y7
+	VPOR         Y7, Y8, Y7
+	VPADDD       Y7, Y4, Y7
+	VPBROADCASTD 16(SI), Y8
+	IMUL3L       $0x00000040, 20(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPXOR        constant8<>+0(SB), Y1, Y9
+	VPOR         Y9, Y3, Y9
+	VPXOR        Y9, Y0, Y9
+	VPADDD       Y9, Y2, Y2
+	VPSLLD       $0x0f, Y2, Y9
+	VPSRLD       $0x11, Y2, Y2
+	VPOR         Y2, Y9, Y2
+	VPADDD       Y2, Y3, Y2
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPXOR        constant8<>+0(SB), Y5, Y8
+	VPOR         Y8, Y7, Y8
+	VPXOR        Y8, Y4, Y8
+	VPADDD       Y8, Y6, Y6
+	VPSLLD       $0x0f, Y6, Y8
+	VPSRLD       $0x11, Y6, Y6
+	VPOR         Y6, Y8, Y6
+	VPADDD       Y6, Y7, Y6
+	VPBROADCASTD 24(SI), Y8
+	IMUL3L       $0x00000040, 28(SI), R8
+	VPADDD       (DX)(R8*1), Y8, Y9
+	VPADDD       Y9, Y1, Y1
+	VPXOR        constant8<>+0(SB), Y0, Y9
+	VPOR         Y9, Y2, Y9
+	VPXOR        Y9, Y3, Y9
+	VPADDD       Y9, Y1, Y1
+	VPSLLD       $0x15, Y1, Y9
+	VPSRLD       $0x0b, Y1, Y1
+	VPOR         Y1, Y9, Y1
+	VPADDD       Y1, Y2, Y1
+	VPADDD       32(DX)(R8*1), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VPXOR        constant8<>+0(SB), Y4, Y8
+	VPOR         Y8, Y6, Y8
+	VPXOR        Y8, Y7, Y8
+	VPADDD       Y8, Y5, Y5
+	VPSLLD       $0x15, Y5, Y8
+	VPSRLD       $0x0b, Y5, Y5
+	VPOR         Y5, Y8, Y5
+	VPADDD       Y5, Y6, Y5
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          again259
+	VPADDD       (AX), Y0, Y0
+	VMOVDQU      Y0, (AX)
+	VPADDD       128(AX), Y1, Y0
+	VMOVDQU      Y0, 128(AX)
+	VPADDD       256(AX), Y2, Y0
+	VMOVDQU      Y0, 256(AX)
+	VPADDD       384(AX), Y3, Y0
+	VMOVDQU      Y0, 384(AX)
+	VPADDD       32(AX), Y4, Y0
+	VMOVDQU      Y0, 32(AX)
+	VPADDD       160(AX), Y5, Y0
+	VMOVDQU      Y0, 160(AX)
+	VPADDD       288(AX), Y6, Y0
+	VMOVDQU      Y0, 288(AX)
+	VPADDD       416(AX), Y7, Y0
+	VMOVDQU      Y0, 416(AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000400, CX
+	SUBQ         $0x10, BX
+	JG           loop255
+	VZEROUPPER
+	RET
+
+// func md5AVX512(states unsafe.Pointer, blocks unsafe.Pointer, words unsafe.Pointer, steps unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·md5AVX512(SB), NOSPLIT, $0-40
+	MOVQ states+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	MOVQ words+16(FP), DX
+	MOVQ n+32(FP), BX
+
+loop260:
+	VBROADCASTI32X4 (CX), Z0
+	VINSERTI32X4    $0x01, 256(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 512(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 768(CX), Z0, Z0
+	VBROADCASTI32X4 64(CX), Z1
+	VINSERTI32X4    $0x01, 320(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 576(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 832(CX), Z1, Z1
+	VBROADCASTI32X4 128(CX), Z2
+	VINSERTI32X4    $0x01, 384(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 640(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 896(CX), Z2, Z2
+	VBROADCASTI32X4 192(CX), Z3
+	VINSERTI32X4    $0x01, 448(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 704(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 960(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VMOVDQU64       Z6, (DX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VMOVDQU64       Z4, 128(DX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VMOVDQU64       Z2, 256(DX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VMOVDQU64       Z0, 384(DX)
+	VBROADCASTI32X4 16(CX), Z0
+	VINSERTI32X4    $0x01, 272(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 528(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 784(CX), Z0, Z0
+	VBROADCASTI32X4 80(CX), Z1
+	VINSERTI32X4    $0x01, 336(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 592(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 848(CX), Z1, Z1
+	VBROADCASTI32X4 144(CX), Z2
+	VINSERTI32X4    $0x01, 400(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 656(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 912(CX), Z2, Z2
+	VBROADCASTI32X4 208(CX), Z3
+	VINSERTI32X4    $0x01, 464(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 720(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 976(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VMOVDQU64       Z6, 512(DX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VMOVDQU64       Z4, 640(DX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VMOVDQU64       Z2, 768(DX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VMOVDQU64       Z0, 896(DX)
+	VBROADCASTI32X4 32(CX), Z0
+	VINSERTI32X4    $0x01, 288(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 544(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 800(CX), Z0, Z0
+	VBROADCASTI32X4 96(CX), Z1
+	VINSERTI32X4    $0x01, 352(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 608(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 864(CX), Z1, Z1
+	VBROADCASTI32X4 160(CX), Z2
+	VINSERTI32X4    $0x01, 416(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 672(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 928(CX), Z2, Z2
+	VBROADCASTI32X4 224(CX), Z3
+	VINSERTI32X4    $0x01, 480(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 736(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 992(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VMOVDQU64       Z6, 1024(DX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VMOVDQU64       Z4, 1152(DX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VMOVDQU64       Z2, 1280(DX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VMOVDQU64       Z0, 1408(DX)
+	VBROADCASTI32X4 48(CX), Z0
+	VINSERTI32X4    $0x01, 304(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 560(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 816(CX), Z0, Z0
+	VBROADCASTI32X4 112(CX), Z1
+	VINSERTI32X4    $0x01, 368(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 624(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 880(CX), Z1, Z1
+	VBROADCASTI32X4 176(CX), Z2
+	VINSERTI32X4    $0x01, 432(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 688(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 944(CX), Z2, Z2
+	VBROADCASTI32X4 240(CX), Z3
+	VINSERTI32X4    $0x01, 496(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 752(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 1008(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VMOVDQU64       Z6, 1536(DX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VMOVDQU64       Z4, 1664(DX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VMOVDQU64       Z2, 1792(DX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VMOVDQU64       Z0, 1920(DX)
+	VBROADCASTI32X4 1024(CX), Z0
+	VINSERTI32X4    $0x01, 1280(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 1536(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 1792(CX), Z0, Z0
+	VBROADCASTI32X4 1088(CX), Z1
+	VINSERTI32X4    $0x01, 1344(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 1600(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 1856(CX), Z1, Z1
+	VBROADCASTI32X4 1152(CX), Z2
+	VINSERTI32X4    $0x01, 1408(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 1664(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 1920(CX), Z2, Z2
+	VBROADCASTI32X4 1216(CX), Z3
+	VINSERTI32X4    $0x01, 1472(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 1728(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 1984(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VMOVDQU64       Z6, 64(DX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VMOVDQU64       Z4, 192(DX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VMOVDQU64       Z2, 320(DX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VMOVDQU64       Z0, 448(DX)
+	VBROADCASTI32X4 1040(CX), Z0
+	VINSERTI32X4    $0x01, 1296(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 1552(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 1808(CX), Z0, Z0
+	VBROADCASTI32X4 1104(CX), Z1
+	VINSERTI32X4    $0x01, 1360(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 1616(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 1872(CX), Z1, Z1
+	VBROADCASTI32X4 1168(CX), Z2
+	VINSERTI32X4    $0x01, 1424(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 1680(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 1936(CX), Z2, Z2
+	VBROADCASTI32X4 1232(CX), Z3
+	VINSERTI32X4    $0x01, 1488(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 1744(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 2000(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VMOVDQU64       Z6, 576(DX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VMOVDQU64       Z4, 704(DX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VMOVDQU64       Z2, 832(DX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VMOVDQU64       Z0, 960(DX)
+	VBROADCASTI32X4 1056(CX), Z0
+	VINSERTI32X4    $0x01, 1312(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 1568(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 1824(CX), Z0, Z0
+	VBROADCASTI32X4 1120(CX), Z1
+	VINSERTI32X4    $0x01, 1376(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 1632(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 1888(CX), Z1, Z1
+	VBROADCASTI32X4 1184(CX), Z2
+	VINSERTI32X4    $0x01, 1440(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 1696(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 1952(CX), Z2, Z2
+	VBROADCASTI32X4 1248(CX), Z3
+	VINSERTI32X4    $0x01, 1504(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 1760(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 2016(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VMOVDQU64       Z6, 1088(DX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VMOVDQU64       Z4, 1216(DX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VMOVDQU64       Z2, 1344(DX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VMOVDQU64       Z0, 1472(DX)
+	VBROADCASTI32X4 1072(CX), Z0
+	VINSERTI32X4    $0x01, 1328(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 1584(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 1840(CX), Z0, Z0
+	VBROADCASTI32X4 1136(CX), Z1
+	VINSERTI32X4    $0x01, 1392(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 1648(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 1904(CX), Z1, Z1
+	VBROADCASTI32X4 1200(CX), Z2
+	VINSERTI32X4    $0x01, 1456(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 1712(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 1968(CX), Z2, Z2
+	VBROADCASTI32X4 1264(CX), Z3
+	VINSERTI32X4    $0x01, 1520(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 1776(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 2032(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VMOVDQU64       Z6, 1600(DX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VMOVDQU64       Z4, 1728(DX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VMOVDQU64       Z2, 1856(DX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VMOVDQU64       Z0, 1984(DX)
+	VMOVDQU64       (AX), Z0
+	VMOVDQU64       128(AX), Z1
+	VMOVDQU64       256(AX), Z2
+	VMOVDQU64       384(AX), Z3
+	VMOVDQU64       64(AX), Z4
+	VMOVDQU64       192(AX), Z5
+	VMOVDQU64       320(AX), Z6
+	VMOVDQU64       448(AX), Z7
+	MOVQ            steps+24(FP), SI
+	MOVQ            $+4, DI
+
+again261:
+	VPBROADCASTD (SI), Z8
+	IMUL3L       $0x00000080, 4(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z0, Z0
+	VMOVDQU64    Z1, Z9
+	VPTERNLOGD   $0xca, Z3, Z2, Z9
+	VPADDD       Z9, Z0, Z0
+	VPROLD       $0x07, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VMOVDQU64    Z5, Z8
+	VPTERNLOGD   $0xca, Z7, Z6, Z8
+	VPADDD       Z8, Z4, Z4
+	VPROLD       $0x07, Z4, Z4
+	VPADDD       Z4, Z5, Z4
+	VPBROADCASTD 8(SI), Z8
+	IMUL3L       $0x00000080, 12(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z3, Z3
+	VMOVDQU64    Z0, Z9
+	VPTERNLOGD   $0xca, Z2, Z1, Z9
+	VPADDD       Z9, Z3, Z3
+	VPROLD       $0x0c, Z3, Z3
+	VPADDD       Z3, Z0, Z3
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VMOVDQU64    Z4, Z8
+	VPTERNLOGD   $0xca, Z6, Z5, Z8
+	VPADDD       Z8, Z7, Z7
+	VPROLD       $0x0c, Z7, Z7
+	VPADDD       Z7, Z4, Z7
+	VPBROADCASTD 16(SI), Z8
+	IMUL3L       $0x00000080, 20(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z2, Z2
+	VMOVDQU64    Z3, Z9
+	VPTERNLOGD   $0xca, Z1, Z0, Z9
+	VPADDD       Z9, Z2, Z2
+	VPROLD       $0x11, Z2, Z2
+	VPADDD       Z2, Z3, Z2
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VMOVDQU64    Z7, Z8
+	VPTERNLOGD   $0xca, Z5, Z4, Z8
+	VPADDD       Z8, Z6, Z6
+	VPROLD       $0x11, Z6, Z6
+	VPADDD       Z6, Z7, Z6
+	VPBROADCASTD 24(SI), Z8
+	IMUL3L       $0x00000080, 28(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z1, Z1
+	VMOVDQU64    Z2, Z9
+	VPTERNLOGD   $0xca, Z0, Z3, Z9
+	VPADDD       Z9, Z1, Z1
+	VPROLD       $0x16, Z1, Z1
+	VPADDD       Z1, Z2, Z1
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	VMOVDQU64    Z6, Z8
+	VPTERNLOGD   $0xca, Z4, Z7, Z8
+	VPADDD       Z8, Z5, Z5
+	VPROLD       $0x16, Z5, Z5
+	VPADDD       Z5, Z6, Z5
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          again261
+	MOVQ         $+4, DI
+
+again262:
+	VPBROADCASTD (SI), Z8
+	IMUL3L       $0x00000080, 4(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z0, Z0
+	VMOVDQU64    Z3, Z9
+	VPTERNLOGD   $0xca, Z2, Z1, Z9
+	VPADDD       Z9, Z0, Z0
+	VPROLD       $0x05, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VMOVDQU64    Z7, Z8
+	VPTERNLOGD   $0xca, Z6, Z5, Z8
+	VPADDD       Z8, Z4, Z4
+	VPROLD       $0x05, Z4, Z4
+	VPADDD       Z4, Z5, Z4
+	VPBROADCASTD 8(SI), Z8
+	IMUL3L       $0x00000080, 12(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z3, Z3
+	VMOVDQU64    Z2, Z9
+	VPTERNLOGD   $0xca, Z1, Z0, Z9
+	VPADDD       Z9, Z3, Z3
+	VPROLD       $0x09, Z3, Z3
+	VPADDD       Z3, Z0, Z3
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VMOVDQU64    Z6, Z8
+	VPTERNLOGD   $0xca, Z5, Z4, Z8
+	VPADDD       Z8, Z7, Z7
+	VPROLD       $0x09, Z7, Z7
+	VPADDD       Z7, Z4, Z7
+	VPBROADCASTD 16(SI), Z8
+	IMUL3L       $0x00000080, 20(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z2, Z2
+	VMOVDQU64    Z1, Z9
+	VPTERNLOGD   $0xca, Z0, Z3, Z9
+	VPADDD       Z9, Z2, Z2
+	VPROLD       $0x0e, Z2, Z2
+	VPADDD       Z2, Z3, Z2
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VMOVDQU64    Z5, Z8
+	VPTERNLOGD   $0xca, Z4, Z7, Z8
+	VPADDD       Z8, Z6, Z6
+	VPROLD       $0x0e, Z6, Z6
+	VPADDD       Z6, Z7, Z6
+	VPBROADCASTD 24(SI), Z8
+	IMUL3L       $0x00000080, 28(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z1, Z1
+	VMOVDQU64    Z0, Z9
+	VPTERNLOGD   $0xca, Z3, Z2, Z9
+	VPADDD       Z9, Z1, Z1
+	VPROLD       $0x14, Z1, Z1
+	VPADDD       Z1, Z2, Z1
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	VMOVDQU64    Z4, Z8
+	VPTERNLOGD   $0xca, Z7, Z6, Z8
+	VPADDD       Z8, Z5, Z5
+	VPROLD       $0x14, Z5, Z5
+	VPADDD       Z5, Z6, Z5
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          again262
+	MOVQ         $+4, DI
+
+again263:
+	VPBROADCASTD (SI), Z8
+	IMUL3L       $0x00000080, 4(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z0, Z0
+	VMOVDQU64    Z1, Z9
+	VPTERNLOGD   $0x96, Z3, Z2, Z9
+	VPADDD       Z9, Z0, Z0
+	VPROLD       $0x04, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VMOVDQU64    Z5, Z8
+	VPTERNLOGD   $0x96, Z7, Z6, Z8
+	VPADDD       Z8, Z4, Z4
+	VPROLD       $0x04, Z4, Z4
+	VPADDD       Z4, Z5, Z4
+	VPBROADCASTD 8(SI), Z8
+	IMUL3L       $0x00000080, 12(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z3, Z3
+	VMOVDQU64    Z0, Z9
+	VPTERNLOGD   $0x96, Z2, Z1, Z9
+	VPADDD       Z9, Z3, Z3
+	VPROLD       $0x0b, Z3, Z3
+	VPADDD       Z3, Z0, Z3
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VMOVDQU64    Z4, Z8
+	VPTERNLOGD   $0x96, Z6, Z5, Z8
+	VPADDD       Z8, Z7, Z7
+	VPROLD       $0x0b, Z7, Z7
+	VPADDD       Z7, Z4, Z7
+	VPBROADCASTD 16(SI), Z8
+	IMUL3L       $0x00000080, 20(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z2, Z2
+	VMOVDQU64    Z3, Z9
+	VPTERNLOGD   $0x96, Z1, Z0, Z9
+	VPADDD       Z9, Z2, Z2
+	VPROLD       $0x10, Z2, Z2
+	VPADDD       Z2, Z3, Z2
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VMOVDQU64    Z7, Z8
+	VPTERNLOGD   $0x96, Z5, Z4, Z8
+	VPADDD       Z8, Z6, Z6
+	VPROLD       $0x10, Z6, Z6
+	VPADDD       Z6, Z7, Z6
+	VPBROADCASTD 24(SI), Z8
+	IMUL3L       $0x00000080, 28(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z1, Z1
+	VMOVDQU64    Z2, Z9
+	VPTERNLOGD   $0x96, Z0, Z3, Z9
+	VPADDD       Z9, Z1, Z1
+	VPROLD       $0x17, Z1, Z1
+	VPADDD       Z1, Z2, Z1
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	VMOVDQU64    Z6, Z8
+	VPTERNLOGD   $0x96, Z4, Z7, Z8
+	VPADDD       Z8, Z5, Z5
+	VPROLD       $0x17, Z5, Z5
+	VPADDD       Z5, Z6, Z5
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          again263
+	MOVQ         $+4, DI
+
+again264:
+	VPBROADCASTD (SI), Z8
+	IMUL3L       $0x00000080, 4(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z0, Z0
+	VMOVDQU64    Z1, Z9
+	VPTERNLOGD   $0x39, Z3, Z2, Z9
+	VPADDD       Z9, Z0, Z0
+	VPROLD       $0x06, Z0, Z0
+	VPADDD       Z0, Z1, Z0
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VMOVDQU64    Z5, Z8
+	VPTERNLOGD   $0x39, Z7, Z6, Z8
+	VPADDD       Z8, Z4, Z4
+	VPROLD       $0x06, Z4, Z4
+	VPADDD       Z4, Z5, Z4
+	VPBROADCASTD 8(SI), Z8
+	IMUL3L       $0x00000080, 12(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z3, Z3
+	VMOVDQU64    Z0, Z9
+	VPTERNLOGD   $0x39, Z2, Z1, Z9
+	VPADDD       Z9, Z3, Z3
+	VPROLD       $0x0a, Z3, Z3
+	VPADDD       Z3, Z0, Z3
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VMOVDQU64    Z4, Z8
+	VPTERNLOGD   $0x39, Z6, Z5, Z8
+	VPADDD       Z8, Z7, Z7
+	VPROLD       $0x0a, Z7, Z7
+	VPADDD       Z7, Z4, Z7
+	VPBROADCASTD 16(SI), Z8
+	IMUL3L       $0x00000080, 20(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z2, Z2
+	VMOVDQU64    Z3, Z9
+	VPTERNLOGD   $0x39, Z1, Z0, Z9
+	VPADDD       Z9, Z2, Z2
+	VPROLD       $0x0f, Z2, Z2
+	VPADDD       Z2, Z3, Z2
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VMOVDQU64    Z7, Z8
+	VPTERNLOGD   $0x39, Z5, Z4, Z8
+	VPADDD       Z8, Z6, Z6
+	VPROLD       $0x0f, Z6, Z6
+	VPADDD       Z6, Z7, Z6
+	VPBROADCASTD 24(SI), Z8
+	IMUL3L       $0x00000080, 28(SI), R8
+	VPADDD       (DX)(R8*1), Z8, Z9
+	VPADDD       Z9, Z1, Z1
+	VMOVDQU64    Z2, Z9
+	VPTERNLOGD   $0x39, Z0, Z3, Z9
+	VPADDD       Z9, Z1, Z1
+	VPROLD       $0x15, Z1, Z1
+	VPADDD       Z1, Z2, Z1
+	VPADDD       64(DX)(R8*1), Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	VMOVDQU64    Z6, Z8
+	VPTERNLOGD   $0x39, Z4, Z7, Z8
+	VPADDD       Z8, Z5, Z5
+	VPROLD       $0x15, Z5, Z5
+	VPADDD       Z5, Z6, Z5
+	ADDQ         $0x00000020, SI
+	DECQ         DI
+	JNZ          again264
+	VPADDD       (AX), Z0, Z0
+	VMOVDQU64    Z0, (AX)
+	VPADDD       128(AX), Z1, Z0
+	VMOVDQU64    Z0, 128(AX)
+	VPADDD       256(AX), Z2, Z0
+	VMOVDQU64    Z0, 256(AX)
+	VPADDD       384(AX), Z3, Z0
+	VMOVDQU64    Z0, 384(AX)
+	VPADDD       64(AX), Z4, Z0
+	VMOVDQU64    Z0, 64(AX)
+	VPADDD       192(AX), Z5, Z0
+	VMOVDQU64    Z0, 192(AX)
+	VPADDD       320(AX), Z6, Z0
+	VMOVDQU64    Z0, 320(AX)
+	VPADDD       448(AX), Z7, Z0
+	VMOVDQU64    Z0, 448(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000800, CX
+	SUBQ         $0x20, BX
+	JG           loop260
+	VZEROUPPER
+	RET
+
+// func sha256AVX2(states unsafe.Pointer, blocks unsafe.Pointer, words unsafe.Pointer, steps unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·sha256AVX2(SB), NOSPLIT, $0-40
+	MOVQ states+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop265:
+	MOVQ           words+16(FP), BX
+	MOVQ           steps+24(FP), SI
+	VBROADCASTI128 (CX), Y0
+	VINSERTI128    $0x01, 256(CX), Y0, Y0
+	VBROADCASTI128 64(CX), Y1
+	VINSERTI128    $0x01, 320(CX), Y1, Y1
+	VBROADCASTI128 128(CX), Y2
+	VINSERTI128    $0x01, 384(CX), Y2, Y2
+	VBROADCASTI128 192(CX), Y3
+	VINSERTI128    $0x01, 448(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPSHUFB        constant59<>+0(SB), Y6, Y6
+	VMOVDQU        Y6, (BX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPSHUFB        constant59<>+0(SB), Y4, Y4
+	VMOVDQU        Y4, 32(BX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 64(BX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VPSHUFB        constant59<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 96(BX)
+	VBROADCASTI128 16(CX), Y0
+	VINSERTI128    $0x01, 272(CX), Y0, Y0
+	VBROADCASTI128 80(CX), Y1
+	VINSERTI128    $0x01, 336(CX), Y1, Y1
+	VBROADCASTI128 144(CX), Y2
+	VINSERTI128    $0x01, 400(CX), Y2, Y2
+	VBROADCASTI128 208(CX), Y3
+	VINSERTI128    $0x01, 464(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPSHUFB        constant59<>+0(SB), Y6, Y6
+	VMOVDQU        Y6, 128(BX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPSHUFB        constant59<>+0(SB), Y4, Y4
+	VMOVDQU        Y4, 160(BX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 192(BX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VPSHUFB        constant59<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 224(BX)
+	VBROADCASTI128 32(CX), Y0
+	VINSERTI128    $0x01, 288(CX), Y0, Y0
+	VBROADCASTI128 96(CX), Y1
+	VINSERTI128    $0x01, 352(CX), Y1, Y1
+	VBROADCASTI128 160(CX), Y2
+	VINSERTI128    $0x01, 416(CX), Y2, Y2
+	VBROADCASTI128 224(CX), Y3
+	VINSERTI128    $0x01, 480(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPSHUFB        constant59<>+0(SB), Y6, Y6
+	VMOVDQU        Y6, 256(BX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPSHUFB        constant59<>+0(SB), Y4, Y4
+	VMOVDQU        Y4, 288(BX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 320(BX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VPSHUFB        constant59<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 352(BX)
+	VBROADCASTI128 48(CX), Y0
+	VINSERTI128    $0x01, 304(CX), Y0, Y0
+	VBROADCASTI128 112(CX), Y1
+	VINSERTI128    $0x01, 368(CX), Y1, Y1
+	VBROADCASTI128 176(CX), Y2
+	VINSERTI128    $0x01, 432(CX), Y2, Y2
+	VBROADCASTI128 240(CX), Y3
+	VINSERTI128    $0x01, 496(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPSHUFB        constant59<>+0(SB), Y6, Y6
+	VMOVDQU        Y6, 384(BX)
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPSHUFB        constant59<>+0(SB), Y4, Y4
+	VMOVDQU        Y4, 416(BX)
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 448(BX)
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VPSHUFB        constant59<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 480(BX)
+	MOVQ           BX, DI
+	MOVQ           $+48, R8
+
+again266:
+	VMOVDQU 32(DI), Y0
+	VPSLLD  $0x19, Y0, Y1
+	VPSRLD  $0x07, Y0, Y2
+	VPOR    Y2, Y1, Y1
+	VPSLLD  $0x0e, Y0, Y2
+	VPSRLD  $0x12, Y0, Y3
+	VPOR    Y3, Y2, Y2
+	VPSRLD  $0x03, Y0, Y0
+	VPXOR   Y0, Y2, Y0
+	VPXOR   Y0, Y1, Y0
+	VPADDD  (DI), Y0, Y0
+	VPADDD  288(DI), Y0, Y0
+	VMOVDQU 448(DI), Y1
+	VPSLLD  $0x0f, Y1, Y2
+	VPSRLD  $0x11, Y1, Y3
+	VPOR    Y3, Y2, Y2
+	VPSLLD  $0x0d, Y1, Y3
+	VPSRLD  $0x13, Y1, Y4
+	VPOR    Y4, Y3, Y3
+	VPSRLD  $0x0a, Y1, Y1
+	VPXOR   Y1, Y3, Y1
+	VPXOR   Y1, Y2, Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVDQU Y0, 512(DI)
+	ADDQ    $0x00000020, DI
+	DECQ    R8
+	JNZ     again266
+	VMOVDQU (AX), Y0
+	VMOVDQU 128(AX), Y1
+	VMOVDQU 256(AX), Y2
+	VMOVDQU 384(AX), Y3
+	VMOVDQU 512(AX), Y4
+	VMOVDQU 640(AX), Y5
+	VMOVDQU 768(AX), Y6
+	VMOVDQU 896(AX), Y7
+	MOVQ    $+8, DI
+
+again267:
+	VPBROADCASTD (SI), Y8
+	VPADDD       (BX), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPXOR        Y6, Y5, Y8
+	VPAND        Y8, Y4, Y8
+	VPXOR        Y8, Y6, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSLLD       $0x1a, Y4, Y8
+	VPSRLD       $0x06, Y4, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x15, Y4, Y9
+	VPSRLD       $0x0b, Y4, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x07, Y4, Y10
+	VPSRLD       $0x19, Y4, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VPSLLD       $0x1e, Y0, Y8
+	VPSRLD       $0x02, Y0, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x13, Y0, Y9
+	VPSRLD       $0x0d, Y0, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x0a, Y0, Y10
+	VPSRLD       $0x16, Y0, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPOR         Y2, Y1, Y9
+	VPAND        Y9, Y0, Y9
+	VPAND        Y2, Y1, Y10
+	VPOR         Y10, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPBROADCASTD 4(SI), Y8
+	VPADDD       32(BX), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPXOR        Y5, Y4, Y8
+	VPAND        Y8, Y3, Y8
+	VPXOR        Y8, Y5, Y8
+	VPADDD       Y8, Y6, Y6
+	VPSLLD       $0x1a, Y3, Y8
+	VPSRLD       $0x06, Y3, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x15, Y3, Y9
+	VPSRLD       $0x0b, Y3, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x07, Y3, Y10
+	VPSRLD       $0x19, Y3, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VPSLLD       $0x1e, Y7, Y8
+	VPSRLD       $0x02, Y7, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x13, Y7, Y9
+	VPSRLD       $0x0d, Y7, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x0a, Y7, Y10
+	VPSRLD       $0x16, Y7, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPOR         Y1, Y0, Y9
+	VPAND        Y9, Y7, Y9
+	VPAND        Y1, Y0, Y10
+	VPOR         Y10, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPBROADCASTD 8(SI), Y8
+	VPADDD       64(BX), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VPXOR        Y4, Y3, Y8
+	VPAND        Y8, Y2, Y8
+	VPXOR        Y8, Y4, Y8
+	VPADDD       Y8, Y5, Y5
+	VPSLLD       $0x1a, Y2, Y8
+	VPSRLD       $0x06, Y2, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x15, Y2, Y9
+	VPSRLD       $0x0b, Y2, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x07, Y2, Y10
+	VPSRLD       $0x19, Y2, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VPSLLD       $0x1e, Y6, Y8
+	VPSRLD       $0x02, Y6, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x13, Y6, Y9
+	VPSRLD       $0x0d, Y6, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x0a, Y6, Y10
+	VPSRLD       $0x16, Y6, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPOR         Y0, Y7, Y9
+	VPAND        Y9, Y6, Y9
+	VPAND        Y0, Y7, Y10
+	VPOR         Y10, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VPBROADCASTD 12(SI), Y8
+	VPADDD       96(BX), Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VPXOR        Y3, Y2, Y8
+	VPAND        Y8, Y1, Y8
+	VPXOR        Y8, Y3, Y8
+	VPADDD       Y8, Y4, Y4
+	VPSLLD       $0x1a, Y1, Y8
+	VPSRLD       $0x06, Y1, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x15, Y1, Y9
+	VPSRLD       $0x0b, Y1, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x07, Y1, Y10
+	VPSRLD       $0x19, Y1, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VPSLLD       $0x1e, Y5, Y8
+	VPSRLD       $0x02, Y5, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x13, Y5, Y9
+	VPSRLD       $0x0d, Y5, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x0a, Y5, Y10
+	VPSRLD       $0x16, Y5, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPOR         Y7, Y6, Y9
+	VPAND        Y9, Y5, Y9
+	VPAND        Y7, Y6, Y10
+	VPOR         Y10, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VPBROADCASTD 16(SI), Y8
+	VPADDD       128(BX), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VPXOR        Y2, Y1, Y8
+	VPAND        Y8, Y0, Y8
+	VPXOR        Y8, Y2, Y8
+	VPADDD       Y8, Y3, Y3
+	VPSLLD       $0x1a, Y0, Y8
+	VPSRLD       $0x06, Y0, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x15, Y0, Y9
+	VPSRLD       $0x0b, Y0, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x07, Y0, Y10
+	VPSRLD       $0x19, Y0, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VPADDD       Y3, Y7, Y7
+	VPSLLD       $0x1e, Y4, Y8
+	VPSRLD       $0x02, Y4, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x13, Y4, Y9
+	VPSRLD       $0x0d, Y4, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x0a, Y4, Y10
+	VPSRLD       $0x16, Y4, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPOR         Y6, Y5, Y9
+	VPAND        Y9, Y4, Y9
+	VPAND        Y6, Y5, Y10
+	VPOR         Y10, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VPBROADCASTD 20(SI), Y8
+	VPADDD       160(BX), Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VPXOR        Y1, Y0, Y8
+	VPAND        Y8, Y7, Y8
+	VPXOR        Y8, Y1, Y8
+	VPADDD       Y8, Y2, Y2
+	VPSLLD       $0x1a, Y7, Y8
+	VPSRLD       $0x06, Y7, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x15, Y7, Y9
+	VPSRLD       $0x0b, Y7, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x07, Y7, Y10
+	VPSRLD       $0x19, Y7, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VPADDD       Y2, Y6, Y6
+	VPSLLD       $0x1e, Y3, Y8
+	VPSRLD       $0x02, Y3, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x13, Y3, Y9
+	VPSRLD       $0x0d, Y3, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x0a, Y3, Y10
+	VPSRLD       $0x16, Y3, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPOR         Y5, Y4, Y9
+	VPAND        Y9, Y3, Y9
+	VPAND        Y5, Y4, Y10
+	VPOR         Y10, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VPBROADCASTD 24(SI), Y8
+	VPADDD       192(BX), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VPXOR        Y0, Y7, Y8
+	VPAND        Y8, Y6, Y8
+	VPXOR        Y8, Y0, Y8
+	VPADDD       Y8, Y1, Y1
+	VPSLLD       $0x1a, Y6, Y8
+	VPSRLD       $0x06, Y6, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x15, Y6, Y9
+	VPSRLD       $0x0b, Y6, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x07, Y6, Y10
+	VPSRLD       $0x19, Y6, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VPADDD       Y1, Y5, Y5
+	VPSLLD       $0x1e, Y2, Y8
+	VPSRLD       $0x02, Y2, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x13, Y2, Y9
+	VPSRLD       $0x0d, Y2, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x0a, Y2, Y10
+	VPSRLD       $0x16, Y2, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPOR         Y4, Y3, Y9
+	VPAND        Y9, Y2, Y9
+	VPAND        Y4, Y3, Y10
+	VPOR         Y10, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VPBROADCASTD 28(SI), Y8
+	VPADDD       224(BX), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPXOR        Y7, Y6, Y8
+	VPAND        Y8, Y5, Y8
+	VPXOR        Y8, Y7, Y8
+	VPADDD       Y8, Y0, Y0
+	VPSLLD       $0x1a, Y5, Y8
+	VPSRLD       $0x06, Y5, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x15, Y5, Y9
+	VPSRLD       $0x0b, Y5, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x07, Y5, Y10
+	VPSRLD       $0x19, Y5, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPADDD       Y0, Y4, Y4
+	VPSLLD       $0x1e, Y1, Y8
+	VPSRLD       $0x02, Y1, Y9
+	VPOR         Y9, Y8, Y8
+	VPSLLD       $0x13, Y1, Y9
+	VPSRLD       $0x0d, Y1, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLD       $0x0a, Y1, Y10
+	VPSRLD       $0x16, Y1, Y11
+	VPOR         Y11, Y10, Y10
+	VPXOR        Y10, Y9, Y9
+	VPXOR        Y9, Y8, Y8
+	VPOR         Y3, Y2, Y9
+	VPAND        Y9, Y1, Y9
+	VPAND        Y3, Y2, Y10
+	VPOR         Y10, Y9, Y9
+	VPADDD       Y9, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000100, BX
+	DECQ         DI
+	JNZ          again267
+	VPADDD       (AX), Y0, Y0
+	VMOVDQU      Y0, (AX)
+	VPADDD       128(AX), Y1, Y0
+	VMOVDQU      Y0, 128(AX)
+	VPADDD       256(AX), Y2, Y0
+	VMOVDQU      Y0, 256(AX)
+	VPADDD       384(AX), Y3, Y0
+	VMOVDQU      Y0, 384(AX)
+	VPADDD       512(AX), Y4, Y0
+	VMOVDQU      Y0, 512(AX)
+	VPADDD       640(AX), Y5, Y0
+	VMOVDQU      Y0, 640(AX)
+	VPADDD       768(AX), Y6, Y0
+	VMOVDQU      Y0, 768(AX)
+	VPADDD       896(AX), Y7, Y0
+	VMOVDQU      Y0, 896(AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000200, CX
+	SUBQ         $0x08, DX
+	JG           loop265
+	VZEROUPPER
+	RET
+
+DATA constant59<>+0(SB)/32, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
+GLOBL constant59<>(SB), RODATA|NOPTR, $32
+
+// func sha256AVX512(states unsafe.Pointer, blocks unsafe.Pointer, words unsafe.Pointer, steps unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·sha256AVX512(SB), NOSPLIT, $0-40
+	MOVQ states+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	MOVQ n+32(FP), DX
+
+loop268:
+	MOVQ            words+16(FP), BX
+	MOVQ            steps+24(FP), SI
+	VBROADCASTI32X4 (CX), Z0
+	VINSERTI32X4    $0x01, 256(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 512(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 768(CX), Z0, Z0
+	VBROADCASTI32X4 64(CX), Z1
+	VINSERTI32X4    $0x01, 320(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 576(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 832(CX), Z1, Z1
+	VBROADCASTI32X4 128(CX), Z2
+	VINSERTI32X4    $0x01, 384(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 640(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 896(CX), Z2, Z2
+	VBROADCASTI32X4 192(CX), Z3
+	VINSERTI32X4    $0x01, 448(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 704(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 960(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VPSHUFB         constant60<>+0(SB), Z6, Z6
+	VMOVDQU64       Z6, (BX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VPSHUFB         constant60<>+0(SB), Z4, Z4
+	VMOVDQU64       Z4, 64(BX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VPSHUFB         constant60<>+0(SB), Z2, Z2
+	VMOVDQU64       Z2, 128(BX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VPSHUFB         constant60<>+0(SB), Z0, Z0
+	VMOVDQU64       Z0, 192(BX)
+	VBROADCASTI32X4 16(CX), Z0
+	VINSERTI32X4    $0x01, 272(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 528(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 784(CX), Z0, Z0
+	VBROADCASTI32X4 80(CX), Z1
+	VINSERTI32X4    $0x01, 336(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 592(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 848(CX), Z1, Z1
+	VBROADCASTI32X4 144(CX), Z2
+	VINSERTI32X4    $0x01, 400(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 656(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 912(CX), Z2, Z2
+	VBROADCASTI32X4 208(CX), Z3
+	VINSERTI32X4    $0x01, 464(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 720(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 976(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VPSHUFB         constant60<>+0(SB), Z6, Z6
+	VMOVDQU64       Z6, 256(BX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VPSHUFB         constant60<>+0(SB), Z4, Z4
+	VMOVDQU64       Z4, 320(BX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VPSHUFB         constant60<>+0(SB), Z2, Z2
+	VMOVDQU64       Z2, 384(BX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VPSHUFB         constant60<>+0(SB), Z0, Z0
+	VMOVDQU64       Z0, 448(BX)
+	VBROADCASTI32X4 32(CX), Z0
+	VINSERTI32X4    $0x01, 288(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 544(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 800(CX), Z0, Z0
+	VBROADCASTI32X4 96(CX), Z1
+	VINSERTI32X4    $0x01, 352(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 608(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 864(CX), Z1, Z1
+	VBROADCASTI32X4 160(CX), Z2
+	VINSERTI32X4    $0x01, 416(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 672(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 928(CX), Z2, Z2
+	VBROADCASTI32X4 224(CX), Z3
+	VINSERTI32X4    $0x01, 480(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 736(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 992(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VPSHUFB         constant60<>+0(SB), Z6, Z6
+	VMOVDQU64       Z6, 512(BX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VPSHUFB         constant60<>+0(SB), Z4, Z4
+	VMOVDQU64       Z4, 576(BX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VPSHUFB         constant60<>+0(SB), Z2, Z2
+	VMOVDQU64       Z2, 640(BX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VPSHUFB         constant60<>+0(SB), Z0, Z0
+	VMOVDQU64       Z0, 704(BX)
+	VBROADCASTI32X4 48(CX), Z0
+	VINSERTI32X4    $0x01, 304(CX), Z0, Z0
+	VINSERTI32X4    $0x02, 560(CX), Z0, Z0
+	VINSERTI32X4    $0x03, 816(CX), Z0, Z0
+	VBROADCASTI32X4 112(CX), Z1
+	VINSERTI32X4    $0x01, 368(CX), Z1, Z1
+	VINSERTI32X4    $0x02, 624(CX), Z1, Z1
+	VINSERTI32X4    $0x03, 880(CX), Z1, Z1
+	VBROADCASTI32X4 176(CX), Z2
+	VINSERTI32X4    $0x01, 432(CX), Z2, Z2
+	VINSERTI32X4    $0x02, 688(CX), Z2, Z2
+	VINSERTI32X4    $0x03, 944(CX), Z2, Z2
+	VBROADCASTI32X4 240(CX), Z3
+	VINSERTI32X4    $0x01, 496(CX), Z3, Z3
+	VINSERTI32X4    $0x02, 752(CX), Z3, Z3
+	VINSERTI32X4    $0x03, 1008(CX), Z3, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VPSHUFB         constant60<>+0(SB), Z6, Z6
+	VMOVDQU64       Z6, 768(BX)
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VPSHUFB         constant60<>+0(SB), Z4, Z4
+	VMOVDQU64       Z4, 832(BX)
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VPSHUFB         constant60<>+0(SB), Z2, Z2
+	VMOVDQU64       Z2, 896(BX)
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VPSHUFB         constant60<>+0(SB), Z0, Z0
+	VMOVDQU64       Z0, 960(BX)
+	MOVQ            BX, DI
+	MOVQ            $+48, R8
+
+again269:
+	VMOVDQU64  64(DI), Z0
+	VPROLD     $0x19, Z0, Z1
+	VPROLD     $0x0e, Z0, Z2
+	VPSRLD     $0x03, Z0, Z0
+	VMOVDQU64  Z1, Z1
+	VPTERNLOGD $0x96, Z0, Z2, Z1
+	VPADDD     (DI), Z1, Z0
+	VPADDD     576(DI), Z0, Z0
+	VMOVDQU64  896(DI), Z1
+	VPROLD     $0x0f, Z1, Z2
+	VPROLD     $0x0d, Z1, Z3
+	VPSRLD     $0x0a, Z1, Z1
+	VMOVDQU64  Z2, Z2
+	VPTERNLOGD $0x96, Z1, Z3, Z2
+	VPADDD     Z2, Z0, Z0
+	VMOVDQU64  Z0, 1024(DI)
+	ADDQ       $0x00000040, DI
+	DECQ       R8
+	JNZ        again269
+	VMOVDQU64  (AX), Z0
+	VMOVDQU64  128(AX), Z1
+	VMOVDQU64  256(AX), Z2
+	VMOVDQU64  384(AX), Z3
+	VMOVDQU64  512(AX), Z4
+	VMOVDQU64  640(AX), Z5
+	VMOVDQU64  768(AX), Z6
+	VMOVDQU64  896(AX), Z7
+	MOVQ       $+8, DI
+
+again270:
+	VPBROADCASTD (SI), Z8
+	VPADDD       (BX), Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VMOVDQU64    Z4, Z8
+	VPTERNLOGD   $0xca, Z6, Z5, Z8
+	VPADDD       Z8, Z7, Z7
+	VPROLD       $0x1a, Z4, Z8
+	VPROLD       $0x15, Z4, Z9
+	VPROLD       $0x07, Z4, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VPADDD       Z8, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VPROLD       $0x1e, Z0, Z8
+	VPROLD       $0x13, Z0, Z9
+	VPROLD       $0x0a, Z0, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VMOVDQU64    Z0, Z9
+	VPTERNLOGD   $0xe8, Z2, Z1, Z9
+	VPADDD       Z9, Z8, Z8
+	VPADDD       Z8, Z7, Z7
+	VPBROADCASTD 4(SI), Z8
+	VPADDD       64(BX), Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VMOVDQU64    Z3, Z8
+	VPTERNLOGD   $0xca, Z5, Z4, Z8
+	VPADDD       Z8, Z6, Z6
+	VPROLD       $0x1a, Z3, Z8
+	VPROLD       $0x15, Z3, Z9
+	VPROLD       $0x07, Z3, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VPADDD       Z8, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VPROLD       $0x1e, Z7, Z8
+	VPROLD       $0x13, Z7, Z9
+	VPROLD       $0x0a, Z7, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VMOVDQU64    Z7, Z9
+	VPTERNLOGD   $0xe8, Z1, Z0, Z9
+	VPADDD       Z9, Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VPBROADCASTD 8(SI), Z8
+	VPADDD       128(BX), Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	VMOVDQU64    Z2, Z8
+	VPTERNLOGD   $0xca, Z4, Z3, Z8
+	VPADDD       Z8, Z5, Z5
+	VPROLD       $0x1a, Z2, Z8
+	VPROLD       $0x15, Z2, Z9
+	VPROLD       $0x07, Z2, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VPADDD       Z8, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VPROLD       $0x1e, Z6, Z8
+	VPROLD       $0x13, Z6, Z9
+	VPROLD       $0x0a, Z6, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VMOVDQU64    Z6, Z9
+	VPTERNLOGD   $0xe8, Z0, Z7, Z9
+	VPADDD       Z9, Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	VPBROADCASTD 12(SI), Z8
+	VPADDD       192(BX), Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VMOVDQU64    Z1, Z8
+	VPTERNLOGD   $0xca, Z3, Z2, Z8
+	VPADDD       Z8, Z4, Z4
+	VPROLD       $0x1a, Z1, Z8
+	VPROLD       $0x15, Z1, Z9
+	VPROLD       $0x07, Z1, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VPADDD       Z8, Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VPROLD       $0x1e, Z5, Z8
+	VPROLD       $0x13, Z5, Z9
+	VPROLD       $0x0a, Z5, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VMOVDQU64    Z5, Z9
+	VPTERNLOGD   $0xe8, Z7, Z6, Z9
+	VPADDD       Z9, Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VPBROADCASTD 16(SI), Z8
+	VPADDD       256(BX), Z8, Z8
+	VPADDD       Z8, Z3, Z3
+	VMOVDQU64    Z0, Z8
+	VPTERNLOGD   $0xca, Z2, Z1, Z8
+	VPADDD       Z8, Z3, Z3
+	VPROLD       $0x1a, Z0, Z8
+	VPROLD       $0x15, Z0, Z9
+	VPROLD       $0x07, Z0, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VPADDD       Z8, Z3, Z3
+	VPADDD       Z3, Z7, Z7
+	VPROLD       $0x1e, Z4, Z8
+	VPROLD       $0x13, Z4, Z9
+	VPROLD       $0x0a, Z4, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VMOVDQU64    Z4, Z9
+	VPTERNLOGD   $0xe8, Z6, Z5, Z9
+	VPADDD       Z9, Z8, Z8
+	VPADDD       Z8, Z3, Z3
+	VPBROADCASTD 20(SI), Z8
+	VPADDD       320(BX), Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VMOVDQU64    Z7, Z8
+	VPTERNLOGD   $0xca, Z1, Z0, Z8
+	VPADDD       Z8, Z2, Z2
+	VPROLD       $0x1a, Z7, Z8
+	VPROLD       $0x15, Z7, Z9
+	VPROLD       $0x07, Z7, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VPADDD       Z8, Z2, Z2
+	VPADDD       Z2, Z6, Z6
+	VPROLD       $0x1e, Z3, Z8
+	VPROLD       $0x13, Z3, Z9
+	VPROLD       $0x0a, Z3, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VMOVDQU64    Z3, Z9
+	VPTERNLOGD   $0xe8, Z5, Z4, Z9
+	VPADDD       Z9, Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VPBROADCASTD 24(SI), Z8
+	VPADDD       384(BX), Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VMOVDQU64    Z6, Z8
+	VPTERNLOGD   $0xca, Z0, Z7, Z8
+	VPADDD       Z8, Z1, Z1
+	VPROLD       $0x1a, Z6, Z8
+	VPROLD       $0x15, Z6, Z9
+	VPROLD       $0x07, Z6, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VPADDD       Z8, Z1, Z1
+	VPADDD       Z1, Z5, Z5
+	VPROLD       $0x1e, Z2, Z8
+	VPROLD       $0x13, Z2, Z9
+	VPROLD       $0x0a, Z2, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VMOVDQU64    Z2, Z9
+	VPTERNLOGD   $0xe8, Z4, Z3, Z9
+	VPADDD       Z9, Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VPBROADCASTD 28(SI), Z8
+	VPADDD       448(BX), Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VMOVDQU64    Z5, Z8
+	VPTERNLOGD   $0xca, Z7, Z6, Z8
+	VPADDD       Z8, Z0, Z0
+	VPROLD       $0x1a, Z5, Z8
+	VPROLD       $0x15, Z5, Z9
+	VPROLD       $0x07, Z5, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VPADDD       Z8, Z0, Z0
+	VPADDD       Z0, Z4, Z4
+	VPROLD       $0x1e, Z1, Z8
+	VPROLD       $0x13, Z1, Z9
+	VPROLD       $0x0a, Z1, Z10
+	VMOVDQU64    Z8, Z8
+	VPTERNLOGD   $0x96, Z10, Z9, Z8
+	VMOVDQU64    Z1, Z9
+	VPTERNLOGD   $0xe8, Z3, Z2, Z9
+	VPADDD       Z9, Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000200, BX
+	DECQ         DI
+	JNZ          again270
+	VPADDD       (AX), Z0, Z0
+	VMOVDQU64    Z0, (AX)
+	VPADDD       128(AX), Z1, Z0
+	VMOVDQU64    Z0, 128(AX)
+	VPADDD       256(AX), Z2, Z0
+	VMOVDQU64    Z0, 256(AX)
+	VPADDD       384(AX), Z3, Z0
+	VMOVDQU64    Z0, 384(AX)
+	VPADDD       512(AX), Z4, Z0
+	VMOVDQU64    Z0, 512(AX)
+	VPADDD       640(AX), Z5, Z0
+	VMOVDQU64    Z0, 640(AX)
+	VPADDD       768(AX), Z6, Z0
+	VMOVDQU64    Z0, 768(AX)
+	VPADDD       896(AX), Z7, Z0
+	VMOVDQU64    Z0, 896(AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000400, CX
+	SUBQ         $0x10, DX
+	JG           loop268
+	VZEROUPPER
+	RET
+
+DATA constant60<>+0(SB)/64, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
+GLOBL constant60<>(SB), RODATA|NOPTR, $64
+
+// func sqrtAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2
+TEXT ·sqrtAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop271:
+	VMOVDQU      (CX), Y1
+	VSQRTPD      Y1, Y2
+	VPXOR        Y3, Y3, Y3
+	VCMPPD       $0x12, Y1, Y3, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop271
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func sqrtAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·sqrtAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop272:
+	VMOVDQU64     (CX), Z1
+	VSQRTPD       Z1, Z2
+	VPXORQ        Z3, Z3, Z3
+	VCMPPD        $0x12, Z1, Z3, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z2, Z1, K1, Z4
+	VMOVDQU64     Z4, (AX)
+	VADDPD        Z4, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop272
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func floorAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2
+TEXT ·floorAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop273:
+	VMOVDQU      (CX), Y1
+	VROUNDPD     $0x01, Y1, Y2
+	VCMPPD       $0x07, Y1, Y1, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop273
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func floorAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·floorAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop274:
+	VMOVDQU64     (CX), Z1
+	VRNDSCALEPD   $0x01, Z1, Z2
+	VCMPPD        $0x07, Z1, Z1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z2, Z1, K1, Z3
+	VMOVDQU64     Z3, (AX)
+	VADDPD        Z3, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop274
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func ceilAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2
+TEXT ·ceilAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop275:
+	VMOVDQU      (CX), Y1
+	VROUNDPD     $0x02, Y1, Y2
+	VCMPPD       $0x07, Y1, Y1, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop275
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func ceilAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·ceilAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop276:
+	VMOVDQU64     (CX), Z1
+	VRNDSCALEPD   $0x02, Z1, Z2
+	VCMPPD        $0x07, Z1, Z1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z2, Z1, K1, Z3
+	VMOVDQU64     Z3, (AX)
+	VADDPD        Z3, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop276
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func cbrtAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cbrtAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop277:
+	VMOVDQU      (CX), Y1
+	VPAND        constant51<>+0(SB), Y1, Y2
+	VPADDQ       constant61<>+0(SB), Y2, Y3
+	VPSRLQ       $0x34, Y3, Y3
+	VPSLLQ       $0x34, Y3, Y4
+	VPSUBQ       Y4, Y2, Y2
+	VPADDQ       constant39<>+0(SB), Y2, Y2
+	VPOR         constant38<>+0(SB), Y3, Y3
+	VSUBPD       constant62<>+0(SB), Y3, Y3
+	VSUBPD       constant39<>+0(SB), Y2, Y4
+	VPXOR        Y5, Y5, Y5
+	VMOVDQU      constant39<>+0(SB), Y6
+	VADDPD       Y2, Y6, Y7
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y2, Y6, Y2
+	VDIVPD       Y7, Y4, Y6
+	VMOVDQU      Y4, Y4
+	VFNMADD231PD Y7, Y6, Y4
+	VADDPD       Y5, Y4, Y4
+	VMOVDQU      Y4, Y4
+	VFNMADD231PD Y2, Y6, Y4
+	VDIVPD       Y7, Y4, Y2
+	VMULPD       Y6, Y6, Y4
+	VMOVDQU      Y4, Y5
+	VFMSUB231PD  Y6, Y6, Y5
+	VMULPD       Y6, Y4, Y7
+	VMOVDQU      Y7, Y8
+	VFMSUB231PD  Y6, Y4, Y8
+	VMOVDQU      Y8, Y8
+	VFMADD231PD  Y6, Y5, Y8
+	VMOVDQU      constant63<>+0(SB), Y5
+	VFMADD213PD  constant64<>+0(SB), Y4, Y5
+	VFMADD213PD  constant65<>+0(SB), Y4, Y5
+	VFMADD213PD  constant66<>+0(SB), Y4, Y5
+	VFMADD213PD  constant67<>+0(SB), Y4, Y5
+	VFMADD213PD  constant68<>+0(SB), Y4, Y5
+	VFMADD213PD  constant69<>+0(SB), Y4, Y5
+	VFMADD213PD  constant70<>+0(SB), Y4, Y5
+	VFMADD213PD  constant71<>+0(SB), Y4, Y5
+	VFMADD213PD  constant72<>+0(SB), Y4, Y5
+	VFMADD213PD  constant73<>+0(SB), Y4, Y5
+	VMOVDQU      Y2, Y9
+	VFMADD231PD  Y4, Y2, Y9
+	VMULPD       Y4, Y7, Y2
+	VMOVDQU      Y9, Y4
+	VFMADD231PD  Y5, Y2, Y4
+	VMULPD       constant74<>+0(SB), Y7, Y2
+	VMOVDQU      Y2, Y5
+	VFMSUB231PD  constant74<>+0(SB), Y7, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant74<>+0(SB), Y8, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant75<>+0(SB), Y7, Y5
+	VADDPD       Y2, Y6, Y7
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y2, Y6, Y2
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y2, Y2
+	VPXOR        Y4, Y4, Y4
+	VMULPD       constant76<>+0(SB), Y3, Y5
+	VMOVDQU      Y5, Y6
+	VFMSUB231PD  constant76<>+0(SB), Y3, Y6
+	VMOVDQU      Y6, Y6
+	VFMADD231PD  constant76<>+0(SB), Y4, Y6
+	VMOVDQU      Y6, Y4
+	VFMADD231PD  constant77<>+0(SB), Y3, Y4
+	VADDPD       Y7, Y7, Y3
+	VADDPD       Y2, Y2, Y2
+	VADDPD       Y3, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y3, Y5, Y3
+	VADDPD       Y2, Y4, Y2
+	VADDPD       Y2, Y3, Y2
+	VADDPD       Y2, Y6, Y3
+	VSUBPD       Y3, Y6, Y4
+	VADDPD       Y2, Y4, Y2
+	VMULPD       constant74<>+0(SB), Y3, Y4
+	VMOVDQU      Y4, Y5
+	VFMSUB231PD  constant74<>+0(SB), Y3, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant74<>+0(SB), Y2, Y5
+	VMOVDQU      Y5, Y2
+	VFMADD231PD  constant75<>+0(SB), Y3, Y2
+	VMOVDQU      constant38<>+0(SB), Y3
+	VFMADD231PD  constant78<>+0(SB), Y4, Y3
+	VSUBPD       constant38<>+0(SB), Y3, Y5
+	VMOVDQU      Y4, Y6
+	VFNMADD231PD constant76<>+0(SB), Y5, Y6
+	VMOVDQU      Y2, Y2
+	VFNMADD231PD constant77<>+0(SB), Y5, Y2
+	VADDPD       Y2, Y6, Y5
+	VSUBPD       Y5, Y6, Y6
+	VADDPD       Y2, Y6, Y2
+	VMOVDQU      constant39<>+0(SB), Y6
+	VADDPD       Y5, Y6, Y7
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y5, Y6, Y6
+	VMOVDQU      constant79<>+0(SB), Y8
+	VFMADD213PD  constant80<>+0(SB), Y5, Y8
+	VFMADD213PD  constant81<>+0(SB), Y5, Y8
+	VFMADD213PD  constant82<>+0(SB), Y5, Y8
+	VFMADD213PD  constant83<>+0(SB), Y5, Y8
+	VFMADD213PD  constant84<>+0(SB), Y5, Y8
+	VFMADD213PD  constant85<>+0(SB), Y5, Y8
+	VFMADD213PD  constant86<>+0(SB), Y5, Y8
+	VFMADD213PD  constant87<>+0(SB), Y5, Y8
+	VFMADD213PD  constant88<>+0(SB), Y5, Y8
+	VFMADD213PD  constant89<>+0(SB), Y5, Y8
+	VFMADD213PD  constant90<>+0(SB), Y5, Y8
+	VFMADD213PD  constant91<>+0(SB), Y5, Y8
+	VMOVDQU      Y6, Y6
+	VFMADD231PD  Y7, Y2, Y6
+	VMULPD       Y5, Y5, Y2
+	VMOVDQU      Y6, Y5
+	VFMADD231PD  Y8, Y2, Y5
+	VPSLLQ       $0x34, Y3, Y2
+	VPADDQ       constant39<>+0(SB), Y2, Y2
+	VADDPD       Y5, Y7, Y3
+	VMULPD       Y2, Y3, Y2
+	VPAND        constant51<>+0(SB), Y4, Y3
+	VCMPPD       $0x12, constant92<>+0(SB), Y3, Y3
+	VPAND        constant3<>+0(SB), Y1, Y3
+	VPOR         Y3, Y2, Y2
+	VPAND        constant51<>+0(SB), Y1, Y1
+	VMOVDQU      constant93<>+0(SB), Y3
+	VCMPPD       $0x12, Y1, Y3, Y3
+	VCMPPD       $0x12, constant94<>+0(SB), Y1, Y1
+	VPAND        Y1, Y3, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop277
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant61<>+0(SB)/32, $"3Ā\x99a_\t\x003Ā\x99a_\t\x003Ā\x99a_\t\x003Ā\x99a_\t\x00"
+GLOBL constant61<>(SB), RODATA|NOPTR, $32
+
+DATA constant62<>+0(SB)/32, $"\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C"
+GLOBL constant62<>(SB), RODATA|NOPTR, $32
+
+DATA constant63<>+0(SB)/32, $"{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?"
+GLOBL constant63<>(SB), RODATA|NOPTR, $32
+
+DATA constant64<>+0(SB)/32, $"d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?"
+GLOBL constant64<>(SB), RODATA|NOPTR, $32
+
+DATA constant65<>+0(SB)/32, $"\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?"
+GLOBL constant65<>(SB), RODATA|NOPTR, $32
+
+DATA constant66<>+0(SB)/32, $"(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?"
+GLOBL constant66<>(SB), RODATA|NOPTR, $32
+
+DATA constant67<>+0(SB)/32, $"\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?"
+GLOBL constant67<>(SB), RODATA|NOPTR, $32
+
+DATA constant68<>+0(SB)/32, $"\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?"
+GLOBL constant68<>(SB), RODATA|NOPTR, $32
+
+DATA constant69<>+0(SB)/32, $"\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?"
+GLOBL constant69<>(SB), RODATA|NOPTR, $32
+
+DATA constant70<>+0(SB)/32, $"F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?"
+GLOBL constant70<>(SB), RODATA|NOPTR, $32
+
+DATA constant71<>+0(SB)/32, $"\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?"
+GLOBL constant71<>(SB), RODATA|NOPTR, $32
+
+DATA constant72<>+0(SB)/32, $"\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?"
+GLOBL constant72<>(SB), RODATA|NOPTR, $32
+
+DATA constant73<>+0(SB)/32, $"\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?"
+GLOBL constant73<>(SB), RODATA|NOPTR, $32
+
+DATA constant74<>+0(SB)/32, $"UUUUUU\xd5?UUUUUU\xd5?UUUUUU\xd5?UUUUUU\xd5?"
+GLOBL constant74<>(SB), RODATA|NOPTR, $32
+
+DATA constant75<>+0(SB)/32, $"UUUUUUu<UUUUUUu<UUUUUUu<UUUUUUu<"
+GLOBL constant75<>(SB), RODATA|NOPTR, $32
+
+DATA constant76<>+0(SB)/32, $"\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?"
+GLOBL constant76<>(SB), RODATA|NOPTR, $32
+
+DATA constant77<>+0(SB)/32, $"?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<"
+GLOBL constant77<>(SB), RODATA|NOPTR, $32
+
+DATA constant78<>+0(SB)/32, $"\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?"
+GLOBL constant78<>(SB), RODATA|NOPTR, $32
+
+DATA constant79<>+0(SB)/32, $"\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9="
+GLOBL constant79<>(SB), RODATA|NOPTR, $32
+
+DATA constant80<>+0(SB)/32, $"\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6="
+GLOBL constant80<>(SB), RODATA|NOPTR, $32
+
+DATA constant81<>+0(SB)/32, $"\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>"
+GLOBL constant81<>(SB), RODATA|NOPTR, $32
+
+DATA constant82<>+0(SB)/32, $"\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>"
+GLOBL constant82<>(SB), RODATA|NOPTR, $32
+
+DATA constant83<>+0(SB)/32, $"\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>"
+GLOBL constant83<>(SB), RODATA|NOPTR, $32
+
+DATA constant84<>+0(SB)/32, $"4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>"
+GLOBL constant84<>(SB), RODATA|NOPTR, $32
+
+DATA constant85<>+0(SB)/32, $"\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>"
+GLOBL constant85<>(SB), RODATA|NOPTR, $32
+
+DATA constant86<>+0(SB)/32, $"\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?"
+GLOBL constant86<>(SB), RODATA|NOPTR, $32
+
+DATA constant87<>+0(SB)/32, $"\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?"
+GLOBL constant87<>(SB), RODATA|NOPTR, $32
+
+DATA constant88<>+0(SB)/32, $"\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?"
+GLOBL constant88<>(SB), RODATA|NOPTR, $32
+
+DATA constant89<>+0(SB)/32, $"UUUUUU\xa5?UUUUUU\xa5?UUUUUU\xa5?UUUUUU\xa5?"
+GLOBL constant89<>(SB), RODATA|NOPTR, $32
+
+DATA constant90<>+0(SB)/32, $"UUUUUU\xc5?UUUUUU\xc5?UUUUUU\xc5?UUUUUU\xc5?"
+GLOBL constant90<>(SB), RODATA|NOPTR, $32
+
+DATA constant91<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?"
+GLOBL constant91<>(SB), RODATA|NOPTR, $32
+
+DATA constant92<>+0(SB)/32, $"\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@"
+GLOBL constant92<>(SB), RODATA|NOPTR, $32
+
+DATA constant93<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00"
+GLOBL constant93<>(SB), RODATA|NOPTR, $32
+
+DATA constant94<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f"
+GLOBL constant94<>(SB), RODATA|NOPTR, $32
+
+// func cbrtAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·cbrtAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop278:
+	VMOVDQU64     (CX), Z1
+	VPANDQ        constant52<>+0(SB), Z1, Z2
+	VPADDQ        constant95<>+0(SB), Z2, Z3
+	VPSRLQ        $0x34, Z3, Z3
+	VPSLLQ        $0x34, Z3, Z7
+	VPSUBQ        Z7, Z2, Z2
+	VPADDQ        constant41<>+0(SB), Z2, Z2
+	VPORQ         constant40<>+0(SB), Z3, Z3
+	VSUBPD        constant96<>+0(SB), Z3, Z3
+	VSUBPD        constant41<>+0(SB), Z2, Z7
+	VPXORQ        Z4, Z4, Z4
+	VMOVDQU64     constant41<>+0(SB), Z8
+	VADDPD        Z2, Z8, Z9
+	VSUBPD        Z9, Z8, Z8
+	VADDPD        Z2, Z8, Z2
+	VDIVPD        Z9, Z7, Z8
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z9, Z8, Z7
+	VADDPD        Z4, Z7, Z7
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z2, Z8, Z7
+	VDIVPD        Z9, Z7, Z2
+	VMULPD        Z8, Z8, Z7
+	VMOVDQU64     Z7, Z9
+	VFMSUB231PD   Z8, Z8, Z9
+	VMULPD        Z8, Z7, Z10
+	VMOVDQU64     Z10, Z11
+	VFMSUB231PD   Z8, Z7, Z11
+	VMOVDQU64     Z11, Z11
+	VFMADD231PD   Z8, Z9, Z11
+	VMOVDQU64     constant97<>+0(SB), Z9
+	VFMADD213PD   constant98<>+0(SB), Z7, Z9
+	VFMADD213PD   constant99<>+0(SB), Z7, Z9
+	VFMADD213PD   constant100<>+0(SB), Z7, Z9
+	VFMADD213PD   constant101<>+0(SB), Z7, Z9
+	VFMADD213PD   constant102<>+0(SB), Z7, Z9
+	VFMADD213PD   constant103<>+0(SB), Z7, Z9
+	VFMADD213PD   constant104<>+0(SB), Z7, Z9
+	VFMADD213PD   constant105<>+0(SB), Z7, Z9
+	VFMADD213PD   constant106<>+0(SB), Z7, Z9
+	VFMADD213PD   constant107<>+0(SB), Z7, Z9
+	VMOVDQU64     Z2, Z12
+	VFMADD231PD   Z7, Z2, Z12
+	VMULPD        Z7, Z10, Z2
+	VMOVDQU64     Z12, Z7
+	VFMADD231PD   Z9, Z2, Z7
+	VMULPD        constant108<>+0(SB), Z10, Z2
+	VMOVDQU64     Z2, Z9
+	VFMSUB231PD   constant108<>+0(SB), Z10, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant108<>+0(SB), Z11, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant109<>+0(SB), Z10, Z9
+	VADDPD        Z2, Z8, Z10
+	VSUBPD        Z10, Z8, Z8
+	VADDPD        Z2, Z8, Z2
+	VADDPD        Z9, Z7, Z7
+	VADDPD        Z7, Z2, Z2
+	VPXORQ        Z5, Z5, Z5
+	VMULPD        constant110<>+0(SB), Z3, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   constant110<>+0(SB), Z3, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant110<>+0(SB), Z5, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant111<>+0(SB), Z3, Z8
+	VADDPD        Z10, Z10, Z3
+	VADDPD        Z2, Z2, Z2
+	VADDPD        Z3, Z7, Z9
+	VSUBPD        Z9, Z7, Z7
+	VADDPD        Z3, Z7, Z3
+	VADDPD        Z2, Z8, Z2
+	VADDPD        Z2, Z3, Z2
+	VADDPD        Z2, Z9, Z3
+	VSUBPD        Z3, Z9, Z7
+	VADDPD        Z2, Z7, Z2
+	VMULPD        constant108<>+0(SB), Z3, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   constant108<>+0(SB), Z3, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant108<>+0(SB), Z2, Z8
+	VMOVDQU64     Z8, Z2
+	VFMADD231PD   constant109<>+0(SB), Z3, Z2
+	VMOVDQU64     constant40<>+0(SB), Z3
+	VFMADD231PD   constant112<>+0(SB), Z7, Z3
+	VSUBPD        constant40<>+0(SB), Z3, Z8
+	VMOVDQU64     Z7, Z9
+	VFNMADD231PD  constant110<>+0(SB), Z8, Z9
+	VMOVDQU64     Z2, Z2
+	VFNMADD231PD  constant111<>+0(SB), Z8, Z2
+	VADDPD        Z2, Z9, Z8
+	VSUBPD        Z8, Z9, Z9
+	VADDPD        Z2, Z9, Z2
+	VMOVDQU64     constant41<>+0(SB), Z9
+	VADDPD        Z8, Z9, Z10
+	VSUBPD        Z10, Z9, Z9
+	VADDPD        Z8, Z9, Z9
+	VMOVDQU64     constant113<>+0(SB), Z11
+	VFMADD213PD   constant114<>+0(SB), Z8, Z11
+	VFMADD213PD   constant115<>+0(SB), Z8, Z11
+	VFMADD213PD   constant116<>+0(SB), Z8, Z11
+	VFMADD213PD   constant117<>+0(SB), Z8, Z11
+	VFMADD213PD   constant118<>+0(SB), Z8, Z11
+	VFMADD213PD   constant119<>+0(SB), Z8, Z11
+	VFMADD213PD   constant120<>+0(SB), Z8, Z11
+	VFMADD213PD   constant121<>+0(SB), Z8, Z11
+	VFMADD213PD   constant122<>+0(SB), Z8, Z11
+	VFMADD213PD   constant123<>+0(SB), Z8, Z11
+	VFMADD213PD   constant124<>+0(SB), Z8, Z11
+	VFMADD213PD   constant125<>+0(SB), Z8, Z11
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   Z10, Z2, Z9
+	VMULPD        Z8, Z8, Z2
+	VMOVDQU64     Z9, Z8
+	VFMADD231PD   Z11, Z2, Z8
+	VPSLLQ        $0x34, Z3, Z2
+	VPADDQ        constant41<>+0(SB), Z2, Z2
+	VADDPD        Z8, Z10, Z3
+	VMULPD        Z2, Z3, Z2
+	VPANDQ        constant52<>+0(SB), Z7, Z3
+	VCMPPD        $0x12, constant126<>+0(SB), Z3, K1
+	VPANDQ        constant7<>+0(SB), Z1, Z3
+	VPORQ         Z3, Z2, Z2
+	VPANDQ        constant52<>+0(SB), Z1, Z1
+	VMOVDQU64     constant127<>+0(SB), Z3
+	VCMPPD        $0x12, Z1, Z3, K1
+	VCMPPD        $0x12, constant128<>+0(SB), Z1, K2
+	KANDQ         K2, K1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z2, Z1, K1, Z6
+	VMOVDQU64     Z6, (AX)
+	VADDPD        Z6, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop278
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant95<>+0(SB)/64, $"3Ā\x99a_\t\x003Ā\x99a_\t\x003Ā\x99a_\t\x003Ā\x99a_\t\x003Ā\x99a_\t\x003Ā\x99a_\t\x003Ā\x99a_\t\x003Ā\x99a_\t\x00"
+GLOBL constant95<>(SB), RODATA|NOPTR, $64
+
+DATA constant96<>+0(SB)/64, $"\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C\xff\x03\x00\x00\x00\x008C"
+GLOBL constant96<>(SB), RODATA|NOPTR, $64
+
+DATA constant97<>+0(SB)/64, $"{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?{\x14\xaeG\xe1z\xa4?"
+GLOBL constant97<>(SB), RODATA|NOPTR, $64
+
+DATA constant98<>+0(SB)/64, $"d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?d!\vY\xc8B\xa6?"
+GLOBL constant98<>(SB), RODATA|NOPTR, $64
+
+DATA constant99<>+0(SB)/64, $"\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?\x18\x86a\x18\x86a\xa8?"
+GLOBL constant99<>(SB), RODATA|NOPTR, $64
+
+DATA constant100<>+0(SB)/64, $"(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?(\xaf\xa1\xbc\x86\xf2\xaa?"
+GLOBL constant100<>(SB), RODATA|NOPTR, $64
+
+DATA constant101<>+0(SB)/64, $"\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?\x1e\x1e\x1e\x1e\x1e\x1e\xae?"
+GLOBL constant101<>(SB), RODATA|NOPTR, $64
+
+DATA constant102<>+0(SB)/64, $"\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?\x11\x11\x11\x11\x11\x11\xb1?"
+GLOBL constant102<>(SB), RODATA|NOPTR, $64
+
+DATA constant103<>+0(SB)/64, $"\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?\x14;\xb1\x13;\xb1\xb3?"
+GLOBL constant103<>(SB), RODATA|NOPTR, $64
+
+DATA constant104<>+0(SB)/64, $"F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?F\x17]t\xd1E\xb7?"
+GLOBL constant104<>(SB), RODATA|NOPTR, $64
+
+DATA constant105<>+0(SB)/64, $"\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?\x1c\xc7q\x1c\xc7q\xbc?"
+GLOBL constant105<>(SB), RODATA|NOPTR, $64
+
+DATA constant106<>+0(SB)/64, $"\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?\x92$I\x92$I\xc2?"
+GLOBL constant106<>(SB), RODATA|NOPTR, $64
+
+DATA constant107<>+0(SB)/64, $"\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?\x9a\x99\x99\x99\x99\x99\xc9?"
+GLOBL constant107<>(SB), RODATA|NOPTR, $64
+
+DATA constant108<>+0(SB)/64, $"UUUUUU\xd5?UUUUUU\xd5?UUUUUU\xd5?UUUUUU\xd5?UUUUUU\xd5?UUUUUU\xd5?UUUUUU\xd5?UUUUUU\xd5?"
+GLOBL constant108<>(SB), RODATA|NOPTR, $64
+
+DATA constant109<>+0(SB)/64, $"UUUUUUu<UUUUUUu<UUUUUUu<UUUUUUu<UUUUUUu<UUUUUUu<UUUUUUu<UUUUUUu<"
+GLOBL constant109<>(SB), RODATA|NOPTR, $64
+
+DATA constant110<>+0(SB)/64, $"\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?\xef9\xfa\xfeB.\xe6?"
+GLOBL constant110<>(SB), RODATA|NOPTR, $64
+
+DATA constant111<>+0(SB)/64, $"?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<?\x809;\x9e\xbcz<"
+GLOBL constant111<>(SB), RODATA|NOPTR, $64
+
+DATA constant112<>+0(SB)/64, $"\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?\xfe\x82+eG\x15\xf7?"
+GLOBL constant112<>(SB), RODATA|NOPTR, $64
+
+DATA constant113<>+0(SB)/64, $"\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9=\x9d|\xc0\xa8t9\xa9="
+GLOBL constant113<>(SB), RODATA|NOPTR, $64
+
+DATA constant114<>+0(SB)/64, $"\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6=\tm\xa8\x13F\x12\xe6="
+GLOBL constant114<>(SB), RODATA|NOPTR, $64
+
+DATA constant115<>+0(SB)/64, $"\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>\x98\xd8\xf8\xef\xd8\xee!>"
+GLOBL constant115<>(SB), RODATA|NOPTR, $64
+
+DATA constant116<>+0(SB)/64, $"\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>\xe4D\xf5gE\xe6Z>"
+GLOBL constant116<>(SB), RODATA|NOPTR, $64
+
+DATA constant117<>+0(SB)/64, $"\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>\\\x9fx\xb7O~\x92>"
+GLOBL constant117<>(SB), RODATA|NOPTR, $64
+
+DATA constant118<>+0(SB)/64, $"4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>4\xc7V\xa5\xe3\x1d\xc7>"
+GLOBL constant118<>(SB), RODATA|NOPTR, $64
+
+DATA constant119<>+0(SB)/64, $"\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>\x1a\xa0\x01\x1a\xa0\x01\xfa>"
+GLOBL constant119<>(SB), RODATA|NOPTR, $64
+
+DATA constant120<>+0(SB)/64, $"\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?\x1a\xa0\x01\x1a\xa0\x01*?"
+GLOBL constant120<>(SB), RODATA|NOPTR, $64
+
+DATA constant121<>+0(SB)/64, $"\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?\x17l\xc1\x16l\xc1V?"
+GLOBL constant121<>(SB), RODATA|NOPTR, $64
+
+DATA constant122<>+0(SB)/64, $"\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?\x11\x11\x11\x11\x11\x11\x81?"
+GLOBL constant122<>(SB), RODATA|NOPTR, $64
+
+DATA constant123<>+0(SB)/64, $"UUUUUU\xa5?UUUUUU\xa5?UUUUUU\xa5?UUUUUU\xa5?UUUUUU\xa5?UUUUUU\xa5?UUUUUU\xa5?UUUUUU\xa5?"
+GLOBL constant123<>(SB), RODATA|NOPTR, $64
+
+DATA constant124<>+0(SB)/64, $"UUUUUU\xc5?UUUUUU\xc5?UUUUUU\xc5?UUUUUU\xc5?UUUUUU\xc5?UUUUUU\xc5?UUUUUU\xc5?UUUUUU\xc5?"
+GLOBL constant124<>(SB), RODATA|NOPTR, $64
+
+DATA constant125<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?\x00\x00\x00\x00\x00\x00\xe0?"
+GLOBL constant125<>(SB), RODATA|NOPTR, $64
+
+DATA constant126<>+0(SB)/64, $"\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@\x00\x00\x00\x00\x00\xe0\x85@"
+GLOBL constant126<>(SB), RODATA|NOPTR, $64
+
+DATA constant127<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x10\x00"
+GLOBL constant127<>(SB), RODATA|NOPTR, $64
+
+DATA constant128<>+0(SB)/64, $"\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f\xff\xff\xff\xff\xff\xff\xef\x7f"
+GLOBL constant128<>(SB), RODATA|NOPTR, $64
+
+// func expAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop279:
+	VMOVDQU      (CX), Y1
+	VPXOR        Y2, Y2, Y2
+	VMOVDQU      constant38<>+0(SB), Y3
+	VFMADD231PD  constant78<>+0(SB), Y1, Y3
+	VSUBPD       constant38<>+0(SB), Y3, Y4
+	VMOVDQU      Y1, Y5
+	VFNMADD231PD constant76<>+0(SB), Y4, Y5
+	VMOVDQU      Y2, Y2
+	VFNMADD231PD constant77<>+0(SB), Y4, Y2
+	VADDPD       Y2, Y5, Y4
+	VSUBPD       Y4, Y5, Y5
+	VADDPD       Y2, Y5, Y2
+	VMOVDQU      constant39<>+0(SB), Y5
+	VADDPD       Y4, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y4, Y5, Y5
+	VMOVDQU      constant79<>+0(SB), Y7
+	VFMADD213PD  constant80<>+0(SB), Y4, Y7
+	VFMADD213PD  constant81<>+0(SB), Y4, Y7
+	VFMADD213PD  constant82<>+0(SB), Y4, Y7
+	VFMADD213PD  constant83<>+0(SB), Y4, Y7
+	VFMADD213PD  constant84<>+0(SB), Y4, Y7
+	VFMADD213PD  constant85<>+0(SB), Y4, Y7
+	VFMADD213PD  constant86<>+0(SB), Y4, Y7
+	VFMADD213PD  constant87<>+0(SB), Y4, Y7
+	VFMADD213PD  constant88<>+0(SB), Y4, Y7
+	VFMADD213PD  constant89<>+0(SB), Y4, Y7
+	VFMADD213PD  constant90<>+0(SB), Y4, Y7
+	VFMADD213PD  constant91<>+0(SB), Y4, Y7
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMULPD       Y4, Y4, Y2
+	VMOVDQU      Y5, Y4
+	VFMADD231PD  Y7, Y2, Y4
+	VPSLLQ       $0x34, Y3, Y2
+	VPADDQ       constant39<>+0(SB), Y2, Y2
+	VADDPD       Y4, Y6, Y3
+	VMULPD       Y2, Y3, Y2
+	VPAND        constant51<>+0(SB), Y1, Y1
+	VCMPPD       $0x12, constant92<>+0(SB), Y1, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop279
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func expAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·expAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop280:
+	VMOVDQU64     (CX), Z1
+	VPXORQ        Z2, Z2, Z2
+	VMOVDQU64     constant40<>+0(SB), Z3
+	VFMADD231PD   constant112<>+0(SB), Z1, Z3
+	VSUBPD        constant40<>+0(SB), Z3, Z4
+	VMOVDQU64     Z1, Z5
+	VFNMADD231PD  constant110<>+0(SB), Z4, Z5
+	VMOVDQU64     Z2, Z6
+	VFNMADD231PD  constant111<>+0(SB), Z4, Z6
+	VADDPD        Z6, Z5, Z4
+	VSUBPD        Z4, Z5, Z5
+	VADDPD        Z6, Z5, Z5
+	VMOVDQU64     constant41<>+0(SB), Z6
+	VADDPD        Z4, Z6, Z8
+	VSUBPD        Z8, Z6, Z6
+	VADDPD        Z4, Z6, Z6
+	VMOVDQU64     constant113<>+0(SB), Z9
+	VFMADD213PD   constant114<>+0(SB), Z4, Z9
+	VFMADD213PD   constant115<>+0(SB), Z4, Z9
+	VFMADD213PD   constant116<>+0(SB), Z4, Z9
+	VFMADD213PD   constant117<>+0(SB), Z4, Z9
+	VFMADD213PD   constant118<>+0(SB), Z4, Z9
+	VFMADD213PD   constant119<>+0(SB), Z4, Z9
+	VFMADD213PD   constant120<>+0(SB), Z4, Z9
+	VFMADD213PD   constant121<>+0(SB), Z4, Z9
+	VFMADD213PD   constant122<>+0(SB), Z4, Z9
+	VFMADD213PD   constant123<>+0(SB), Z4, Z9
+	VFMADD213PD   constant124<>+0(SB), Z4, Z9
+	VFMADD213PD   constant125<>+0(SB), Z4, Z9
+	VMOVDQU64     Z6, Z6
+	VFMADD231PD   Z8, Z5, Z6
+	VMULPD        Z4, Z4, Z4
+	VMOVDQU64     Z6, Z5
+	VFMADD231PD   Z9, Z4, Z5
+	VPSLLQ        $0x34, Z3, Z3
+	VPADDQ        constant41<>+0(SB), Z3, Z3
+	VADDPD        Z5, Z8, Z4
+	VMULPD        Z3, Z4, Z3
+	VPANDQ        constant52<>+0(SB), Z1, Z1
+	VCMPPD        $0x12, constant126<>+0(SB), Z1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z3, Z1, K1, Z7
+	VMOVDQU64     Z7, (AX)
+	VADDPD        Z7, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop280
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func logAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop281:
+	VMOVDQU      (CX), Y1
+	VPADDQ       constant61<>+0(SB), Y1, Y2
+	VPSRLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y2, Y3
+	VPSUBQ       Y3, Y1, Y3
+	VPADDQ       constant39<>+0(SB), Y3, Y3
+	VPOR         constant38<>+0(SB), Y2, Y2
+	VSUBPD       constant62<>+0(SB), Y2, Y2
+	VSUBPD       constant39<>+0(SB), Y3, Y4
+	VPXOR        Y5, Y5, Y5
+	VMOVDQU      constant39<>+0(SB), Y6
+	VADDPD       Y3, Y6, Y7
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y3, Y6, Y3
+	VDIVPD       Y7, Y4, Y6
+	VMOVDQU      Y4, Y4
+	VFNMADD231PD Y7, Y6, Y4
+	VADDPD       Y5, Y4, Y4
+	VMOVDQU      Y4, Y4
+	VFNMADD231PD Y3, Y6, Y4
+	VDIVPD       Y7, Y4, Y3
+	VMULPD       Y6, Y6, Y4
+	VMOVDQU      Y4, Y5
+	VFMSUB231PD  Y6, Y6, Y5
+	VMULPD       Y6, Y4, Y7
+	VMOVDQU      Y7, Y8
+	VFMSUB231PD  Y6, Y4, Y8
+	VMOVDQU      Y8, Y8
+	VFMADD231PD  Y6, Y5, Y8
+	VMOVDQU      constant63<>+0(SB), Y5
+	VFMADD213PD  constant64<>+0(SB), Y4, Y5
+	VFMADD213PD  constant65<>+0(SB), Y4, Y5
+	VFMADD213PD  constant66<>+0(SB), Y4, Y5
+	VFMADD213PD  constant67<>+0(SB), Y4, Y5
+	VFMADD213PD  constant68<>+0(SB), Y4, Y5
+	VFMADD213PD  constant69<>+0(SB), Y4, Y5
+	VFMADD213PD  constant70<>+0(SB), Y4, Y5
+	VFMADD213PD  constant71<>+0(SB), Y4, Y5
+	VFMADD213PD  constant72<>+0(SB), Y4, Y5
+	VFMADD213PD  constant73<>+0(SB), Y4, Y5
+	VMOVDQU      Y3, Y9
+	VFMADD231PD  Y4, Y3, Y9
+	VMULPD       Y4, Y7, Y3
+	VMOVDQU      Y9, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMULPD       constant74<>+0(SB), Y7, Y3
+	VMOVDQU      Y3, Y5
+	VFMSUB231PD  constant74<>+0(SB), Y7, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant74<>+0(SB), Y8, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant75<>+0(SB), Y7, Y5
+	VADDPD       Y3, Y6, Y7
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y3, Y6, Y3
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VMULPD       constant76<>+0(SB), Y2, Y5
+	VMOVDQU      Y5, Y6
+	VFMSUB231PD  constant76<>+0(SB), Y2, Y6
+	VMOVDQU      Y6, Y6
+	VFMADD231PD  constant76<>+0(SB), Y4, Y6
+	VMOVDQU      Y6, Y4
+	VFMADD231PD  constant77<>+0(SB), Y2, Y4
+	VADDPD       Y7, Y7, Y2
+	VADDPD       Y3, Y3, Y3
+	VADDPD       Y2, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y2, Y5, Y2
+	VADDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y6, Y3
+	VSUBPD       Y3, Y6, Y4
+	VADDPD       Y2, Y4, Y2
+	VMOVDQU      constant93<>+0(SB), Y2
+	VCMPPD       $0x12, Y1, Y2, Y2
+	VCMPPD       $0x12, constant94<>+0(SB), Y1, Y1
+	VPAND        Y1, Y2, Y1
+	VMOVDQU      constant8<>+0(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop281
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func logAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·logAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop282:
+	VMOVDQU64     (CX), Z1
+	VPADDQ        constant95<>+0(SB), Z1, Z2
+	VPSRLQ        $0x34, Z2, Z2
+	VPSLLQ        $0x34, Z2, Z6
+	VPSUBQ        Z6, Z1, Z6
+	VPADDQ        constant41<>+0(SB), Z6, Z6
+	VPORQ         constant40<>+0(SB), Z2, Z2
+	VSUBPD        constant96<>+0(SB), Z2, Z2
+	VSUBPD        constant41<>+0(SB), Z6, Z7
+	VPXORQ        Z3, Z3, Z3
+	VMOVDQU64     constant41<>+0(SB), Z8
+	VADDPD        Z6, Z8, Z9
+	VSUBPD        Z9, Z8, Z8
+	VADDPD        Z6, Z8, Z6
+	VDIVPD        Z9, Z7, Z8
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z9, Z8, Z7
+	VADDPD        Z3, Z7, Z7
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z6, Z8, Z7
+	VDIVPD        Z9, Z7, Z6
+	VMULPD        Z8, Z8, Z7
+	VMOVDQU64     Z7, Z9
+	VFMSUB231PD   Z8, Z8, Z9
+	VMULPD        Z8, Z7, Z10
+	VMOVDQU64     Z10, Z11
+	VFMSUB231PD   Z8, Z7, Z11
+	VMOVDQU64     Z11, Z11
+	VFMADD231PD   Z8, Z9, Z11
+	VMOVDQU64     constant97<>+0(SB), Z9
+	VFMADD213PD   constant98<>+0(SB), Z7, Z9
+	VFMADD213PD   constant99<>+0(SB), Z7, Z9
+	VFMADD213PD   constant100<>+0(SB), Z7, Z9
+	VFMADD213PD   constant101<>+0(SB), Z7, Z9
+	VFMADD213PD   constant102<>+0(SB), Z7, Z9
+	VFMADD213PD   constant103<>+0(SB), Z7, Z9
+	VFMADD213PD   constant104<>+0(SB), Z7, Z9
+	VFMADD213PD   constant105<>+0(SB), Z7, Z9
+	VFMADD213PD   constant106<>+0(SB), Z7, Z9
+	VFMADD213PD   constant107<>+0(SB), Z7, Z9
+	VMOVDQU64     Z6, Z12
+	VFMADD231PD   Z7, Z6, Z12
+	VMULPD        Z7, Z10, Z6
+	VMOVDQU64     Z12, Z7
+	VFMADD231PD   Z9, Z6, Z7
+	VMULPD        constant108<>+0(SB), Z10, Z6
+	VMOVDQU64     Z6, Z9
+	VFMSUB231PD   constant108<>+0(SB), Z10, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant108<>+0(SB), Z11, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant109<>+0(SB), Z10, Z9
+	VADDPD        Z6, Z8, Z10
+	VSUBPD        Z10, Z8, Z8
+	VADDPD        Z6, Z8, Z6
+	VADDPD        Z9, Z7, Z7
+	VADDPD        Z7, Z6, Z6
+	VPXORQ        Z4, Z4, Z4
+	VMULPD        constant110<>+0(SB), Z2, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   constant110<>+0(SB), Z2, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant110<>+0(SB), Z4, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant111<>+0(SB), Z2, Z8
+	VADDPD        Z10, Z10, Z2
+	VADDPD        Z6, Z6, Z6
+	VADDPD        Z2, Z7, Z9
+	VSUBPD        Z9, Z7, Z7
+	VADDPD        Z2, Z7, Z2
+	VADDPD        Z6, Z8, Z6
+	VADDPD        Z6, Z2, Z2
+	VADDPD        Z2, Z9, Z6
+	VSUBPD        Z6, Z9, Z7
+	VADDPD        Z2, Z7, Z2
+	VMOVDQU64     constant127<>+0(SB), Z2
+	VCMPPD        $0x12, Z1, Z2, K1
+	VCMPPD        $0x12, constant128<>+0(SB), Z1, K2
+	KANDQ         K2, K1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z6, Z1, K1, Z5
+	VMOVDQU64     Z5, (AX)
+	VADDPD        Z5, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop282
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func log2AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·log2AVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop283:
+	VMOVDQU      (CX), Y1
+	VPADDQ       constant61<>+0(SB), Y1, Y2
+	VPSRLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y2, Y3
+	VPSUBQ       Y3, Y1, Y3
+	VPADDQ       constant39<>+0(SB), Y3, Y3
+	VPOR         constant38<>+0(SB), Y2, Y2
+	VSUBPD       constant62<>+0(SB), Y2, Y2
+	VSUBPD       constant39<>+0(SB), Y3, Y4
+	VPXOR        Y5, Y5, Y5
+	VMOVDQU      constant39<>+0(SB), Y6
+	VADDPD       Y3, Y6, Y7
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y3, Y6, Y3
+	VDIVPD       Y7, Y4, Y6
+	VMOVDQU      Y4, Y4
+	VFNMADD231PD Y7, Y6, Y4
+	VADDPD       Y5, Y4, Y4
+	VMOVDQU      Y4, Y4
+	VFNMADD231PD Y3, Y6, Y4
+	VDIVPD       Y7, Y4, Y3
+	VMULPD       Y6, Y6, Y4
+	VMOVDQU      Y4, Y5
+	VFMSUB231PD  Y6, Y6, Y5
+	VMULPD       Y6, Y4, Y7
+	VMOVDQU      Y7, Y8
+	VFMSUB231PD  Y6, Y4, Y8
+	VMOVDQU      Y8, Y8
+	VFMADD231PD  Y6, Y5, Y8
+	VMOVDQU      constant63<>+0(SB), Y5
+	VFMADD213PD  constant64<>+0(SB), Y4, Y5
+	VFMADD213PD  constant65<>+0(SB), Y4, Y5
+	VFMADD213PD  constant66<>+0(SB), Y4, Y5
+	VFMADD213PD  constant67<>+0(SB), Y4, Y5
+	VFMADD213PD  constant68<>+0(SB), Y4, Y5
+	VFMADD213PD  constant69<>+0(SB), Y4, Y5
+	VFMADD213PD  constant70<>+0(SB), Y4, Y5
+	VFMADD213PD  constant71<>+0(SB), Y4, Y5
+	VFMADD213PD  constant72<>+0(SB), Y4, Y5
+	VFMADD213PD  constant73<>+0(SB), Y4, Y5
+	VMOVDQU      Y3, Y9
+	VFMADD231PD  Y4, Y3, Y9
+	VMULPD       Y4, Y7, Y3
+	VMOVDQU      Y9, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMULPD       constant74<>+0(SB), Y7, Y3
+	VMOVDQU      Y3, Y5
+	VFMSUB231PD  constant74<>+0(SB), Y7, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant74<>+0(SB), Y8, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant75<>+0(SB), Y7, Y5
+	VADDPD       Y3, Y6, Y7
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y3, Y6, Y3
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VMULPD       constant76<>+0(SB), Y2, Y5
+	VMOVDQU      Y5, Y6
+	VFMSUB231PD  constant76<>+0(SB), Y2, Y6
+	VMOVDQU      Y6, Y6
+	VFMADD231PD  constant76<>+0(SB), Y4, Y6
+	VMOVDQU      Y6, Y4
+	VFMADD231PD  constant77<>+0(SB), Y2, Y4
+	VADDPD       Y7, Y7, Y2
+	VADDPD       Y3, Y3, Y3
+	VADDPD       Y2, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y2, Y5, Y2
+	VADDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y6, Y3
+	VSUBPD       Y3, Y6, Y4
+	VADDPD       Y2, Y4, Y2
+	VMULPD       constant78<>+0(SB), Y3, Y4
+	VMOVDQU      Y4, Y5
+	VFMSUB231PD  constant78<>+0(SB), Y3, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant78<>+0(SB), Y2, Y5
+	VMOVDQU      Y5, Y2
+	VFMADD231PD  constant129<>+0(SB), Y3, Y2
+	VADDPD       Y2, Y4, Y2
+	VMOVDQU      constant93<>+0(SB), Y3
+	VCMPPD       $0x12, Y1, Y3, Y3
+	VCMPPD       $0x12, constant94<>+0(SB), Y1, Y1
+	VPAND        Y1, Y3, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop283
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant129<>+0(SB)/32, $"$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<"
+GLOBL constant129<>(SB), RODATA|NOPTR, $32
+
+// func log2AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·log2AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop284:
+	VMOVDQU64     (CX), Z1
+	VPADDQ        constant95<>+0(SB), Z1, Z2
+	VPSRLQ        $0x34, Z2, Z2
+	VPSLLQ        $0x34, Z2, Z6
+	VPSUBQ        Z6, Z1, Z6
+	VPADDQ        constant41<>+0(SB), Z6, Z6
+	VPORQ         constant40<>+0(SB), Z2, Z2
+	VSUBPD        constant96<>+0(SB), Z2, Z2
+	VSUBPD        constant41<>+0(SB), Z6, Z7
+	VPXORQ        Z3, Z3, Z3
+	VMOVDQU64     constant41<>+0(SB), Z8
+	VADDPD        Z6, Z8, Z9
+	VSUBPD        Z9, Z8, Z8
+	VADDPD        Z6, Z8, Z6
+	VDIVPD        Z9, Z7, Z8
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z9, Z8, Z7
+	VADDPD        Z3, Z7, Z7
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z6, Z8, Z7
+	VDIVPD        Z9, Z7, Z6
+	VMULPD        Z8, Z8, Z7
+	VMOVDQU64     Z7, Z9
+	VFMSUB231PD   Z8, Z8, Z9
+	VMULPD        Z8, Z7, Z10
+	VMOVDQU64     Z10, Z11
+	VFMSUB231PD   Z8, Z7, Z11
+	VMOVDQU64     Z11, Z11
+	VFMADD231PD   Z8, Z9, Z11
+	VMOVDQU64     constant97<>+0(SB), Z9
+	VFMADD213PD   constant98<>+0(SB), Z7, Z9
+	VFMADD213PD   constant99<>+0(SB), Z7, Z9
+	VFMADD213PD   constant100<>+0(SB), Z7, Z9
+	VFMADD213PD   constant101<>+0(SB), Z7, Z9
+	VFMADD213PD   constant102<>+0(SB), Z7, Z9
+	VFMADD213PD   constant103<>+0(SB), Z7, Z9
+	VFMADD213PD   constant104<>+0(SB), Z7, Z9
+	VFMADD213PD   constant105<>+0(SB), Z7, Z9
+	VFMADD213PD   constant106<>+0(SB), Z7, Z9
+	VFMADD213PD   constant107<>+0(SB), Z7, Z9
+	VMOVDQU64     Z6, Z12
+	VFMADD231PD   Z7, Z6, Z12
+	VMULPD        Z7, Z10, Z6
+	VMOVDQU64     Z12, Z7
+	VFMADD231PD   Z9, Z6, Z7
+	VMULPD        constant108<>+0(SB), Z10, Z6
+	VMOVDQU64     Z6, Z9
+	VFMSUB231PD   constant108<>+0(SB), Z10, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant108<>+0(SB), Z11, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant109<>+0(SB), Z10, Z9
+	VADDPD        Z6, Z8, Z10
+	VSUBPD        Z10, Z8, Z8
+	VADDPD        Z6, Z8, Z6
+	VADDPD        Z9, Z7, Z7
+	VADDPD        Z7, Z6, Z6
+	VPXORQ        Z4, Z4, Z4
+	VMULPD        constant110<>+0(SB), Z2, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   constant110<>+0(SB), Z2, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant110<>+0(SB), Z4, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant111<>+0(SB), Z2, Z8
+	VADDPD        Z10, Z10, Z2
+	VADDPD        Z6, Z6, Z6
+	VADDPD        Z2, Z7, Z9
+	VSUBPD        Z9, Z7, Z7
+	VADDPD        Z2, Z7, Z2
+	VADDPD        Z6, Z8, Z6
+	VADDPD        Z6, Z2, Z2
+	VADDPD        Z2, Z9, Z6
+	VSUBPD        Z6, Z9, Z7
+	VADDPD        Z2, Z7, Z2
+	VMULPD        constant112<>+0(SB), Z6, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   constant112<>+0(SB), Z6, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant112<>+0(SB), Z2, Z8
+	VMOVDQU64     Z8, Z2
+	VFMADD231PD   constant130<>+0(SB), Z6, Z2
+	VADDPD        Z2, Z7, Z2
+	VMOVDQU64     constant127<>+0(SB), Z6
+	VCMPPD        $0x12, Z1, Z6, K1
+	VCMPPD        $0x12, constant128<>+0(SB), Z1, K2
+	KANDQ         K2, K1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z2, Z1, K1, Z5
+	VMOVDQU64     Z5, (AX)
+	VADDPD        Z5, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop284
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant130<>+0(SB)/64, $"$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<$\r\xda\xff\xd0ww<"
+GLOBL constant130<>(SB), RODATA|NOPTR, $64
+
+// func log10AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·log10AVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop285:
+	VMOVDQU      (CX), Y1
+	VPADDQ       constant61<>+0(SB), Y1, Y2
+	VPSRLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y2, Y3
+	VPSUBQ       Y3, Y1, Y3
+	VPADDQ       constant39<>+0(SB), Y3, Y3
+	VPOR         constant38<>+0(SB), Y2, Y2
+	VSUBPD       constant62<>+0(SB), Y2, Y2
+	VSUBPD       constant39<>+0(SB), Y3, Y4
+	VPXOR        Y5, Y5, Y5
+	VMOVDQU      constant39<>+0(SB), Y6
+	VADDPD       Y3, Y6, Y7
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y3, Y6, Y3
+	VDIVPD       Y7, Y4, Y6
+	VMOVDQU      Y4, Y4
+	VFNMADD231PD Y7, Y6, Y4
+	VADDPD       Y5, Y4, Y4
+	VMOVDQU      Y4, Y4
+	VFNMADD231PD Y3, Y6, Y4
+	VDIVPD       Y7, Y4, Y3
+	VMULPD       Y6, Y6, Y4
+	VMOVDQU      Y4, Y5
+	VFMSUB231PD  Y6, Y6, Y5
+	VMULPD       Y6, Y4, Y7
+	VMOVDQU      Y7, Y8
+	VFMSUB231PD  Y6, Y4, Y8
+	VMOVDQU      Y8, Y8
+	VFMADD231PD  Y6, Y5, Y8
+	VMOVDQU      constant63<>+0(SB), Y5
+	VFMADD213PD  constant64<>+0(SB), Y4, Y5
+	VFMADD213PD  constant65<>+0(SB), Y4, Y5
+	VFMADD213PD  constant66<>+0(SB), Y4, Y5
+	VFMADD213PD  constant67<>+0(SB), Y4, Y5
+	VFMADD213PD  constant68<>+0(SB), Y4, Y5
+	VFMADD213PD  constant69<>+0(SB), Y4, Y5
+	VFMADD213PD  constant70<>+0(SB), Y4, Y5
+	VFMADD213PD  constant71<>+0(SB), Y4, Y5
+	VFMADD213PD  constant72<>+0(SB), Y4, Y5
+	VFMADD213PD  constant73<>+0(SB), Y4, Y5
+	VMOVDQU      Y3, Y9
+	VFMADD231PD  Y4, Y3, Y9
+	VMULPD       Y4, Y7, Y3
+	VMOVDQU      Y9, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMULPD       constant74<>+0(SB), Y7, Y3
+	VMOVDQU      Y3, Y5
+	VFMSUB231PD  constant74<>+0(SB), Y7, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant74<>+0(SB), Y8, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant75<>+0(SB), Y7, Y5
+	VADDPD       Y3, Y6, Y7
+	VSUBPD       Y7, Y6, Y6
+	VADDPD       Y3, Y6, Y3
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VMULPD       constant76<>+0(SB), Y2, Y5
+	VMOVDQU      Y5, Y6
+	VFMSUB231PD  constant76<>+0(SB), Y2, Y6
+	VMOVDQU      Y6, Y6
+	VFMADD231PD  constant76<>+0(SB), Y4, Y6
+	VMOVDQU      Y6, Y4
+	VFMADD231PD  constant77<>+0(SB), Y2, Y4
+	VADDPD       Y7, Y7, Y2
+	VADDPD       Y3, Y3, Y3
+	VADDPD       Y2, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y2, Y5, Y2
+	VADDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y6, Y3
+	VSUBPD       Y3, Y6, Y4
+	VADDPD       Y2, Y4, Y2
+	VMULPD       constant131<>+0(SB), Y3, Y4
+	VMOVDQU      Y4, Y5
+	VFMSUB231PD  constant131<>+0(SB), Y3, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant131<>+0(SB), Y2, Y5
+	VMOVDQU      Y5, Y2
+	VFMADD231PD  constant132<>+0(SB), Y3, Y2
+	VADDPD       Y2, Y4, Y2
+	VMOVDQU      constant93<>+0(SB), Y3
+	VCMPPD       $0x12, Y1, Y3, Y3
+	VCMPPD       $0x12, constant94<>+0(SB), Y1, Y1
+	VPAND        Y1, Y3, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop285
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant131<>+0(SB)/32, $"\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?"
+GLOBL constant131<>(SB), RODATA|NOPTR, $32
+
+DATA constant132<>+0(SB)/32, $"\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<"
+GLOBL constant132<>(SB), RODATA|NOPTR, $32
+
+// func log10AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·log10AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop286:
+	VMOVDQU64     (CX), Z1
+	VPADDQ        constant95<>+0(SB), Z1, Z2
+	VPSRLQ        $0x34, Z2, Z2
+	VPSLLQ        $0x34, Z2, Z6
+	VPSUBQ        Z6, Z1, Z6
+	VPADDQ        constant41<>+0(SB), Z6, Z6
+	VPORQ         constant40<>+0(SB), Z2, Z2
+	VSUBPD        constant96<>+0(SB), Z2, Z2
+	VSUBPD        constant41<>+0(SB), Z6, Z7
+	VPXORQ        Z3, Z3, Z3
+	VMOVDQU64     constant41<>+0(SB), Z8
+	VADDPD        Z6, Z8, Z9
+	VSUBPD        Z9, Z8, Z8
+	VADDPD        Z6, Z8, Z6
+	VDIVPD        Z9, Z7, Z8
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z9, Z8, Z7
+	VADDPD        Z3, Z7, Z7
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z6, Z8, Z7
+	VDIVPD        Z9, Z7, Z6
+	VMULPD        Z8, Z8, Z7
+	VMOVDQU64     Z7, Z9
+	VFMSUB231PD   Z8, Z8, Z9
+	VMULPD        Z8, Z7, Z10
+	VMOVDQU64     Z10, Z11
+	VFMSUB231PD   Z8, Z7, Z11
+	VMOVDQU64     Z11, Z11
+	VFMADD231PD   Z8, Z9, Z11
+	VMOVDQU64     constant97<>+0(SB), Z9
+	VFMADD213PD   constant98<>+0(SB), Z7, Z9
+	VFMADD213PD   constant99<>+0(SB), Z7, Z9
+	VFMADD213PD   constant100<>+0(SB), Z7, Z9
+	VFMADD213PD   constant101<>+0(SB), Z7, Z9
+	VFMADD213PD   constant102<>+0(SB), Z7, Z9
+	VFMADD213PD   constant103<>+0(SB), Z7, Z9
+	VFMADD213PD   constant104<>+0(SB), Z7, Z9
+	VFMADD213PD   constant105<>+0(SB), Z7, Z9
+	VFMADD213PD   constant106<>+0(SB), Z7, Z9
+	VFMADD213PD   constant107<>+0(SB), Z7, Z9
+	VMOVDQU64     Z6, Z12
+	VFMADD231PD   Z7, Z6, Z12
+	VMULPD        Z7, Z10, Z6
+	VMOVDQU64     Z12, Z7
+	VFMADD231PD   Z9, Z6, Z7
+	VMULPD        constant108<>+0(SB), Z10, Z6
+	VMOVDQU64     Z6, Z9
+	VFMSUB231PD   constant108<>+0(SB), Z10, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant108<>+0(SB), Z11, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant109<>+0(SB), Z10, Z9
+	VADDPD        Z6, Z8, Z10
+	VSUBPD        Z10, Z8, Z8
+	VADDPD        Z6, Z8, Z6
+	VADDPD        Z9, Z7, Z7
+	VADDPD        Z7, Z6, Z6
+	VPXORQ        Z4, Z4, Z4
+	VMULPD        constant110<>+0(SB), Z2, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   constant110<>+0(SB), Z2, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant110<>+0(SB), Z4, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant111<>+0(SB), Z2, Z8
+	VADDPD        Z10, Z10, Z2
+	VADDPD        Z6, Z6, Z6
+	VADDPD        Z2, Z7, Z9
+	VSUBPD        Z9, Z7, Z7
+	VADDPD        Z2, Z7, Z2
+	VADDPD        Z6, Z8, Z6
+	VADDPD        Z6, Z2, Z2
+	VADDPD        Z2, Z9, Z6
+	VSUBPD        Z6, Z9, Z7
+	VADDPD        Z2, Z7, Z2
+	VMULPD        constant133<>+0(SB), Z6, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   constant133<>+0(SB), Z6, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant133<>+0(SB), Z2, Z8
+	VMOVDQU64     Z8, Z2
+	VFMADD231PD   constant134<>+0(SB), Z6, Z2
+	VADDPD        Z2, Z7, Z2
+	VMOVDQU64     constant127<>+0(SB), Z6
+	VCMPPD        $0x12, Z1, Z6, K1
+	VCMPPD        $0x12, constant128<>+0(SB), Z1, K2
+	KANDQ         K2, K1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z2, Z1, K1, Z5
+	VMOVDQU64     Z5, (AX)
+	VADDPD        Z5, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop286
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant133<>+0(SB)/64, $"\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?\x0e\xe5&\x15{\xcb\xdb?"
+GLOBL constant133<>(SB), RODATA|NOPTR, $64
+
+DATA constant134<>+0(SB)/64, $"\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<\xd3\xfa\xaa\xbaUSi<"
+GLOBL constant134<>(SB), RODATA|NOPTR, $64
+
+// func powAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·powAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop287:
+	VMOVDQU      (CX), Y1
+	VPADDQ       constant61<>+0(SB), Y1, Y2
+	VPSRLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y2, Y3
+	VPSUBQ       Y3, Y1, Y1
+	VPADDQ       constant39<>+0(SB), Y1, Y1
+	VPOR         constant38<>+0(SB), Y2, Y2
+	VSUBPD       constant62<>+0(SB), Y2, Y2
+	VSUBPD       constant39<>+0(SB), Y1, Y3
+	VPXOR        Y4, Y4, Y4
+	VMOVDQU      constant39<>+0(SB), Y5
+	VADDPD       Y1, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y1, Y5, Y1
+	VDIVPD       Y6, Y3, Y5
+	VMOVDQU      Y3, Y3
+	VFNMADD231PD Y6, Y5, Y3
+	VADDPD       Y4, Y3, Y3
+	VMOVDQU      Y3, Y3
+	VFNMADD231PD Y1, Y5, Y3
+	VDIVPD       Y6, Y3, Y1
+	VMULPD       Y5, Y5, Y3
+	VMOVDQU      Y3, Y4
+	VFMSUB231PD  Y5, Y5, Y4
+	VMULPD       Y5, Y3, Y6
+	VMOVDQU      Y6, Y7
+	VFMSUB231PD  Y5, Y3, Y7
+	VMOVDQU      Y7, Y7
+	VFMADD231PD  Y5, Y4, Y7
+	VMOVDQU      constant63<>+0(SB), Y4
+	VFMADD213PD  constant64<>+0(SB), Y3, Y4
+	VFMADD213PD  constant65<>+0(SB), Y3, Y4
+	VFMADD213PD  constant66<>+0(SB), Y3, Y4
+	VFMADD213PD  constant67<>+0(SB), Y3, Y4
+	VFMADD213PD  constant68<>+0(SB), Y3, Y4
+	VFMADD213PD  constant69<>+0(SB), Y3, Y4
+	VFMADD213PD  constant70<>+0(SB), Y3, Y4
+	VFMADD213PD  constant71<>+0(SB), Y3, Y4
+	VFMADD213PD  constant72<>+0(SB), Y3, Y4
+	VFMADD213PD  constant73<>+0(SB), Y3, Y4
+	VMOVDQU      Y1, Y8
+	VFMADD231PD  Y3, Y1, Y8
+	VMULPD       Y3, Y6, Y1
+	VMOVDQU      Y8, Y3
+	VFMADD231PD  Y4, Y1, Y3
+	VMULPD       constant74<>+0(SB), Y6, Y1
+	VMOVDQU      Y1, Y4
+	VFMSUB231PD  constant74<>+0(SB), Y6, Y4
+	VMOVDQU      Y4, Y4
+	VFMADD231PD  constant74<>+0(SB), Y7, Y4
+	VMOVDQU      Y4, Y4
+	VFMADD231PD  constant75<>+0(SB), Y6, Y4
+	VADDPD       Y1, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y1, Y5, Y1
+	VADDPD       Y4, Y3, Y3
+	VADDPD       Y3, Y1, Y1
+	VPXOR        Y3, Y3, Y3
+	VMULPD       constant76<>+0(SB), Y2, Y4
+	VMOVDQU      Y4, Y5
+	VFMSUB231PD  constant76<>+0(SB), Y2, Y5
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  constant76<>+0(SB), Y3, Y5
+	VMOVDQU      Y5, Y3
+	VFMADD231PD  constant77<>+0(SB), Y2, Y3
+	VADDPD       Y6, Y6, Y2
+	VADDPD       Y1, Y1, Y1
+	VADDPD       Y2, Y4, Y5
+	VSUBPD       Y5, Y4, Y4
+	VADDPD       Y2, Y4, Y2
+	VADDPD       Y1, Y3, Y1
+	VADDPD       Y1, Y2, Y1
+	VADDPD       Y1, Y5, Y2
+	VSUBPD       Y2, Y5, Y3
+	VADDPD       Y1, Y3, Y1
+	VMULPD       (DX), Y2, Y3
+	VMOVDQU      Y3, Y4
+	VFMSUB231PD  (DX), Y2, Y4
+	VMOVDQU      Y4, Y2
+	VFMADD231PD  (DX), Y1, Y2
+	VMOVDQU      constant38<>+0(SB), Y1
+	VFMADD231PD  constant78<>+0(SB), Y3, Y1
+	VSUBPD       constant38<>+0(SB), Y1, Y4
+	VMOVDQU      Y3, Y5
+	VFNMADD231PD constant76<>+0(SB), Y4, Y5
+	VMOVDQU      Y2, Y2
+	VFNMADD231PD constant77<>+0(SB), Y4, Y2
+	VADDPD       Y2, Y5, Y4
+	VSUBPD       Y4, Y5, Y5
+	VADDPD       Y2, Y5, Y2
+	VMOVDQU      constant39<>+0(SB), Y5
+	VADDPD       Y4, Y5, Y6
+	VSUBPD       Y6, Y5, Y5
+	VADDPD       Y4, Y5, Y5
+	VMOVDQU      constant79<>+0(SB), Y7
+	VFMADD213PD  constant80<>+0(SB), Y4, Y7
+	VFMADD213PD  constant81<>+0(SB), Y4, Y7
+	VFMADD213PD  constant82<>+0(SB), Y4, Y7
+	VFMADD213PD  constant83<>+0(SB), Y4, Y7
+	VFMADD213PD  constant84<>+0(SB), Y4, Y7
+	VFMADD213PD  constant85<>+0(SB), Y4, Y7
+	VFMADD213PD  constant86<>+0(SB), Y4, Y7
+	VFMADD213PD  constant87<>+0(SB), Y4, Y7
+	VFMADD213PD  constant88<>+0(SB), Y4, Y7
+	VFMADD213PD  constant89<>+0(SB), Y4, Y7
+	VFMADD213PD  constant90<>+0(SB), Y4, Y7
+	VFMADD213PD  constant91<>+0(SB), Y4, Y7
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  Y6, Y2, Y5
+	VMULPD       Y4, Y4, Y2
+	VMOVDQU      Y5, Y4
+	VFMADD231PD  Y7, Y2, Y4
+	VPSLLQ       $0x34, Y1, Y1
+	VPADDQ       constant39<>+0(SB), Y1, Y1
+	VADDPD       Y4, Y6, Y2
+	VMULPD       Y1, Y2, Y1
+	VPAND        constant51<>+0(SB), Y3, Y2
+	VCMPPD       $0x12, constant92<>+0(SB), Y2, Y2
+	VMOVDQU      (CX), Y3
+	VMOVDQU      (DX), Y4
+	VMOVDQU      constant93<>+0(SB), Y5
+	VCMPPD       $0x12, Y3, Y5, Y5
+	VCMPPD       $0x12, constant94<>+0(SB), Y3, Y6
+	VPAND        Y6, Y5, Y5
+	VPAND        constant51<>+0(SB), Y4, Y6
+	VCMPPD       $0x12, constant135<>+0(SB), Y6, Y6
+	VPAND        Y6, Y5, Y5
+	VPAND        Y5, Y2, Y2
+	VCMPPD       $0x00, constant136<>+0(SB), Y4, Y4
+	VMULPD       Y3, Y3, Y3
+	VBLENDVPD    Y4, Y3, Y1, Y1
+	VPOR         Y4, Y2, Y2
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y2, Y1, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop287
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant135<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@"
+GLOBL constant135<>(SB), RODATA|NOPTR, $32
+
+DATA constant136<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@"
+GLOBL constant136<>(SB), RODATA|NOPTR, $32
+
+// func powAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·powAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop288:
+	VMOVDQU64     (CX), Z1
+	VPADDQ        constant95<>+0(SB), Z1, Z2
+	VPSRLQ        $0x34, Z2, Z2
+	VPSLLQ        $0x34, Z2, Z7
+	VPSUBQ        Z7, Z1, Z1
+	VPADDQ        constant41<>+0(SB), Z1, Z1
+	VPORQ         constant40<>+0(SB), Z2, Z2
+	VSUBPD        constant96<>+0(SB), Z2, Z2
+	VSUBPD        constant41<>+0(SB), Z1, Z7
+	VPXORQ        Z3, Z3, Z3
+	VMOVDQU64     constant41<>+0(SB), Z8
+	VADDPD        Z1, Z8, Z9
+	VSUBPD        Z9, Z8, Z8
+	VADDPD        Z1, Z8, Z1
+	VDIVPD        Z9, Z7, Z8
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z9, Z8, Z7
+	VADDPD        Z3, Z7, Z7
+	VMOVDQU64     Z7, Z7
+	VFNMADD231PD  Z1, Z8, Z7
+	VDIVPD        Z9, Z7, Z1
+	VMULPD        Z8, Z8, Z7
+	VMOVDQU64     Z7, Z9
+	VFMSUB231PD   Z8, Z8, Z9
+	VMULPD        Z8, Z7, Z10
+	VMOVDQU64     Z10, Z11
+	VFMSUB231PD   Z8, Z7, Z11
+	VMOVDQU64     Z11, Z11
+	VFMADD231PD   Z8, Z9, Z11
+	VMOVDQU64     constant97<>+0(SB), Z9
+	VFMADD213PD   constant98<>+0(SB), Z7, Z9
+	VFMADD213PD   constant99<>+0(SB), Z7, Z9
+	VFMADD213PD   constant100<>+0(SB), Z7, Z9
+	VFMADD213PD   constant101<>+0(SB), Z7, Z9
+	VFMADD213PD   constant102<>+0(SB), Z7, Z9
+	VFMADD213PD   constant103<>+0(SB), Z7, Z9
+	VFMADD213PD   constant104<>+0(SB), Z7, Z9
+	VFMADD213PD   constant105<>+0(SB), Z7, Z9
+	VFMADD213PD   constant106<>+0(SB), Z7, Z9
+	VFMADD213PD   constant107<>+0(SB), Z7, Z9
+	VMOVDQU64     Z1, Z12
+	VFMADD231PD   Z7, Z1, Z12
+	VMULPD        Z7, Z10, Z1
+	VMOVDQU64     Z12, Z7
+	VFMADD231PD   Z9, Z1, Z7
+	VMULPD        constant108<>+0(SB), Z10, Z1
+	VMOVDQU64     Z1, Z9
+	VFMSUB231PD   constant108<>+0(SB), Z10, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant108<>+0(SB), Z11, Z9
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant109<>+0(SB), Z10, Z9
+	VADDPD        Z1, Z8, Z10
+	VSUBPD        Z10, Z8, Z8
+	VADDPD        Z1, Z8, Z1
+	VADDPD        Z9, Z7, Z7
+	VADDPD        Z7, Z1, Z1
+	VPXORQ        Z4, Z4, Z4
+	VMULPD        constant110<>+0(SB), Z2, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   constant110<>+0(SB), Z2, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant110<>+0(SB), Z4, Z8
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant111<>+0(SB), Z2, Z8
+	VADDPD        Z10, Z10, Z2
+	VADDPD        Z1, Z1, Z1
+	VADDPD        Z2, Z7, Z9
+	VSUBPD        Z9, Z7, Z7
+	VADDPD        Z2, Z7, Z2
+	VADDPD        Z1, Z8, Z1
+	VADDPD        Z1, Z2, Z1
+	VADDPD        Z1, Z9, Z2
+	VSUBPD        Z2, Z9, Z7
+	VADDPD        Z1, Z7, Z1
+	VMULPD        (DX), Z2, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   (DX), Z2, Z8
+	VMOVDQU64     Z8, Z2
+	VFMADD231PD   (DX), Z1, Z2
+	VMOVDQU64     constant40<>+0(SB), Z1
+	VFMADD231PD   constant112<>+0(SB), Z7, Z1
+	VSUBPD        constant40<>+0(SB), Z1, Z8
+	VMOVDQU64     Z7, Z9
+	VFNMADD231PD  constant110<>+0(SB), Z8, Z9
+	VMOVDQU64     Z2, Z2
+	VFNMADD231PD  constant111<>+0(SB), Z8, Z2
+	VADDPD        Z2, Z9, Z8
+	VSUBPD        Z8, Z9, Z9
+	VADDPD        Z2, Z9, Z2
+	VMOVDQU64     constant41<>+0(SB), Z9
+	VADDPD        Z8, Z9, Z10
+	VSUBPD        Z10, Z9, Z9
+	VADDPD        Z8, Z9, Z9
+	VMOVDQU64     constant113<>+0(SB), Z11
+	VFMADD213PD   constant114<>+0(SB), Z8, Z11
+	VFMADD213PD   constant115<>+0(SB), Z8, Z11
+	VFMADD213PD   constant116<>+0(SB), Z8, Z11
+	VFMADD213PD   constant117<>+0(SB), Z8, Z11
+	VFMADD213PD   constant118<>+0(SB), Z8, Z11
+	VFMADD213PD   constant119<>+0(SB), Z8, Z11
+	VFMADD213PD   constant120<>+0(SB), Z8, Z11
+	VFMADD213PD   constant121<>+0(SB), Z8, Z11
+	VFMADD213PD   constant122<>+0(SB), Z8, Z11
+	VFMADD213PD   constant123<>+0(SB), Z8, Z11
+	VFMADD213PD   constant124<>+0(SB), Z8, Z11
+	VFMADD213PD   constant125<>+0(SB), Z8, Z11
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   Z10, Z2, Z9
+	VMULPD        Z8, Z8, Z2
+	VMOVDQU64     Z9, Z8
+	VFMADD231PD   Z11, Z2, Z8
+	VPSLLQ        $0x34, Z1, Z1
+	VPADDQ        constant41<>+0(SB), Z1, Z1
+	VADDPD        Z8, Z10, Z2
+	VMULPD        Z1, Z2, Z1
+	VPANDQ        constant52<>+0(SB), Z7, Z2
+	VCMPPD        $0x12, constant126<>+0(SB), Z2, K1
+	VMOVDQU64     (CX), Z2
+	VMOVDQU64     (DX), Z7
+	VMOVDQU64     constant127<>+0(SB), Z8
+	VCMPPD        $0x12, Z2, Z8, K2
+	VCMPPD        $0x12, constant128<>+0(SB), Z2, K3
+	KANDQ         K3, K2, K2
+	VPANDQ        constant52<>+0(SB), Z7, Z8
+	VCMPPD        $0x12, constant137<>+0(SB), Z8, K3
+	KANDQ         K3, K2, K2
+	KANDQ         K2, K1, K1
+	VCMPPD        $0x00, constant138<>+0(SB), Z7, K2
+	VMULPD        Z2, Z2, Z2
+	VBLENDMPD     Z2, Z1, K2, Z5
+	KORQ          K2, K1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z5, Z1, K1, Z6
+	VMOVDQU64     Z6, (AX)
+	VADDPD        Z6, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop288
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant137<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@\x00\x00\x00\x00\x00\x00\x90@"
+GLOBL constant137<>(SB), RODATA|NOPTR, $64
+
+DATA constant138<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@\x00\x00\x00\x00\x00\x00\x00@"
+GLOBL constant138<>(SB), RODATA|NOPTR, $64
+
+// func sinAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·sinAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop289:
+	VMOVDQU      (CX), Y1
+	VPAND        constant51<>+0(SB), Y1, Y2
+	VMOVDQU      constant38<>+0(SB), Y3
+	VFMADD231PD  constant139<>+0(SB), Y2, Y3
+	VSUBPD       constant38<>+0(SB), Y3, Y4
+	VMOVDQU      Y2, Y5
+	VFNMADD231PD constant140<>+0(SB), Y4, Y5
+	VMULPD       constant141<>+0(SB), Y4, Y6
+	VMULPD       constant142<>+0(SB), Y4, Y7
+	VMOVDQU      Y7, Y8
+	VFMSUB231PD  constant142<>+0(SB), Y4, Y8
+	VADDPD       Y7, Y5, Y4
+	VSUBPD       Y4, Y5, Y5
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	VMULPD       Y4, Y4, Y6
+	VMOVDQU      Y6, Y7
+	VFMSUB231PD  Y4, Y4, Y7
+	VMOVDQU      constant39<>+0(SB), Y8
+	VMULPD       constant143<>+0(SB), Y6, Y9
+	VADDPD       Y9, Y8, Y10
+	VSUBPD       Y10, Y8, Y8
+	VADDPD       Y9, Y8, Y8
+	VMOVDQU      constant144<>+0(SB), Y9
+	VFMADD213PD  constant145<>+0(SB), Y6, Y9
+	VFMADD213PD  constant80<>+0(SB), Y6, Y9
+	VFMADD213PD  constant146<>+0(SB), Y6, Y9
+	VFMADD213PD  constant84<>+0(SB), Y6, Y9
+	VFMADD213PD  constant147<>+0(SB), Y6, Y9
+	VFMADD213PD  constant88<>+0(SB), Y6, Y9
+	VFMADD213PD  constant148<>+0(SB), Y6, Y9
+	VMULPD       Y10, Y5, Y11
+	VMULPD       Y4, Y6, Y12
+	VMOVDQU      Y12, Y13
+	VFMSUB231PD  Y4, Y6, Y13
+	VMOVDQU      Y13, Y13
+	VFMADD231PD  Y4, Y7, Y13
+	VADDPD       Y13, Y12, Y12
+	VMOVDQU      Y11, Y11
+	VFMADD231PD  Y9, Y12, Y11
+	VADDPD       Y11, Y4, Y9
+	VMOVDQU      constant149<>+0(SB), Y11
+	VFMADD213PD  constant150<>+0(SB), Y6, Y11
+	VFMADD213PD  constant151<>+0(SB), Y6, Y11
+	VFMADD213PD  constant81<>+0(SB), Y6, Y11
+	VFMADD213PD  constant152<>+0(SB), Y6, Y11
+	VFMADD213PD  constant85<>+0(SB), Y6, Y11
+	VFMADD213PD  constant153<>+0(SB), Y6, Y11
+	VFMADD213PD  constant89<>+0(SB), Y6, Y11
+	VMOVDQU      Y8, Y8
+	VFMADD231PD  constant143<>+0(SB), Y7, Y8
+	VMOVDQU      Y8, Y7
+	VFNMADD231PD Y5, Y4, Y7
+	VMULPD       Y6, Y6, Y4
+	VMOVDQU      Y7, Y5
+	VFMADD231PD  Y11, Y4, Y5
+	VADDPD       Y5, Y10, Y4
+	VPADDQ       constant49<>+0(SB), Y3, Y3
+	VPAND        constant154<>+0(SB), Y3, Y5
+	VPCMPEQQ     constant154<>+0(SB), Y5, Y5
+	VBLENDVPD    Y5, Y4, Y9, Y4
+	VPSLLQ       $0x3e, Y3, Y3
+	VPAND        constant3<>+0(SB), Y3, Y3
+	VPXOR        Y3, Y4, Y3
+	VCMPPD       $0x12, constant155<>+0(SB), Y2, Y2
+	VPAND        constant3<>+0(SB), Y1, Y1
+	VPXOR        Y1, Y3, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y2, Y1, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop289
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant139<>+0(SB)/32, $"\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?"
+GLOBL constant139<>(SB), RODATA|NOPTR, $32
+
+DATA constant140<>+0(SB)/32, $"\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?"
+GLOBL constant140<>(SB), RODATA|NOPTR, $32
+
+DATA constant141<>+0(SB)/32, $"\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9"
+GLOBL constant141<>(SB), RODATA|NOPTR, $32
+
+DATA constant142<>+0(SB)/32, $"\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc"
+GLOBL constant142<>(SB), RODATA|NOPTR, $32
+
+DATA constant143<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf"
+GLOBL constant143<>(SB), RODATA|NOPTR, $32
+
+DATA constant144<>+0(SB)/32, $"J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<"
+GLOBL constant144<>(SB), RODATA|NOPTR, $32
+
+DATA constant145<>+0(SB)/32, $"\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd"
+GLOBL constant145<>(SB), RODATA|NOPTR, $32
+
+DATA constant146<>+0(SB)/32, $"\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe"
+GLOBL constant146<>(SB), RODATA|NOPTR, $32
+
+DATA constant147<>+0(SB)/32, $"\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf"
+GLOBL constant147<>(SB), RODATA|NOPTR, $32
+
+DATA constant148<>+0(SB)/32, $"UUUUUUſUUUUUUſUUUUUUſUUUUUUſ"
+GLOBL constant148<>(SB), RODATA|NOPTR, $32
+
+DATA constant149<>+0(SB)/32, $"\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc"
+GLOBL constant149<>(SB), RODATA|NOPTR, $32
+
+DATA constant150<>+0(SB)/32, $"\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*="
+GLOBL constant150<>(SB), RODATA|NOPTR, $32
+
+DATA constant151<>+0(SB)/32, $"\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd"
+GLOBL constant151<>(SB), RODATA|NOPTR, $32
+
+DATA constant152<>+0(SB)/32, $"\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe"
+GLOBL constant152<>(SB), RODATA|NOPTR, $32
+
+DATA constant153<>+0(SB)/32, $"\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf"
+GLOBL constant153<>(SB), RODATA|NOPTR, $32
+
+DATA constant154<>+0(SB)/32, $"\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant154<>(SB), RODATA|NOPTR, $32
+
+DATA constant155<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A"
+GLOBL constant155<>(SB), RODATA|NOPTR, $32
+
+// func sinAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·sinAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop290:
+	VMOVDQU64     (CX), Z1
+	VPANDQ        constant52<>+0(SB), Z1, Z2
+	VMOVDQU64     constant40<>+0(SB), Z3
+	VFMADD231PD   constant156<>+0(SB), Z2, Z3
+	VSUBPD        constant40<>+0(SB), Z3, Z4
+	VMOVDQU64     Z2, Z5
+	VFNMADD231PD  constant157<>+0(SB), Z4, Z5
+	VMULPD        constant158<>+0(SB), Z4, Z6
+	VMULPD        constant159<>+0(SB), Z4, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   constant159<>+0(SB), Z4, Z8
+	VADDPD        Z7, Z5, Z4
+	VSUBPD        Z4, Z5, Z5
+	VADDPD        Z7, Z5, Z5
+	VADDPD        Z8, Z6, Z6
+	VADDPD        Z6, Z5, Z5
+	VMULPD        Z4, Z4, Z6
+	VMOVDQU64     Z6, Z7
+	VFMSUB231PD   Z4, Z4, Z7
+	VMOVDQU64     constant41<>+0(SB), Z8
+	VMULPD        constant160<>+0(SB), Z6, Z11
+	VADDPD        Z11, Z8, Z12
+	VSUBPD        Z12, Z8, Z8
+	VADDPD        Z11, Z8, Z8
+	VMOVDQU64     constant161<>+0(SB), Z11
+	VFMADD213PD   constant162<>+0(SB), Z6, Z11
+	VFMADD213PD   constant114<>+0(SB), Z6, Z11
+	VFMADD213PD   constant163<>+0(SB), Z6, Z11
+	VFMADD213PD   constant118<>+0(SB), Z6, Z11
+	VFMADD213PD   constant164<>+0(SB), Z6, Z11
+	VFMADD213PD   constant122<>+0(SB), Z6, Z11
+	VFMADD213PD   constant165<>+0(SB), Z6, Z11
+	VMULPD        Z12, Z5, Z13
+	VMULPD        Z4, Z6, Z14
+	VMOVDQU64     Z14, Z15
+	VFMSUB231PD   Z4, Z6, Z15
+	VMOVDQU64     Z15, Z15
+	VFMADD231PD   Z4, Z7, Z15
+	VADDPD        Z15, Z14, Z14
+	VMOVDQU64     Z13, Z13
+	VFMADD231PD   Z11, Z14, Z13
+	VADDPD        Z13, Z4, Z11
+	VMOVDQU64     constant166<>+0(SB), Z13
+	VFMADD213PD   constant167<>+0(SB), Z6, Z13
+	VFMADD213PD   constant168<>+0(SB), Z6, Z13
+	VFMADD213PD   constant115<>+0(SB), Z6, Z13
+	VFMADD213PD   constant169<>+0(SB), Z6, Z13
+	VFMADD213PD   constant119<>+0(SB), Z6, Z13
+	VFMADD213PD   constant170<>+0(SB), Z6, Z13
+	VFMADD213PD   constant123<>+0(SB), Z6, Z13
+	VMOVDQU64     Z8, Z8
+	VFMADD231PD   constant160<>+0(SB), Z7, Z8
+	VMOVDQU64     Z8, Z7
+	VFNMADD231PD  Z5, Z4, Z7
+	VMULPD        Z6, Z6, Z4
+	VMOVDQU64     Z7, Z5
+	VFMADD231PD   Z13, Z4, Z5
+	VADDPD        Z5, Z12, Z4
+	VPADDQ        constant50<>+0(SB), Z3, Z3
+	VPANDQ        constant171<>+0(SB), Z3, Z5
+	VPCMPEQQ      constant171<>+0(SB), Z5, K1
+	VBLENDMPD     Z4, Z11, K1, Z9
+	VPSLLQ        $0x3e, Z3, Z3
+	VPANDQ        constant7<>+0(SB), Z3, Z3
+	VPXORQ        Z3, Z9, Z3
+	VCMPPD        $0x12, constant172<>+0(SB), Z2, K1
+	VPANDQ        constant7<>+0(SB), Z1, Z1
+	VPXORQ        Z1, Z3, Z1
+	VMOVDQU64     constant9<>+0(SB), Z2
+	VBLENDMPD     Z1, Z2, K1, Z10
+	VMOVDQU64     Z10, (AX)
+	VADDPD        Z10, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop290
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant156<>+0(SB)/64, $"\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?\x83\xc8\xc9m0_\xe4?"
+GLOBL constant156<>(SB), RODATA|NOPTR, $64
+
+DATA constant157<>+0(SB)/64, $"\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?\x18-DT\xfb!\xf9?"
+GLOBL constant157<>(SB), RODATA|NOPTR, $64
+
+DATA constant158<>+0(SB)/64, $"\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9\xbc\x8f\xed\xb7v\x19\x1f9"
+GLOBL constant158<>(SB), RODATA|NOPTR, $64
+
+DATA constant159<>+0(SB)/64, $"\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc\a\\\x143&\xa6\x91\xbc"
+GLOBL constant159<>(SB), RODATA|NOPTR, $64
+
+DATA constant160<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf\x00\x00\x00\x00\x00\x00\xe0\xbf"
+GLOBL constant160<>(SB), RODATA|NOPTR, $64
+
+DATA constant161<>+0(SB)/64, $"J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<J\xad0p\xc7R\xe9<"
+GLOBL constant161<>(SB), RODATA|NOPTR, $64
+
+DATA constant162<>+0(SB)/64, $"\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd\x1f\xb83\xe7\xf3\xe7j\xbd"
+GLOBL constant162<>(SB), RODATA|NOPTR, $64
+
+DATA constant163<>+0(SB)/64, $"\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe\xe4D\xf5gE\xe6Z\xbe"
+GLOBL constant163<>(SB), RODATA|NOPTR, $64
+
+DATA constant164<>+0(SB)/64, $"\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf\x1a\xa0\x01\x1a\xa0\x01*\xbf"
+GLOBL constant164<>(SB), RODATA|NOPTR, $64
+
+DATA constant165<>+0(SB)/64, $"UUUUUUſUUUUUUſUUUUUUſUUUUUUſUUUUUUſUUUUUUſUUUUUUſUUUUUUſ"
+GLOBL constant165<>(SB), RODATA|NOPTR, $64
+
+DATA constant166<>+0(SB)/64, $"\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc\x97}\xb9cx\x82\xa6\xbc"
+GLOBL constant166<>(SB), RODATA|NOPTR, $64
+
+DATA constant167<>+0(SB)/64, $"\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*=\x1f\xb83\xe7\xf3\xe7*="
+GLOBL constant167<>(SB), RODATA|NOPTR, $64
+
+DATA constant168<>+0(SB)/64, $"\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd\x9d|\xc0\xa8t9\xa9\xbd"
+GLOBL constant168<>(SB), RODATA|NOPTR, $64
+
+DATA constant169<>+0(SB)/64, $"\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe\\\x9fx\xb7O~\x92\xbe"
+GLOBL constant169<>(SB), RODATA|NOPTR, $64
+
+DATA constant170<>+0(SB)/64, $"\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf\x17l\xc1\x16l\xc1V\xbf"
+GLOBL constant170<>(SB), RODATA|NOPTR, $64
+
+DATA constant171<>+0(SB)/64, $"\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant171<>(SB), RODATA|NOPTR, $64
+
+DATA constant172<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A\x00\x00\x00\x00\x00\x00\xd0A"
+GLOBL constant172<>(SB), RODATA|NOPTR, $64
+
+// func cosAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cosAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop291:
+	VMOVDQU      (CX), Y1
+	VPAND        constant51<>+0(SB), Y1, Y1
+	VMOVDQU      constant38<>+0(SB), Y2
+	VFMADD231PD  constant139<>+0(SB), Y1, Y2
+	VSUBPD       constant38<>+0(SB), Y2, Y3
+	VMOVDQU      Y1, Y4
+	VFNMADD231PD constant140<>+0(SB), Y3, Y4
+	VMULPD       constant141<>+0(SB), Y3, Y5
+	VMULPD       constant142<>+0(SB), Y3, Y6
+	VMOVDQU      Y6, Y7
+	VFMSUB231PD  constant142<>+0(SB), Y3, Y7
+	VADDPD       Y6, Y4, Y3
+	VSUBPD       Y3, Y4, Y4
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y3, Y5
+	VMOVDQU      Y5, Y6
+	VFMSUB231PD  Y3, Y3, Y6
+	VMOVDQU      constant39<>+0(SB), Y7
+	VMULPD       constant143<>+0(SB), Y5, Y8
+	VADDPD       Y8, Y7, Y9
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       Y8, Y7, Y7
+	VMOVDQU      constant144<>+0(SB), Y8
+	VFMADD213PD  constant145<>+0(SB), Y5, Y8
+	VFMADD213PD  constant80<>+0(SB), Y5, Y8
+	VFMADD213PD  constant146<>+0(SB), Y5, Y8
+	VFMADD213PD  constant84<>+0(SB), Y5, Y8
+	VFMADD213PD  constant147<>+0(SB), Y5, Y8
+	VFMADD213PD  constant88<>+0(SB), Y5, Y8
+	VFMADD213PD  constant148<>+0(SB), Y5, Y8
+	VMULPD       Y9, Y4, Y10
+	VMULPD       Y3, Y5, Y11
+	VMOVDQU      Y11, Y12
+	VFMSUB231PD  Y3, Y5, Y12
+	VMOVDQU      Y12, Y12
+	VFMADD231PD  Y3, Y6, Y12
+	VADDPD       Y12, Y11, Y11
+	VMOVDQU      Y10, Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VADDPD       Y10, Y3, Y8
+	VMOVDQU      constant149<>+0(SB), Y10
+	VFMADD213PD  constant150<>+0(SB), Y5, Y10
+	VFMADD213PD  constant151<>+0(SB), Y5, Y10
+	VFMADD213PD  constant81<>+0(SB), Y5, Y10
+	VFMADD213PD  constant152<>+0(SB), Y5, Y10
+	VFMADD213PD  constant85<>+0(SB), Y5, Y10
+	VFMADD213PD  constant153<>+0(SB), Y5, Y10
+	VFMADD213PD  constant89<>+0(SB), Y5, Y10
+	VMOVDQU      Y7, Y7
+	VFMADD231PD  constant143<>+0(SB), Y6, Y7
+	VMOVDQU      Y7, Y6
+	VFNMADD231PD Y4, Y3, Y6
+	VMULPD       Y5, Y5, Y3
+	VMOVDQU      Y6, Y4
+	VFMADD231PD  Y10, Y3, Y4
+	VADDPD       Y4, Y9, Y3
+	VPADDQ       constant154<>+0(SB), Y2, Y2
+	VPAND        constant154<>+0(SB), Y2, Y4
+	VPCMPEQQ     constant154<>+0(SB), Y4, Y4
+	VBLENDVPD    Y4, Y3, Y8, Y3
+	VPSLLQ       $0x3e, Y2, Y2
+	VPAND        constant3<>+0(SB), Y2, Y2
+	VPXOR        Y2, Y3, Y2
+	VCMPPD       $0x12, constant155<>+0(SB), Y1, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop291
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func cosAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·cosAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop292:
+	VMOVDQU64     (CX), Z1
+	VPANDQ        constant52<>+0(SB), Z1, Z1
+	VMOVDQU64     constant40<>+0(SB), Z4
+	VFMADD231PD   constant156<>+0(SB), Z1, Z4
+	VSUBPD        constant40<>+0(SB), Z4, Z5
+	VMOVDQU64     Z1, Z6
+	VFNMADD231PD  constant157<>+0(SB), Z5, Z6
+	VMULPD        constant158<>+0(SB), Z5, Z7
+	VMULPD        constant159<>+0(SB), Z5, Z8
+	VMOVDQU64     Z8, Z9
+	VFMSUB231PD   constant159<>+0(SB), Z5, Z9
+	VADDPD        Z8, Z6, Z5
+	VSUBPD        Z5, Z6, Z6
+	VADDPD        Z8, Z6, Z6
+	VADDPD        Z9, Z7, Z7
+	VADDPD        Z7, Z6, Z6
+	VMULPD        Z5, Z5, Z7
+	VMOVDQU64     Z7, Z8
+	VFMSUB231PD   Z5, Z5, Z8
+	VMOVDQU64     constant41<>+0(SB), Z9
+	VMULPD        constant160<>+0(SB), Z7, Z10
+	VADDPD        Z10, Z9, Z11
+	VSUBPD        Z11, Z9, Z9
+	VADDPD        Z10, Z9, Z9
+	VMOVDQU64     constant161<>+0(SB), Z10
+	VFMADD213PD   constant162<>+0(SB), Z7, Z10
+	VFMADD213PD   constant114<>+0(SB), Z7, Z10
+	VFMADD213PD   constant163<>+0(SB), Z7, Z10
+	VFMADD213PD   constant118<>+0(SB), Z7, Z10
+	VFMADD213PD   constant164<>+0(SB), Z7, Z10
+	VFMADD213PD   constant122<>+0(SB), Z7, Z10
+	VFMADD213PD   constant165<>+0(SB), Z7, Z10
+	VMULPD        Z11, Z6, Z12
+	VMULPD        Z5, Z7, Z13
+	VMOVDQU64     Z13, Z14
+	VFMSUB231PD   Z5, Z7, Z14
+	VMOVDQU64     Z14, Z14
+	VFMADD231PD   Z5, Z8, Z14
+	VADDPD        Z14, Z13, Z13
+	VMOVDQU64     Z12, Z12
+	VFMADD231PD   Z10, Z13, Z12
+	VADDPD        Z12, Z5, Z10
+	VMOVDQU64     constant166<>+0(SB), Z12
+	VFMADD213PD   constant167<>+0(SB), Z7, Z12
+	VFMADD213PD   constant168<>+0(SB), Z7, Z12
+	VFMADD213PD   constant115<>+0(SB), Z7, Z12
+	VFMADD213PD   constant169<>+0(SB), Z7, Z12
+	VFMADD213PD   constant119<>+0(SB), Z7, Z12
+	VFMADD213PD   constant170<>+0(SB), Z7, Z12
+	VFMADD213PD   constant123<>+0(SB), Z7, Z12
+	VMOVDQU64     Z9, Z9
+	VFMADD231PD   constant160<>+0(SB), Z8, Z9
+	VMOVDQU64     Z9, Z8
+	VFNMADD231PD  Z6, Z5, Z8
+	VMULPD        Z7, Z7, Z5
+	VMOVDQU64     Z8, Z6
+	VFMADD231PD   Z12, Z5, Z6
+	VADDPD        Z6, Z11, Z5
+	VPADDQ        constant171<>+0(SB), Z4, Z4
+	VPANDQ        constant171<>+0(SB), Z4, Z6
+	VPCMPEQQ      constant171<>+0(SB), Z6, K1
+	VBLENDMPD     Z5, Z10, K1, Z2
+	VPSLLQ        $0x3e, Z4, Z4
+	VPANDQ        constant7<>+0(SB), Z4, Z4
+	VPXORQ        Z4, Z2, Z4
+	VCMPPD        $0x12, constant172<>+0(SB), Z1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z4, Z1, K1, Z3
+	VMOVDQU64     Z3, (AX)
+	VADDPD        Z3, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop292
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func asinAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·asinAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop293:
+	VMOVDQU      (CX), Y1
+	VPXOR        constant3<>+0(SB), Y1, Y2
+	VMULPD       Y2, Y1, Y3
+	VMOVDQU      Y3, Y4
+	VFMSUB231PD  Y2, Y1, Y4
+	VMOVDQU      constant39<>+0(SB), Y2
+	VPXOR        Y5, Y5, Y5
+	VADDPD       Y3, Y2, Y6
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y4, Y5, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y6, Y3
+	VSUBPD       Y3, Y6, Y4
+	VADDPD       Y2, Y4, Y2
+	VSQRTPD      Y3, Y4
+	VMOVDQU      Y3, Y3
+	VFNMADD231PD Y4, Y4, Y3
+	VADDPD       Y2, Y3, Y2
+	VADDPD       Y4, Y4, Y3
+	VDIVPD       Y3, Y2, Y2
+	VPAND        constant51<>+0(SB), Y1, Y3
+	VPAND        constant51<>+0(SB), Y4, Y5
+	VMINPD       Y5, Y3, Y5
+	VPAND        constant51<>+0(SB), Y4, Y6
+	VMAXPD       Y6, Y3, Y6
+	VMOVDQU      constant39<>+0(SB), Y7
+	VMULPD       constant173<>+0(SB), Y6, Y8
+	VCMPPD       $0x12, Y5, Y8, Y8
+	VPAND        Y8, Y7, Y7
+	VPXOR        Y8, Y8, Y8
+	VMOVDQU      Y8, Y8
+	VFNMADD231PD Y6, Y7, Y8
+	VADDPD       Y5, Y8, Y9
+	VSUBPD       Y9, Y8, Y8
+	VADDPD       Y5, Y8, Y8
+	VMULPD       Y5, Y7, Y5
+	VADDPD       Y5, Y6, Y10
+	VSUBPD       Y10, Y6, Y6
+	VADDPD       Y5, Y6, Y5
+	VDIVPD       Y10, Y9, Y6
+	VMOVDQU      Y9, Y9
+	VFNMADD231PD Y10, Y6, Y9
+	VADDPD       Y8, Y9, Y8
+	VMOVDQU      Y8, Y8
+	VFNMADD231PD Y5, Y6, Y8
+	VDIVPD       Y10, Y8, Y5
+	VMULPD       Y6, Y6, Y8
+	VMOVDQU      constant174<>+0(SB), Y9
+	VFMADD213PD  constant175<>+0(SB), Y8, Y9
+	VFMADD213PD  constant176<>+0(SB), Y8, Y9
+	VFMADD213PD  constant177<>+0(SB), Y8, Y9
+	VFMADD213PD  constant178<>+0(SB), Y8, Y9
+	VFMADD213PD  constant179<>+0(SB), Y8, Y9
+	VFMADD213PD  constant180<>+0(SB), Y8, Y9
+	VFMADD213PD  constant181<>+0(SB), Y8, Y9
+	VFMADD213PD  constant182<>+0(SB), Y8, Y9
+	VFMADD213PD  constant63<>+0(SB), Y8, Y9
+	VFMADD213PD  constant183<>+0(SB), Y8, Y9
+	VFMADD213PD  constant65<>+0(SB), Y8, Y9
+	VFMADD213PD  constant184<>+0(SB), Y8, Y9
+	VFMADD213PD  constant67<>+0(SB), Y8, Y9
+	VFMADD213PD  constant185<>+0(SB), Y8, Y9
+	VFMADD213PD  constant69<>+0(SB), Y8, Y9
+	VFMADD213PD  constant186<>+0(SB), Y8, Y9
+	VFMADD213PD  constant71<>+0(SB), Y8, Y9
+	VFMADD213PD  constant187<>+0(SB), Y8, Y9
+	VFMADD213PD  constant73<>+0(SB), Y8, Y9
+	VFMADD213PD  constant188<>+0(SB), Y8, Y9
+	VMOVDQU      Y5, Y10
+	VFNMADD231PD Y8, Y5, Y10
+	VMULPD       Y6, Y8, Y5
+	VMOVDQU      Y10, Y8
+	VFMADD231PD  Y9, Y5, Y8
+	VMOVDQU      constant39<>+0(SB), Y5
+	VPAND        constant51<>+0(SB), Y4, Y9
+	VCMPPD       $0x19, Y3, Y9, Y3
+	VMOVDQU      constant136<>+0(SB), Y9
+	VSUBPD       Y7, Y9, Y9
+	VBLENDVPD    Y3, Y9, Y7, Y7
+	VPXOR        constant3<>+0(SB), Y5, Y9
+	VBLENDVPD    Y3, Y9, Y5, Y3
+	VCMPPD       $0x19, constant49<>+0(SB), Y4, Y4
+	VMOVDQU      constant189<>+0(SB), Y5
+	VSUBPD       Y7, Y5, Y5
+	VBLENDVPD    Y4, Y5, Y7, Y5
+	VPXOR        constant3<>+0(SB), Y3, Y7
+	VBLENDVPD    Y4, Y7, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VMULPD       constant190<>+0(SB), Y5, Y7
+	VMOVDQU      Y7, Y9
+	VFMSUB231PD  constant190<>+0(SB), Y5, Y9
+	VMOVDQU      Y9, Y9
+	VFMADD231PD  constant190<>+0(SB), Y4, Y9
+	VMOVDQU      Y9, Y4
+	VFMADD231PD  constant191<>+0(SB), Y5, Y4
+	VMULPD       Y3, Y6, Y5
+	VMULPD       Y3, Y8, Y3
+	VADDPD       Y5, Y7, Y6
+	VSUBPD       Y6, Y7, Y7
+	VADDPD       Y5, Y7, Y5
+	VADDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y5, Y3
+	VPAND        constant51<>+0(SB), Y1, Y4
+	VMOVDQU      Y3, Y3
+	VFNMADD231PD Y2, Y4, Y3
+	VADDPD       Y3, Y6, Y2
+	VPAND        constant3<>+0(SB), Y1, Y3
+	VPOR         Y3, Y2, Y2
+	VPAND        constant51<>+0(SB), Y1, Y1
+	VCMPPD       $0x12, constant192<>+0(SB), Y1, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop293
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant173<>+0(SB)/32, $"2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?"
+GLOBL constant173<>(SB), RODATA|NOPTR, $32
+
+DATA constant174<>+0(SB)/32, $"\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf"
+GLOBL constant174<>(SB), RODATA|NOPTR, $32
+
+DATA constant175<>+0(SB)/32, $"\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?"
+GLOBL constant175<>(SB), RODATA|NOPTR, $32
+
+DATA constant176<>+0(SB)/32, $"\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf"
+GLOBL constant176<>(SB), RODATA|NOPTR, $32
+
+DATA constant177<>+0(SB)/32, $"к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?"
+GLOBL constant177<>(SB), RODATA|NOPTR, $32
+
+DATA constant178<>+0(SB)/32, $"\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf"
+GLOBL constant178<>(SB), RODATA|NOPTR, $32
+
+DATA constant179<>+0(SB)/32, $"\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?"
+GLOBL constant179<>(SB), RODATA|NOPTR, $32
+
+DATA constant180<>+0(SB)/32, $"\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf"
+GLOBL constant180<>(SB), RODATA|NOPTR, $32
+
+DATA constant181<>+0(SB)/32, $"\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?"
+GLOBL constant181<>(SB), RODATA|NOPTR, $32
+
+DATA constant182<>+0(SB)/32, $"h/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbf"
+GLOBL constant182<>(SB), RODATA|NOPTR, $32
+
+DATA constant183<>+0(SB)/32, $"d!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbf"
+GLOBL constant183<>(SB), RODATA|NOPTR, $32
+
+DATA constant184<>+0(SB)/32, $"(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf"
+GLOBL constant184<>(SB), RODATA|NOPTR, $32
+
+DATA constant185<>+0(SB)/32, $"\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf"
+GLOBL constant185<>(SB), RODATA|NOPTR, $32
+
+DATA constant186<>+0(SB)/32, $"F\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbf"
+GLOBL constant186<>(SB), RODATA|NOPTR, $32
+
+DATA constant187<>+0(SB)/32, $"\x92$I\x92$I¿\x92$I\x92$I¿\x92$I\x92$I¿\x92$I\x92$I¿"
+GLOBL constant187<>(SB), RODATA|NOPTR, $32
+
+DATA constant188<>+0(SB)/32, $"UUUUUUտUUUUUUտUUUUUUտUUUUUUտ"
+GLOBL constant188<>(SB), RODATA|NOPTR, $32
+
+DATA constant189<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@"
+GLOBL constant189<>(SB), RODATA|NOPTR, $32
+
+DATA constant190<>+0(SB)/32, $"\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?"
+GLOBL constant190<>(SB), RODATA|NOPTR, $32
+
+DATA constant191<>+0(SB)/32, $"\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<"
+GLOBL constant191<>(SB), RODATA|NOPTR, $32
+
+DATA constant192<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?"
+GLOBL constant192<>(SB), RODATA|NOPTR, $32
+
+// func asinAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·asinAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop294:
+	VMOVDQU64     (CX), Z1
+	VPXORQ        constant7<>+0(SB), Z1, Z2
+	VMULPD        Z2, Z1, Z3
+	VMOVDQU64     Z3, Z4
+	VFMSUB231PD   Z2, Z1, Z4
+	VMOVDQU64     constant41<>+0(SB), Z2
+	VPXORQ        Z5, Z5, Z5
+	VADDPD        Z3, Z2, Z13
+	VSUBPD        Z13, Z2, Z2
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z4, Z5, Z3
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z2, Z13, Z3
+	VSUBPD        Z3, Z13, Z4
+	VADDPD        Z2, Z4, Z2
+	VSQRTPD       Z3, Z4
+	VMOVDQU64     Z3, Z3
+	VFNMADD231PD  Z4, Z4, Z3
+	VADDPD        Z2, Z3, Z2
+	VADDPD        Z4, Z4, Z3
+	VDIVPD        Z3, Z2, Z2
+	VPANDQ        constant52<>+0(SB), Z1, Z3
+	VPANDQ        constant52<>+0(SB), Z4, Z13
+	VMINPD        Z13, Z3, Z13
+	VPANDQ        constant52<>+0(SB), Z4, Z14
+	VMAXPD        Z14, Z3, Z14
+	VMOVDQU64     constant41<>+0(SB), Z15
+	VMULPD        constant193<>+0(SB), Z14, Z16
+	VCMPPD        $0x12, Z13, Z16, K1
+	VMOVDQU64.Z   Z15, K1, Z15
+	VPXORQ        Z6, Z6, Z6
+	VMOVDQU64     Z6, Z16
+	VFNMADD231PD  Z14, Z15, Z16
+	VADDPD        Z13, Z16, Z17
+	VSUBPD        Z17, Z16, Z16
+	VADDPD        Z13, Z16, Z16
+	VMULPD        Z13, Z15, Z13
+	VADDPD        Z13, Z14, Z18
+	VSUBPD        Z18, Z14, Z14
+	VADDPD        Z13, Z14, Z13
+	VDIVPD        Z18, Z17, Z14
+	VMOVDQU64     Z17, Z17
+	VFNMADD231PD  Z18, Z14, Z17
+	VADDPD        Z16, Z17, Z16
+	VMOVDQU64     Z16, Z16
+	VFNMADD231PD  Z13, Z14, Z16
+	VDIVPD        Z18, Z16, Z13
+	VMULPD        Z14, Z14, Z16
+	VMOVDQU64     constant194<>+0(SB), Z17
+	VFMADD213PD   constant195<>+0(SB), Z16, Z17
+	VFMADD213PD   constant196<>+0(SB), Z16, Z17
+	VFMADD213PD   constant197<>+0(SB), Z16, Z17
+	VFMADD213PD   constant198<>+0(SB), Z16, Z17
+	VFMADD213PD   constant199<>+0(SB), Z16, Z17
+	VFMADD213PD   constant200<>+0(SB), Z16, Z17
+	VFMADD213PD   constant201<>+0(SB), Z16, Z17
+	VFMADD213PD   constant202<>+0(SB), Z16, Z17
+	VFMADD213PD   constant97<>+0(SB), Z16, Z17
+	VFMADD213PD   constant203<>+0(SB), Z16, Z17
+	VFMADD213PD   constant99<>+0(SB), Z16, Z17
+	VFMADD213PD   constant204<>+0(SB), Z16, Z17
+	VFMADD213PD   constant101<>+0(SB), Z16, Z17
+	VFMADD213PD   constant205<>+0(SB), Z16, Z17
+	VFMADD213PD   constant103<>+0(SB), Z16, Z17
+	VFMADD213PD   constant206<>+0(SB), Z16, Z17
+	VFMADD213PD   constant105<>+0(SB), Z16, Z17
+	VFMADD213PD   constant207<>+0(SB), Z16, Z17
+	VFMADD213PD   constant107<>+0(SB), Z16, Z17
+	VFMADD213PD   constant208<>+0(SB), Z16, Z17
+	VMOVDQU64     Z13, Z18
+	VFNMADD231PD  Z16, Z13, Z18
+	VMULPD        Z14, Z16, Z13
+	VMOVDQU64     Z18, Z16
+	VFMADD231PD   Z17, Z13, Z16
+	VMOVDQU64     constant41<>+0(SB), Z13
+	VPANDQ        constant52<>+0(SB), Z4, Z17
+	VCMPPD        $0x19, Z3, Z17, K1
+	VMOVDQU64     constant138<>+0(SB), Z3
+	VSUBPD        Z15, Z3, Z3
+	VBLENDMPD     Z3, Z15, K1, Z7
+	VPXORQ        constant7<>+0(SB), Z13, Z3
+	VBLENDMPD     Z3, Z13, K1, Z8
+	VCMPPD        $0x19, constant50<>+0(SB), Z4, K1
+	VMOVDQU64     constant209<>+0(SB), Z3
+	VSUBPD        Z7, Z3, Z3
+	VBLENDMPD     Z3, Z7, K1, Z9
+	VPXORQ        constant7<>+0(SB), Z8, Z3
+	VBLENDMPD     Z3, Z8, K1, Z10
+	VPXORQ        Z11, Z11, Z11
+	VMULPD        constant210<>+0(SB), Z9, Z3
+	VMOVDQU64     Z3, Z4
+	VFMSUB231PD   constant210<>+0(SB), Z9, Z4
+	VMOVDQU64     Z4, Z4
+	VFMADD231PD   constant210<>+0(SB), Z11, Z4
+	VMOVDQU64     Z4, Z4
+	VFMADD231PD   constant211<>+0(SB), Z9, Z4
+	VMULPD        Z10, Z14, Z13
+	VMULPD        Z10, Z16, Z14
+	VADDPD        Z13, Z3, Z15
+	VSUBPD        Z15, Z3, Z3
+	VADDPD        Z13, Z3, Z3
+	VADDPD        Z14, Z4, Z4
+	VADDPD        Z4, Z3, Z3
+	VPANDQ        constant52<>+0(SB), Z1, Z4
+	VMOVDQU64     Z3, Z3
+	VFNMADD231PD  Z2, Z4, Z3
+	VADDPD        Z3, Z15, Z2
+	VPANDQ        constant7<>+0(SB), Z1, Z3
+	VPORQ         Z3, Z2, Z2
+	VPANDQ        constant52<>+0(SB), Z1, Z1
+	VCMPPD        $0x12, constant212<>+0(SB), Z1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z2, Z1, K1, Z12
+	VMOVDQU64     Z12, (AX)
+	VADDPD        Z12, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop294
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant193<>+0(SB)/64, $"2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?2\xef\xfc\x99y\x82\xda?"
+GLOBL constant193<>(SB), RODATA|NOPTR, $64
+
+DATA constant194<>+0(SB)/64, $"\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf\xf4\x05}A_З\xbf"
+GLOBL constant194<>(SB), RODATA|NOPTR, $64
+
+DATA constant195<>+0(SB)/64, $"\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?\xfa\x18\x9c\x8f\xc1\xf9\x98?"
+GLOBL constant195<>(SB), RODATA|NOPTR, $64
+
+DATA constant196<>+0(SB)/64, $"\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf\x1a\xa4A\x1a\xa4A\x9a\xbf"
+GLOBL constant196<>(SB), RODATA|NOPTR, $64
+
+DATA constant197<>+0(SB)/64, $"к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?к\xc1\x14\xf9\xac\x9b?"
+GLOBL constant197<>(SB), RODATA|NOPTR, $64
+
+DATA constant198<>+0(SB)/64, $"\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf\x1d\xd4A\x1d\xd4A\x9d\xbf"
+GLOBL constant198<>(SB), RODATA|NOPTR, $64
+
+DATA constant199<>+0(SB)/64, $"\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?\b\x1f|\xf0\xc1\a\x9f?"
+GLOBL constant199<>(SB), RODATA|NOPTR, $64
+
+DATA constant200<>+0(SB)/64, $"\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf\x84\x10B\b!\x84\xa0\xbf"
+GLOBL constant200<>(SB), RODATA|NOPTR, $64
+
+DATA constant201<>+0(SB)/64, $"\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?\x96{\x1aa\xb9\xa7\xa1?"
+GLOBL constant201<>(SB), RODATA|NOPTR, $64
+
+DATA constant202<>+0(SB)/64, $"h/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbfh/\xa1\xbd\x84\xf6\xa2\xbf"
+GLOBL constant202<>(SB), RODATA|NOPTR, $64
+
+DATA constant203<>+0(SB)/64, $"d!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbfd!\vY\xc8B\xa6\xbf"
+GLOBL constant203<>(SB), RODATA|NOPTR, $64
+
+DATA constant204<>+0(SB)/64, $"(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf(\xaf\xa1\xbc\x86\xf2\xaa\xbf"
+GLOBL constant204<>(SB), RODATA|NOPTR, $64
+
+DATA constant205<>+0(SB)/64, $"\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf\x11\x11\x11\x11\x11\x11\xb1\xbf"
+GLOBL constant205<>(SB), RODATA|NOPTR, $64
+
+DATA constant206<>+0(SB)/64, $"F\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbfF\x17]t\xd1E\xb7\xbf"
+GLOBL constant206<>(SB), RODATA|NOPTR, $64
+
+DATA constant207<>+0(SB)/64, $"\x92$I\x92$I¿\x92$I\x92$I¿\x92$I\x92$I¿\x92$I\x92$I¿\x92$I\x92$I¿\x92$I\x92$I¿\x92$I\x92$I¿\x92$I\x92$I¿"
+GLOBL constant207<>(SB), RODATA|NOPTR, $64
+
+DATA constant208<>+0(SB)/64, $"UUUUUUտUUUUUUտUUUUUUտUUUUUUտUUUUUUտUUUUUUտUUUUUUտUUUUUUտ"
+GLOBL constant208<>(SB), RODATA|NOPTR, $64
+
+DATA constant209<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@\x00\x00\x00\x00\x00\x00\x10@"
+GLOBL constant209<>(SB), RODATA|NOPTR, $64
+
+DATA constant210<>+0(SB)/64, $"\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?\x18-DT\xfb!\xe9?"
+GLOBL constant210<>(SB), RODATA|NOPTR, $64
+
+DATA constant211<>+0(SB)/64, $"\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<\a\\\x143&\xa6\x81<"
+GLOBL constant211<>(SB), RODATA|NOPTR, $64
+
+DATA constant212<>+0(SB)/64, $"\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?\xff\xff\xff\xff\xff\xff\xef?"
+GLOBL constant212<>(SB), RODATA|NOPTR, $64
+
+// func acosAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·acosAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop295:
+	VMOVDQU      (CX), Y1
+	VPXOR        constant3<>+0(SB), Y1, Y2
+	VMULPD       Y2, Y1, Y3
+	VMOVDQU      Y3, Y4
+	VFMSUB231PD  Y2, Y1, Y4
+	VMOVDQU      constant39<>+0(SB), Y2
+	VPXOR        Y5, Y5, Y5
+	VADDPD       Y3, Y2, Y6
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y4, Y5, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y6, Y3
+	VSUBPD       Y3, Y6, Y4
+	VADDPD       Y2, Y4, Y2
+	VSQRTPD      Y3, Y4
+	VMOVDQU      Y3, Y3
+	VFNMADD231PD Y4, Y4, Y3
+	VADDPD       Y2, Y3, Y2
+	VADDPD       Y4, Y4, Y3
+	VDIVPD       Y3, Y2, Y2
+	VPAND        constant51<>+0(SB), Y1, Y3
+	VMINPD       Y3, Y4, Y3
+	VPAND        constant51<>+0(SB), Y1, Y5
+	VMAXPD       Y5, Y4, Y5
+	VMOVDQU      constant39<>+0(SB), Y6
+	VMULPD       constant173<>+0(SB), Y5, Y7
+	VCMPPD       $0x12, Y3, Y7, Y7
+	VPAND        Y7, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	VMOVDQU      Y7, Y7
+	VFNMADD231PD Y5, Y6, Y7
+	VADDPD       Y3, Y7, Y8
+	VSUBPD       Y8, Y7, Y7
+	VADDPD       Y3, Y7, Y7
+	VMULPD       Y3, Y6, Y3
+	VADDPD       Y3, Y5, Y9
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y3, Y5, Y3
+	VDIVPD       Y9, Y8, Y5
+	VMOVDQU      Y8, Y8
+	VFNMADD231PD Y9, Y5, Y8
+	VADDPD       Y7, Y8, Y7
+	VMOVDQU      Y7, Y7
+	VFNMADD231PD Y3, Y5, Y7
+	VDIVPD       Y9, Y7, Y3
+	VMULPD       Y5, Y5, Y7
+	VMOVDQU      constant174<>+0(SB), Y8
+	VFMADD213PD  constant175<>+0(SB), Y7, Y8
+	VFMADD213PD  constant176<>+0(SB), Y7, Y8
+	VFMADD213PD  constant177<>+0(SB), Y7, Y8
+	VFMADD213PD  constant178<>+0(SB), Y7, Y8
+	VFMADD213PD  constant179<>+0(SB), Y7, Y8
+	VFMADD213PD  constant180<>+0(SB), Y7, Y8
+	VFMADD213PD  constant181<>+0(SB), Y7, Y8
+	VFMADD213PD  constant182<>+0(SB), Y7, Y8
+	VFMADD213PD  constant63<>+0(SB), Y7, Y8
+	VFMADD213PD  constant183<>+0(SB), Y7, Y8
+	VFMADD213PD  constant65<>+0(SB), Y7, Y8
+	VFMADD213PD  constant184<>+0(SB), Y7, Y8
+	VFMADD213PD  constant67<>+0(SB), Y7, Y8
+	VFMADD213PD  constant185<>+0(SB), Y7, Y8
+	VFMADD213PD  constant69<>+0(SB), Y7, Y8
+	VFMADD213PD  constant186<>+0(SB), Y7, Y8
+	VFMADD213PD  constant71<>+0(SB), Y7, Y8
+	VFMADD213PD  constant187<>+0(SB), Y7, Y8
+	VFMADD213PD  constant73<>+0(SB), Y7, Y8
+	VFMADD213PD  constant188<>+0(SB), Y7, Y8
+	VMOVDQU      Y3, Y9
+	VFNMADD231PD Y7, Y3, Y9
+	VMULPD       Y5, Y7, Y3
+	VMOVDQU      Y9, Y7
+	VFMADD231PD  Y8, Y3, Y7
+	VMOVDQU      constant39<>+0(SB), Y3
+	VPAND        constant51<>+0(SB), Y1, Y8
+	VCMPPD       $0x19, Y4, Y8, Y4
+	VMOVDQU      constant136<>+0(SB), Y8
+	VSUBPD       Y6, Y8, Y8
+	VBLENDVPD    Y4, Y8, Y6, Y6
+	VPXOR        constant3<>+0(SB), Y3, Y8
+	VBLENDVPD    Y4, Y8, Y3, Y3
+	VCMPPD       $0x19, constant49<>+0(SB), Y1, Y4
+	VMOVDQU      constant189<>+0(SB), Y8
+	VSUBPD       Y6, Y8, Y8
+	VBLENDVPD    Y4, Y8, Y6, Y6
+	VPXOR        constant3<>+0(SB), Y3, Y8
+	VBLENDVPD    Y4, Y8, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VMULPD       constant190<>+0(SB), Y6, Y8
+	VMOVDQU      Y8, Y9
+	VFMSUB231PD  constant190<>+0(SB), Y6, Y9
+	VMOVDQU      Y9, Y9
+	VFMADD231PD  constant190<>+0(SB), Y4, Y9
+	VMOVDQU      Y9, Y4
+	VFMADD231PD  constant191<>+0(SB), Y6, Y4
+	VMULPD       Y3, Y5, Y5
+	VMULPD       Y3, Y7, Y3
+	VADDPD       Y5, Y8, Y6
+	VSUBPD       Y6, Y8, Y7
+	VADDPD       Y5, Y7, Y5
+	VADDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y5, Y3
+	VMOVDQU      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VADDPD       Y3, Y6, Y2
+	VPAND        constant51<>+0(SB), Y1, Y1
+	VCMPPD       $0x12, constant192<>+0(SB), Y1, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop295
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func acosAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·acosAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop296:
+	VMOVDQU64     (CX), Z1
+	VPXORQ        constant7<>+0(SB), Z1, Z2
+	VMULPD        Z2, Z1, Z3
+	VMOVDQU64     Z3, Z4
+	VFMSUB231PD   Z2, Z1, Z4
+	VMOVDQU64     constant41<>+0(SB), Z2
+	VPXORQ        Z5, Z5, Z5
+	VADDPD        Z3, Z2, Z13
+	VSUBPD        Z13, Z2, Z2
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z4, Z5, Z3
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z2, Z13, Z3
+	VSUBPD        Z3, Z13, Z4
+	VADDPD        Z2, Z4, Z2
+	VSQRTPD       Z3, Z4
+	VMOVDQU64     Z3, Z3
+	VFNMADD231PD  Z4, Z4, Z3
+	VADDPD        Z2, Z3, Z2
+	VADDPD        Z4, Z4, Z3
+	VDIVPD        Z3, Z2, Z2
+	VPANDQ        constant52<>+0(SB), Z1, Z3
+	VMINPD        Z3, Z4, Z3
+	VPANDQ        constant52<>+0(SB), Z1, Z13
+	VMAXPD        Z13, Z4, Z13
+	VMOVDQU64     constant41<>+0(SB), Z14
+	VMULPD        constant193<>+0(SB), Z13, Z15
+	VCMPPD        $0x12, Z3, Z15, K1
+	VMOVDQU64.Z   Z14, K1, Z14
+	VPXORQ        Z6, Z6, Z6
+	VMOVDQU64     Z6, Z15
+	VFNMADD231PD  Z13, Z14, Z15
+	VADDPD        Z3, Z15, Z16
+	VSUBPD        Z16, Z15, Z15
+	VADDPD        Z3, Z15, Z15
+	VMULPD        Z3, Z14, Z3
+	VADDPD        Z3, Z13, Z17
+	VSUBPD        Z17, Z13, Z13
+	VADDPD        Z3, Z13, Z3
+	VDIVPD        Z17, Z16, Z13
+	VMOVDQU64     Z16, Z16
+	VFNMADD231PD  Z17, Z13, Z16
+	VADDPD        Z15, Z16, Z15
+	VMOVDQU64     Z15, Z15
+	VFNMADD231PD  Z3, Z13, Z15
+	VDIVPD        Z17, Z15, Z3
+	VMULPD        Z13, Z13, Z15
+	VMOVDQU64     constant194<>+0(SB), Z16
+	VFMADD213PD   constant195<>+0(SB), Z15, Z16
+	VFMADD213PD   constant196<>+0(SB), Z15, Z16
+	VFMADD213PD   constant197<>+0(SB), Z15, Z16
+	VFMADD213PD   constant198<>+0(SB), Z15, Z16
+	VFMADD213PD   constant199<>+0(SB), Z15, Z16
+	VFMADD213PD   constant200<>+0(SB), Z15, Z16
+	VFMADD213PD   constant201<>+0(SB), Z15, Z16
+	VFMADD213PD   constant202<>+0(SB), Z15, Z16
+	VFMADD213PD   constant97<>+0(SB), Z15, Z16
+	VFMADD213PD   constant203<>+0(SB), Z15, Z16
+	VFMADD213PD   constant99<>+0(SB), Z15, Z16
+	VFMADD213PD   constant204<>+0(SB), Z15, Z16
+	VFMADD213PD   constant101<>+0(SB), Z15, Z16
+	VFMADD213PD   constant205<>+0(SB), Z15, Z16
+	VFMADD213PD   constant103<>+0(SB), Z15, Z16
+	VFMADD213PD   constant206<>+0(SB), Z15, Z16
+	VFMADD213PD   constant105<>+0(SB), Z15, Z16
+	VFMADD213PD   constant207<>+0(SB), Z15, Z16
+	VFMADD213PD   constant107<>+0(SB), Z15, Z16
+	VFMADD213PD   constant208<>+0(SB), Z15, Z16
+	VMOVDQU64     Z3, Z17
+	VFNMADD231PD  Z15, Z3, Z17
+	VMULPD        Z13, Z15, Z3
+	VMOVDQU64     Z17, Z15
+	VFMADD231PD   Z16, Z3, Z15
+	VMOVDQU64     constant41<>+0(SB), Z3
+	VPANDQ        constant52<>+0(SB), Z1, Z16
+	VCMPPD        $0x19, Z4, Z16, K1
+	VMOVDQU64     constant138<>+0(SB), Z4
+	VSUBPD        Z14, Z4, Z4
+	VBLENDMPD     Z4, Z14, K1, Z7
+	VPXORQ        constant7<>+0(SB), Z3, Z4
+	VBLENDMPD     Z4, Z3, K1, Z8
+	VCMPPD        $0x19, constant50<>+0(SB), Z1, K1
+	VMOVDQU64     constant209<>+0(SB), Z3
+	VSUBPD        Z7, Z3, Z3
+	VBLENDMPD     Z3, Z7, K1, Z9
+	VPXORQ        constant7<>+0(SB), Z8, Z3
+	VBLENDMPD     Z3, Z8, K1, Z10
+	VPXORQ        Z11, Z11, Z11
+	VMULPD        constant210<>+0(SB), Z9, Z3
+	VMOVDQU64     Z3, Z4
+	VFMSUB231PD   constant210<>+0(SB), Z9, Z4
+	VMOVDQU64     Z4, Z4
+	VFMADD231PD   constant210<>+0(SB), Z11, Z4
+	VMOVDQU64     Z4, Z4
+	VFMADD231PD   constant211<>+0(SB), Z9, Z4
+	VMULPD        Z10, Z13, Z13
+	VMULPD        Z10, Z15, Z14
+	VADDPD        Z13, Z3, Z15
+	VSUBPD        Z15, Z3, Z3
+	VADDPD        Z13, Z3, Z3
+	VADDPD        Z14, Z4, Z4
+	VADDPD        Z4, Z3, Z3
+	VMOVDQU64     Z3, Z3
+	VFMADD231PD   Z2, Z1, Z3
+	VADDPD        Z3, Z15, Z2
+	VPANDQ        constant52<>+0(SB), Z1, Z1
+	VCMPPD        $0x12, constant212<>+0(SB), Z1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z2, Z1, K1, Z12
+	VMOVDQU64     Z12, (AX)
+	VADDPD        Z12, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop296
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func atanAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·atanAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop297:
+	VMOVDQU      (CX), Y1
+	VMOVDQU      constant39<>+0(SB), Y2
+	VPAND        constant51<>+0(SB), Y1, Y3
+	VPAND        constant51<>+0(SB), Y2, Y4
+	VMINPD       Y4, Y3, Y4
+	VPAND        constant51<>+0(SB), Y2, Y5
+	VMAXPD       Y5, Y3, Y5
+	VMOVDQU      constant39<>+0(SB), Y6
+	VMULPD       constant173<>+0(SB), Y5, Y7
+	VCMPPD       $0x12, Y4, Y7, Y7
+	VPAND        Y7, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	VMOVDQU      Y7, Y7
+	VFNMADD231PD Y5, Y6, Y7
+	VADDPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y7
+	VADDPD       Y4, Y7, Y7
+	VMULPD       Y4, Y6, Y4
+	VADDPD       Y4, Y5, Y9
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y4, Y5, Y4
+	VDIVPD       Y9, Y8, Y5
+	VMOVDQU      Y8, Y8
+	VFNMADD231PD Y9, Y5, Y8
+	VADDPD       Y7, Y8, Y7
+	VMOVDQU      Y7, Y7
+	VFNMADD231PD Y4, Y5, Y7
+	VDIVPD       Y9, Y7, Y4
+	VMULPD       Y5, Y5, Y7
+	VMOVDQU      constant174<>+0(SB), Y8
+	VFMADD213PD  constant175<>+0(SB), Y7, Y8
+	VFMADD213PD  constant176<>+0(SB), Y7, Y8
+	VFMADD213PD  constant177<>+0(SB), Y7, Y8
+	VFMADD213PD  constant178<>+0(SB), Y7, Y8
+	VFMADD213PD  constant179<>+0(SB), Y7, Y8
+	VFMADD213PD  constant180<>+0(SB), Y7, Y8
+	VFMADD213PD  constant181<>+0(SB), Y7, Y8
+	VFMADD213PD  constant182<>+0(SB), Y7, Y8
+	VFMADD213PD  constant63<>+0(SB), Y7, Y8
+	VFMADD213PD  constant183<>+0(SB), Y7, Y8
+	VFMADD213PD  constant65<>+0(SB), Y7, Y8
+	VFMADD213PD  constant184<>+0(SB), Y7, Y8
+	VFMADD213PD  constant67<>+0(SB), Y7, Y8
+	VFMADD213PD  constant185<>+0(SB), Y7, Y8
+	VFMADD213PD  constant69<>+0(SB), Y7, Y8
+	VFMADD213PD  constant186<>+0(SB), Y7, Y8
+	VFMADD213PD  constant71<>+0(SB), Y7, Y8
+	VFMADD213PD  constant187<>+0(SB), Y7, Y8
+	VFMADD213PD  constant73<>+0(SB), Y7, Y8
+	VFMADD213PD  constant188<>+0(SB), Y7, Y8
+	VMOVDQU      Y4, Y9
+	VFNMADD231PD Y7, Y4, Y9
+	VMULPD       Y5, Y7, Y4
+	VMOVDQU      Y9, Y7
+	VFMADD231PD  Y8, Y4, Y7
+	VMOVDQU      constant39<>+0(SB), Y4
+	VPAND        constant51<>+0(SB), Y2, Y8
+	VCMPPD       $0x19, Y3, Y8, Y3
+	VMOVDQU      constant136<>+0(SB), Y8
+	VSUBPD       Y6, Y8, Y8
+	VBLENDVPD    Y3, Y8, Y6, Y6
+	VPXOR        constant3<>+0(SB), Y4, Y8
+	VBLENDVPD    Y3, Y8, Y4, Y3
+	VCMPPD       $0x19, constant49<>+0(SB), Y2, Y4
+	VMOVDQU      constant189<>+0(SB), Y8
+	VSUBPD       Y6, Y8, Y8
+	VBLENDVPD    Y4, Y8, Y6, Y6
+	VPXOR        constant3<>+0(SB), Y3, Y8
+	VBLENDVPD    Y4, Y8, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VMULPD       constant190<>+0(SB), Y6, Y8
+	VMOVDQU      Y8, Y9
+	VFMSUB231PD  constant190<>+0(SB), Y6, Y9
+	VMOVDQU      Y9, Y9
+	VFMADD231PD  constant190<>+0(SB), Y4, Y9
+	VMOVDQU      Y9, Y4
+	VFMADD231PD  constant191<>+0(SB), Y6, Y4
+	VMULPD       Y3, Y5, Y5
+	VMULPD       Y3, Y7, Y3
+	VADDPD       Y5, Y8, Y6
+	VSUBPD       Y6, Y8, Y7
+	VADDPD       Y5, Y7, Y5
+	VADDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y5, Y3
+	VADDPD       Y3, Y6, Y3
+	VPAND        constant3<>+0(SB), Y1, Y4
+	VPOR         Y4, Y3, Y3
+	VPAND        constant51<>+0(SB), Y1, Y1
+	VPAND        constant51<>+0(SB), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVDQU      constant213<>+0(SB), Y2
+	VCMPPD       $0x12, Y1, Y2, Y2
+	VCMPPD       $0x12, constant214<>+0(SB), Y1, Y1
+	VPAND        Y1, Y2, Y1
+	VMOVDQU      constant8<>+0(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop297
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant213<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 "
+GLOBL constant213<>(SB), RODATA|NOPTR, $32
+
+DATA constant214<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_"
+GLOBL constant214<>(SB), RODATA|NOPTR, $32
+
+// func atanAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·atanAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop298:
+	VMOVDQU64     (CX), Z1
+	VMOVDQU64     constant41<>+0(SB), Z2
+	VPANDQ        constant52<>+0(SB), Z1, Z3
+	VPANDQ        constant52<>+0(SB), Z2, Z4
+	VMINPD        Z4, Z3, Z4
+	VPANDQ        constant52<>+0(SB), Z2, Z12
+	VMAXPD        Z12, Z3, Z12
+	VMOVDQU64     constant41<>+0(SB), Z13
+	VMULPD        constant193<>+0(SB), Z12, Z14
+	VCMPPD        $0x12, Z4, Z14, K1
+	VMOVDQU64.Z   Z13, K1, Z13
+	VPXORQ        Z5, Z5, Z5
+	VMOVDQU64     Z5, Z14
+	VFNMADD231PD  Z12, Z13, Z14
+	VADDPD        Z4, Z14, Z15
+	VSUBPD        Z15, Z14, Z14
+	VADDPD        Z4, Z14, Z14
+	VMULPD        Z4, Z13, Z4
+	VADDPD        Z4, Z12, Z16
+	VSUBPD        Z16, Z12, Z12
+	VADDPD        Z4, Z12, Z4
+	VDIVPD        Z16, Z15, Z12
+	VMOVDQU64     Z15, Z15
+	VFNMADD231PD  Z16, Z12, Z15
+	VADDPD        Z14, Z15, Z14
+	VMOVDQU64     Z14, Z14
+	VFNMADD231PD  Z4, Z12, Z14
+	VDIVPD        Z16, Z14, Z4
+	VMULPD        Z12, Z12, Z14
+	VMOVDQU64     constant194<>+0(SB), Z15
+	VFMADD213PD   constant195<>+0(SB), Z14, Z15
+	VFMADD213PD   constant196<>+0(SB), Z14, Z15
+	VFMADD213PD   constant197<>+0(SB), Z14, Z15
+	VFMADD213PD   constant198<>+0(SB), Z14, Z15
+	VFMADD213PD   constant199<>+0(SB), Z14, Z15
+	VFMADD213PD   constant200<>+0(SB), Z14, Z15
+	VFMADD213PD   constant201<>+0(SB), Z14, Z15
+	VFMADD213PD   constant202<>+0(SB), Z14, Z15
+	VFMADD213PD   constant97<>+0(SB), Z14, Z15
+	VFMADD213PD   constant203<>+0(SB), Z14, Z15
+	VFMADD213PD   constant99<>+0(SB), Z14, Z15
+	VFMADD213PD   constant204<>+0(SB), Z14, Z15
+	VFMADD213PD   constant101<>+0(SB), Z14, Z15
+	VFMADD213PD   constant205<>+0(SB), Z14, Z15
+	VFMADD213PD   constant103<>+0(SB), Z14, Z15
+	VFMADD213PD   constant206<>+0(SB), Z14, Z15
+	VFMADD213PD   constant105<>+0(SB), Z14, Z15
+	VFMADD213PD   constant207<>+0(SB), Z14, Z15
+	VFMADD213PD   constant107<>+0(SB), Z14, Z15
+	VFMADD213PD   constant208<>+0(SB), Z14, Z15
+	VMOVDQU64     Z4, Z16
+	VFNMADD231PD  Z14, Z4, Z16
+	VMULPD        Z12, Z14, Z4
+	VMOVDQU64     Z16, Z14
+	VFMADD231PD   Z15, Z4, Z14
+	VMOVDQU64     constant41<>+0(SB), Z4
+	VPANDQ        constant52<>+0(SB), Z2, Z15
+	VCMPPD        $0x19, Z3, Z15, K1
+	VMOVDQU64     constant138<>+0(SB), Z3
+	VSUBPD        Z13, Z3, Z3
+	VBLENDMPD     Z3, Z13, K1, Z6
+	VPXORQ        constant7<>+0(SB), Z4, Z3
+	VBLENDMPD     Z3, Z4, K1, Z7
+	VCMPPD        $0x19, constant50<>+0(SB), Z2, K1
+	VMOVDQU64     constant209<>+0(SB), Z3
+	VSUBPD        Z6, Z3, Z3
+	VBLENDMPD     Z3, Z6, K1, Z8
+	VPXORQ        constant7<>+0(SB), Z7, Z3
+	VBLENDMPD     Z3, Z7, K1, Z9
+	VPXORQ        Z10, Z10, Z10
+	VMULPD        constant210<>+0(SB), Z8, Z3
+	VMOVDQU64     Z3, Z4
+	VFMSUB231PD   constant210<>+0(SB), Z8, Z4
+	VMOVDQU64     Z4, Z4
+	VFMADD231PD   constant210<>+0(SB), Z10, Z4
+	VMOVDQU64     Z4, Z4
+	VFMADD231PD   constant211<>+0(SB), Z8, Z4
+	VMULPD        Z9, Z12, Z12
+	VMULPD        Z9, Z14, Z13
+	VADDPD        Z12, Z3, Z14
+	VSUBPD        Z14, Z3, Z3
+	VADDPD        Z12, Z3, Z3
+	VADDPD        Z13, Z4, Z4
+	VADDPD        Z4, Z3, Z3
+	VADDPD        Z3, Z14, Z3
+	VPANDQ        constant7<>+0(SB), Z1, Z4
+	VPORQ         Z4, Z3, Z3
+	VPANDQ        constant52<>+0(SB), Z1, Z1
+	VPANDQ        constant52<>+0(SB), Z2, Z2
+	VADDPD        Z2, Z1, Z1
+	VMOVDQU64     constant215<>+0(SB), Z2
+	VCMPPD        $0x12, Z1, Z2, K1
+	VCMPPD        $0x12, constant216<>+0(SB), Z1, K2
+	KANDQ         K2, K1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z3, Z1, K1, Z11
+	VMOVDQU64     Z11, (AX)
+	VADDPD        Z11, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop298
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant215<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 \x00\x00\x00\x00\x00\x00\xb0 "
+GLOBL constant215<>(SB), RODATA|NOPTR, $64
+
+DATA constant216<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_\x00\x00\x00\x00\x00\x000_"
+GLOBL constant216<>(SB), RODATA|NOPTR, $64
+
+// func atan2AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·atan2AVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop299:
+	VMOVDQU      (CX), Y1
+	VMOVDQU      (DX), Y2
+	VPAND        constant51<>+0(SB), Y1, Y3
+	VPAND        constant51<>+0(SB), Y2, Y4
+	VMINPD       Y4, Y3, Y4
+	VPAND        constant51<>+0(SB), Y2, Y5
+	VMAXPD       Y5, Y3, Y5
+	VMOVDQU      constant39<>+0(SB), Y6
+	VMULPD       constant173<>+0(SB), Y5, Y7
+	VCMPPD       $0x12, Y4, Y7, Y7
+	VPAND        Y7, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	VMOVDQU      Y7, Y7
+	VFNMADD231PD Y5, Y6, Y7
+	VADDPD       Y4, Y7, Y8
+	VSUBPD       Y8, Y7, Y7
+	VADDPD       Y4, Y7, Y7
+	VMULPD       Y4, Y6, Y4
+	VADDPD       Y4, Y5, Y9
+	VSUBPD       Y9, Y5, Y5
+	VADDPD       Y4, Y5, Y4
+	VDIVPD       Y9, Y8, Y5
+	VMOVDQU      Y8, Y8
+	VFNMADD231PD Y9, Y5, Y8
+	VADDPD       Y7, Y8, Y7
+	VMOVDQU      Y7, Y7
+	VFNMADD231PD Y4, Y5, Y7
+	VDIVPD       Y9, Y7, Y4
+	VMULPD       Y5, Y5, Y7
+	VMOVDQU      constant174<>+0(SB), Y8
+	VFMADD213PD  constant175<>+0(SB), Y7, Y8
+	VFMADD213PD  constant176<>+0(SB), Y7, Y8
+	VFMADD213PD  constant177<>+0(SB), Y7, Y8
+	VFMADD213PD  constant178<>+0(SB), Y7, Y8
+	VFMADD213PD  constant179<>+0(SB), Y7, Y8
+	VFMADD213PD  constant180<>+0(SB), Y7, Y8
+	VFMADD213PD  constant181<>+0(SB), Y7, Y8
+	VFMADD213PD  constant182<>+0(SB), Y7, Y8
+	VFMADD213PD  constant63<>+0(SB), Y7, Y8
+	VFMADD213PD  constant183<>+0(SB), Y7, Y8
+	VFMADD213PD  constant65<>+0(SB), Y7, Y8
+	VFMADD213PD  constant184<>+0(SB), Y7, Y8
+	VFMADD213PD  constant67<>+0(SB), Y7, Y8
+	VFMADD213PD  constant185<>+0(SB), Y7, Y8
+	VFMADD213PD  constant69<>+0(SB), Y7, Y8
+	VFMADD213PD  constant186<>+0(SB), Y7, Y8
+	VFMADD213PD  constant71<>+0(SB), Y7, Y8
+	VFMADD213PD  constant187<>+0(SB), Y7, Y8
+	VFMADD213PD  constant73<>+0(SB), Y7, Y8
+	VFMADD213PD  constant188<>+0(SB), Y7, Y8
+	VMOVDQU      Y4, Y9
+	VFNMADD231PD Y7, Y4, Y9
+	VMULPD       Y5, Y7, Y4
+	VMOVDQU      Y9, Y7
+	VFMADD231PD  Y8, Y4, Y7
+	VMOVDQU      constant39<>+0(SB), Y4
+	VPAND        constant51<>+0(SB), Y2, Y8
+	VCMPPD       $0x19, Y3, Y8, Y3
+	VMOVDQU      constant136<>+0(SB), Y8
+	VSUBPD       Y6, Y8, Y8
+	VBLENDVPD    Y3, Y8, Y6, Y6
+	VPXOR        constant3<>+0(SB), Y4, Y8
+	VBLENDVPD    Y3, Y8, Y4, Y3
+	VCMPPD       $0x19, constant49<>+0(SB), Y2, Y4
+	VMOVDQU      constant189<>+0(SB), Y8
+	VSUBPD       Y6, Y8, Y8
+	VBLENDVPD    Y4, Y8, Y6, Y6
+	VPXOR        constant3<>+0(SB), Y3, Y8
+	VBLENDVPD    Y4, Y8, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VMULPD       constant190<>+0(SB), Y6, Y8
+	VMOVDQU      Y8, Y9
+	VFMSUB231PD  constant190<>+0(SB), Y6, Y9
+	VMOVDQU      Y9, Y9
+	VFMADD231PD  constant190<>+0(SB), Y4, Y9
+	VMOVDQU      Y9, Y4
+	VFMADD231PD  constant191<>+0(SB), Y6, Y4
+	VMULPD       Y3, Y5, Y5
+	VMULPD       Y3, Y7, Y3
+	VADDPD       Y5, Y8, Y6
+	VSUBPD       Y6, Y8, Y7
+	VADDPD       Y5, Y7, Y5
+	VADDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y5, Y3
+	VADDPD       Y3, Y6, Y3
+	VPAND        constant3<>+0(SB), Y1, Y4
+	VPOR         Y4, Y3, Y3
+	VPAND        constant51<>+0(SB), Y1, Y1
+	VPAND        constant51<>+0(SB), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVDQU      constant213<>+0(SB), Y2
+	VCMPPD       $0x12, Y1, Y2, Y2
+	VCMPPD       $0x12, constant214<>+0(SB), Y1, Y1
+	VPAND        Y1, Y2, Y1
+	VMOVDQU      constant8<>+0(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop299
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func atan2AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·atan2AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop300:
+	VMOVDQU64     (CX), Z1
+	VMOVDQU64     (DX), Z2
+	VPANDQ        constant52<>+0(SB), Z1, Z3
+	VPANDQ        constant52<>+0(SB), Z2, Z4
+	VMINPD        Z4, Z3, Z4
+	VPANDQ        constant52<>+0(SB), Z2, Z12
+	VMAXPD        Z12, Z3, Z12
+	VMOVDQU64     constant41<>+0(SB), Z13
+	VMULPD        constant193<>+0(SB), Z12, Z14
+	VCMPPD        $0x12, Z4, Z14, K1
+	VMOVDQU64.Z   Z13, K1, Z13
+	VPXORQ        Z5, Z5, Z5
+	VMOVDQU64     Z5, Z14
+	VFNMADD231PD  Z12, Z13, Z14
+	VADDPD        Z4, Z14, Z15
+	VSUBPD        Z15, Z14, Z14
+	VADDPD        Z4, Z14, Z14
+	VMULPD        Z4, Z13, Z4
+	VADDPD        Z4, Z12, Z16
+	VSUBPD        Z16, Z12, Z12
+	VADDPD        Z4, Z12, Z4
+	VDIVPD        Z16, Z15, Z12
+	VMOVDQU64     Z15, Z15
+	VFNMADD231PD  Z16, Z12, Z15
+	VADDPD        Z14, Z15, Z14
+	VMOVDQU64     Z14, Z14
+	VFNMADD231PD  Z4, Z12, Z14
+	VDIVPD        Z16, Z14, Z4
+	VMULPD        Z12, Z12, Z14
+	VMOVDQU64     constant194<>+0(SB), Z15
+	VFMADD213PD   constant195<>+0(SB), Z14, Z15
+	VFMADD213PD   constant196<>+0(SB), Z14, Z15
+	VFMADD213PD   constant197<>+0(SB), Z14, Z15
+	VFMADD213PD   constant198<>+0(SB), Z14, Z15
+	VFMADD213PD   constant199<>+0(SB), Z14, Z15
+	VFMADD213PD   constant200<>+0(SB), Z14, Z15
+	VFMADD213PD   constant201<>+0(SB), Z14, Z15
+	VFMADD213PD   constant202<>+0(SB), Z14, Z15
+	VFMADD213PD   constant97<>+0(SB), Z14, Z15
+	VFMADD213PD   constant203<>+0(SB), Z14, Z15
+	VFMADD213PD   constant99<>+0(SB), Z14, Z15
+	VFMADD213PD   constant204<>+0(SB), Z14, Z15
+	VFMADD213PD   constant101<>+0(SB), Z14, Z15
+	VFMADD213PD   constant205<>+0(SB), Z14, Z15
+	VFMADD213PD   constant103<>+0(SB), Z14, Z15
+	VFMADD213PD   constant206<>+0(SB), Z14, Z15
+	VFMADD213PD   constant105<>+0(SB), Z14, Z15
+	VFMADD213PD   constant207<>+0(SB), Z14, Z15
+	VFMADD213PD   constant107<>+0(SB), Z14, Z15
+	VFMADD213PD   constant208<>+0(SB), Z14, Z15
+	VMOVDQU64     Z4, Z16
+	VFNMADD231PD  Z14, Z4, Z16
+	VMULPD        Z12, Z14, Z4
+	VMOVDQU64     Z16, Z14
+	VFMADD231PD   Z15, Z4, Z14
+	VMOVDQU64     constant41<>+0(SB), Z4
+	VPANDQ        constant52<>+0(SB), Z2, Z15
+	VCMPPD        $0x19, Z3, Z15, K1
+	VMOVDQU64     constant138<>+0(SB), Z3
+	VSUBPD        Z13, Z3, Z3
+	VBLENDMPD     Z3, Z13, K1, Z6
+	VPXORQ        constant7<>+0(SB), Z4, Z3
+	VBLENDMPD     Z3, Z4, K1, Z7
+	VCMPPD        $0x19, constant50<>+0(SB), Z2, K1
+	VMOVDQU64     constant209<>+0(SB), Z3
+	VSUBPD        Z6, Z3, Z3
+	VBLENDMPD     Z3, Z6, K1, Z8
+	VPXORQ        constant7<>+0(SB), Z7, Z3
+	VBLENDMPD     Z3, Z7, K1, Z9
+	VPXORQ        Z10, Z10, Z10
+	VMULPD        constant210<>+0(SB), Z8, Z3
+	VMOVDQU64     Z3, Z4
+	VFMSUB231PD   constant210<>+0(SB), Z8, Z4
+	VMOVDQU64     Z4, Z4
+	VFMADD231PD   constant210<>+0(SB), Z10, Z4
+	VMOVDQU64     Z4, Z4
+	VFMADD231PD   constant211<>+0(SB), Z8, Z4
+	VMULPD        Z9, Z12, Z12
+	VMULPD        Z9, Z14, Z13
+	VADDPD        Z12, Z3, Z14
+	VSUBPD        Z14, Z3, Z3
+	VADDPD        Z12, Z3, Z3
+	VADDPD        Z13, Z4, Z4
+	VADDPD        Z4, Z3, Z3
+	VADDPD        Z3, Z14, Z3
+	VPANDQ        constant7<>+0(SB), Z1, Z4
+	VPORQ         Z4, Z3, Z3
+	VPANDQ        constant52<>+0(SB), Z1, Z1
+	VPANDQ        constant52<>+0(SB), Z2, Z2
+	VADDPD        Z2, Z1, Z1
+	VMOVDQU64     constant215<>+0(SB), Z2
+	VCMPPD        $0x12, Z1, Z2, K1
+	VCMPPD        $0x12, constant216<>+0(SB), Z1, K2
+	KANDQ         K2, K1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z3, Z1, K1, Z11
+	VMOVDQU64     Z11, (AX)
+	VADDPD        Z11, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop300
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func tanhAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tanhAVX2(SB), NOSPLIT, $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	VPXOR Y0, Y0, Y0
+	MOVQ  n+24(FP), BX
+
+loop301:
+	VMOVDQU      (CX), Y1
+	VPAND        constant51<>+0(SB), Y1, Y2
+	VMINPD       constant217<>+0(SB), Y2, Y2
+	VADDPD       Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VMOVDQU      constant38<>+0(SB), Y4
+	VFMADD231PD  constant78<>+0(SB), Y2, Y4
+	VSUBPD       constant38<>+0(SB), Y4, Y5
+	VMOVDQU      Y2, Y2
+	VFNMADD231PD constant76<>+0(SB), Y5, Y2
+	VMOVDQU      Y3, Y3
+	VFNMADD231PD constant77<>+0(SB), Y5, Y3
+	VADDPD       Y3, Y2, Y5
+	VSUBPD       Y5, Y2, Y2
+	VADDPD       Y3, Y2, Y2
+	VMOVDQU      constant39<>+0(SB), Y3
+	VADDPD       Y5, Y3, Y6
+	VSUBPD       Y6, Y3, Y3
+	VADDPD       Y5, Y3, Y3
+	VMOVDQU      constant79<>+0(SB), Y7
+	VFMADD213PD  constant80<>+0(SB), Y5, Y7
+	VFMADD213PD  constant81<>+0(SB), Y5, Y7
+	VFMADD213PD  constant82<>+0(SB), Y5, Y7
+	VFMADD213PD  constant83<>+0(SB), Y5, Y7
+	VFMADD213PD  constant84<>+0(SB), Y5, Y7
+	VFMADD213PD  constant85<>+0(SB), Y5, Y7
+	VFMADD213PD  constant86<>+0(SB), Y5, Y7
+	VFMADD213PD  constant87<>+0(SB), Y5, Y7
+	VFMADD213PD  constant88<>+0(SB), Y5, Y7
+	VFMADD213PD  constant89<>+0(SB), Y5, Y7
+	VFMADD213PD  constant90<>+0(SB), Y5, Y7
+	VFMADD213PD  constant91<>+0(SB), Y5, Y7
+	VMOVDQU      Y3, Y3
+	VFMADD231PD  Y6, Y2, Y3
+	VMULPD       Y5, Y5, Y2
+	VMOVDQU      Y3, Y3
+	VFMADD231PD  Y7, Y2, Y3
+	VPSLLQ       $0x34, Y4, Y2
+	VPADDQ       constant39<>+0(SB), Y2, Y2
+	VMOVDQU      constant39<>+0(SB), Y4
+	VFMSUB231PD  Y2, Y6, Y4
+	VMULPD       Y2, Y3, Y2
+	VADDPD       Y2, Y4, Y3
+	VSUBPD       Y3, Y4, Y4
+	VADDPD       Y2, Y4, Y2
+	VMAXPD       constant136<>+0(SB), Y3, Y4
+	VMINPD       constant136<>+0(SB), Y3, Y5
+	VADDPD       Y5, Y4, Y6
+	VSUBPD       Y6, Y4, Y4
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y2, Y4, Y4
+	VDIVPD       Y6, Y3, Y5
+	VMOVDQU      Y3, Y3
+	VFNMADD231PD Y6, Y5, Y3
+	VADDPD       Y2, Y3, Y2
+	VMOVDQU      Y2, Y2
+	VFNMADD231PD Y4, Y5, Y2
+	VDIVPD       Y6, Y2, Y2
+	VADDPD       Y2, Y5, Y2
+	VPAND        constant3<>+0(SB), Y1, Y3
+	VPOR         Y3, Y2, Y2
+	VCMPPD       $0x07, Y1, Y1, Y1
+	VMOVDQU      constant8<>+0(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (AX)
+	VADDPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x04, BX
+	JG           loop301
+	VEXTRACTI128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant217<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@"
+GLOBL constant217<>(SB), RODATA|NOPTR, $32
+
+// func tanhAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·tanhAVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	VPXORQ Z0, Z0, Z0
+	MOVQ   n+24(FP), BX
+
+loop302:
+	VMOVDQU64     (CX), Z1
+	VPANDQ        constant52<>+0(SB), Z1, Z2
+	VMINPD        constant218<>+0(SB), Z2, Z2
+	VADDPD        Z2, Z2, Z2
+	VPXORQ        Z3, Z3, Z3
+	VMOVDQU64     constant40<>+0(SB), Z5
+	VFMADD231PD   constant112<>+0(SB), Z2, Z5
+	VSUBPD        constant40<>+0(SB), Z5, Z6
+	VMOVDQU64     Z2, Z2
+	VFNMADD231PD  constant110<>+0(SB), Z6, Z2
+	VMOVDQU64     Z3, Z7
+	VFNMADD231PD  constant111<>+0(SB), Z6, Z7
+	VADDPD        Z7, Z2, Z6
+	VSUBPD        Z6, Z2, Z2
+	VADDPD        Z7, Z2, Z2
+	VMOVDQU64     constant41<>+0(SB), Z7
+	VADDPD        Z6, Z7, Z8
+	VSUBPD        Z8, Z7, Z7
+	VADDPD        Z6, Z7, Z7
+	VMOVDQU64     constant113<>+0(SB), Z9
+	VFMADD213PD   constant114<>+0(SB), Z6, Z9
+	VFMADD213PD   constant115<>+0(SB), Z6, Z9
+	VFMADD213PD   constant116<>+0(SB), Z6, Z9
+	VFMADD213PD   constant117<>+0(SB), Z6, Z9
+	VFMADD213PD   constant118<>+0(SB), Z6, Z9
+	VFMADD213PD   constant119<>+0(SB), Z6, Z9
+	VFMADD213PD   constant120<>+0(SB), Z6, Z9
+	VFMADD213PD   constant121<>+0(SB), Z6, Z9
+	VFMADD213PD   constant122<>+0(SB), Z6, Z9
+	VFMADD213PD   constant123<>+0(SB), Z6, Z9
+	VFMADD213PD   constant124<>+0(SB), Z6, Z9
+	VFMADD213PD   constant125<>+0(SB), Z6, Z9
+	VMOVDQU64     Z7, Z7
+	VFMADD231PD   Z8, Z2, Z7
+	VMULPD        Z6, Z6, Z2
+	VMOVDQU64     Z7, Z6
+	VFMADD231PD   Z9, Z2, Z6
+	VPSLLQ        $0x34, Z5, Z2
+	VPADDQ        constant41<>+0(SB), Z2, Z2
+	VMOVDQU64     constant41<>+0(SB), Z5
+	VFMSUB231PD   Z2, Z8, Z5
+	VMULPD        Z2, Z6, Z2
+	VADDPD        Z2, Z5, Z6
+	VSUBPD        Z6, Z5, Z5
+	VADDPD        Z2, Z5, Z2
+	VMAXPD        constant138<>+0(SB), Z6, Z5
+	VMINPD        constant138<>+0(SB), Z6, Z7
+	VADDPD        Z7, Z5, Z8
+	VSUBPD        Z8, Z5, Z5
+	VADDPD        Z7, Z5, Z5
+	VADDPD        Z2, Z5, Z5
+	VDIVPD        Z8, Z6, Z7
+	VMOVDQU64     Z6, Z6
+	VFNMADD231PD  Z8, Z7, Z6
+	VADDPD        Z2, Z6, Z2
+	VMOVDQU64     Z2, Z2
+	VFNMADD231PD  Z5, Z7, Z2
+	VDIVPD        Z8, Z2, Z2
+	VADDPD        Z2, Z7, Z2
+	VPANDQ        constant7<>+0(SB), Z1, Z5
+	VPORQ         Z5, Z2, Z2
+	VCMPPD        $0x07, Z1, Z1, K1
+	VMOVDQU64     constant9<>+0(SB), Z1
+	VBLENDMPD     Z2, Z1, K1, Z4
+	VMOVDQU64     Z4, (AX)
+	VADDPD        Z4, Z0, Z0
+	ADDQ          $0x00000040, AX
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x08, BX
+	JG            loop302
+	VEXTRACTI64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y1
+	VEXTRACTI64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPSRLDQ       $0x08, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVQ         X1, AX
+	MOVQ          AX, sum+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant218<>+0(SB)/64, $"\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@\x00\x00\x00\x00\x00\x004@"
+GLOBL constant218<>(SB), RODATA|NOPTR, $64
 
 // func lookupAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, set unsafe.Pointer, dwords uint64)
 // Requires: AVX, AVX2
@@ -8989,12 +14856,12 @@ TEXT ·lookupAVX2(SB), NOSPLIT, $0-40
 	MOVQ         dwords+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      constant57<>+0(SB), Y1
+	VMOVDQU      constant219<>+0(SB), Y1
 	MOVQ         dst+0(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         n+16(FP), BX
 
-loop249:
+loop303:
 	VMOVDQU    (DX), Y2
 	VPSRLD     $0x05, Y2, Y3
 	VPXOR      Y4, Y4, Y4
@@ -9077,12 +14944,12 @@ loop249:
 	ADDQ       $0x00000008, CX
 	ADDQ       $0x00000100, DX
 	SUBQ       $0x40, BX
-	JG         loop249
+	JG         loop303
 	VZEROUPPER
 	RET
 
-DATA constant57<>+0(SB)/32, $"\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00"
-GLOBL constant57<>(SB), RODATA|NOPTR, $32
+DATA constant219<>+0(SB)/32, $"\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00\x1f\x00\x00\x00"
+GLOBL constant219<>(SB), RODATA|NOPTR, $32
 
 // func lookupIntsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, set unsafe.Pointer, words uint64, base uint64)
 // Requires: AVX, AVX2
@@ -9094,12 +14961,12 @@ TEXT ·lookupIntsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         base+40(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
-	VMOVDQU      constant58<>+0(SB), Y2
+	VMOVDQU      constant220<>+0(SB), Y2
 	MOVQ         dst+0(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         n+16(FP), BX
 
-loop250:
+loop304:
 	VMOVDQU    (DX), Y3
 	VPSUBQ     Y1, Y3, Y3
 	VPSRLQ     $0x06, Y3, Y4
@@ -9278,12 +15145,12 @@ loop250:
 	ADDQ       $0x00000008, CX
 	ADDQ       $0x00000200, DX
 	SUBQ       $0x40, BX
-	JG         loop250
+	JG         loop304
 	VZEROUPPER
 	RET
 
-DATA constant58<>+0(SB)/32, $"?\x00\x00\x00\x00\x00\x00\x00?\x00\x00\x00\x00\x00\x00\x00?\x00\x00\x00\x00\x00\x00\x00?\x00\x00\x00\x00\x00\x00\x00"
-GLOBL constant58<>(SB), RODATA|NOPTR, $32
+DATA constant220<>+0(SB)/32, $"?\x00\x00\x00\x00\x00\x00\x00?\x00\x00\x00\x00\x00\x00\x00?\x00\x00\x00\x00\x00\x00\x00?\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant220<>(SB), RODATA|NOPTR, $32
 
 // func absFloatsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX, AVX2
@@ -9293,7 +15160,7 @@ TEXT ·absFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ    src+8(FP), CX
 	MOVQ    n+16(FP), DX
 
-loop251:
+loop305:
 	VPAND   (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	VPAND   32(CX), Y0, Y1
@@ -9305,21 +15172,21 @@ loop251:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x10, DX
-	JG      loop251
+	JG      loop305
 	VZEROUPPER
 	RET
 
 // func intsToFloatsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX, AVX2
 TEXT ·intsToFloatsAVX2(SB), NOSPLIT, $0-24
-	VMOVDQU constant59<>+0(SB), Y0
-	VMOVDQU constant60<>+0(SB), Y1
-	VMOVDQU constant61<>+0(SB), Y2
+	VMOVDQU constant221<>+0(SB), Y0
+	VMOVDQU constant222<>+0(SB), Y1
+	VMOVDQU constant223<>+0(SB), Y2
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
 	MOVQ    n+16(FP), DX
 
-loop252:
+loop306:
 	VMOVDQU  (CX), Y3
 	VPBLENDD $0x55, Y3, Y0, Y4
 	VPSRLQ   $0x20, Y3, Y3
@@ -9351,18 +15218,18 @@ loop252:
 	ADDQ     $0x00000080, AX
 	ADDQ     $0x00000080, CX
 	SUBQ     $0x10, DX
-	JG       loop252
+	JG       loop306
 	VZEROUPPER
 	RET
 
-DATA constant59<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C"
-GLOBL constant59<>(SB), RODATA|NOPTR, $32
+DATA constant221<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C"
+GLOBL constant221<>(SB), RODATA|NOPTR, $32
 
-DATA constant60<>+0(SB)/32, $"\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E"
-GLOBL constant60<>(SB), RODATA|NOPTR, $32
+DATA constant222<>+0(SB)/32, $"\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E"
+GLOBL constant222<>(SB), RODATA|NOPTR, $32
 
-DATA constant61<>+0(SB)/32, $"\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E"
-GLOBL constant61<>(SB), RODATA|NOPTR, $32
+DATA constant223<>+0(SB)/32, $"\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E"
+GLOBL constant223<>(SB), RODATA|NOPTR, $32
 
 // func countAtAVX2(words unsafe.Pointer, offsets unsafe.Pointer, values unsafe.Pointer, n int)
 // Requires: AVX
@@ -9372,7 +15239,7 @@ TEXT ·countAtAVX2(SB), NOSPLIT, $0-32
 	MOVQ values+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop253:
+loop307:
 	MOVL (CX), SI
 	MOVL 4(CX), DI
 	MOVL 8(CX), R8
@@ -9384,7 +15251,7 @@ loop253:
 	ADDQ $0x00000010, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x04, BX
-	JG   loop253
+	JG   loop307
 	VZEROUPPER
 	RET
 
@@ -9396,7 +15263,7 @@ TEXT ·addAtAVX2(SB), NOSPLIT, $0-32
 	MOVQ values+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop254:
+loop308:
 	MOVL (CX), SI
 	MOVL 4(CX), DI
 	MOVL 8(CX), R8
@@ -9412,7 +15279,7 @@ loop254:
 	ADDQ $0x00000010, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x04, BX
-	JG   loop254
+	JG   loop308
 	VZEROUPPER
 	RET
 
@@ -9424,7 +15291,7 @@ TEXT ·addFloatsAtAVX2(SB), NOSPLIT, $0-32
 	MOVQ values+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop255:
+loop309:
 	MOVL   (CX), SI
 	MOVL   4(CX), DI
 	MOVL   8(CX), R8
@@ -9444,7 +15311,7 @@ loop255:
 	ADDQ   $0x00000010, CX
 	ADDQ   $0x00000020, DX
 	SUBQ   $0x04, BX
-	JG     loop255
+	JG     loop309
 	VZEROUPPER
 	RET
 
@@ -9457,7 +15324,7 @@ TEXT ·raiseAtAVX2(SB), NOSPLIT, $0-40
 	MOVQ values+16(FP), BX
 	MOVQ n+24(FP), SI
 
-loop256:
+loop310:
 	MOVL    (DX), DI
 	MOVL    4(DX), R8
 	MOVL    8(DX), R9
@@ -9489,7 +15356,7 @@ loop256:
 	ADDQ    $0x00000010, DX
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x04, SI
-	JG      loop256
+	JG      loop310
 	VZEROUPPER
 	RET
 
@@ -9503,47 +15370,47 @@ TEXT ·outrankAtAVX2(SB), NOSPLIT, $0-48
 	MOVQ values+16(FP), SI
 	MOVQ n+24(FP), DI
 
-loop257:
+loop311:
 	MOVL (BX), R8
 	MOVL 4(BX), R9
 	MOVL 8(BX), R10
 	MOVL 12(BX), R11
 	CMPQ AX, (DX)(R8*8)
-	JLS  lost258
+	JLS  lost312
 	MOVQ (SI), R12
 	MOVQ AX, (DX)(R8*8)
 	MOVQ R12, 8(DX)(R8*8)
 
-lost258:
+lost312:
 	ADDQ CX, AX
 	CMPQ AX, (DX)(R9*8)
-	JLS  lost259
+	JLS  lost313
 	MOVQ 8(SI), R8
 	MOVQ AX, (DX)(R9*8)
 	MOVQ R8, 8(DX)(R9*8)
 
-lost259:
+lost313:
 	ADDQ CX, AX
 	CMPQ AX, (DX)(R10*8)
-	JLS  lost260
+	JLS  lost314
 	MOVQ 16(SI), R8
 	MOVQ AX, (DX)(R10*8)
 	MOVQ R8, 8(DX)(R10*8)
 
-lost260:
+lost314:
 	ADDQ CX, AX
 	CMPQ AX, (DX)(R11*8)
-	JLS  lost261
+	JLS  lost315
 	MOVQ 24(SI), R8
 	MOVQ AX, (DX)(R11*8)
 	MOVQ R8, 8(DX)(R11*8)
 
-lost261:
+lost315:
 	ADDQ CX, AX
 	ADDQ $0x00000010, BX
 	ADDQ $0x00000020, SI
 	SUBQ $0x04, DI
-	JG   loop257
+	JG   loop311
 	VZEROUPPER
 	RET
 
@@ -9554,7 +15421,7 @@ TEXT ·addEachAVX2(SB), NOSPLIT, $0-24
 	MOVQ values+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop262:
+loop316:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPADDQ  Y1, Y0, Y0
@@ -9562,7 +15429,7 @@ loop262:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop262
+	JG      loop316
 	VZEROUPPER
 	RET
 
@@ -9577,7 +15444,7 @@ TEXT ·raiseEachAVX2(SB), NOSPLIT, $0-32
 	MOVQ         values+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop263:
+loop317:
 	VMOVDQU   (AX), Y2
 	VMOVDQU   (CX), Y3
 	VPXOR     Y0, Y3, Y3
@@ -9589,7 +15456,7 @@ loop263:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x04, DX
-	JG        loop263
+	JG        loop317
 	VZEROUPPER
 	RET
 
@@ -9597,7 +15464,7 @@ loop263:
 // Requires: AVX, BMI, BMI2, CMOV, MMX+
 TEXT ·probeAVX2(SB), NOSPLIT, $0-112
 	CMPQ keyWords+88(FP), $0x01
-	JNE  wider264
+	JNE  wider318
 	MOVQ slots+32(FP), AX
 	MOVQ slotMask+48(FP), BX
 	MOVQ $0x9e3779b97f4a7c15, SI
@@ -9610,7 +15477,7 @@ TEXT ·probeAVX2(SB), NOSPLIT, $0-112
 	LEAQ (R9)(R10*4), R9
 	NEGQ R10
 
-loop265:
+loop319:
 	MOVQ       (DI), DX
 	MULXQ      SI, DX, R11
 	XORQ       R11, DX
@@ -9621,7 +15488,7 @@ loop265:
 	PREFETCHT0 (AX)(DX*4)
 	ADDQ       R8, DI
 	INCQ       R10
-	JNZ        loop265
+	JNZ        loop319
 	MOVQ       slots+32(FP), AX
 	MOVQ       slotMask+48(FP), CX
 	MOVQ       offsetMask+56(FP), DX
@@ -9633,13 +15500,13 @@ loop265:
 	LEAQ       (R13)(R14*4), R13
 	NEGQ       R14
 
-loop269:
+loop323:
 	MOVL  (R13)(R14*4), DI
 	ANDNQ DI, DX, R8
 	LEAQ  (R8)(BX*1), R10
 	LEAQ  (BX)(SI*1), R11
 
-look266:
+look320:
 	ANDQ    CX, DI
 	MOVL    (AX)(DI*4), R9
 	TESTQ   R9, R9
@@ -9648,19 +15515,19 @@ look266:
 	MOVQ    R9, R12
 	XORQ    R8, R12
 	CMPQ    R12, DX
-	JHI     taken267
+	JHI     taken321
 	MOVL    R9, (AX)(DI*4)
 	DECQ    R12
 	MOVL    R12, (R13)(R14*4)
 	INCQ    R14
-	JNZ     loop269
-	JMP     claimed268
+	JNZ     loop323
+	JMP     claimed322
 
-taken267:
+taken321:
 	INCQ DI
-	JMP  look266
+	JMP  look320
 
-claimed268:
+claimed322:
 	MOVQ records+64(FP), AX
 	MOVQ end+72(FP), CX
 	MOVQ stride+80(FP), DX
@@ -9673,7 +15540,7 @@ claimed268:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop273:
+loop327:
 	MOVL    (R10)(R11*4), BX
 	MOVQ    (R8), SI
 	MOVQ    SI, (AX)(CX*8)
@@ -9682,28 +15549,28 @@ loop273:
 	CMOVQEQ SI, CX
 	MOVQ    (R8), SI
 	CMPQ    SI, (AX)(BX*8)
-	JNE     other270
+	JNE     other324
 
-checked271:
+checked325:
 	ADDQ R9, R8
 	INCQ R11
-	JNZ  loop273
-	JMP  filled272
+	JNZ  loop327
+	JMP  filled326
 
-other270:
+other324:
 	MOVL $0xffffffff, (R10)(R11*4)
 	INCQ DI
-	JMP  checked271
+	JMP  checked325
 
-filled272:
+filled326:
 	MOVQ CX, newEnd+96(FP)
 	MOVQ DI, misled+104(FP)
 	VZEROUPPER
 	RET
 
-wider264:
+wider318:
 	CMPQ keyWords+88(FP), $0x02
-	JNE  wider274
+	JNE  wider328
 	MOVQ slots+32(FP), AX
 	MOVQ slotMask+48(FP), BX
 	MOVQ $0x9e3779b97f4a7c15, SI
@@ -9716,7 +15583,7 @@ wider264:
 	LEAQ (R9)(R10*4), R9
 	NEGQ R10
 
-loop275:
+loop329:
 	MOVQ       (DI), DX
 	MULXQ      SI, R11, DX
 	XORQ       DX, R11
@@ -9731,7 +15598,7 @@ loop275:
 	PREFETCHT0 (AX)(R11*4)
 	ADDQ       R8, DI
 	INCQ       R10
-	JNZ        loop275
+	JNZ        loop329
 	MOVQ       slots+32(FP), AX
 	MOVQ       slotMask+48(FP), CX
 	MOVQ       offsetMask+56(FP), DX
@@ -9743,13 +15610,13 @@ loop275:
 	LEAQ       (R13)(R14*4), R13
 	NEGQ       R14
 
-loop279:
+loop333:
 	MOVL  (R13)(R14*4), DI
 	ANDNQ DI, DX, R8
 	LEAQ  (R8)(BX*1), R10
 	LEAQ  (BX)(SI*1), R11
 
-look276:
+look330:
 	ANDQ    CX, DI
 	MOVL    (AX)(DI*4), R9
 	TESTQ   R9, R9
@@ -9758,19 +15625,19 @@ look276:
 	MOVQ    R9, R12
 	XORQ    R8, R12
 	CMPQ    R12, DX
-	JHI     taken277
+	JHI     taken331
 	MOVL    R9, (AX)(DI*4)
 	DECQ    R12
 	MOVL    R12, (R13)(R14*4)
 	INCQ    R14
-	JNZ     loop279
-	JMP     claimed278
+	JNZ     loop333
+	JMP     claimed332
 
-taken277:
+taken331:
 	INCQ DI
-	JMP  look276
+	JMP  look330
 
-claimed278:
+claimed332:
 	MOVQ records+64(FP), AX
 	MOVQ end+72(FP), CX
 	MOVQ stride+80(FP), DX
@@ -9783,7 +15650,7 @@ claimed278:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop283:
+loop337:
 	MOVL    (R10)(R11*4), BX
 	MOVQ    (R8), SI
 	MOVQ    SI, (AX)(CX*8)
@@ -9794,31 +15661,31 @@ loop283:
 	CMOVQEQ SI, CX
 	MOVQ    (R8), SI
 	CMPQ    SI, (AX)(BX*8)
-	JNE     other280
+	JNE     other334
 	MOVQ    8(R8), SI
 	CMPQ    SI, 8(AX)(BX*8)
-	JNE     other280
+	JNE     other334
 
-checked281:
+checked335:
 	ADDQ R9, R8
 	INCQ R11
-	JNZ  loop283
-	JMP  filled282
+	JNZ  loop337
+	JMP  filled336
 
-other280:
+other334:
 	MOVL $0xffffffff, (R10)(R11*4)
 	INCQ DI
-	JMP  checked281
+	JMP  checked335
 
-filled282:
+filled336:
 	MOVQ CX, newEnd+96(FP)
 	MOVQ DI, misled+104(FP)
 	VZEROUPPER
 	RET
 
-wider274:
+wider328:
 	CMPQ keyWords+88(FP), $0x03
-	JNE  wider284
+	JNE  wider338
 	MOVQ slots+32(FP), AX
 	MOVQ slotMask+48(FP), BX
 	MOVQ $0x9e3779b97f4a7c15, SI
@@ -9831,7 +15698,7 @@ wider274:
 	LEAQ (R9)(R10*4), R9
 	NEGQ R10
 
-loop285:
+loop339:
 	MOVQ       (DI), DX
 	MULXQ      SI, R11, DX
 	XORQ       DX, R11
@@ -9850,7 +15717,7 @@ loop285:
 	PREFETCHT0 (AX)(R11*4)
 	ADDQ       R8, DI
 	INCQ       R10
-	JNZ        loop285
+	JNZ        loop339
 	MOVQ       slots+32(FP), AX
 	MOVQ       slotMask+48(FP), CX
 	MOVQ       offsetMask+56(FP), DX
@@ -9862,13 +15729,13 @@ loop285:
 	LEAQ       (R13)(R14*4), R13
 	NEGQ       R14
 
-loop289:
+loop343:
 	MOVL  (R13)(R14*4), DI
 	ANDNQ DI, DX, R8
 	LEAQ  (R8)(BX*1), R10
 	LEAQ  (BX)(SI*1), R11
 
-look286:
+look340:
 	ANDQ    CX, DI
 	MOVL    (AX)(DI*4), R9
 	TESTQ   R9, R9
@@ -9877,19 +15744,19 @@ look286:
 	MOVQ    R9, R12
 	XORQ    R8, R12
 	CMPQ    R12, DX
-	JHI     taken287
+	JHI     taken341
 	MOVL    R9, (AX)(DI*4)
 	DECQ    R12
 	MOVL    R12, (R13)(R14*4)
 	INCQ    R14
-	JNZ     loop289
-	JMP     claimed288
+	JNZ     loop343
+	JMP     claimed342
 
-taken287:
+taken341:
 	INCQ DI
-	JMP  look286
+	JMP  look340
 
-claimed288:
+claimed342:
 	MOVQ records+64(FP), AX
 	MOVQ end+72(FP), CX
 	MOVQ stride+80(FP), DX
@@ -9902,7 +15769,7 @@ claimed288:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop293:
+loop347:
 	MOVL    (R10)(R11*4), BX
 	MOVQ    (R8), SI
 	MOVQ    SI, (AX)(CX*8)
@@ -9915,32 +15782,32 @@ loop293:
 	CMOVQEQ SI, CX
 	MOVQ    (R8), SI
 	CMPQ    SI, (AX)(BX*8)
-	JNE     other290
+	JNE     other344
 	MOVQ    8(R8), SI
 	CMPQ    SI, 8(AX)(BX*8)
-	JNE     other290
+	JNE     other344
 	MOVQ    16(R8), SI
 	CMPQ    SI, 16(AX)(BX*8)
-	JNE     other290
+	JNE     other344
 
-checked291:
+checked345:
 	ADDQ R9, R8
 	INCQ R11
-	JNZ  loop293
-	JMP  filled292
+	JNZ  loop347
+	JMP  filled346
 
-other290:
+other344:
 	MOVL $0xffffffff, (R10)(R11*4)
 	INCQ DI
-	JMP  checked291
+	JMP  checked345
 
-filled292:
+filled346:
 	MOVQ CX, newEnd+96(FP)
 	MOVQ DI, misled+104(FP)
 	VZEROUPPER
 	RET
 
-wider284:
+wider338:
 	MOVQ slots+32(FP), AX
 	MOVQ slotMask+48(FP), BX
 	MOVQ $0x9e3779b97f4a7c15, SI
@@ -9953,7 +15820,7 @@ wider284:
 	LEAQ (R9)(R10*4), R9
 	NEGQ R10
 
-loop294:
+loop348:
 	MOVQ       (DI), DX
 	MULXQ      SI, R11, DX
 	XORQ       DX, R11
@@ -9976,7 +15843,7 @@ loop294:
 	PREFETCHT0 (AX)(R11*4)
 	ADDQ       R8, DI
 	INCQ       R10
-	JNZ        loop294
+	JNZ        loop348
 	MOVQ       slots+32(FP), AX
 	MOVQ       slotMask+48(FP), CX
 	MOVQ       offsetMask+56(FP), DX
@@ -9988,13 +15855,13 @@ loop294:
 	LEAQ       (R13)(R14*4), R13
 	NEGQ       R14
 
-loop298:
+loop352:
 	MOVL  (R13)(R14*4), DI
 	ANDNQ DI, DX, R8
 	LEAQ  (R8)(BX*1), R10
 	LEAQ  (BX)(SI*1), R11
 
-look295:
+look349:
 	ANDQ    CX, DI
 	MOVL    (AX)(DI*4), R9
 	TESTQ   R9, R9
@@ -10003,19 +15870,19 @@ look295:
 	MOVQ    R9, R12
 	XORQ    R8, R12
 	CMPQ    R12, DX
-	JHI     taken296
+	JHI     taken350
 	MOVL    R9, (AX)(DI*4)
 	DECQ    R12
 	MOVL    R12, (R13)(R14*4)
 	INCQ    R14
-	JNZ     loop298
-	JMP     claimed297
+	JNZ     loop352
+	JMP     claimed351
 
-taken296:
+taken350:
 	INCQ DI
-	JMP  look295
+	JMP  look349
 
-claimed297:
+claimed351:
 	MOVQ records+64(FP), AX
 	MOVQ end+72(FP), CX
 	MOVQ stride+80(FP), DX
@@ -10028,7 +15895,7 @@ claimed297:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop302:
+loop356:
 	MOVL    (R10)(R11*4), BX
 	MOVQ    (R8), SI
 	MOVQ    SI, (AX)(CX*8)
@@ -10043,29 +15910,29 @@ loop302:
 	CMOVQEQ SI, CX
 	MOVQ    (R8), SI
 	CMPQ    SI, (AX)(BX*8)
-	JNE     other299
+	JNE     other353
 	MOVQ    8(R8), SI
 	CMPQ    SI, 8(AX)(BX*8)
-	JNE     other299
+	JNE     other353
 	MOVQ    16(R8), SI
 	CMPQ    SI, 16(AX)(BX*8)
-	JNE     other299
+	JNE     other353
 	MOVQ    24(R8), SI
 	CMPQ    SI, 24(AX)(BX*8)
-	JNE     other299
+	JNE     other353
 
-checked300:
+checked354:
 	ADDQ R9, R8
 	INCQ R11
-	JNZ  loop302
-	JMP  filled301
+	JNZ  loop356
+	JMP  filled355
 
-other299:
+other353:
 	MOVL $0xffffffff, (R10)(R11*4)
 	INCQ DI
-	JMP  checked300
+	JMP  checked354
 
-filled301:
+filled355:
 	MOVQ CX, newEnd+96(FP)
 	MOVQ DI, misled+104(FP)
 	VZEROUPPER
@@ -10084,7 +15951,7 @@ TEXT ·rehashAVX2(SB), NOSPLIT, $0-48
 	LEAQ (DI)(R8*4), DI
 	NEGQ R8
 
-loop303:
+loop357:
 	MOVL  (DI)(R8*4), DX
 	SHLQ  $0x20, DX
 	XORQ  (BX), DX
@@ -10093,7 +15960,7 @@ loop303:
 	MOVL  DX, (DI)(R8*4)
 	ADDQ  SI, BX
 	INCQ  R8
-	JNZ   loop303
+	JNZ   loop357
 	VZEROUPPER
 	RET
 
@@ -10101,14 +15968,14 @@ loop303:
 // Requires: AVX, MMX+
 TEXT ·scatterAVX2(SB), NOSPLIT, $0-80
 	CMPQ width+48(FP), $0x01
-	JNE  wider304
+	JNE  wider358
 	MOVQ records+24(FP), AX
 	MOVQ stride+40(FP), CX
 	MOVQ bins+0(FP), DX
 	MOVQ hashes+16(FP), BX
 	XORQ SI, SI
 
-loop305:
+loop359:
 	MOVBQZX    7(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
 	LEAQ       (DI)(DI*2), DI
@@ -10118,7 +15985,7 @@ loop305:
 	PREFETCHT0 (R9)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full306
+	JGT        full360
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    15(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10129,7 +15996,7 @@ loop305:
 	PREFETCHT0 (R10)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full307
+	JGT        full361
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    23(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10140,7 +16007,7 @@ loop305:
 	PREFETCHT0 (R11)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full308
+	JGT        full362
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    31(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10151,7 +16018,7 @@ loop305:
 	PREFETCHT0 (R12)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full309
+	JGT        full363
 	MOVQ       R8, 8(DX)(DI*8)
 	PREFETCHT0 128(R9)
 	MOVQ       (BX)(SI*8), DI
@@ -10183,42 +16050,42 @@ loop305:
 	ADDQ       recordBytes+64(FP), AX
 	ADDQ       $0x04, SI
 	CMPQ       SI, n+32(FP)
-	JLT        loop305
-	JMP        full306
+	JLT        loop359
+	JMP        full360
 
-full309:
+full363:
 	MOVBQZX 23(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full308:
+full362:
 	MOVBQZX 15(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full307:
+full361:
 	MOVBQZX 7(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full306:
+full360:
 	MOVQ SI, done+72(FP)
 	VZEROUPPER
 	RET
 
-wider304:
+wider358:
 	CMPQ width+48(FP), $0x02
-	JNE  wider310
+	JNE  wider364
 	MOVQ records+24(FP), AX
 	MOVQ stride+40(FP), CX
 	MOVQ bins+0(FP), DX
 	MOVQ hashes+16(FP), BX
 	XORQ SI, SI
 
-loop311:
+loop365:
 	MOVBQZX    7(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
 	LEAQ       (DI)(DI*2), DI
@@ -10228,7 +16095,7 @@ loop311:
 	PREFETCHT0 (R9)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full312
+	JGT        full366
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    15(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10239,7 +16106,7 @@ loop311:
 	PREFETCHT0 (R10)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full313
+	JGT        full367
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    23(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10250,7 +16117,7 @@ loop311:
 	PREFETCHT0 (R11)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full314
+	JGT        full368
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    31(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10261,7 +16128,7 @@ loop311:
 	PREFETCHT0 (R12)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full315
+	JGT        full369
 	MOVQ       R8, 8(DX)(DI*8)
 	PREFETCHT0 128(R9)
 	MOVQ       (BX)(SI*8), DI
@@ -10301,42 +16168,42 @@ loop311:
 	ADDQ       recordBytes+64(FP), AX
 	ADDQ       $0x04, SI
 	CMPQ       SI, n+32(FP)
-	JLT        loop311
-	JMP        full312
+	JLT        loop365
+	JMP        full366
 
-full315:
+full369:
 	MOVBQZX 23(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full314:
+full368:
 	MOVBQZX 15(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full313:
+full367:
 	MOVBQZX 7(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full312:
+full366:
 	MOVQ SI, done+72(FP)
 	VZEROUPPER
 	RET
 
-wider310:
+wider364:
 	CMPQ width+48(FP), $0x03
-	JNE  wider316
+	JNE  wider370
 	MOVQ records+24(FP), AX
 	MOVQ stride+40(FP), CX
 	MOVQ bins+0(FP), DX
 	MOVQ hashes+16(FP), BX
 	XORQ SI, SI
 
-loop317:
+loop371:
 	MOVBQZX    7(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
 	LEAQ       (DI)(DI*2), DI
@@ -10346,7 +16213,7 @@ loop317:
 	PREFETCHT0 (R9)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full318
+	JGT        full372
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    15(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10357,7 +16224,7 @@ loop317:
 	PREFETCHT0 (R10)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full319
+	JGT        full373
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    23(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10368,7 +16235,7 @@ loop317:
 	PREFETCHT0 (R11)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full320
+	JGT        full374
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    31(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10379,7 +16246,7 @@ loop317:
 	PREFETCHT0 (R12)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full321
+	JGT        full375
 	MOVQ       R8, 8(DX)(DI*8)
 	PREFETCHT0 128(R9)
 	MOVQ       (BX)(SI*8), DI
@@ -10427,40 +16294,40 @@ loop317:
 	ADDQ       recordBytes+64(FP), AX
 	ADDQ       $0x04, SI
 	CMPQ       SI, n+32(FP)
-	JLT        loop317
-	JMP        full318
+	JLT        loop371
+	JMP        full372
 
-full321:
+full375:
 	MOVBQZX 23(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full320:
+full374:
 	MOVBQZX 15(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full319:
+full373:
 	MOVBQZX 7(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full318:
+full372:
 	MOVQ SI, done+72(FP)
 	VZEROUPPER
 	RET
 
-wider316:
+wider370:
 	MOVQ records+24(FP), AX
 	MOVQ stride+40(FP), CX
 	MOVQ bins+0(FP), DX
 	MOVQ hashes+16(FP), BX
 	XORQ SI, SI
 
-loop322:
+loop376:
 	MOVBQZX    7(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
 	LEAQ       (DI)(DI*2), DI
@@ -10470,7 +16337,7 @@ loop322:
 	PREFETCHT0 (R9)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full323
+	JGT        full377
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    15(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10481,7 +16348,7 @@ loop322:
 	PREFETCHT0 (R10)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full324
+	JGT        full378
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    23(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10492,7 +16359,7 @@ loop322:
 	PREFETCHT0 (R11)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full325
+	JGT        full379
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    31(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -10503,7 +16370,7 @@ loop322:
 	PREFETCHT0 (R12)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full326
+	JGT        full380
 	MOVQ       R8, 8(DX)(DI*8)
 	PREFETCHT0 128(R9)
 	MOVQ       (BX)(SI*8), DI
@@ -10519,15 +16386,15 @@ loop322:
 	MOVQ       DI, 24(R9)
 	MOVQ       width+48(FP), R8
 	SUBQ       $0x04, R8
-	JZ         copied328
+	JZ         copied382
 
-more327:
+more381:
 	MOVQ 24(AX)(R8*8), DI
 	MOVQ DI, 24(R9)(R8*8)
 	DECQ R8
-	JNZ  more327
+	JNZ  more381
 
-copied328:
+copied382:
 	ADDQ       recordBytes+64(FP), AX
 	PREFETCHT0 128(R10)
 	MOVQ       8(BX)(SI*8), DI
@@ -10543,15 +16410,15 @@ copied328:
 	MOVQ       DI, 24(R10)
 	MOVQ       width+48(FP), R8
 	SUBQ       $0x04, R8
-	JZ         copied330
+	JZ         copied384
 
-more329:
+more383:
 	MOVQ 24(AX)(R8*8), DI
 	MOVQ DI, 24(R10)(R8*8)
 	DECQ R8
-	JNZ  more329
+	JNZ  more383
 
-copied330:
+copied384:
 	ADDQ       recordBytes+64(FP), AX
 	PREFETCHT0 128(R11)
 	MOVQ       16(BX)(SI*8), DI
@@ -10567,15 +16434,15 @@ copied330:
 	MOVQ       DI, 24(R11)
 	MOVQ       width+48(FP), R8
 	SUBQ       $0x04, R8
-	JZ         copied332
+	JZ         copied386
 
-more331:
+more385:
 	MOVQ 24(AX)(R8*8), DI
 	MOVQ DI, 24(R11)(R8*8)
 	DECQ R8
-	JNZ  more331
+	JNZ  more385
 
-copied332:
+copied386:
 	ADDQ       recordBytes+64(FP), AX
 	PREFETCHT0 128(R12)
 	MOVQ       24(BX)(SI*8), DI
@@ -10591,40 +16458,40 @@ copied332:
 	MOVQ       DI, 24(R12)
 	MOVQ       width+48(FP), R8
 	SUBQ       $0x04, R8
-	JZ         copied334
+	JZ         copied388
 
-more333:
+more387:
 	MOVQ 24(AX)(R8*8), DI
 	MOVQ DI, 24(R12)(R8*8)
 	DECQ R8
-	JNZ  more333
+	JNZ  more387
 
-copied334:
+copied388:
 	ADDQ recordBytes+64(FP), AX
 	ADDQ $0x04, SI
 	CMPQ SI, n+32(FP)
-	JLT  loop322
-	JMP  full323
+	JLT  loop376
+	JMP  full377
 
-full326:
+full380:
 	MOVBQZX 23(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full325:
+full379:
 	MOVBQZX 15(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full324:
+full378:
 	MOVBQZX 7(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full323:
+full377:
 	MOVQ SI, done+72(FP)
 	VZEROUPPER
 	RET
@@ -10633,7 +16500,7 @@ full323:
 // Requires: AVX, BMI2, CMOV
 TEXT ·peekAVX2(SB), NOSPLIT, $0-72
 	CMPQ keyWords+64(FP), $0x01
-	JNE  wider335
+	JNE  wider389
 	MOVQ slots+32(FP), AX
 	MOVQ records+56(FP), CX
 	MOVQ shift+40(FP), BX
@@ -10647,7 +16514,7 @@ TEXT ·peekAVX2(SB), NOSPLIT, $0-72
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop336:
+loop390:
 	MOVQ    (R8), DX
 	MULXQ   SI, R12, R13
 	XORQ    R13, R12
@@ -10662,13 +16529,13 @@ loop336:
 	MOVL    R13, (R10)(R11*4)
 	ADDQ    R9, R8
 	INCQ    R11
-	JNZ     loop336
+	JNZ     loop390
 	VZEROUPPER
 	RET
 
-wider335:
+wider389:
 	CMPQ keyWords+64(FP), $0x02
-	JNE  wider337
+	JNE  wider391
 	MOVQ slots+32(FP), AX
 	MOVQ records+56(FP), CX
 	MOVQ shift+40(FP), BX
@@ -10682,7 +16549,7 @@ wider335:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop338:
+loop392:
 	MOVQ    (R8), DX
 	MULXQ   SI, R12, R13
 	XORQ    R13, R12
@@ -10705,13 +16572,13 @@ loop338:
 	MOVL    R13, (R10)(R11*4)
 	ADDQ    R9, R8
 	INCQ    R11
-	JNZ     loop338
+	JNZ     loop392
 	VZEROUPPER
 	RET
 
-wider337:
+wider391:
 	CMPQ keyWords+64(FP), $0x03
-	JNE  wider339
+	JNE  wider393
 	MOVQ slots+32(FP), AX
 	MOVQ records+56(FP), CX
 	MOVQ shift+40(FP), BX
@@ -10725,7 +16592,7 @@ wider337:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop340:
+loop394:
 	MOVQ    (R8), DX
 	MULXQ   SI, R12, R13
 	XORQ    R13, R12
@@ -10755,11 +16622,11 @@ loop340:
 	MOVL    R13, (R10)(R11*4)
 	ADDQ    R9, R8
 	INCQ    R11
-	JNZ     loop340
+	JNZ     loop394
 	VZEROUPPER
 	RET
 
-wider339:
+wider393:
 	MOVQ slots+32(FP), AX
 	MOVQ records+56(FP), CX
 	MOVQ shift+40(FP), BX
@@ -10773,7 +16640,7 @@ wider339:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop341:
+loop395:
 	MOVQ    (R8), DX
 	MULXQ   SI, R12, R13
 	XORQ    R13, R12
@@ -10810,7 +16677,7 @@ loop341:
 	MOVL    R13, (R10)(R11*4)
 	ADDQ    R9, R8
 	INCQ    R11
-	JNZ     loop341
+	JNZ     loop395
 	VZEROUPPER
 	RET
 
@@ -10818,7 +16685,7 @@ loop341:
 // Requires: AVX, BMI2, CMOV
 TEXT ·repeatsAVX2(SB), NOSPLIT, $0-72
 	CMPQ keyWords+40(FP), $0x01
-	JNE  wider342
+	JNE  wider396
 	MOVQ records+8(FP), AX
 	MOVQ first+24(FP), CX
 	MOVQ slots+48(FP), BX
@@ -10830,39 +16697,39 @@ TEXT ·repeatsAVX2(SB), NOSPLIT, $0-72
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop346:
+loop400:
 	MOVQ  -8(AX)(CX*8), DX
 	MULXQ DI, R8, R9
 	XORQ  R9, R8
 	SHRXQ SI, R8, R8
 
-look343:
+look397:
 	MOVL    (BX)(R8*4), R9
 	TESTQ   R9, R9
 	CMOVQEQ CX, R9
 	MOVL    R9, (BX)(R8*4)
 	CMPQ    DX, -8(AX)(R9*8)
-	JNE     taken344
+	JNE     taken398
 	SUBQ    CX, R9
 	NEGQ    R9
 	MOVL    R9, (R10)(R11*4)
 	ADDQ    stride+32(FP), CX
 	INCQ    R11
-	JNZ     loop346
-	JMP     done345
+	JNZ     loop400
+	JMP     done399
 
-taken344:
+taken398:
 	INCQ R8
 	ANDQ slotMask+56(FP), R8
-	JMP  look343
+	JMP  look397
 
-done345:
+done399:
 	VZEROUPPER
 	RET
 
-wider342:
+wider396:
 	CMPQ keyWords+40(FP), $0x02
-	JNE  wider347
+	JNE  wider401
 	MOVQ records+8(FP), AX
 	MOVQ first+24(FP), CX
 	MOVQ slots+48(FP), BX
@@ -10874,7 +16741,7 @@ wider342:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop351:
+loop405:
 	MOVQ  -8(AX)(CX*8), DX
 	MULXQ DI, R8, R9
 	XORQ  R9, R8
@@ -10884,37 +16751,37 @@ loop351:
 	XORQ  R9, R8
 	SHRXQ SI, R8, R8
 
-look348:
+look402:
 	MOVL    (BX)(R8*4), R9
 	TESTQ   R9, R9
 	CMOVQEQ CX, R9
 	MOVL    R9, (BX)(R8*4)
 	MOVQ    -8(AX)(CX*8), DX
 	CMPQ    DX, -8(AX)(R9*8)
-	JNE     taken349
+	JNE     taken403
 	MOVQ    (AX)(CX*8), DX
 	CMPQ    DX, (AX)(R9*8)
-	JNE     taken349
+	JNE     taken403
 	SUBQ    CX, R9
 	NEGQ    R9
 	MOVL    R9, (R10)(R11*4)
 	ADDQ    stride+32(FP), CX
 	INCQ    R11
-	JNZ     loop351
-	JMP     done350
+	JNZ     loop405
+	JMP     done404
 
-taken349:
+taken403:
 	INCQ R8
 	ANDQ slotMask+56(FP), R8
-	JMP  look348
+	JMP  look402
 
-done350:
+done404:
 	VZEROUPPER
 	RET
 
-wider347:
+wider401:
 	CMPQ keyWords+40(FP), $0x03
-	JNE  wider352
+	JNE  wider406
 	MOVQ records+8(FP), AX
 	MOVQ first+24(FP), CX
 	MOVQ slots+48(FP), BX
@@ -10926,7 +16793,7 @@ wider347:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop356:
+loop410:
 	MOVQ  -8(AX)(CX*8), DX
 	MULXQ DI, R8, R9
 	XORQ  R9, R8
@@ -10940,38 +16807,38 @@ loop356:
 	XORQ  R9, R8
 	SHRXQ SI, R8, R8
 
-look353:
+look407:
 	MOVL    (BX)(R8*4), R9
 	TESTQ   R9, R9
 	CMOVQEQ CX, R9
 	MOVL    R9, (BX)(R8*4)
 	MOVQ    -8(AX)(CX*8), DX
 	CMPQ    DX, -8(AX)(R9*8)
-	JNE     taken354
+	JNE     taken408
 	MOVQ    (AX)(CX*8), DX
 	CMPQ    DX, (AX)(R9*8)
-	JNE     taken354
+	JNE     taken408
 	MOVQ    8(AX)(CX*8), DX
 	CMPQ    DX, 8(AX)(R9*8)
-	JNE     taken354
+	JNE     taken408
 	SUBQ    CX, R9
 	NEGQ    R9
 	MOVL    R9, (R10)(R11*4)
 	ADDQ    stride+32(FP), CX
 	INCQ    R11
-	JNZ     loop356
-	JMP     done355
+	JNZ     loop410
+	JMP     done409
 
-taken354:
+taken408:
 	INCQ R8
 	ANDQ slotMask+56(FP), R8
-	JMP  look353
+	JMP  look407
 
-done355:
+done409:
 	VZEROUPPER
 	RET
 
-wider352:
+wider406:
 	MOVQ records+8(FP), AX
 	MOVQ first+24(FP), CX
 	MOVQ slots+48(FP), BX
@@ -10983,7 +16850,7 @@ wider352:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop360:
+loop414:
 	MOVQ  -8(AX)(CX*8), DX
 	MULXQ DI, R8, R9
 	XORQ  R9, R8
@@ -11001,37 +16868,37 @@ loop360:
 	XORQ  R9, R8
 	SHRXQ SI, R8, R8
 
-look357:
+look411:
 	MOVL    (BX)(R8*4), R9
 	TESTQ   R9, R9
 	CMOVQEQ CX, R9
 	MOVL    R9, (BX)(R8*4)
 	MOVQ    -8(AX)(CX*8), DX
 	CMPQ    DX, -8(AX)(R9*8)
-	JNE     taken358
+	JNE     taken412
 	MOVQ    (AX)(CX*8), DX
 	CMPQ    DX, (AX)(R9*8)
-	JNE     taken358
+	JNE     taken412
 	MOVQ    8(AX)(CX*8), DX
 	CMPQ    DX, 8(AX)(R9*8)
-	JNE     taken358
+	JNE     taken412
 	MOVQ    16(AX)(CX*8), DX
 	CMPQ    DX, 16(AX)(R9*8)
-	JNE     taken358
+	JNE     taken412
 	SUBQ    CX, R9
 	NEGQ    R9
 	MOVL    R9, (R10)(R11*4)
 	ADDQ    stride+32(FP), CX
 	INCQ    R11
-	JNZ     loop360
-	JMP     done359
+	JNZ     loop414
+	JMP     done413
 
-taken358:
+taken412:
 	INCQ R8
 	ANDQ slotMask+56(FP), R8
-	JMP  look357
+	JMP  look411
 
-done359:
+done413:
 	VZEROUPPER
 	RET
 
@@ -11040,12 +16907,12 @@ done359:
 TEXT ·tallyAVX2(SB), NOSPLIT, $0-32
 	MOVQ size+24(FP), AX
 	CMPQ AX, $0x01
-	JNE  wider361
+	JNE  wider415
 	MOVQ counts+0(FP), AX
 	MOVQ classes+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop362:
+loop416:
 	MOVL (CX), BX
 	MOVL 4(CX), SI
 	MOVL 8(CX), DI
@@ -11064,16 +16931,16 @@ loop362:
 	INCB (AX)(R12*1)
 	ADDQ $0x00000020, CX
 	SUBQ $0x08, DX
-	JG   loop362
+	JG   loop416
 	VZEROUPPER
 	RET
 
-wider361:
+wider415:
 	MOVQ counts+0(FP), AX
 	MOVQ classes+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop363:
+loop417:
 	MOVL (CX), BX
 	MOVL 4(CX), SI
 	MOVL 8(CX), DI
@@ -11092,7 +16959,7 @@ loop363:
 	INCL (AX)(R12*4)
 	ADDQ $0x00000020, CX
 	SUBQ $0x08, DX
-	JG   loop363
+	JG   loop417
 	VZEROUPPER
 	RET
 
@@ -11106,7 +16973,7 @@ TEXT ·rememberAVX2(SB), NOSPLIT, $0-48
 	MOVQ shift+40(FP), SI
 	MOVQ n+32(FP), DI
 
-loop364:
+loop418:
 	SHRXL SI, (BX), R9
 	MOVQ  (DX), R8
 	CMPQ  R8, (CX)(R9*8)
@@ -11135,7 +17002,7 @@ loop364:
 	ADDQ  $0x00000020, DX
 	ADDQ  $0x00000010, BX
 	SUBQ  $0x04, DI
-	JG    loop364
+	JG    loop418
 	VZEROUPPER
 	RET
 
@@ -11146,7 +17013,7 @@ TEXT ·dealAVX2(SB), NOSPLIT, $0-32
 	MOVQ hashes+8(FP), CX
 	XORQ DX, DX
 
-loop365:
+loop419:
 	MOVBQZX    3(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
 	MOVQ       (AX)(BX*8), DI
@@ -11155,7 +17022,7 @@ loop365:
 	PREFETCHT0 (DI)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full366
+	JGT        full420
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    7(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -11165,7 +17032,7 @@ loop365:
 	PREFETCHT0 (R8)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full367
+	JGT        full421
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    11(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -11175,7 +17042,7 @@ loop365:
 	PREFETCHT0 (R9)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full368
+	JGT        full422
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    15(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -11185,7 +17052,7 @@ loop365:
 	PREFETCHT0 (R10)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full369
+	JGT        full423
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    19(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -11195,7 +17062,7 @@ loop365:
 	PREFETCHT0 (R11)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full370
+	JGT        full424
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    23(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -11205,7 +17072,7 @@ loop365:
 	PREFETCHT0 (R12)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full371
+	JGT        full425
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    27(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -11215,7 +17082,7 @@ loop365:
 	PREFETCHT0 (R13)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full372
+	JGT        full426
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    31(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -11225,7 +17092,7 @@ loop365:
 	PREFETCHT0 (R14)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full373
+	JGT        full427
 	MOVQ       SI, 8(AX)(BX*8)
 	PREFETCHT0 128(DI)
 	MOVL       (CX)(DX*4), BX
@@ -11253,45 +17120,45 @@ loop365:
 	MOVL       BX, (R14)
 	ADDQ       $0x08, DX
 	CMPQ       DX, n+16(FP)
-	JLT        loop365
-	JMP        full366
+	JLT        loop419
+	JMP        full420
 
-full373:
+full427:
 	MOVBQZX 27(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full372:
+full426:
 	MOVBQZX 23(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full371:
+full425:
 	MOVBQZX 19(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full370:
+full424:
 	MOVBQZX 15(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full369:
+full423:
 	MOVBQZX 11(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full368:
+full422:
 	MOVBQZX 7(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full367:
+full421:
 	MOVBQZX 3(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full366:
+full420:
 	MOVQ DX, done+24(FP)
 	VZEROUPPER
 	RET
@@ -11303,7 +17170,7 @@ TEXT ·andAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop374:
+loop428:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPAND   Y1, Y0, Y0
@@ -11311,7 +17178,7 @@ loop374:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop374
+	JG      loop428
 	VZEROUPPER
 	RET
 
@@ -11322,7 +17189,7 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop375:
+loop429:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPOR    Y1, Y0, Y0
@@ -11330,7 +17197,7 @@ loop375:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop375
+	JG      loop429
 	VZEROUPPER
 	RET
 
@@ -11341,7 +17208,7 @@ TEXT ·andNotAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop376:
+loop430:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPANDN  Y0, Y1, Y0
@@ -11349,7 +17216,7 @@ loop376:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop376
+	JG      loop430
 	VZEROUPPER
 	RET
 
@@ -11360,12 +17227,12 @@ TEXT ·notAVX2(SB), NOSPLIT, $0-16
 	VMOVDQU constant8<>+0(SB), Y0
 	MOVQ    n+8(FP), CX
 
-loop377:
+loop431:
 	VPXOR   (AX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, CX
-	JG      loop377
+	JG      loop431
 	VZEROUPPER
 	RET
 
@@ -11376,7 +17243,7 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-24
 	XORQ CX, CX
 	MOVQ n+8(FP), DX
 
-loop378:
+loop432:
 	MOVQ    (AX), BX
 	POPCNTQ BX, BX
 	ADDQ    BX, CX
@@ -11391,7 +17258,7 @@ loop378:
 	ADDQ    BX, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, DX
-	JG      loop378
+	JG      loop432
 	MOVQ    CX, count+16(FP)
 	VZEROUPPER
 	RET
@@ -11404,7 +17271,7 @@ TEXT ·fewRowsAVX2(SB), NOSPLIT, $0-24
 	MOVQ $+0, DX
 	MOVQ n+16(FP), R8
 
-loop381:
+loop435:
 	MOVQ    (CX), BX
 	POPCNTQ BX, DI
 	LEAQ    (AX)(DI*4), DI
@@ -11424,22 +17291,22 @@ loop381:
 	ADDQ    DX, SI
 	MOVL    SI, 12(AX)
 	BLSRQ   BX, BX
-	JZ      listed380
+	JZ      listed434
 
-more379:
+more433:
 	ADDQ   $0x04, AX
 	TZCNTQ BX, SI
 	ADDQ   DX, SI
 	MOVL   SI, 12(AX)
 	BLSRQ  BX, BX
-	JNZ    more379
+	JNZ    more433
 
-listed380:
+listed434:
 	MOVQ DI, AX
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000040, DX
 	SUBQ $0x01, R8
-	JG   loop381
+	JG   loop435
 	VZEROUPPER
 	RET
 
@@ -11453,7 +17320,7 @@ TEXT ·extractAVX2(SB), NOSPLIT, $0-40
 	MOVQ $+0, SI
 	MOVQ n+24(FP), R8
 
-loop382:
+loop436:
 	MOVQ    (DX), R9
 	MOVQ    (CX), R10
 	PEXTQ   R9, R10, R10
@@ -11475,14 +17342,14 @@ loop382:
 	ADDQ    $0x00000008, CX
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x01, R8
-	JG      loop382
+	JG      loop436
 	TESTQ   $0x0000003f, BX
-	JZ      extracted383
+	JZ      extracted437
 	MOVQ    BX, DI
 	SHRQ    $0x06, DI
 	MOVQ    SI, (AX)(DI*8)
 
-extracted383:
+extracted437:
 	MOVQ BX, count+32(FP)
 	VZEROUPPER
 	RET
@@ -11492,7 +17359,7 @@ extracted383:
 TEXT ·translateAVX2(SB), NOSPLIT, $0-64
 	MOVQ size+32(FP), AX
 	CMPQ AX, $0x04
-	JNE  wider384
+	JNE  wider438
 	MOVQ dst+0(FP), AX
 	MOVQ table+8(FP), CX
 	MOVQ src+16(FP), DX
@@ -11506,7 +17373,7 @@ TEXT ·translateAVX2(SB), NOSPLIT, $0-64
 	SHLQ $0x02, R9
 	MOVQ n+24(FP), R12
 
-loop385:
+loop439:
 	MOVQ       (DX), R10
 	BZHIQ      BX, R10, R11
 	MOVL       (CX)(R11*4), R11
@@ -11544,11 +17411,11 @@ loop385:
 	ADDQ       BX, DX
 	ADDQ       $0x00000020, AX
 	SUBQ       $0x08, R12
-	JG         loop385
+	JG         loop439
 	VZEROUPPER
 	RET
 
-wider384:
+wider438:
 	MOVQ dst+0(FP), AX
 	MOVQ table+8(FP), CX
 	MOVQ src+16(FP), DX
@@ -11562,7 +17429,7 @@ wider384:
 	SHLQ $0x02, R9
 	MOVQ n+24(FP), R12
 
-loop386:
+loop440:
 	MOVQ       (DX), R10
 	BZHIQ      BX, R10, R11
 	MOVQ       (CX)(R11*8), R11
@@ -11600,7 +17467,7 @@ loop386:
 	ADDQ       BX, DX
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x08, R12
-	JG         loop386
+	JG         loop440
 	VZEROUPPER
 	RET
 
@@ -11623,7 +17490,7 @@ TEXT ·equalHeadersAVX2(SB), NOSPLIT, $0-56
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop387:
+loop441:
 	VBROADCASTI128 (CX), Y4
 	VINSERTI128    $0x01, 32(CX), Y4, Y4
 	VBROADCASTI128 16(CX), Y5
@@ -11850,7 +17717,7 @@ loop387:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop387
+	JG             loop441
 	VZEROUPPER
 	RET
 
@@ -11870,7 +17737,7 @@ TEXT ·rangeLengthsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop388:
+loop442:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -12002,7 +17869,7 @@ loop388:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop388
+	JG             loop442
 	VZEROUPPER
 	RET
 
@@ -12022,7 +17889,7 @@ TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop389:
+loop443:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -12034,7 +17901,7 @@ loop389:
 	VINSERTI128    $0x01, 112(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant62<>+0(SB), Y2, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, BX
@@ -12049,7 +17916,7 @@ loop389:
 	VINSERTI128    $0x01, 240(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant62<>+0(SB), Y2, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -12066,7 +17933,7 @@ loop389:
 	VINSERTI128    $0x01, 368(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant62<>+0(SB), Y2, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -12083,7 +17950,7 @@ loop389:
 	VINSERTI128    $0x01, 496(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant62<>+0(SB), Y2, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -12100,7 +17967,7 @@ loop389:
 	VINSERTI128    $0x01, 624(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant62<>+0(SB), Y2, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -12117,7 +17984,7 @@ loop389:
 	VINSERTI128    $0x01, 752(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant62<>+0(SB), Y2, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -12134,7 +18001,7 @@ loop389:
 	VINSERTI128    $0x01, 880(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant62<>+0(SB), Y2, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -12151,7 +18018,7 @@ loop389:
 	VINSERTI128    $0x01, 1008(CX), Y4, Y4
 	VPUNPCKLDQ     Y4, Y3, Y3
 	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        constant62<>+0(SB), Y2, Y2
+	VPSHUFB        constant59<>+0(SB), Y2, Y2
 	VPADDD         Y2, Y1, Y2
 	VPCMPGTD       Y0, Y2, Y2
 	VMOVMSKPS      Y2, SI
@@ -12162,12 +18029,9 @@ loop389:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop389
+	JG             loop443
 	VZEROUPPER
 	RET
-
-DATA constant62<>+0(SB)/32, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
-GLOBL constant62<>(SB), RODATA|NOPTR, $32
 
 // func encodeSymbolsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, table unsafe.Pointer) (codes int)
 // Requires: AVX, BMI2, CMOV
@@ -12179,7 +18043,7 @@ TEXT ·encodeSymbolsAVX2(SB), NOSPLIT, $0-40
 	MOVQ $0x9e3779b97f4a7c15, SI
 	ADDQ CX, DX
 
-step390:
+step444:
 	MOVQ    (CX), DI
 	MOVBQZX DI, R8
 	LEAQ    1(CX), R9
@@ -12257,7 +18121,7 @@ step390:
 	ADDQ    $0x02, AX
 	MOVQ    R9, CX
 	CMPQ    CX, DX
-	JB      step390
+	JB      step444
 	MOVQ    dst+0(FP), CX
 	SUBQ    CX, AX
 	SHRQ    $0x01, AX
@@ -12276,7 +18140,7 @@ TEXT ·decodeSymbolsAVX2(SB), NOSPLIT, $0-48
 	ADDQ DX, BX
 	MOVQ table+32(FP), SI
 
-pair392:
+pair446:
 	MOVWQZX (DX), DI
 	MOVWQZX 1(DX), R8
 	ANDQ    $0x00000fff, DI
@@ -12291,11 +18155,11 @@ pair392:
 	ADDQ    R8, AX
 	ADDQ    $0x03, DX
 	CMPQ    AX, CX
-	JA      full391
+	JA      full445
 	CMPQ    DX, BX
-	JB      pair392
+	JB      pair446
 
-full391:
+full445:
 	MOVQ dst+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, written+40(FP)
@@ -12315,31 +18179,31 @@ TEXT ·decodeTextsAVX2(SB), NOSPLIT, $0-56
 	ADDQ AX, CX
 	MOVQ n+32(FP), R11
 
-loop396:
+loop450:
 	MOVL (BX), R9
 	CMPQ R9, R8
-	JA   failed395
+	JA   failed449
 	LEAQ (AX)(R9*1), R10
 	CMPQ R10, CX
-	JA   failed395
+	JA   failed449
 	XORQ R8, R8
 
-prefix393:
+prefix447:
 	VMOVDQU (DI)(R8*1), Y0
 	VMOVDQU 32(DI)(R8*1), Y1
 	VMOVDQU Y0, (AX)(R8*1)
 	VMOVDQU Y1, 32(AX)(R8*1)
 	ADDQ    $0x40, R8
 	CMPQ    R8, R9
-	JB      prefix393
+	JB      prefix447
 	MOVQ    AX, DI
 	MOVQ    R10, AX
 	MOVL    4(BX), R10
 	ADDQ    DX, R10
 	CMPQ    DX, R10
-	JAE     ended394
+	JAE     ended448
 
-pair397:
+pair451:
 	MOVWQZX (DX), R8
 	MOVWQZX 1(DX), R9
 	ANDQ    $0x00000fff, R8
@@ -12354,24 +18218,24 @@ pair397:
 	ADDQ    R9, AX
 	ADDQ    $0x03, DX
 	CMPQ    AX, CX
-	JA      failed395
+	JA      failed449
 	CMPQ    DX, R10
-	JB      pair397
+	JB      pair451
 
-ended394:
+ended448:
 	MOVQ AX, R8
 	SUBQ DI, R8
 	MOVL R8, 8(BX)
 	ADDQ $0x0000000c, BX
 	SUBQ $0x01, R11
-	JG   loop396
+	JG   loop450
 	MOVQ dst+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, written+48(FP)
 	VZEROUPPER
 	RET
 
-failed395:
+failed449:
 	MOVQ $-1, AX
 	MOVQ AX, written+48(FP)
 	VZEROUPPER
@@ -12383,11 +18247,11 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
 	MOVQ src+0(FP), AX
 	MOVQ n+8(FP), DX
 
-loop398:
+loop452:
 	MOVQ       (AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       $0x00000008, AX
 	SUBQ       $0x01, DX
-	JG         loop398
+	JG         loop452
 	VZEROUPPER
 	RET

@@ -63,6 +63,8 @@ func subtractFloatsWidest(dst, a, b unsafe.Pointer, n int) { panic("asm: not in 
 
 func multiplyFloatsWidest(dst, a, b unsafe.Pointer, n int) { panic("asm: not in this build") }
 
+func divideFloatsWidest(dst, a, b unsafe.Pointer, n int) { panic("asm: not in this build") }
+
 func hashWidest(dst, src unsafe.Pointer, n, size int, keep, seed, shift uint64) {
 	panic("asm: not in this build")
 }
@@ -158,6 +160,48 @@ func indexNEON(src unsafe.Pointer, n int, needle unsafe.Pointer, length int) (at
 func indexWidest(src unsafe.Pointer, n int, needle unsafe.Pointer, length int) (at int) {
 	return indexNEON(src, n, needle, length)
 }
+
+func flipCaseWidest(dst, src unsafe.Pointer, n int, lo, span uint64) (seen uint64) {
+	panic("asm: not in this build")
+}
+
+func md5Widest(states, blocks, words, steps unsafe.Pointer, n int) { panic("asm: not in this build") }
+
+func sha256Widest(states, blocks, words, steps unsafe.Pointer, n int) {
+	panic("asm: not in this build")
+}
+
+func sqrtWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func floorWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func ceilWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func cbrtWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func expWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func logWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func log2Widest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func log10Widest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func powWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func sinWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func cosWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func asinWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func acosWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func atanWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func atan2Widest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
+
+func tanhWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
 
 func lookupAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, dwords uint64) {
 	panic("asm: not in this build")

@@ -2,7 +2,9 @@ package asm
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 // Header is a text header as two words. The first has the length in its low
@@ -51,9 +53,12 @@ func RangePrefixes(dst []uint64, src []Header, lo, hi uint32) {
 // of a repetitive haystack.
 const longestNeedle = 64
 
-// Index is [bytes.Index], faster on a long haystack: it looks for the needle's
+// Index is [bytes.Index], faster: it looks for the needle's
 // first and last bytes at once, and compares the rest only where both occur.
 func Index(haystack, needle []byte) int {
+	if n := len(haystack) - len(needle) + 1; level == avx512 && n > 0 && len(needle) > 0 && len(needle) <= longestNeedle {
+		return indexWidest(unsafe.Pointer(&haystack[0]), n, unsafe.Pointer(&needle[0]), len(needle))
+	}
 	n := 0
 	if len(needle) >= 2 && len(needle) <= min(longestNeedle, len(haystack)) {
 		n = vectorRows(len(haystack) - len(needle) + 1)
@@ -67,4 +72,27 @@ func Index(haystack, needle []byte) int {
 		return n + at
 	}
 	return -1
+}
+
+// FlipCase copies src to dst, which may be the same memory, and changes the case
+// of the ASCII letters from first on, which is 'a' or 'A'. It reports whether src
+// is all ASCII.
+func FlipCase(dst, src []byte, first byte) (ascii bool) {
+	const letters, ones, highs = 26, 0x0101010101010101, 0x8080808080808080
+	n, seen := avxRows(len(src)), uint64(0)
+	if n > 0 {
+		seen = flipCaseWidest(start(dst, n), start(src, n), n, uint64(first), letters-1)
+	}
+	from, past := uint64(0x80-first)*ones, uint64(0x80-first-letters)*ones
+	for ; n+8 <= len(src); n += 8 {
+		word := binary.LittleEndian.Uint64(src[n:])
+		changing := (word&^highs + from) &^ (word&^highs + past) &^ word & highs
+		binary.LittleEndian.PutUint64(dst[n:], word^changing>>2)
+		seen |= word
+	}
+	for ; n < len(src); n++ {
+		c := src[n]
+		dst[n], seen = c^byte(bit(c-first < letters))<<5, seen|uint64(c)
+	}
+	return seen&highs == 0
 }

@@ -205,6 +205,16 @@ func tryRehash(c *trial) any {
 	return writes(guarded(c, c.n, c.Uint32), func(dst []uint32) { Rehash(dst, rows[uint64](c), 1, 1+c.IntN(32)) })
 }
 
+func tryDigest(f func(dst []byte, messages [][]byte), size int) func(*trial) any {
+	return func(c *trial) any {
+		text, messages := guarded(c, longestInLane+1, func() byte { return byte(c.Uint32()) }), make([][]byte, c.n/4)
+		for i := range messages {
+			messages[i] = text[len(text)-[]int{c.IntN(200), c.IntN(200), c.n, len(text) - c.IntN(2)}[c.IntN(4)]:]
+		}
+		return writes(guarded(c, size*len(messages), zero[byte]), func(dst []byte) { f(dst, messages) })
+	}
+}
+
 var trials = map[string]func(*trial) any{
 	"repeats": tryRepeats, "tally": tryTally, "remember": tryRemember, "deal": tryDeal,
 	"digits u32": tryDigits[uint32], "digits u64": tryDigits[uint64],
@@ -267,8 +277,20 @@ var trials = map[string]func(*trial) any{
 	},
 	"index": func(c *trial) any {
 		letter := func() byte { return "ab\xd0"[c.IntN(3)] }
-		return Index(guarded(c, c.n, letter), guarded(c, c.IntN(8), letter))
+		haystack := guarded(c, c.n, letter)
+		part := haystack[c.IntN(c.n+1):]
+		return pair(Index(haystack, guarded(c, c.IntN(8), letter)), Index(haystack, part[:min(len(part), 60+c.IntN(6))]))
 	},
+	"flip case": func(c *trial) any {
+		limit := 128 << c.IntN(2)
+		dst, src := rows[uint8](c), guarded(c, c.n, func() byte { return byte(c.IntN(limit)) })
+		ascii := FlipCase(dst, src, "aA"[c.IntN(2)])
+		return pair(ascii, string(dst))
+	},
+	"divide floats": func(c *trial) any {
+		return tryFloatOutput(c, func(dst []float64) { DivideFloats(dst, floats[float64](c), guarded(c, c.n, c.NormFloat64)) })
+	},
+	"md5": tryDigest(MD5, 16), "sha256": tryDigest(SHA256, 32),
 	"prefetch": func(c *trial) any {
 		addresses := guarded(c, c.n, func() uintptr { return uintptr(c.word()) })
 		Prefetch(addresses)

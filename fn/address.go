@@ -81,21 +81,31 @@ func badNetwork(i int) fault {
 // inNetwork tests whether the address that is argument i is in the network that
 // is the other. If proper, a network of one address holds none.
 func inNetwork(i int, proper bool) binder {
-	contains := func(base, mask, x int64) int64 { return bit(x&mask == base) &^ bit(proper && mask == math.MaxUint32) }
+	mark := func(dst, addresses []int64, base, mask int64) {
+		if proper && mask == math.MaxUint32 {
+			base = -1
+		}
+		markMasked(dst, addresses, base, mask)
+	}
 	return func(c *call) (*Scalar, error) {
 		network, _ := c.constant(1 - i)
 		if base, mask, ok := parseNetwork(vec.StringBytes(network.Text)); ok {
 			return stateless(vec.Bool, func(out *vec.Vector, args []*vec.Vector) error {
-				for row, x := range args[i].Ints {
-					out.Ints[row] = contains(base, mask, x)
-				}
+				mark(out.Ints, args[i].Ints, base, mask)
 				return nil
 			}), nil
 		}
 		return checked(vec.Bool, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
 			base, mask, ok := parseNetwork(args[1-i].Bytes(row))
-			out.Ints[row] = contains(base, mask, args[i].Ints[row])
+			mark(out.Ints[row:], args[i].Ints[row:row+1], base, mask)
 			return ok
 		}), badNetwork(1-i))(c)
+	}
+}
+
+func markMasked(dst, src []int64, want, mask int64) {
+	dst = dst[:len(src)]
+	for i, x := range src {
+		dst[i] = bit(x&mask == want)
 	}
 }

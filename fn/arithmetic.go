@@ -108,13 +108,11 @@ func negateInts(dst, src []int64) bool {
 }
 
 func divideFloats(dst, a, b []float64) bool {
-	dst, b = dst[:len(a)], b[:len(a)]
-	var zero int64
-	for i, x := range a {
-		zero |= bit(b[i] == 0)
-		dst[i] = x / b[i]
-	}
-	return zero == 0
+	asm.DivideFloats(dst, a, b)
+	var room [vec.BatchRows / 64]uint64
+	zeros := vec.Sized(room[:], vec.MaskWords(len(b)))
+	asm.RangeFloat(zeros, b, 0, 0)
+	return asm.Count(zeros) == 0
 }
 
 func quotients(dst, a, b []int64) bool {

@@ -2,7 +2,9 @@ package fn
 
 import (
 	"math"
+	"math/bits"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -32,24 +34,24 @@ func bitForms(f func(dst, a, b []int64)) []form {
 }
 
 func andBits(dst, a, b []int64) {
-	for i := range dst {
-		dst[i] = a[i] & b[i]
-	}
+	copy(dst, a)
+	asm.And(vec.View[uint64](dst), vec.View[uint64](b))
 }
 
 func orBits(dst, a, b []int64) {
-	for i := range dst {
-		dst[i] = a[i] | b[i]
-	}
+	copy(dst, a)
+	asm.Or(vec.View[uint64](dst), vec.View[uint64](b))
 }
 
 func xorBits(dst, a, b []int64) {
+	a, b = a[:len(dst)], b[:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] ^ b[i]
 	}
 }
 
 func shiftRight(dst, values, counts []int64) bool {
+	dst, values = dst[:len(counts)], values[:len(counts)]
 	var signs int64
 	for i, n := range counts {
 		dst[i], signs = values[i]>>uint64(n), signs|n
@@ -60,4 +62,17 @@ func shiftRight(dst, values, counts []int64) bool {
 func shiftLeft(x, n int64) (int64, bool) {
 	shifted := x << uint64(n)
 	return shifted, n >= 0 && shifted>>uint64(n) == x
+}
+
+func bindBitCount(c *call) (*Scalar, error) {
+	least, greatest := c.Params[0].Range()
+	width := uint64(greatest - least)
+	return plain(vec.Int, oneByOne(func(dst, src []int64) { countBits(dst, src, width) }))(c)
+}
+
+func countBits(dst, src []int64, mask uint64) {
+	dst = dst[:len(src)]
+	for i, x := range src {
+		dst[i] = int64(bits.OnesCount64(uint64(x) & mask))
+	}
 }

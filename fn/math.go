@@ -19,20 +19,18 @@ var mathematics = family{"Numbers", []function{
 		{params{integer}, plain(vec.Long, each(sign[int64]))},
 		{params{double}, plain(vec.Double, each(sign[float64]))},
 	}},
-	{"sqrt", "The square root. A negative argument is an error.", example{"sqrt(6.25)", "2.5"}, []form{
-		{params{double}, checked(vec.Double, unary(squareRoots), undefined)},
-	}},
-	{"cbrt", "The cube root.", example{"cbrt(-27)", "-3"}, ofDouble(math.Cbrt)},
+	{"sqrt", "The square root. A negative argument is an error.", example{"sqrt(6.25)", "2.5"}, ofRange(0, math.Inf(1), asm.Sqrt.Apply)},
+	{"cbrt", "The cube root.", example{"cbrt(-27)", "-3"}, ofDouble(asm.Cbrt.Apply)},
 	{"power pow", "The first argument to the power of the second. Zero to a negative power, or a negative number to a fractional one, is an error.", example{"power(2, 10)", "1024"}, []form{
-		{params{double, double}, checked(vec.Double, eachPair(power), undefined)},
+		{params{double, double}, partial(asm.Pow.Apply, math.SmallestNonzeroFloat64, math.Inf(1), hasNoPower)},
 	}},
-	{"exp", "e to a power.", example{"exp(0)", "1"}, ofDouble(math.Exp)},
-	{"ln", "The natural logarithm. Like the other logarithms, it is an error at or below zero.", example{"ln(1)", "0"}, ofPositive(math.Log)},
-	{"log", "The logarithm to base 10, or to a base given first.", example{"log(3, 81)", "4"}, append(ofPositive(log10),
+	{"exp", "e to a power.", example{"exp(0)", "1"}, ofDouble(asm.Exp.Apply)},
+	{"ln", "The natural logarithm. Like the other logarithms, it is an error at or below zero.", example{"ln(1)", "0"}, ofPositive(asm.Log.Apply)},
+	{"log", "The logarithm to base 10, or to a base given first.", example{"log(3, 81)", "4"}, append(ofPositive(asm.Log10.Apply),
 		form{params{double, double}, checked(vec.Double, eachPair(logTo), undefined)},
 	)},
-	{"log10", "The logarithm to base 10.", example{"log10(1000)", "3"}, ofPositive(log10)},
-	{"log2", "The logarithm to base 2.", example{"log2(4096)", "12"}, ofPositive(math.Log2)},
+	{"log10", "The logarithm to base 10.", example{"log10(1000)", "3"}, ofPositive(asm.Log10.Apply)},
+	{"log2", "The logarithm to base 2.", example{"log2(4096)", "12"}, ofPositive(asm.Log2.Apply)},
 	{"gcd greatest_common_divisor", "The greatest common divisor, never negative.", example{"gcd(12, -18)", "6"}, []form{
 		{params{integer, integer}, checked(vec.Long, eachPair(gcd), overflow)},
 	}},
@@ -58,46 +56,72 @@ var mathematics = family{"Numbers", []function{
 
 var trigonometry = family{"Trigonometry", []function{
 	{"pi", "π.", example{"pi()", "3.141592653589793"}, []form{{nil, fixed(vec.FloatValue(vec.Double, math.Pi))}}},
-	{"degrees", "Radians as degrees.", example{"degrees(pi())", "180"}, ofDouble(func(x float64) float64 { return x / radiansPerDegree })},
-	{"radians", "Degrees as radians.", example{"radians(180) = pi()", "true"}, ofDouble(func(x float64) float64 { return x * radiansPerDegree })},
-	{"sin", "The sine. All angles are in radians.", example{"sin(pi() / 2)", "1"}, ofDouble(math.Sin)},
-	{"cos", "The cosine.", example{"cos(pi())", "-1"}, ofDouble(math.Cos)},
-	{"tan", "The tangent.", example{"round(tan(1), 4)", "1.5574"}, ofDouble(math.Tan)},
-	{"cot", "The cotangent, which is infinite at zero.", example{"round(cot(1), 4)", "0.6421"}, ofDouble(func(x float64) float64 { return 1 / math.Tan(x) })},
-	{"asin", "The inverse sine. Beyond -1 to 1 it is an error.", example{"degrees(asin(1))", "90"}, ofRange(-1, 1, math.Asin)},
-	{"acos", "The inverse cosine. Beyond -1 to 1 it is an error.", example{"degrees(acos(-1))", "180"}, ofRange(-1, 1, math.Acos)},
-	{"atan", "The inverse tangent.", example{"degrees(atan(1))", "45"}, ofDouble(math.Atan)},
+	{"degrees", "Radians as degrees.", example{"degrees(pi())", "180"}, ofDouble(rowByRow(func(x float64) float64 { return x / radiansPerDegree }))},
+	{"radians", "Degrees as radians.", example{"radians(180) = pi()", "true"}, ofDouble(rowByRow(func(x float64) float64 { return x * radiansPerDegree }))},
+	{"sin", "The sine. All angles are in radians.", example{"sin(pi() / 2)", "1"}, ofDouble(asm.Sin.Apply)},
+	{"cos", "The cosine.", example{"cos(pi())", "-1"}, ofDouble(asm.Cos.Apply)},
+	{"tan", "The tangent.", example{"round(tan(1), 4)", "1.5574"}, ofDouble(rowByRow(math.Tan))},
+	{"cot", "The cotangent, which is infinite at zero.", example{"round(cot(1), 4)", "0.6421"}, ofDouble(rowByRow(func(x float64) float64 { return 1 / math.Tan(x) }))},
+	{"asin", "The inverse sine. Beyond -1 to 1 it is an error.", example{"degrees(asin(1))", "90"}, ofRange(-1, 1, asm.Asin.Apply)},
+	{"acos", "The inverse cosine. Beyond -1 to 1 it is an error.", example{"degrees(acos(-1))", "180"}, ofRange(-1, 1, asm.Acos.Apply)},
+	{"atan", "The inverse tangent.", example{"degrees(atan(1))", "45"}, ofDouble(asm.Atan.Apply)},
 	{"atan2", "`atan2(y, x)` is the angle of a point, from -π to π.", example{"degrees(atan2(1, -1))", "135"}, []form{
-		{params{double, double}, plain(vec.Double, eachPair(func(y, x float64) (float64, bool) { return math.Atan2(y, x), true }))},
+		{params{double, double}, plain(vec.Double, pairwise(asm.Atan2.Apply))},
 	}},
-	{"sinh", "The hyperbolic sine.", example{"round(sinh(1), 4)", "1.1752"}, ofDouble(math.Sinh)},
-	{"cosh", "The hyperbolic cosine.", example{"cosh(0)", "1"}, ofDouble(math.Cosh)},
-	{"tanh", "The hyperbolic tangent.", example{"tanh(100)", "1"}, ofDouble(math.Tanh)},
-	{"asinh", "The inverse hyperbolic sine.", example{"round(asinh(1), 4)", "0.8814"}, ofDouble(math.Asinh)},
-	{"acosh", "The inverse hyperbolic cosine. Below 1 it is an error.", example{"acosh(1)", "0"}, ofRange(1, math.Inf(1), math.Acosh)},
-	{"atanh", "The inverse hyperbolic tangent. Beyond -1 to 1 it is an error.", example{"atanh(1)", "Infinity"}, ofRange(-1, 1, math.Atanh)},
+	{"sinh", "The hyperbolic sine.", example{"round(sinh(1), 4)", "1.1752"}, ofDouble(rowByRow(math.Sinh))},
+	{"cosh", "The hyperbolic cosine.", example{"cosh(0)", "1"}, ofDouble(rowByRow(math.Cosh))},
+	{"tanh", "The hyperbolic tangent.", example{"tanh(100)", "1"}, ofDouble(asm.Tanh.Apply)},
+	{"asinh", "The inverse hyperbolic sine.", example{"round(asinh(1), 4)", "0.8814"}, ofDouble(rowByRow(math.Asinh))},
+	{"acosh", "The inverse hyperbolic cosine. Below 1 it is an error.", example{"acosh(1)", "0"}, ofRange(1, math.Inf(1), rowByRow(math.Acosh))},
+	{"atanh", "The inverse hyperbolic tangent. Beyond -1 to 1 it is an error.", example{"atanh(1)", "Infinity"}, ofRange(-1, 1, rowByRow(math.Atanh))},
 }}
 
 const radiansPerDegree = math.Pi / 180
 
+// realFunction sets dst to a function of x, and of y if it has two arguments.
+type realFunction = func(dst, x, y []float64)
+
+func rowByRow(f func(float64) float64) realFunction {
+	return func(dst, src, _ []float64) {
+		for i, x := range src {
+			dst[i] = f(x)
+		}
+	}
+}
+
 // ofDouble is the form of a function that is defined everywhere.
-func ofDouble(f func(float64) float64) []form {
-	return []form{{params{double}, plain(vec.Double, each(f))}}
+func ofDouble(f realFunction) []form {
+	return []form{{params{double}, plain(vec.Double, oneByOne(func(dst, src []float64) { f(dst, src, src) }))}}
 }
 
 // ofRange is the form of a function that is defined from least to greatest.
-func ofRange(least, greatest float64, f func(float64) float64) []form {
-	return []form{{params{double}, checked(vec.Double, unary(func(dst, src []float64) bool {
-		outside := false
-		for i, x := range src {
-			outside = outside || x < least || x > greatest
-			dst[i] = f(x)
-		}
-		return !outside
-	}), undefined)}}
+func ofRange(least, greatest float64, f realFunction) []form {
+	return []form{{params{double}, partial(f, least, greatest, func(x, _ float64) bool { return x < least || x > greatest })}}
 }
 
-func ofPositive(f func(float64) float64) []form {
+// partial implements a function that is undefined for some arguments, though for
+// none whose first is from least to greatest.
+func partial(f realFunction, least, greatest float64, isUndefined func(x, y float64) bool) binder {
+	return func(c *call) (*Scalar, error) {
+		s := stateless(vec.Double, func(out *vec.Vector, args []*vec.Vector) error {
+			xs, ys := args[0].Floats, args[len(args)-1].Floats
+			f(out.Floats, xs, ys)
+			if lo, hi := asm.MinMaxFloats(xs, out.Valid); lo >= least && hi <= greatest {
+				return nil
+			}
+			for row, x := range xs {
+				if isUndefined(x, ys[row]) && !out.IsNull(row) {
+					return &RowError{row, undefined(c, args, row)}
+				}
+			}
+			return nil
+		})
+		s.CanFail = true
+		return s, nil
+	}
+}
+
+func ofPositive(f realFunction) []form {
 	return ofRange(math.SmallestNonzeroFloat64, math.Inf(1), f)
 }
 
@@ -117,15 +141,6 @@ func absInts(dst, src []int64) bool {
 	return wrapped >= 0
 }
 
-func squareRoots(dst, src []float64) bool {
-	var negative int64
-	for i, x := range src {
-		negative |= bit(x < 0)
-		dst[i] = math.Sqrt(x)
-	}
-	return negative == 0
-}
-
 // sign leaves zero and NaN as they are.
 func sign[T number](x T) T {
 	switch {
@@ -137,15 +152,6 @@ func sign[T number](x T) T {
 	return x
 }
 
-// log10 is exact for powers of ten, which [math.Log10] is not.
-func log10(x float64) float64 {
-	y := math.Log10(x)
-	if whole := nearest(y); math.Pow10(int(whole)) == x && !math.IsInf(y, 0) {
-		return whole
-	}
-	return y
-}
-
 // logTo is exact for whole powers of the base.
 func logTo(base, x float64) (float64, bool) {
 	y := math.Log(x) / math.Log(base)
@@ -155,42 +161,24 @@ func logTo(base, x float64) (float64, bool) {
 	return y, !(base <= 0 || base == 1 || x <= 0)
 }
 
-func power(x, y float64) (float64, bool) {
-	if x > 0x1p-30 && x < 0x1p30 && math.Abs(y) <= 32 {
-		return moderatePower(x, y), true
-	}
-	if y == 2 {
-		return x * x, true
-	}
-	return math.Pow(x, y), (x != 0 || !(y < 0)) && !(x < 0 && math.Floor(y) < y)
-}
+func hasNoPower(x, y float64) bool { return x == 0 && y < 0 || x < 0 && math.Floor(y) < y }
 
-// moderatePower works as [math.Pow] does, but without the guards against
-// overflow that take most of its time.
-func moderatePower(x, y float64) float64 {
-	whole, result := math.Trunc(math.Abs(y)), 1.0
-	if fraction := math.Abs(y) - whole; fraction == 0.5 {
-		result = math.Sqrt(x)
-	} else if fraction != 0 {
-		whole += float64(bit(fraction > 0.5))
-		result = math.Exp((math.Abs(y) - whole) * math.Log(x))
-	}
-	for n := int(whole); n > 0; n, x = n>>1, x*x {
-		if n&1 != 0 {
-			result *= x
-		}
-	}
-	if y < 0 {
-		return 1 / result
-	}
-	return result
-}
-
+// gcd takes one step of Euclid's, which brings numbers of any sizes close, and then
+// Stein's, which need no division.
 func gcd(a, b int64) (int64, bool) {
-	for b != 0 {
-		a, b = b, a%b
+	x, y := uint64(max(a, -a)), uint64(max(b, -b))
+	if x, y = max(x, y), min(x, y); y == 0 {
+		return int64(x), int64(x) >= 0
 	}
-	return max(a, -a), a != math.MinInt64
+	x %= y
+	twos := bits.TrailingZeros64(x | y)
+	y >>= bits.TrailingZeros64(y) & 63
+	for x != 0 {
+		x >>= bits.TrailingZeros64(x) & 63
+		x, y = max(x, y)-min(x, y), min(x, y)
+	}
+	divisor := int64(y << (twos & 63))
+	return divisor, divisor >= 0
 }
 
 func lcm(a, b int64) (int64, bool) {
@@ -212,12 +200,6 @@ func factorial(n int64) int64 {
 		product *= i + 1
 	}
 	return product
-}
-
-func bindBitCount(c *call) (*Scalar, error) {
-	least, greatest := c.Params[0].Range()
-	width := uint64(greatest - least)
-	return plain(vec.Int, each(func(x int64) int64 { return int64(bits.OnesCount64(uint64(x) & width)) }))(c)
 }
 
 func widthBucket(args []*vec.Vector, row int) (int64, bool) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -12,7 +13,7 @@ var finance = family{"Finance", []function{
 		{params{double, double}, plain(vec.Double, binary(midPrices))},
 	}},
 	{"spread", "`spread(bid, ask)` is `ask - bid`.", example{"spread(99.5, 100.25)", "0.75"}, []form{
-		{params{double, double}, plain(vec.Double, binary(spreads))},
+		{params{double, double}, plain(vec.Double, pairwise(func(dst, bids, asks []float64) { asm.SubtractFloats(dst, asks, bids) }))},
 	}},
 	{"spread_bps", "The spread in basis points of the mid price; NULL if that is zero.", example{"spread_bps(99.5, 100.5)", "100"}, []form{
 		{params{double, double}, orNull(vec.Double, binary(spreadsInBasisPoints))},
@@ -30,7 +31,7 @@ var spatial = family{"Space", []function{
 		{params{double, double, double, double, double, double}, checked(vec.Bool, eachRow(withinBox), undefined)},
 	}},
 	{"within_radius", "`within_radius(x, y, center_x, center_y, radius)` is whether a point is in a circle or on its edge.", example{"within_radius(3, 4, 0, 0, 5)", "true"}, []form{
-		{params{double, double, double, double, double}, checked(vec.Bool, eachRow(withinRadius), undefined)},
+		{params{double, double, double, double, double}, checked(vec.Bool, withinRadius, undefined)},
 	}},
 	{"geo_distance_meters", "`geo_distance_meters(lat, lon, lat, lon)` is the distance between two places, on a flat projection that suits up to about 100 km.", example{"round(geo_distance_meters(48, 11, 48.1, 11))", "11132"}, []form{
 		{params{double, double, double, double}, checked(vec.Double, eachRow(geoDistance), breaks(degreesRule))},
@@ -45,13 +46,6 @@ const degreesRule = "latitudes must be from -90 to 90, longitudes from -180 to 1
 func midPrices(dst, bids, asks []float64) bool {
 	for i, bid := range bids {
 		dst[i] = (bid + asks[i]) / 2
-	}
-	return true
-}
-
-func spreads(dst, bids, asks []float64) bool {
-	for i, bid := range bids {
-		dst[i] = asks[i] - bid
 	}
 	return true
 }
@@ -109,10 +103,16 @@ func withinBox(args []*vec.Vector, row int) (int64, bool) {
 	return bit(x >= minX) & bit(x <= maxX) & bit(y >= minY) & bit(y <= maxY), !math.IsNaN(max(x, y, minX, minY, maxX, maxY))
 }
 
-func withinRadius(args []*vec.Vector, row int) (int64, bool) {
-	dx, dy, radius := args[0].Floats[row]-args[2].Floats[row], args[1].Floats[row]-args[3].Floats[row], args[4].Floats[row]
-	squared := dx*dx + dy*dy
-	return bit(squared <= radius*radius), radius >= 0 && !math.IsNaN(squared)
+func withinRadius(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+	dst, xs, ys := out.Ints[lo:hi], args[0].Floats[lo:hi], args[1].Floats[lo:hi]
+	centerXs, centerYs, radii := args[2].Floats[lo:hi], args[3].Floats[lo:hi], args[4].Floats[lo:hi]
+	valid := int64(1)
+	for i, radius := range radii {
+		dx, dy := xs[i]-centerXs[i], ys[i]-centerYs[i]
+		squared := dx*dx + dy*dy
+		dst[i], valid = bit(squared <= radius*radius), valid&bit(radius >= 0)&bit(squared >= 0)
+	}
+	return valid != 0
 }
 
 // geoDistance uses the equirectangular projection at the mean latitude.

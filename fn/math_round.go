@@ -3,6 +3,7 @@ package fn
 import (
 	"math"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -10,11 +11,11 @@ import (
 var roundings = family{"Numbers", []function{
 	{"floor", "The nearest whole number that is not greater. Like the other roundings, it gives a LONG for an integer and a DOUBLE for a FLOAT or DOUBLE.", example{"floor(-2.5)", "-3"}, []form{
 		{params{integer}, plain(vec.Long, unary(identity[int64]))},
-		{params{double}, plain(vec.Double, unary(floorFloats))},
+		ofDouble(asm.Floor.Apply)[0],
 	}},
 	{"ceil ceiling", "The nearest whole number that is not less.", example{"ceil(-2.5)", "-2"}, []form{
 		{params{integer}, plain(vec.Long, unary(identity[int64]))},
-		{params{double}, plain(vec.Double, unary(ceilFloats))},
+		ofDouble(asm.Ceil.Apply)[0],
 	}},
 	{"round", "Rounds to a number of decimal places, which may be negative and is 0 if left out. Halves go away from zero, and a double counts as the decimal that it prints as.", example{"round(1234.5, -2)", "1200"}, halfAway.forms()},
 	{"round_half_even round_even", "As `round`, but halves go to the even digit.", example{"round_half_even(0.125, 2)", "0.12"}, halfEven.forms()},
@@ -38,20 +39,6 @@ func (d direction) forms() []form {
 		{params{integer, integer}, checked(vec.Long, eachPair(d.roundInt), overflow)},
 		{params{double, optional(integer)}, d.bindFloats},
 	}
-}
-
-func floorFloats(dst, src []float64) bool {
-	for i, x := range src {
-		dst[i] = math.Floor(x)
-	}
-	return true
-}
-
-func ceilFloats(dst, src []float64) bool {
-	for i, x := range src {
-		dst[i] = math.Ceil(x)
-	}
-	return true
 }
 
 // nearest is [math.Round] without its branches.

@@ -6,6 +6,11 @@ type kernel struct {
 	body            func()
 }
 
+const (
+	elementarySignature = "(dst, a, b ptr, n int) (sum uint64)"
+	digestSignature     = "(states, blocks, words, steps ptr, n int)"
+)
+
 // twoLevels lists the kernels that AVX-512 makes faster. Each gets both variants.
 var twoLevels = []kernel{
 	{"range", "(dst, src ptr, n, size int, lo, span uint64)", rangeLanes},
@@ -23,6 +28,7 @@ var twoLevels = []kernel{
 	{"subtractFloats", "(dst, a, b ptr, n int)", combineFloats(ctx.VSUBPD)},
 	{"multiplyFloats", "(dst, a, b ptr, n int)", combineFloats(ctx.VMULPD)},
 
+	{"divideFloats", "(dst, a, b ptr, n int)", combineFloats(ctx.VDIVPD)},
 	{"hash", "(dst, src ptr, n, size int, keep, seed, shift uint64)", hashLanes},
 	{"addDigits", "(dst, src ptr, n, size int, keep, least, weight uint64)", addDigits},
 
@@ -46,6 +52,25 @@ var twoLevels = []kernel{
 	{"minMaxFloats", "(src, mask ptr, n int) (lo, hi, nans uint64)", minMaxFloats},
 
 	{"index", "(src ptr, n int, needle ptr, length int) (at int)", index},
+	{"flipCase", "(dst, src ptr, n int, lo, span uint64) (seen uint64)", flipCase},
+	{"md5", digestSignature, md5Blocks},
+	{"sha256", digestSignature, sha256Blocks},
+	{"sqrt", elementarySignature, ofOne(squareRoot)},
+	{"floor", elementarySignature, ofOne(wholeNumber(downward))},
+	{"ceil", elementarySignature, ofOne(wholeNumber(upward))},
+	{"cbrt", elementarySignature, ofOne(cubeRoot)},
+	{"exp", elementarySignature, ofOne(exponential)},
+	{"log", elementarySignature, ofOne(logarithm)},
+	{"log2", elementarySignature, ofOne(logarithmTo(log2E))},
+	{"log10", elementarySignature, ofOne(logarithmTo(log10E))},
+	{"pow", elementarySignature, elementary(power)},
+	{"sin", elementarySignature, ofOne(sine)},
+	{"cos", elementarySignature, ofOne(cosine)},
+	{"asin", elementarySignature, ofOne(arcSine)},
+	{"acos", elementarySignature, ofOne(arcCosine)},
+	{"atan", elementarySignature, ofOne(arcTangent)},
+	{"atan2", elementarySignature, elementary(arcTangent2)},
+	{"tanh", elementarySignature, ofOne(hyperbolicTangent)},
 }
 
 // oneLevel lists those that it does not: most wait for memory, or work a row at

@@ -1,6 +1,9 @@
 package main
 
-import "github.com/mmcloughlin/avo/operand"
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
 
 const headerBytes = 16
 
@@ -47,6 +50,10 @@ func prefixKeys(a, b vector) vector {
 
 // index returns the first of n positions at which the needle starts, or -1.
 func index() {
+	if avx512 {
+		indexMasked()
+		return
+	}
 	src, needle, last, answer := param("src"), param("needle"), param("length"), ctx.GP64()
 	ctx.DECQ(last)
 	head := unary(octets.broadcast, at(needle, 0))
@@ -78,6 +85,74 @@ func index() {
 	place(found)
 	ctx.SUBQ(param("src"), answer)
 	ret(answer)
+}
+
+// indexMasked is index for any positive n and length, as its masks keep loads within them.
+func indexMasked() {
+	src, needle, last, left, answer := param("src"), param("needle"), param("length"), param("n"), ctx.GP64()
+	firstBytes := func(count reg.Register) truth {
+		bits, mask := copyOf(operand.I32(-1)), ctx.K()
+		ctx.BZHIQ(count, bits, bits)
+		ctx.KMOVQ(bits, mask)
+		return mask
+	}
+	compare := func(instruction func(...op), x vector, from op, within truth) truth {
+		result := ctx.K()
+		instruction(from, x, within, result)
+		return result
+	}
+	whole, sought := firstBytes(last), newVector()
+	ctx.VMOVDQU8_Z(at(needle, 0), whole, sought)
+	ctx.DECQ(last)
+	head, tail := unary(octets.broadcast, at(needle, 0)), unary(octets.broadcast, at(needle, 0).Idx(last, 1))
+	found := newLabel("found")
+	try := func(places truth) {
+		candidates, candidate, exhausted := ctx.GP64(), newLabel("candidate"), newLabel("exhausted")
+		ctx.KMOVQ(places, candidates)
+		ctx.TESTQ(candidates, candidates)
+		ctx.JZ(exhausted)
+		place(candidate)
+		ctx.TZCNTQ(candidates, answer)
+		ctx.ADDQ(src, answer)
+		differing := compare(func(ops ...op) { ctx.VPCMPB(append([]op{operand.U8(isUnequal)}, ops...)...) }, sought, at(answer, 0), whole)
+		ctx.KORTESTQ(differing, differing)
+		ctx.JZ(found)
+		ctx.BLSRQ(candidates, candidates)
+		ctx.JNZ(candidate)
+		place(exhausted)
+	}
+	top, rest := newLabel("loop"), newLabel("rest")
+	ctx.CMPQ(left, operand.U8(64))
+	ctx.JLE(rest)
+	place(top)
+	try(compare(ctx.VPCMPEQB, tail, at(src, 0).Idx(last, 1), octets.equal.of(head, at(src, 0))))
+	ctx.ADDQ(operand.U8(64), src)
+	ctx.SUBQ(operand.U8(64), left)
+	ctx.CMPQ(left, operand.U8(64))
+	ctx.JG(top)
+	place(rest)
+	within := firstBytes(left)
+	try(both.of(compare(ctx.VPCMPEQB, head, at(src, 0), within), compare(ctx.VPCMPEQB, tail, at(src, 0).Idx(last, 1), within)))
+	ctx.MOVQ(operand.I32(-1), answer)
+	ret(answer)
+	place(found)
+	ctx.SUBQ(param("src"), answer)
+	ret(answer)
+}
+
+// isUnequal is a predicate of VPCMPB.
+const isUnequal = 4
+
+// flipCase changes the case of the bytes from lo to lo+span. It returns the OR of
+// all that it reads.
+func flipCase() {
+	dst, src, outside, caseBit, seen := param("dst"), param("src"), octets.outside(), octets.constant(0x20), zeros()
+	loop(vectorBytes(), func() {
+		x := load(at(src, 0))
+		move(xor.of(xor.of(x, caseBit), octets.orZeros(caseBit, outside(x))), at(dst, 0))
+		or.into(seen, x)
+	}, stream{dst, vectorBytes()}, stream{src, vectorBytes()})
+	ret(qwords.fold(seen, or))
 }
 
 // prefetch takes any positive number of addresses.
