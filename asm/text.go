@@ -84,7 +84,8 @@ func FlipCase(dst, src []byte, first byte) (ascii bool) {
 		seen = flipCaseWidest(start(dst, n), start(src, n), n, uint64(first), letters-1)
 	}
 	from, past := uint64(0x80-first)*ones, uint64(0x80-first-letters)*ones
-	for ; n+8 <= len(src); n += 8 {
+	for ; n < len(src) && len(src) >= 8; n += 8 {
+		n = min(n, len(src)-8) // a letter that has changed does not change again
 		word := binary.LittleEndian.Uint64(src[n:])
 		changing := (word&^highs + from) &^ (word&^highs + past) &^ word & highs
 		binary.LittleEndian.PutUint64(dst[n:], word^changing>>2)

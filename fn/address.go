@@ -18,7 +18,7 @@ var addressFunctions = family{"IPv4 addresses", []function{
 	}},
 	{"netmask", "The mask of a network.", example{"netmask('172.16.4.9/12')", "255.240.0.0"}, []form{
 		{params{text}, checked(vec.IPv4, byRow(func(out *vec.Vector, args []*vec.Vector, row int) (ok bool) {
-			_, out.Ints[row], ok = parseNetwork(args[0].Bytes(row))
+			_, out.Ints[row], ok = parseNetwork(textAt(args[0], row))
 			return ok
 		}), badNetwork(0))},
 	}},
@@ -96,7 +96,7 @@ func inNetwork(i int, proper bool) binder {
 			}), nil
 		}
 		return checked(vec.Bool, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
-			base, mask, ok := parseNetwork(args[1-i].Bytes(row))
+			base, mask, ok := parseNetwork(textAt(args[1-i], row))
 			mark(out.Ints[row:], args[i].Ints[row:row+1], base, mask)
 			return ok
 		}), badNetwork(1-i))(c)

@@ -12,8 +12,8 @@ var arithmetic = family{"Arithmetic", []function{
 	{"+", "Adds. An integer moves a time by that many of its own units. An INTERVAL moves it by its months first, stopping at the end of a short month.",
 		example{"DATE '2024-01-31' + INTERVAL '1 month'", "2024-02-29T00:00:00.000000Z"}, []form{
 			{params{integer, integer}, keepingUnit(binary(asm.AddInts))},
-			{params{decimal, exact}, summing(asm.AddInts, vec.Int128.Add)},
-			{params{exact, decimal}, summing(asm.AddInts, vec.Int128.Add)},
+			{params{decimal, exact}, summing(asm.AddInts, addWide)},
+			{params{exact, decimal}, summing(asm.AddInts, addWide)},
 			{params{double, double}, plain(vec.Double, pairwise(asm.AddFloats))},
 			{params{counted, integer}, shift(0, 1)},
 			{params{integer, counted}, shift(1, 1)},
@@ -26,8 +26,8 @@ var arithmetic = family{"Arithmetic", []function{
 	{"-", "Subtracts. Two times give a LONG count of the finer one's units; for timestamps it converts to INTERVAL where one is expected.",
 		example{"(TIMESTAMP '2024-01-02 06:00' - TIMESTAMP '2024-01-01')::INTERVAL", "1 day 06:00:00"}, []form{
 			{params{integer, integer}, keepingUnit(binary(asm.SubtractInts))},
-			{params{decimal, exact}, summing(asm.SubtractInts, vec.Int128.Sub)},
-			{params{exact, decimal}, summing(asm.SubtractInts, vec.Int128.Sub)},
+			{params{decimal, exact}, summing(asm.SubtractInts, subtractWide)},
+			{params{exact, decimal}, summing(asm.SubtractInts, subtractWide)},
 			{params{double, double}, plain(vec.Double, pairwise(asm.SubtractFloats))},
 			{params{instant, instant}, bindTimeDifference},
 			{params{counted, integer}, shift(0, -1)},

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -13,14 +14,14 @@ var arrayFunctions = family{"Arrays", []function{
 		{params{optional(repeated(anything))}, bindArray},
 	}},
 	{"array_extract list_extract", "`a[i]`: the element at a position, counted from 1, or from -1 at the end. NULL if there is none.", example{"array_extract([10, 20, 30], -1)", "30"}, []form{
-		{params{anyArray, integer}, bindArrayExtract},
+		{params{anyArray, integer}, withLists(extractFromLists, bindArrayExtract)},
 	}},
 	{"array_slice list_slice", "`a[i:j]`: the elements from one position to another, both included, or to the end.", example{"array_slice([10, 20, 30, 40], 2, 3)", "[20,30]"}, []form{
 		{params{anyArray, integer, optional(integer)}, keepingType(sliceArray)},
 	}},
-	{"length", "", example{}, []form{{params{declared(anyArray)}, plain(vec.Int, byRow(arrayLength))}}},
+	{"length", "", example{}, []form{{params{declared(anyArray)}, withLists(listLengths, plain(vec.Int, byRow(arrayLength)))}}},
 	{"array_length dim_length cardinality", "The number of elements. The dimension, if it is given, must be 1.", example{"dim_length([7, NULL], 1)", "2"}, []form{
-		{params{anyArray}, plain(vec.Int, byRow(arrayLength))},
+		{params{anyArray}, withLists(listLengths, plain(vec.Int, byRow(arrayLength)))},
 		{params{anyArray, integer}, checked(vec.Int, byRow(arrayLength), func(*call, []*vec.Vector, int) error { return ErrDimensions })},
 	}},
 	{"||", "", example{}, []form{
@@ -43,7 +44,7 @@ var arrayFunctions = family{"Arrays", []function{
 		{params{anyArray}, keepingType(reverseArray)},
 	}},
 	{"array_sort list_sort", "Sorts the elements, descending if the second argument is true. NULLs come first if the third is true, which it is by default when descending.", example{"array_sort([2, NULL, 1])", "[1,2,null]"}, []form{
-		{params{anyArray, optional(boolean), optional(boolean)}, bindArraySort},
+		{params{anyArray, optional(boolean), optional(boolean)}, withLists(sortLists, bindArraySort)},
 	}},
 	{"shift", "Moves the elements right, or left for a negative distance, filling the gap with a value or with NULL.", example{"shift([1, 2, 3], 1, 0)", "[0,1,2]"}, []form{
 		{params{anyArray, integer, optional(anything)}, bindArrayShift},
@@ -112,7 +113,7 @@ func keepingType(f func(dst []byte, elements *vec.Vector, args []*vec.Vector, ro
 // and how many of them there were.
 func skipElements(arrays *vec.Vector, row int, n int64) (rest []byte, skipped int64) {
 	layout := arrays.Type.Element().Layout()
-	for rest = arrays.Bytes(row); len(rest) > 0 && skipped != n; skipped++ {
+	for rest = textAt(arrays, row); len(rest) > 0 && skipped != n; skipped++ {
 		_, rest = vec.CutElement(rest, layout)
 	}
 	return rest, skipped
@@ -177,22 +178,44 @@ func joiningArrays(first, last bool) binder {
 			}
 		}
 		result, err := c.unifyElements(all...)
-		return composingNulls(result, func() composer { return joinArrays }), err
+		return &Scalar{Result: result, CanFail: true, New: func() Body {
+			elements, parts := make([]vec.Vector, len(all)), make([]*vec.Vector, len(all))
+			return func(out *vec.Vector, args []*vec.Vector, n int) error {
+				for i, arg := range args {
+					if parts[i] = arg; !arg.Type.IsArray() {
+						parts[i] = &elements[i]
+						if err := wrapElements(parts[i], arg); err != nil {
+							return err
+						}
+					}
+				}
+				out.Resize(result, n)
+				addCommonNulls(out, parts)
+				return concatenate(out, parts)
+			}
+		}}, err
 	}
 }
 
-func joinArrays(dst []byte, args []*vec.Vector, row int) ([]byte, error) {
-	limit, err := len(dst)+maxValueBytes, errNullRow
-	for _, arg := range args {
-		switch {
-		case len(dst) > limit:
-		case !arg.Type.IsArray():
-			dst, err = vec.PackElement(dst, arg, row), nil
-		case !arg.IsNull(row):
-			dst, err = append(dst, arg.Bytes(row)...), nil
+// wrapElements makes each row of dst an array of that row of src alone.
+func wrapElements(dst, src *vec.Vector) error {
+	dst.Resize(vec.ArrayOf(src.Type), src.Len())
+	return builder(packElement).fill(dst, []*vec.Vector{src})
+}
+
+func packElement(dst []byte, args []*vec.Vector, row int) []byte {
+	return vec.PackElement(dst, args[0], row)
+}
+
+// addCommonNulls makes NULL the rows of out, which has none, that are NULL in all of vectors.
+func addCommonNulls(out *vec.Vector, vectors []*vec.Vector) {
+	out.AddNulls(vectors[0])
+	for _, v := range vectors[1:] {
+		if !v.MayHaveNulls() {
+			out.Valid = out.Valid[:0]
 		}
+		asm.Or(out.Valid, v.Valid)
 	}
-	return dst, err
 }
 
 func bindArrayRemove(c *call) (*Scalar, error) {
@@ -207,7 +230,7 @@ func bindArrayRemove(c *call) (*Scalar, error) {
 				return dst, errNullRow
 			}
 			unwanted = vec.PackElement(unwanted[:0], args[1], row)
-			for rest := args[0].Bytes(row); len(rest) > 0; {
+			for rest := textAt(args[0], row); len(rest) > 0; {
 				var element []byte
 				if element, rest = vec.CutElement(rest, result.Element().Layout()); !bytes.Equal(element, unwanted) {
 					dst = append(dst, element...)
@@ -240,7 +263,7 @@ func bindArraySort(c *call) (*Scalar, error) {
 		var elements [][]byte
 		return func(dst []byte, args []*vec.Vector, row int) ([]byte, error) {
 			elements = elements[:0]
-			for rest := args[0].Bytes(row); len(rest) > 0; {
+			for rest := textAt(args[0], row); len(rest) > 0; {
 				elements = append(elements, nil)
 				elements[len(elements)-1], rest = vec.CutElement(rest, layout)
 			}
@@ -298,11 +321,11 @@ func joinElements(dst []byte, elements *vec.Vector, args []*vec.Vector, row int)
 		case !elements.IsNull(i):
 			dst = AppendText(append(dst, separator...), elements, i)
 		case len(args) > 2 && !args[2].IsNull(row):
-			dst = append(append(dst, separator...), args[2].Bytes(row)...)
+			dst = append(append(dst, separator...), textAt(args[2], row)...)
 		default:
 			continue
 		}
-		separator = args[1].Bytes(row)
+		separator = textAt(args[1], row)
 	}
 	return dst, nil
 }

@@ -31,19 +31,19 @@ var arrayMathematics = family{"Arrays", []function{
 	{"neg", "", example{}, []form{{params{numerics}, bindElementwise}}},
 	{"array_sum list_sum", "The sum of the elements that are not NULL, or NULL if there are none. Integers and DECIMALs add exactly.", example{"array_sum([1, NULL, 4])", "5"}, []form{
 		{params{exacts}, bindExactArraySum},
-		{params{doubles}, ofFloats(isAny, 1, sumFloats)},
+		{params{doubles}, withLists(sumLists, ofFloats(isAny, 1, sumFloats))},
 	}},
 	{"array_avg list_avg", "The mean of the elements that are not NULL.", example{"array_avg([1, NULL, 4])", "2.5"}, []form{
-		{params{doubles}, ofFloats(isAny, 1, meanOfFloats)},
+		{params{doubles}, withLists(averageLists, ofFloats(isAny, 1, meanOfFloats))},
 	}},
 	{"array_count", "The number of elements that are not NULL, NaN or infinite.", example{"array_count([1, NULL, 4])", "2"}, []form{
 		{params{anyArray}, func(*call) (*Scalar, error) { return reducing(vec.Int, func() reducer { return countElements }), nil }},
 	}},
 	{"array_min list_min", "The least element that is not NULL, NaN or infinite.", example{"array_min([3, 1, 2])", "1"}, []form{
-		{params{anyArray}, extremeElement(less)},
+		{params{anyArray}, withLists(leastOfLists, extremeElement(less))},
 	}},
 	{"array_max list_max", "The greatest element that is not NULL, NaN or infinite.", example{"array_max([3, 1, 2])", "3"}, []form{
-		{params{anyArray}, extremeElement(greater)},
+		{params{anyArray}, withLists(greatestOfLists, extremeElement(greater))},
 	}},
 	{"array_stddev_samp array_stddev", "The sample standard deviation of the finite elements.", example{"array_stddev([1, 3, 5])", "2"}, []form{
 		{params{doubles}, ofFloats(finite, 2, func(xs []float64) float64 { return deviationOf(xs, len(xs)-1) })},
@@ -328,7 +328,7 @@ func builtLength(size *vec.Vector, row int) (int, error) {
 		return int(n), nil
 	case size.Ints[row] < 0:
 		return 0, errNegativeLength
-	case size.Ints[row] > maxValueBytes/9:
+	case size.Ints[row] > maxValueBytes/numberBytes:
 		return 0, errValueTooLong
 	}
 	return int(size.Ints[row]), nil

@@ -8,11 +8,11 @@ import (
 
 var arraySearches = family{"Arrays", []function{
 	{"array_contains list_contains array_has list_has", "`x = ANY (a)`: whether an element equals the value. With no match, a NULL element gives NULL.", example{"array_contains([1, 2], 2)", "true"}, []form{
-		{params{anyArray, anything}, searching(0, equal, vec.Bool, appendFound)},
-		{params{constant(text), anything}, searching(0, equal, vec.Bool, appendFound)},
+		{params{anyArray, anything}, withLists(listsContain, searching(0, equal, vec.Bool, appendFound))},
+		{params{constant(text), anything}, withLists(listsContain, searching(0, equal, vec.Bool, appendFound))},
 	}},
 	{"array_position list_position", "The position of the first element that equals the value, or that is NULL if the value is. NULL if there is none.", example{"array_position(['a', 'b'], 'b')", "2"}, []form{
-		{params{anyArray, anything}, searching(0, equal, vec.Int, appendPosition)},
+		{params{anyArray, anything}, withLists(positionsInLists, searching(0, equal, vec.Int, appendPosition))},
 	}},
 	withAny("<>", notEqual), withAny("<", less), withAny("<=", atMost), withAny(">", greater), withAny(">=", atLeast),
 }}
@@ -52,7 +52,7 @@ func searching(array int, r relation, result vec.Type, report func(out *vec.Vect
 						continue
 					}
 					sought = vec.PackElement(sought[:0], args[value], row)
-					report(out, findElement(args[array].Bytes(row), sought, r, t.Element().Layout()))
+					report(out, findElement(textAt(args[array], row), sought, r, t.Element().Layout()))
 				}
 				return nil
 			}

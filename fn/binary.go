@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tsdb/tsdb/internal/ascii"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -24,8 +25,8 @@ var binaryFunctions = family{"Bytes and UUIDs", []function{
 	{"length", "", example{}, []form{{params{declared(blob)}, plain(vec.Int, byteLengths)}}},
 	{"strlen", "", example{}, []form{{params{declared(blob)}, plain(vec.Int, byteLengths)}}},
 	{"||", "", example{}, []form{
-		{params{declared(blob), blobOrText}, building(vec.Binary, concat)},
-		{params{blobOrText, declared(blob)}, building(vec.Binary, concat)},
+		{params{declared(blob), blobOrText}, whole(vec.Binary, concatenate)},
+		{params{blobOrText, declared(blob)}, whole(vec.Binary, concatenate)},
 	}},
 	{"base64 to_base64", "Bytes in base64. With a count, only that many bytes from the start.", example{"base64('tsdb')", "dHNkYg=="}, []form{
 		{params{octets, optional(integer)}, building(vec.Varchar, appendBase64)},
@@ -40,13 +41,13 @@ var binaryFunctions = family{"Bytes and UUIDs", []function{
 		{params{text}, decoding(byteFormats["hex"])},
 	}},
 	{"encode", "With a format, `'hex'` or `'base64'`, writes bytes as text. Without, gives the UTF-8 bytes of text.", example{"encode(encode('é'), 'hex')", "c3a9"}, []form{
-		{params{text}, building(vec.Binary, concat)},
+		{params{text}, relabel(vec.Binary)},
 		{params{blob, constant(text)}, inFormat(encoding)},
 	}},
 	{"decode", "With a format, `'hex'` or `'base64'`, reads text as bytes. Without, reads bytes as UTF-8 text.", example{"decode(decode('c3a9', 'hex'))", "é"}, []form{
 		{params{blob}, checked(vec.Varchar, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
-			out.SetText(row, args[0].Bytes(row))
-			return utf8.Valid(args[0].Bytes(row))
+			out.SetText(row, textAt(args[0], row))
+			return utf8.Valid(textAt(args[0], row))
 		}), notValid("UTF-8"))},
 		{params{text, constant(text)}, inFormat(decoding)},
 	}},
@@ -65,8 +66,8 @@ type byteFormat struct {
 }
 
 var byteFormats = map[string]byteFormat{
-	"hex":    {"hexadecimal", hex.AppendEncode, hex.AppendDecode},
-	"base64": {"base64", base64.StdEncoding.AppendEncode, base64.StdEncoding.AppendDecode},
+	"hex":    {"hexadecimal", ascii.AppendHex, hex.AppendDecode},
+	"base64": {"base64", ascii.AppendBase64, base64.StdEncoding.AppendDecode},
 }
 
 func inFormat(bind func(byteFormat) binder) binder {
@@ -81,13 +82,13 @@ func inFormat(bind func(byteFormat) binder) binder {
 }
 
 func encoding(f byteFormat) binder {
-	return building(vec.Varchar, func(dst []byte, args []*vec.Vector, row int) []byte { return f.encode(dst, args[0].Bytes(row)) })
+	return building(vec.Varchar, func(dst []byte, args []*vec.Vector, row int) []byte { return f.encode(dst, textAt(args[0], row)) })
 }
 
 func decoding(f byteFormat) binder {
 	return composing(vec.Binary, func() composer {
 		return func(dst []byte, args []*vec.Vector, row int) ([]byte, error) {
-			dst, err := f.decode(dst, args[0].Bytes(row))
+			dst, err := f.decode(dst, textAt(args[0], row))
 			if err != nil {
 				err = notValid(f.name)(nil, args, row)
 			}
@@ -103,19 +104,23 @@ func notValid(what string) fault {
 }
 
 func appendBase64(dst []byte, args []*vec.Vector, row int) []byte {
-	src := args[0].Bytes(row)
+	src := textAt(args[0], row)
 	if len(args) > 1 {
 		src = src[:min(max(args[1].Ints[row], 0), int64(len(src)))]
 	}
-	return base64.StdEncoding.AppendEncode(dst, src)
+	return ascii.AppendBase64(dst, src)
 }
 
 func appendUUID(dst, id []byte) []byte {
-	for _, size := range [...]int{4, 2, 2, 2} {
-		size = min(size, len(id))
-		dst, id = append(hex.AppendEncode(dst, id[:size]), '-'), id[size:]
+	if len(id) < uuidBytes { // under a NULL
+		return dst
 	}
-	return hex.AppendEncode(dst, id)
+	e, second, third := endian.LittleEndian, ascii.Hex(id[4:]), ascii.Hex(id[8:])
+	dst = append(e.AppendUint64(dst, ascii.Hex(id)), '-')
+	dst = append(e.AppendUint32(dst, uint32(second)), '-')
+	dst = append(e.AppendUint32(dst, uint32(second>>32)), '-')
+	dst = append(e.AppendUint32(dst, uint32(third)), '-')
+	return e.AppendUint64(e.AppendUint32(dst, uint32(third>>32)), ascii.Hex(id[12:]))
 }
 
 // appendParsedUUID reads 32 hexadecimal digits, perhaps in braces, and with or

@@ -2,6 +2,7 @@ package fn
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tsdb/tsdb/internal/branchless"
 	"github.com/tsdb/tsdb/vec"
@@ -15,18 +16,28 @@ func strict(result vec.Type, newKernel func() kernel) *Scalar {
 	return &Scalar{Result: result, Strict: true, Total: true, New: func() Body {
 		compute := newKernel()
 		return func(out *vec.Vector, args []*vec.Vector, n int) error {
-			out.Resize(result, n)
-			for _, arg := range args {
-				out.AddNulls(arg)
-			}
-			return compute(out, args)
+			return compute(withNullsOf(out, result, args, n), args)
 		}
 	}}
+}
+
+// withNullsOf makes out n rows of a type, NULL where any argument is, and returns it.
+func withNullsOf(out *vec.Vector, t vec.Type, args []*vec.Vector, n int) *vec.Vector {
+	out.Resize(t, n)
+	for _, arg := range args {
+		out.AddNulls(arg)
+	}
+	return out
 }
 
 // stateless is [strict] for a kernel that keeps no scratch.
 func stateless(result vec.Type, k kernel) *Scalar {
 	return strict(result, func() kernel { return k })
+}
+
+// whole implements a strict function by a kernel that keeps no scratch.
+func whole(result vec.Type, k kernel) binder {
+	return func(*call) (*Scalar, error) { return stateless(result, k), nil }
 }
 
 // lenient returns a function whose kernel starts with no NULLs, and sets its own.
@@ -65,6 +76,9 @@ func lane[T number](v *vec.Vector) []T {
 	}
 	return *any(&v.Floats).(*[]T)
 }
+
+// textAt is [vec.Vector.Bytes] for an argument, which is flat. Unlike that it is inlined.
+func textAt(v *vec.Vector, row int) []byte { return v.Texts[row].Bytes(v.Heap) }
 
 // unary makes a loop over the last argument. Any before it are constants.
 func unary[A, R number](f func(dst []R, src []A) bool) loop {
@@ -148,19 +162,27 @@ func byRow(compute func(out *vec.Vector, args []*vec.Vector, row int) (ok bool))
 	}
 }
 
-// ready is the binder of a function that is the same for every call.
-func ready(s *Scalar) binder { return func(*call) (*Scalar, error) { return s, nil } }
-
 // bit returns 1 for true, without a branch.
 func bit(b bool) int64 { return int64(branchless.OneIf(b)) }
 
 // plain implements a function whose loop always goes well.
 func plain(result vec.Type, l loop) binder {
-	return func(*call) (*Scalar, error) {
-		return stateless(result, func(out *vec.Vector, args []*vec.Vector) error {
-			l(out, args, 0, out.Len())
-			return nil
-		}), nil
+	return whole(result, func(out *vec.Vector, args []*vec.Vector) error {
+		l(out, args, 0, out.Len())
+		return nil
+	})
+}
+
+// perGoroutine implements a function whose binder makes state that cannot be
+// shared. That binder must not fail.
+func perGoroutine(newBinder func() binder) binder {
+	return func(c *call) (*Scalar, error) {
+		s, err := newBinder()(c)
+		s.New = func() Body {
+			own, _ := newBinder()(c)
+			return own.New()
+		}
+		return s, err
 	}
 }
 
@@ -231,6 +253,37 @@ func within(t vec.Type, l loop) loop {
 		}
 		return ok && distances&beyond == 0
 	}
+}
+
+// requiring makes a strict function fail unless its integer argument i is allowed.
+func requiring(i int, allowed func(int64) bool, rule string, bind binder) binder {
+	return func(c *call) (*Scalar, error) {
+		s, err := bind(c)
+		if x, known := c.constant(i); err != nil || known && allowed(x.Int) {
+			return s, err
+		}
+		unchecked := s.New
+		s.CanFail, s.New = true, func() Body {
+			body := unchecked()
+			return func(out *vec.Vector, args []*vec.Vector, n int) error {
+				for row, x := range args[i].Ints {
+					if !allowed(x) && !anyNull(args, row) {
+						return &RowError{row, breaks(rule)(c, args, row)}
+					}
+				}
+				return body(out, args, n)
+			}
+		}
+		return s, nil
+	}
+}
+
+func anyNull(args []*vec.Vector, row int) bool {
+	return slices.ContainsFunc(args, func(v *vec.Vector) bool { return v.IsNull(row) })
+}
+
+func inRange(least, greatest int64) func(int64) bool {
+	return func(x int64) bool { return x >= least && x <= greatest }
 }
 
 func overflow(c *call, args []*vec.Vector, row int) error {

@@ -100,7 +100,7 @@ func (v conversion) binder() binder {
 	from, to := v.from, v.to
 	switch {
 	case from == vec.Null:
-		return ready(stateless(to, func(*vec.Vector, []*vec.Vector) error { return nil }))
+		return whole(to, func(*vec.Vector, []*vec.Vector) error { return nil })
 	case from.IsElapsed() && to.IsElapsed():
 		return monotonic(to, rescale(1e3/ticksPerMicro(from), 1e3/ticksPerMicro(to)), v.explain)
 	case from == to, from.IsInteger() && to.Plain() == vec.Long, from.IsText() && to.IsText(), from == vec.Float && to == vec.Double:
@@ -108,7 +108,7 @@ func (v conversion) binder() binder {
 	case to == vec.Null, from == vec.Bool && isTime(to), isTime(from) && to == vec.Bool:
 		return nil
 	case to.IsText():
-		return building(to, func(dst []byte, args []*vec.Vector, row int) []byte { return AppendText(dst, args[0], row) })
+		return building(to, printer(from))
 	case from.IsText():
 		return v.bindParse
 	case from.IsDecimal() || to.IsDecimal():
@@ -138,7 +138,7 @@ func (v conversion) ofBytes() binder {
 		return checked(to, byRow(intervalToElapsed), v.explain)
 	case from == vec.UUID && to == vec.Binary, from == vec.Binary && to == vec.UUID:
 		return checked(to, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
-			out.SetText(row, args[0].Bytes(row))
+			out.SetText(row, textAt(args[0], row))
 			return out.Texts[row].Len == uuidBytes
 		}), v.explain)
 	}
@@ -147,10 +147,10 @@ func (v conversion) ofBytes() binder {
 
 // relabel converts values that are held as they will be.
 func relabel(to vec.Type) binder {
-	return ready(stateless(to, func(out *vec.Vector, args []*vec.Vector) error {
+	return whole(to, func(out *vec.Vector, args []*vec.Vector) error {
 		share(out, args[0], to)
 		return nil
-	}))
+	})
 }
 
 func (v conversion) fromFloat() binder {
@@ -186,31 +186,6 @@ func (v conversion) explain(_ *call, args []*vec.Vector, row int) error {
 		return nil
 	}
 	return fmt.Errorf("%s is out of range for %s", quote(args[0], row), v.to)
-}
-
-func (v conversion) bindParse(*call) (*Scalar, error) {
-	parse := Parser(v.to)
-	if v.to == vec.Date && !v.storing {
-		parse = timeParser(vec.Date) // drops a time of day
-	} else if v.key {
-		parse = KeyParser(v.to)
-	}
-	skipsWords := v.try && v.to.IsNumeric() // whose errors would cost more than all else
-	body := func(out *vec.Vector, args []*vec.Vector, n int) error {
-		out.Reset(v.to)
-		for row := range n {
-			if args[0].IsNull(row) || skipsWords && !mayBeNumber(args[0].Bytes(row)) {
-				out.AppendNull()
-			} else if err := parse(out, args[0].Bytes(row)); err != nil {
-				if !v.try {
-					return &RowError{row, err}
-				}
-				out.AppendNull()
-			}
-		}
-		return nil
-	}
-	return &Scalar{Result: v.to, Strict: true, Total: true, CanFail: true, New: func() Body { return body }}, nil
 }
 
 func toFloat32s(dst []float64, src []int64) {

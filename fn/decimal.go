@@ -31,37 +31,17 @@ func (c *call) exactType(i int) vec.Type {
 }
 
 // summing implements the addition or subtraction of DECIMALs.
-func summing(narrow func(dst, a, b []int64) bool, wide func(a, b vec.Int128) (vec.Int128, bool)) binder {
+func summing(narrow func(dst, a, b []int64) bool, wide wideOperator) binder {
 	return func(c *call) (*Scalar, error) {
 		a, b := c.exactType(0), c.exactType(1)
 		whole, scale := max(wholeDigits(a), wholeDigits(b)), max(a.Scale(), b.Scale())
 		if whole+scale > vec.NarrowDigits {
 			result := decimalHolding(whole+1, scale)
-			return decimalResult(result, whole+1+scale, byRow(atScale(result, c.Params, wide)))(c)
+			return wideResult(result, whole+1+scale, [2]int{scale - a.Scale(), scale - b.Scale()}, wide)(c)
 		}
 		c.Params = []vec.Type{decimalHolding(wholeDigits(a), scale), decimalHolding(wholeDigits(b), scale)}
 		result := vec.DecimalOf(min(whole+1+scale, vec.NarrowDigits), scale)
 		return narrowResult(result, whole+1+scale, narrow)(c)
-	}
-}
-
-// atScale computes f of two operands that it has brought to the scale of result.
-func atScale(result vec.Type, operands []vec.Type, f func(a, b vec.Int128) (vec.Int128, bool)) func(*vec.Vector, []*vec.Vector, int) bool {
-	left, right := vec.Pow10(result.Scale()-operands[0].Scale()), vec.Pow10(result.Scale()-operands[1].Scale())
-	one := vec.Int128Of(1)
-	return func(out *vec.Vector, args []*vec.Vector, row int) bool {
-		a, b, aFits, bFits := args[0].Decimal(row), args[1].Decimal(row), true, true
-		if left != one {
-			a, aFits = a.Mul(left)
-		}
-		if right != one {
-			b, bFits = b.Mul(right)
-		}
-		if !aFits || !bFits {
-			return false
-		}
-		x, ok := f(a, b)
-		return setDecimal(out, row, x) && ok
 	}
 }
 
@@ -80,18 +60,21 @@ func bindDecimalProduct(c *call) (*Scalar, error) {
 	case digits <= vec.NarrowDigits, narrow && scale <= narrowScale:
 		return narrowResult(vec.DecimalOf(min(digits, vec.NarrowDigits), scale), digits, asm.MultiplyInts)(c)
 	}
-	return decimalResult(decimalHolding(digits-scale, scale), digits, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
-		x, ok := args[0].Decimal(row).Mul(args[1].Decimal(row))
-		return setDecimal(out, row, x) && ok
-	}))(c)
+	return wideResult(decimalHolding(digits-scale, scale), digits, [2]int{}, multiplyWide)(c)
 }
 
 func bindDecimalRemainder(c *call) (*Scalar, error) {
 	result, _ := Common(c.exactType(0), c.exactType(1))
-	return unlessByZero(result, atScale(result, c.Params, func(a, b vec.Int128) (vec.Int128, bool) {
+	left, right := vec.Pow10(result.Scale()-c.Params[0].Scale()), vec.Pow10(result.Scale()-c.Params[1].Scale())
+	return unlessByZero(result, func(out *vec.Vector, args []*vec.Vector, row int) bool {
+		a, aFits := args[0].Decimal(row).Mul(left)
+		b, bFits := args[1].Decimal(row).Mul(right)
+		if !aFits || !bFits {
+			return false
+		}
 		_, rest := a.QuoRem(b)
-		return rest, true
-	}))(c)
+		return setDecimal(out, row, rest)
+	})(c)
 }
 
 // decimalResult implements a function whose results have up to this many

@@ -1,6 +1,11 @@
 package fn
 
-import "github.com/tsdb/tsdb/vec"
+import (
+	"cmp"
+
+	"github.com/tsdb/tsdb/internal/divide"
+	"github.com/tsdb/tsdb/vec"
+)
 
 // decimalFunctions are the exact forms of functions that other families describe.
 var decimalFunctions = family{"Numbers", []function{
@@ -35,10 +40,18 @@ func roundingForms(r decimalRounding) []form {
 func (r decimalRounding) bind(c *call) (*Scalar, error) {
 	t, scale := c.Params[0], c.Params[0].Scale()
 	kept := scale
-	if places, known := c.constant(1); known || len(c.Args) == 1 {
-		kept = int(min(max(places.Int, 0), int64(scale)))
+	asked, known := c.constant(1)
+	if known = known || len(c.Args) == 1; known {
+		kept = int(min(max(asked.Int, 0), int64(scale)))
 	}
 	result := decimalHolding(wholeDigits(t)+1, kept)
+	if known && asked.Int >= 0 && kept < scale && !t.InBytes() {
+		n := r.narrowed(vec.Pow10(scale - kept).Int64())
+		return whole(result, func(out *vec.Vector, args []*vec.Vector) error {
+			n.round(out.Ints, args[0].Ints)
+			return nil
+		})(c)
+	}
 	l := byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
 		places := scale
 		if len(args) == 1 {
@@ -68,4 +81,37 @@ func (r decimalRounding) drop(x vec.Int128, digits int) vec.Int128 {
 		kept, _ = kept.Add(vec.Int128Of(int64(rest.Sign())))
 	}
 	return kept
+}
+
+// narrowRounding is a [decimalRounding] of 64-bit integers to a count of some unit.
+type narrowRounding struct {
+	unit divide.Divisor
+	// away has the least rest that rounds away from zero: for a positive number and
+	// a negative one, and for an even count and an odd one.
+	away [2][2]int64
+}
+
+func (r decimalRounding) narrowed(unit int64) narrowRounding {
+	n := narrowRounding{unit: divide.By(unit), away: [2][2]int64{{unit, unit}, {unit, unit}}}
+	for negative := range 2 {
+		for odd := range 2 {
+			for _, rest := range []int64{unit/2 + 1, unit / 2, 1} {
+				if r(1-2*negative, cmp.Compare(rest, unit/2), odd) {
+					n.away[negative][odd] = rest
+				}
+			}
+		}
+	}
+	return n
+}
+
+func (n *narrowRounding) round(dst, src []int64) {
+	dst, unit := dst[:len(src)], n.unit
+	for i, x := range src {
+		sign := x >> 63
+		magnitude := x ^ sign - sign
+		count := unit.FloorPositive(magnitude)
+		count += bit(magnitude-count*unit.Value() >= n.away[sign&1][count&1])
+		dst[i] = count ^ sign - sign
+	}
 }

@@ -3,7 +3,6 @@ package fn
 import (
 	"math"
 
-	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/internal/divide"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -119,47 +118,6 @@ func ticksPerMicro(t vec.Type) int64 {
 		return 1e3
 	}
 	return 1
-}
-
-// moving moves the timestamp that is argument i by the INTERVAL that is the
-// other, forward or, with a direction of -1, back.
-func moving(i int, direction int64) binder {
-	return func(c *call) (*Scalar, error) {
-		t := c.Params[i]
-		perMicro, day := ticksPerMicro(t), ticksPerDay(t)
-		if by, known := c.constant(1 - i); known {
-			months, micros := by.Interval()
-			if step := vec.Product(micros, direction*perMicro); months == 0 && step.IsInt64() {
-				return checked(t, func(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
-					return addToInts(out.Ints[lo:hi], args[i].Ints[lo:hi], step.Int64())
-				}, overflow)(c)
-			}
-		}
-		return checked(t, byRow(func(out *vec.Vector, args []*vec.Vector, row int) bool {
-			months, micros := args[1-i].Interval(row)
-			moved, _ := monthsLater(args[i].Ints[row], direction*months, day).Add(vec.Product(micros, direction*perMicro))
-			out.Ints[row] = moved.Int64()
-			return moved.IsInt64()
-		}), overflow)(c)
-	}
-}
-
-func addToInts(dst, src []int64, step int64) bool {
-	var wrapped int64
-	for i, x := range src {
-		dst[i] = x + step
-		wrapped |= (dst[i] ^ x) & (dst[i] ^ step)
-	}
-	return wrapped >= 0
-}
-
-func monthsLater(t, months int64, day divide.Divisor) vec.Int128 {
-	if months == 0 {
-		return vec.Int128Of(t)
-	}
-	days := day.Floor(t)
-	moved, _ := vec.Product(calendar.AddMonths(days, months)-days, day.Value()).Add(vec.Int128Of(t))
-	return moved
 }
 
 // elapsedToInterval rounds nanoseconds down, and reports whether none had to be.

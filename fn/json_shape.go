@@ -138,11 +138,10 @@ func scalarSize(text string) int {
 }
 
 func stringSize(text string) int {
-	const ones = highBits >> 7
 	at := 1
 	for ; at+8 <= len(text); at += 8 {
 		x := endian.LittleEndian.Uint64(vec.StringBytes(text[at:]))
-		if special := (((x ^ '"'*ones) - ones) | ((x ^ '\\'*ones) - ones) | (x - ' '*ones)) &^ x & highBits; special != 0 {
+		if special := (((x ^ '"'*eachByte) - eachByte) | ((x ^ '\\'*eachByte) - eachByte) | (x - ' '*eachByte)) &^ x & highBits; special != 0 {
 			at += bits.TrailingZeros64(special) / 8
 			break
 		}

@@ -61,7 +61,7 @@ func eachSubject(compute func(out *vec.Vector, row int, s []byte) error) applier
 			if out.IsNull(row) {
 				continue
 			}
-			if err := compute(out, row, subject.Bytes(row)); err != nil {
+			if err := compute(out, row, textAt(subject, row)); err != nil {
 				return err
 			}
 		}
@@ -122,7 +122,7 @@ func (r *recompiler) prepare(args []*vec.Vector, row int) error {
 	}
 	operands := make([]string, len(args))
 	for i, arg := range args {
-		operands[i] = string(arg.Bytes(row))
+		operands[i] = string(textAt(arg, row))
 	}
 	newApplier, err := r.compile(operands)
 	if err == nil {
@@ -168,7 +168,7 @@ func lowered(bind binder) binder {
 		}
 		newMatch := s.New
 		s.New = func() Body {
-			lower, match := stateless(vec.Varchar, builder(lowerCase.appendRow).fill).New(), newMatch()
+			lower, match := stateless(vec.Varchar, lowerCase.fill).New(), newMatch()
 			inner := []*vec.Vector{new(vec.Vector)}
 			return func(out *vec.Vector, args []*vec.Vector, n int) error {
 				if err := lower(inner[0], args[:1], n); err != nil {
@@ -191,7 +191,7 @@ func affix(compile func(string) *pattern.Like, test func(s, piece []byte) bool) 
 			})(c)
 		}
 		return plain(vec.Bool, eachText(func(s []byte, args []*vec.Vector, row int) int64 {
-			return bit(test(s, args[1].Bytes(row)))
+			return bit(test(s, textAt(args[1], row)))
 		}))(c)
 	}
 }

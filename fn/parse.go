@@ -2,9 +2,9 @@ package fn
 
 import (
 	"bytes"
+	endian "encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -47,13 +47,7 @@ func Parser(t vec.Type) func(dst *vec.Vector, text []byte) error {
 	case t == vec.Binary:
 		return appendParsedBinary
 	}
-	return func(dst *vec.Vector, text []byte) error {
-		x, err := parseInt(text, t)
-		if err == nil {
-			dst.AppendInt(x)
-		}
-		return err
-	}
+	return intParser(func(text []byte) (int64, error) { return parseInt(text, t) })
 }
 
 func intParser(parse func([]byte) (int64, error)) func(*vec.Vector, []byte) error {
@@ -91,6 +85,15 @@ func parseBool(text []byte) (int64, error) {
 
 // digits reads the decimal digits that begin text onto x, and returns the rest.
 func digits(x uint64, text []byte) (uint64, []byte) {
+	for ; len(text) >= 8; text = text[8:] {
+		word := endian.LittleEndian.Uint64(text) ^ '0'*eachByte
+		if (word|(word+0x76*eachByte))&highBits != 0 {
+			break
+		}
+		word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff // pairs of digits, then fours, then all
+		word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+		x = 1e8*x + word*(1e4<<32+1)>>32
+	}
 	for i, c := range text {
 		if c-'0' > 9 {
 			return x, text[i:]
@@ -109,25 +112,38 @@ func cutMinus(text []byte) (rest []byte, negative bool) {
 
 // mayBeNumber reports whether text starts as some number does, Infinity and NaN included.
 func mayBeNumber(text []byte) bool {
-	if len(text) > 0 && text[0]-'0' <= 9 {
-		return true
+	if len(text) == 0 {
+		return false
 	}
-	text = bytes.TrimSpace(text)
-	return len(text) > 0 && strings.IndexByte("0123456789+-.iInN", text[0]) >= 0
+	if c := text[0]; c <= ' ' || c == 0xc2 || c-0xe1 < 3 { // as any space of Unicode's does
+		text = bytes.TrimSpace(text)
+	}
+	return len(text) > 0 && numberStarts[text[0]]
+}
+
+var numberStarts = byteSet("0123456789+-.iInN")
+
+func byteSet(members string) *[256]bool {
+	var set [256]bool
+	for _, c := range []byte(members) {
+		set[c] = true
+	}
+	return &set
+}
+
+// parseShortInt reads up to 18 digits, which cannot overflow, after any minus sign.
+func parseShortInt(text []byte) (int64, bool) {
+	unsigned, negative := cutMinus(text)
+	magnitude, rest := digits(0, unsigned)
+	return int64(magnitude) * (1 - 2*bit(negative)), len(rest) == 0 && len(unsigned) > 0 && len(unsigned) <= 18
 }
 
 func parseInt(text []byte, t vec.Type) (x int64, err error) {
-	const maxDigits = 19 // more could wrap a uint64
-	unsigned, negative := cutMinus(text)
-	magnitude, rest := digits(0, unsigned)
-	x = int64(magnitude)
-	if len(rest) > 0 || len(unsigned) == 0 || len(unsigned) > maxDigits || x < 0 {
-		x, err = strconv.ParseInt(vec.BytesString(bytes.TrimSpace(text)), 10, 64)
-	} else if negative {
-		x = -x
-	}
-	if err != nil {
-		return 0, badText(text, t, err)
+	x, ok := parseShortInt(text)
+	if !ok {
+		if x, err = strconv.ParseInt(vec.BytesString(bytes.TrimSpace(text)), 10, 64); err != nil {
+			return 0, badText(text, t, err)
+		}
 	}
 	if lo, hi := t.Range(); x < lo || x > hi {
 		return 0, badText(text, t, strconv.ErrRange)
@@ -158,12 +174,12 @@ func parseShortDecimal(text []byte) (float64, bool) {
 	if len(unsigned) > 15 || len(rest) == len(unsigned) {
 		return 0, false
 	}
-	places := 0
+	x := float64(int64(mantissa))
 	if len(rest) > 0 && rest[0] == '.' {
-		places = len(rest) - 1
+		unit := float64(vec.Pow10(len(rest) - 1).Int64())
 		mantissa, rest = digits(mantissa, rest[1:])
+		x = float64(int64(mantissa)) / unit
 	}
-	x := float64(int64(mantissa)) / math.Pow10(places)
 	if negative {
 		x = -x
 	}

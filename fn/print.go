@@ -1,11 +1,11 @@
 package fn
 
 import (
-	"encoding/hex"
 	"fmt"
 	"math"
 	"strconv"
 
+	"github.com/tsdb/tsdb/internal/ascii"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -30,17 +30,19 @@ func AppendText(dst []byte, v *vec.Vector, row int) []byte {
 	case vec.UUID:
 		return appendUUID(dst, v.Bytes(row))
 	case vec.Binary:
-		return hex.AppendEncode(append(dst, `\x`...), v.Bytes(row))
+		return ascii.AppendHex(append(dst, `\x`...), v.Bytes(row))
 	case vec.IPv4:
 		return Address(v.Ints[row]).AppendTo(dst)
 	}
 	switch t := v.Type; {
+	case t.IsDecimal() && !t.InBytes():
+		return ascii.AppendScaled(dst, v.Ints[row], t.Scale())
 	case t.IsDecimal():
 		return v.Decimal(row).Append(dst, t.Scale())
 	case t.IsArray():
 		return AppendArray(dst, v, row, appendElement)
 	}
-	return strconv.AppendInt(dst, v.Ints[row], 10)
+	return ascii.AppendInt(dst, v.Ints[row])
 }
 
 // Text is [AppendText] for a value that is not NULL.
@@ -53,6 +55,8 @@ func IsBare(t vec.Type) bool { return t.IsNumeric() || t == vec.Bool }
 // where JSON encoders would use one.
 func appendFloat(dst []byte, x float64, size int) []byte {
 	switch magnitude := math.Abs(x); {
+	case size == 64 && magnitude >= 1e-6 && magnitude < 1e21:
+		return ascii.AppendShortest(dst, x)
 	case math.IsInf(x, 1):
 		return append(dst, "Infinity"...)
 	case math.IsInf(x, -1):

@@ -1,23 +1,15 @@
 package fn
 
 import (
-	"bytes"
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
-	endian "encoding/binary"
-	"encoding/hex"
-	"hash"
-	"unicode"
 	"unicode/utf8"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
 var textFunctions = family{"Text", []function{
 	{"length char_length character_length len", "The number of characters; of bytes in a BINARY, or of elements in an array.", example{"length('naïve')", "5"}, []form{
-		{params{text}, plain(vec.Int, eachText(func(s []byte, _ []*vec.Vector, _ int) int64 { return countChars(s) }))},
+		{params{text}, plain(vec.Int, charLengths)},
 	}},
 	{"strlen length_bytes octet_length", "The number of bytes.", example{"strlen('naïve')", "6"}, []form{
 		{params{text}, plain(vec.Int, byteLengths)},
@@ -26,29 +18,29 @@ var textFunctions = family{"Text", []function{
 		{params{text, text}, plain(vec.Int, eachText(strpos))},
 	}},
 	{"lower to_lowercase lcase", "Lower case, by Unicode's one-to-one mapping.", example{"lower('ÉCOLE')", "école"}, []form{
-		{params{text}, building(vec.Varchar, lowerCase.appendRow)},
+		{params{text}, whole(vec.Varchar, lowerCase.fill)},
 	}},
 	{"upper to_uppercase ucase", "Upper case, by Unicode's one-to-one mapping.", example{"upper('école')", "ÉCOLE"}, []form{
-		{params{text}, building(vec.Varchar, upperCase.appendRow)},
+		{params{text}, whole(vec.Varchar, upperCase.fill)},
 	}},
 	{"replace", "`replace(s, old, new)` replaces every occurrence.", example{"replace('a-b-c', '-', '+')", "a+b+c"}, []form{
 		{params{text, text, text}, building(vec.Varchar, replace)},
 	}},
 	{"||", "", example{}, []form{
-		{params{text, printed}, building(vec.Varchar, concat)},
-		{params{printed, text}, building(vec.Varchar, concat)},
+		{params{text, printed}, whole(vec.Varchar, concatenate)},
+		{params{printed, text}, whole(vec.Varchar, concatenate)},
 	}},
 	{"concat", "Joins values of any type, skipping NULLs.", example{"concat('v', NULL, 2)", "v2"}, []form{
 		{params{repeated(printed)}, bindConcat},
 	}},
 	{"trim btrim", "Without spaces, or the characters of the second argument, at either end.", example{"trim('--a-b-', '-')", "a-b"}, []form{
-		{params{text, optional(text)}, slicing(trim(true, true))},
+		{params{text, optional(text)}, trimming(true, true)},
 	}},
 	{"ltrim", "As `trim`, at the start only.", example{"ltrim('00420', '0')", "420"}, []form{
-		{params{text, optional(text)}, slicing(trim(true, false))},
+		{params{text, optional(text)}, trimming(true, false)},
 	}},
 	{"rtrim", "As `trim`, at the end only.", example{"rtrim('00420', '0')", "0042"}, []form{
-		{params{text, optional(text)}, slicing(trim(false, true))},
+		{params{text, optional(text)}, trimming(false, true)},
 	}},
 	{"left", "The first `n` characters, or all but the last `-n`.", example{"left('sensor', -2)", "sens"}, []form{
 		{params{text, integer}, slicing(left)},
@@ -67,10 +59,10 @@ var textFunctions = family{"Text", []function{
 		{params{text, repeated(printed)}, bindConcatSeparated},
 	}},
 	{"lpad", "`lpad(s, n, filler)` makes `s` `n` characters long, by filling at its start, with spaces by default, or by cutting its end.", example{"lpad('42', 5, '0')", "00042"}, []form{
-		{params{text, integer, optional(text)}, stretching(padText(true))},
+		{params{text, integer, optional(text)}, stretching(padStart)},
 	}},
 	{"rpad", "As `lpad`, but fills at the end.", example{"rpad('ab', 5, '.:')", "ab.:."}, []form{
-		{params{text, integer, optional(text)}, stretching(padText(false))},
+		{params{text, integer, optional(text)}, stretching(padEnd)},
 	}},
 	{"repeat", "The text `n` times over; empty unless `n` is positive.", example{"repeat('ab', 3)", "ababab"}, []form{
 		{params{text, integer}, stretching(repeatText)},
@@ -99,18 +91,11 @@ var textFunctions = family{"Text", []function{
 	{"printf", "As `format`, but NULL if an argument is.", example{"printf('%03d: %.2f', 7, 1.5)", "007: 1.50"}, templated(true)},
 }}
 
-var hashes = family{"Hashes", []function{
-	{"md5", "The MD5 digest. All digests are in lowercase hexadecimal.", example{"left(md5('tsdb'), 8)", "a118a308"}, digest(md5.New)},
-	{"sha1", "The SHA-1 digest.", example{"left(sha1('tsdb'), 8)", "2587019d"}, digest(sha1.New)},
-	{"sha256", "The SHA-256 digest.", example{"left(sha256('tsdb'), 8)", "894a5618"}, digest(sha256.New)},
-	{"sha512", "The SHA-512 digest.", example{"left(sha512('tsdb'), 8)", "0c7f978f"}, digest(sha512.New)},
-}}
-
 // eachText makes a loop of a function of a row whose first argument is s.
 func eachText(f func(s []byte, args []*vec.Vector, row int) int64) loop {
 	return func(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
 		for row := lo; row < hi; row++ {
-			out.Ints[row] = f(args[0].Bytes(row), args, row)
+			out.Ints[row] = f(textAt(args[0], row), args, row)
 		}
 		return true
 	}
@@ -124,8 +109,16 @@ func byteLengths(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
 	return true
 }
 
+func charLengths(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
+	dst, headers, heap := out.Ints[lo:hi], args[0].Texts[lo:hi], args[0].Heap
+	for i := range headers {
+		dst[i] = countChars(headers[i].Bytes(heap))
+	}
+	return true
+}
+
 func strpos(s []byte, args []*vec.Vector, row int) int64 {
-	at := bytes.Index(s, args[1].Bytes(row))
+	at := asm.Index(s, textAt(args[1], row))
 	if at < 0 {
 		return 0
 	}
@@ -135,80 +128,4 @@ func strpos(s []byte, args []*vec.Vector, row int) int64 {
 func firstCodePoint(s []byte, _ []*vec.Vector, _ int) int64 {
 	r, width := utf8.DecodeRune(s)
 	return int64(r) * bit(width > 0)
-}
-
-// digest is the forms of a hash function, which gives lowercase hexadecimal.
-func digest(newHash func() hash.Hash) []form {
-	bind := func(*call) (*Scalar, error) {
-		return strict(vec.Varchar, func() kernel {
-			h, sum := newHash(), []byte(nil)
-			return builder(func(dst []byte, args []*vec.Vector, row int) []byte {
-				h.Reset()
-				h.Write(args[0].Bytes(row))
-				sum = h.Sum(sum[:0])
-				return hex.AppendEncode(dst, sum)
-			}).fill
-		}), nil
-	}
-	return []form{{params{text}, bind}, {params{{name: "BINARY", usual: vec.Binary, takes: is(vec.Binary)}}, bind}}
-}
-
-// letterCase maps characters one to one.
-type letterCase struct {
-	// short covers the characters of one and two bytes, and so most alphabets.
-	short [1 << 11]rune
-	other func(rune) rune
-	first uint64 // of the ASCII letters that change
-}
-
-var lowerCase, upperCase = newLetterCase(unicode.ToLower, 'A'), newLetterCase(unicode.ToUpper, 'a')
-
-func newLetterCase(to func(rune) rune, first uint64) *letterCase {
-	lc := &letterCase{other: to, first: first}
-	for r := range lc.short {
-		lc.short[r] = to(rune(r))
-	}
-	return lc
-}
-
-// mapWords maps s into dst for as long as eight bytes are all ASCII, and returns how far.
-func (lc *letterCase) mapWords(dst, s []byte) (done int) {
-	const ones = highBits >> 7
-	from, past := (0x80-lc.first)*ones, (0x80-lc.first-26)*ones
-	for len(s) >= 8 && done < len(s) {
-		at := min(done, len(s)-8) // the last word may overlap
-		word := endian.LittleEndian.Uint64(s[at:])
-		if word&highBits != 0 {
-			break
-		}
-		letters := (word + from) &^ (word + past) & highBits
-		endian.LittleEndian.PutUint64(dst[at:], word^letters>>2)
-		done = at + 8
-	}
-	return done
-}
-
-// appendRow maps ASCII by bytes, and by characters from the first other byte on.
-func (lc *letterCase) appendRow(dst []byte, args []*vec.Vector, row int) []byte {
-	s, start := args[0].Bytes(row), len(dst)
-	dst = vec.Grown(dst, len(s))[:start+len(s)]
-	mapped := dst[start:]
-	for i := lc.mapWords(mapped, s); i < len(s); i++ {
-		c := s[i]
-		if c >= utf8.RuneSelf {
-			dst = dst[:start+i]
-			for _, r := range vec.BytesString(s[i:]) {
-				if int(r) >= len(lc.short) {
-					dst = utf8.AppendRune(dst, lc.other(r))
-				} else if r = lc.short[r]; r >= utf8.RuneSelf && int(r) < len(lc.short) {
-					dst = append(dst, 0xc0|byte(r>>6), 0x80|byte(r)&0x3f)
-				} else {
-					dst = utf8.AppendRune(dst, r)
-				}
-			}
-			break
-		}
-		mapped[i] = byte(lc.short[c])
-	}
-	return dst
 }

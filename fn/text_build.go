@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/internal/keyword"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -43,29 +44,41 @@ type builder func(dst []byte, args []*vec.Vector, row int) []byte
 
 // fill builds every row of out that is not NULL, straight into its heap.
 func (build builder) fill(out *vec.Vector, args []*vec.Vector) error {
-	heap, first, size := out.Heap, len(out.Heap), 0
+	heap, size := out.Heap, 0
 	for row := range out.Texts {
-		for i := 0; row%vec.TouchedAtOnce == 0 && i < len(args); i++ {
-			args[i].TouchRows(row)
+		if row%vec.TouchedAtOnce == 0 {
+			touchScattered(args, row)
+		}
+		if out.IsNull(row) {
+			continue
 		}
 		start := len(heap)
-		if !out.IsNull(row) {
-			heap = build(vec.Grown(heap, 2*min(size, 1<<16)), args, row) // append alone grows in small steps
+		if cap(heap)-start < 2*size {
+			heap = vec.Grown(heap, 2*min(size, 1<<16)) // append alone grows in small steps
 		}
+		heap = build(heap, args, row)
 		if size = len(heap) - start; size > maxValueBytes || len(heap) > maxBatchBytes {
 			return checkBuilt(row, size, len(heap))
 		}
 		out.Texts[row].Len = uint32(size)
 	}
 	out.Heap = heap
-	vec.CompleteHeaders(out.Texts, heap, first)
+	vec.CompleteHeaders(out.Texts, heap, 0)
 	return nil
 }
 
-// building implements a function that makes new text.
-func building(result vec.Type, build builder) binder {
-	return func(*call) (*Scalar, error) { return stateless(result, build.fill), nil }
+// touchScattered brings the text of some rows into the cache, unless it seems to lie
+// in order, which the processor foresees by itself.
+func touchScattered(args []*vec.Vector, row int) {
+	for _, v := range args {
+		if next := v.Texts[min(row, len(v.Texts)):]; len(next) > 1 && next[1].Rest != next[0].Rest+uint64(next[0].Len) {
+			v.TouchRows(row)
+		}
+	}
 }
+
+// building implements a function that makes new text.
+func building(result vec.Type, build builder) binder { return whole(result, build.fill) }
 
 // stretching is [building] for a function whose second argument sets the length.
 func stretching(build builder) binder {
@@ -76,60 +89,32 @@ func stretching(build builder) binder {
 	})
 }
 
-func bindConcat(*call) (*Scalar, error) {
-	s := lenient(vec.Varchar, builder(concat).fill)
-	s.Total = true
-	return s, nil
-}
-
-func concat(dst []byte, args []*vec.Vector, row int) []byte {
-	limit := len(dst) + maxValueBytes
-	for _, arg := range args {
-		if !arg.IsNull(row) && len(dst) <= limit {
-			dst = append(dst, arg.Bytes(row)...)
-		}
-	}
-	return dst
-}
-
-func bindConcatSeparated(*call) (*Scalar, error) {
-	return lenient(vec.Varchar, func(out *vec.Vector, args []*vec.Vector) error {
-		out.AddNulls(args[0])
-		return builder(concatSeparated).fill(out, args)
-	}), nil
-}
-
-func concatSeparated(dst []byte, args []*vec.Vector, row int) []byte {
-	var separator []byte
-	limit := len(dst) + maxValueBytes
-	for _, arg := range args[1:] {
-		if !arg.IsNull(row) && len(dst) <= limit {
-			dst, separator = append(append(dst, separator...), arg.Bytes(row)...), args[0].Bytes(row)
-		}
-	}
-	return dst
-}
-
 func replace(dst []byte, args []*vec.Vector, row int) []byte {
-	s, old, replacement := args[0].Bytes(row), args[1].Bytes(row), args[2].Bytes(row)
+	return appendReplaced(dst, textAt(args[0], row), textAt(args[1], row), textAt(args[2], row))
+}
+
+func appendReplaced(dst, s, old, replacement []byte) []byte {
 	for limit := len(dst) + maxValueBytes; len(old) > 0 && len(dst) <= limit; {
-		before, after, found := bytes.Cut(s, old)
-		if !found {
+		at := asm.Index(s, old)
+		if at < 0 {
 			break
 		}
-		dst, s = append(append(dst, before...), replacement...), after
+		dst, s = append(append(dst, s[:at]...), replacement...), s[at+len(old):]
 	}
 	return append(dst, s...)
 }
 
 func repeatText(dst []byte, args []*vec.Vector, row int) []byte {
-	return appendCopies(dst, args[0].Bytes(row), args[1].Ints[row])
+	return appendCopies(dst, textAt(args[0], row), args[1].Ints[row])
 }
 
 // appendCopies appends s n times, or just often enough to pass [maxValueBytes].
 func appendCopies(dst, s []byte, n int64) []byte {
 	if n <= 0 || len(s) == 0 {
 		return dst
+	}
+	if len(s) == 1 && n <= 8 {
+		return endian.LittleEndian.AppendUint64(dst, uint64(s[0])*eachByte)[:len(dst)+int(n)]
 	}
 	size := len(s) * int(min(n, int64(maxValueBytes/len(s)+1)))
 	dst = slices.Grow(dst, size)
@@ -143,56 +128,58 @@ func appendCopies(dst, s []byte, n int64) []byte {
 var oneSpace = []byte{' '}
 
 // padText cuts or fills text to a number of characters.
-func padText(atStart bool) builder {
-	return func(dst []byte, args []*vec.Vector, row int) []byte {
-		s, length, filler := args[0].Bytes(row), max(args[1].Ints[row], 0), oneSpace
-		if len(args) > 2 {
-			filler = args[2].Bytes(row)
-		}
-		missing, width := length-countChars(s), countChars(filler)
-		if missing <= 0 || width == 0 {
-			return append(dst, s[:skipChars(s, length)]...)
-		}
-		if !atStart {
-			dst, s = append(dst, s...), nil
-		}
-		dst = appendCopies(dst, filler, missing/width)
-		return append(append(dst, filler[:skipChars(filler, missing%width)]...), s...)
+func padText(dst []byte, args []*vec.Vector, row int, atStart bool) []byte {
+	s, length, filler := textAt(args[0], row), max(args[1].Ints[row], 0), oneSpace
+	if len(args) > 2 {
+		filler = textAt(args[2], row)
 	}
+	missing := length - countChars(s)
+	if missing <= 0 || len(filler) == 0 {
+		return append(dst, s[:skipChars(s, length)]...)
+	}
+	if !atStart {
+		dst, s = append(dst, s...), nil
+	}
+	if len(filler) == 1 {
+		return append(appendCopies(dst, filler, missing), s...)
+	}
+	width := max(countChars(filler), 1)
+	dst = appendCopies(dst, filler, missing/width)
+	return append(append(dst, filler[:skipChars(filler, missing%width)]...), s...)
 }
+
+func padStart(dst []byte, args []*vec.Vector, row int) []byte { return padText(dst, args, row, true) }
+
+func padEnd(dst []byte, args []*vec.Vector, row int) []byte { return padText(dst, args, row, false) }
 
 func reverseText(dst []byte, args []*vec.Vector, row int) []byte {
-	s := args[0].Bytes(row)
-	dst = append(dst, s...)
+	s := textAt(args[0], row)
+	dst = vec.Grown(dst, len(s))[:len(dst)+len(s)]
 	reversed := dst[len(dst)-len(s):]
-	for at := 0; at < len(s); {
-		if at+8 <= len(s) && endian.LittleEndian.Uint64(s[at:])&highBits == 0 {
-			endian.BigEndian.PutUint64(reversed[len(s)-at-8:], endian.LittleEndian.Uint64(s[at:]))
-			at += 8
-			continue
+	if len(s) >= 8 && reverseBytes(reversed, s)&highBits == 0 {
+		return dst
+	}
+	for end := len(s); len(s) > 0; {
+		_, width := utf8.DecodeRune(s)
+		end -= width
+		for i, c := range s[:width] {
+			reversed[end+i] = c
 		}
-		if c := s[at]; c < utf8.RuneSelf {
-			at++
-			reversed[len(s)-at] = c
-			continue
-		}
-		_, width := utf8.DecodeRune(s[at:])
-		at += copy(reversed[len(s)-at-width:], s[at:at+width])
+		s = s[width:]
 	}
 	return dst
 }
 
-func capitalize(dst []byte, args []*vec.Vector, row int) []byte {
-	inWord := false
-	for _, r := range vec.BytesString(args[0].Bytes(row)) {
-		if inWord {
-			dst = utf8.AppendRune(dst, unicode.ToLower(r))
-		} else {
-			dst = utf8.AppendRune(dst, unicode.ToUpper(r))
-		}
-		inWord = unicode.IsLetter(r) || unicode.IsDigit(r) || inWord && unicode.IsMark(r)
+// reverseBytes takes at least eight, and returns the OR of their words.
+func reverseBytes(dst, src []byte) (seen uint64) {
+	seen = endian.BigEndian.Uint64(src[len(src)-8:])
+	endian.LittleEndian.PutUint64(dst, seen)
+	for ; len(src) > 8 && len(dst) > 8; src, dst = src[8:], dst[:len(dst)-8] {
+		word := endian.BigEndian.Uint64(src)
+		endian.LittleEndian.PutUint64(dst[len(dst)-8:], word)
+		seen |= word
 	}
-	return dst
+	return seen
 }
 
 func character(dst []byte, args []*vec.Vector, row int) []byte {
@@ -230,52 +217,6 @@ func appendName(dst, s []byte) []byte {
 // transforming is the form of a function that makes text of text alone.
 func transforming(appendResult func(dst, s []byte) []byte) []form {
 	return []form{{params{text}, building(vec.Varchar, func(dst []byte, args []*vec.Vector, row int) []byte {
-		return appendResult(dst, args[0].Bytes(row))
+		return appendResult(dst, textAt(args[0], row))
 	})}}
-}
-
-// translation maps characters to others, or to a negative number to drop them.
-type translation struct {
-	ascii [utf8.RuneSelf]rune
-	other map[rune]rune
-}
-
-func compileTranslation(operands []string) (func() applier, error) {
-	t, from, to := &translation{other: map[rune]rune{}}, []rune(operands[0]), []rune(operands[1])
-	for r := range t.ascii {
-		t.ascii[r] = rune(r)
-	}
-	for i, r := range slices.Backward(from) { // so that the first mention wins
-		mapped := rune(-1)
-		if i < len(to) {
-			mapped = to[i]
-		}
-		if r < utf8.RuneSelf {
-			t.ascii[r] = mapped
-		} else {
-			t.other[r] = mapped
-		}
-	}
-	return func() applier {
-		var built []byte
-		return eachSubject(func(out *vec.Vector, row int, s []byte) error {
-			built = t.apply(built[:0], s)
-			out.SetText(row, built)
-			return checkBuilt(row, len(built), len(out.Heap))
-		})
-	}, nil
-}
-
-func (t *translation) apply(dst, s []byte) []byte {
-	for _, r := range vec.BytesString(s) {
-		if r < utf8.RuneSelf {
-			r = t.ascii[r]
-		} else if mapped, ok := t.other[r]; ok {
-			r = mapped
-		}
-		if r >= 0 {
-			dst = utf8.AppendRune(dst, r)
-		}
-	}
-	return dst
 }

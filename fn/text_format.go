@@ -9,16 +9,25 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tsdb/tsdb/internal/ascii"
 	"github.com/tsdb/tsdb/vec"
 )
 
 // directive is a piece of a template: literal text, and then perhaps an argument.
 type directive struct {
-	literal          string
-	verb             byte // zero if there is no argument
-	arg              int
-	flags            string
+	literal string
+	verb    byte // zero if there is no argument
+	arg     int
+	flags
 	width, precision int // precision is negative if it is not given
+}
+
+// flags are the signs between a directive's % and its width.
+type flags struct{ left, plus, space, zeros bool }
+
+func parseFlags(text string) flags {
+	has := func(flag string) bool { return strings.Contains(text, flag) }
+	return flags{left: has("-"), plus: has("+"), space: has(" "), zeros: has("0")}
 }
 
 // template is the first argument of format or printf, parsed.
@@ -67,7 +76,7 @@ func parseTemplate(rest string) (t template, err error) {
 		if parts == nil {
 			return nil, fmt.Errorf("invalid directive at '%.12s': write %%%% for a percent sign", rest[at:])
 		}
-		d := directive{rest[:at], parts[5][0], digitsOr(parts[1], next), parts[2], digitsOr(parts[3], 0), digitsOr(parts[4], -1)}
+		d := directive{rest[:at], parts[5][0], digitsOr(parts[1], next), parseFlags(parts[2]), digitsOr(parts[3], 0), digitsOr(parts[4], -1)}
 		t, rest, next = append(t, d), rest[at+len(parts[0]):], d.arg+1
 	}
 }
@@ -122,8 +131,6 @@ func (t template) appendRow(dst []byte, args []*vec.Vector, row int) []byte {
 	return dst
 }
 
-func (d *directive) has(flag byte) bool { return strings.IndexByte(d.flags, flag) >= 0 }
-
 func (d *directive) appendValue(dst []byte, v *vec.Vector, row int) []byte {
 	switch {
 	case v.IsNull(row) && d.verb == 'L':
@@ -151,9 +158,9 @@ func (d *directive) appendSign(dst []byte, negative bool) []byte {
 	switch {
 	case negative:
 		return append(dst, '-')
-	case d.has('+'):
+	case d.plus:
 		return append(dst, '+')
-	case d.has(' '):
+	case d.space:
 		return append(dst, ' ')
 	}
 	return dst
@@ -168,24 +175,31 @@ func (d *directive) appendFloat(dst []byte, x float64) []byte {
 	if precision < 0 {
 		precision = 6
 	}
+	if d.verb == 'f' {
+		return ascii.AppendFixed(dst, x, precision)
+	}
 	return strconv.AppendFloat(dst, x, d.verb, precision, 64)
 }
 
 var oneZero = []byte{'0'}
 
 func (d *directive) appendInt(dst []byte, x int64) []byte {
-	base := 10
-	switch d.verb {
-	case 'x', 'X':
-		base = 16
+	start, magnitude, base := len(dst), uint64(max(x, -x)), 16
+	switch dst = d.appendSign(dst, x < 0); d.verb {
+	case 'd', 'i':
+		width := max(ascii.Width(magnitude), d.precision)
+		if d.zeros && !d.left { // which spares [directive.justify] the work
+			width = max(width, d.width-(len(dst)-start))
+		}
+		return ascii.AppendPadded(dst, magnitude, width)
 	case 'o':
 		base = 8
 	case 'b':
 		base = 2
 	}
 	var buffer [64]byte
-	digits := strconv.AppendUint(buffer[:0], uint64(max(x, -x)), base)
-	dst = appendCopies(d.appendSign(dst, x < 0), oneZero, int64(d.precision-len(digits)))
+	digits := strconv.AppendUint(buffer[:0], magnitude, base)
+	dst = appendCopies(dst, oneZero, int64(d.precision-len(digits)))
 	for _, c := range digits {
 		if d.verb == 'X' && c >= 'a' {
 			c -= 'a' - 'A'
@@ -201,14 +215,22 @@ func (d *directive) justify(dst []byte, start int) []byte {
 		return dst
 	}
 	missing, end := d.width-int(countChars(dst[start:])), len(dst)
-	if dst = appendCopies(dst, oneSpace, int64(missing)); missing <= 0 || d.has('-') {
+	if dst = appendCopies(dst, oneSpace, int64(missing)); missing <= 0 || d.left {
 		return dst
 	}
-	filler := oneSpace
-	if d.has('0') && !strings.ContainsRune("sIL", rune(d.verb)) {
-		filler, start = oneZero, end-len(bytes.TrimLeft(dst[start:end], "+- "))
+	filler := byte(' ')
+	if number := bytes.TrimLeft(dst[start:end], "+- "); d.zeros && d.isDigits(number) {
+		filler, start = '0', end-len(number)
 	}
 	copy(dst[start+missing:], dst[start:end])
-	appendCopies(dst[:start], filler, int64(missing))
+	for i := range missing {
+		dst[start+i] = filler
+	}
 	return dst
+}
+
+// isDigits reports whether zeros may pad what the directive has written: not text,
+// a NULL, NaN or Infinity.
+func (d *directive) isDigits(written []byte) bool {
+	return d.verb != 's' && d.verb != 'I' && d.verb != 'L' && len(written) > 0 && written[0] != 'N' && written[0] != 'I'
 }

@@ -3,11 +3,9 @@ package fn
 import (
 	"bytes"
 	endian "encoding/binary"
-	"math/bits"
-	"slices"
-	"strings"
 	"unicode/utf8"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -17,9 +15,7 @@ type slicer func(s []byte, args []*vec.Vector, row int) (lo, hi int)
 
 // slicing implements a function whose result is a part of its first argument,
 // and so shares that argument's heap.
-func slicing(slice slicer) binder {
-	return func(*call) (*Scalar, error) { return stateless(vec.Varchar, slice.fill), nil }
-}
+func slicing(slice slicer) binder { return whole(vec.Varchar, slice.fill) }
 
 func (slice slicer) fill(out *vec.Vector, args []*vec.Vector) error {
 	src := args[0]
@@ -28,86 +24,21 @@ func (slice slicer) fill(out *vec.Vector, args []*vec.Vector) error {
 		h := &src.Texts[row]
 		s := h.Bytes(src.Heap)
 		lo, hi := slice(s, args, row)
-		out.Texts[row].Set(s[lo:hi], int(h.Rest)+lo)
+		setPart(out.Texts[row:row+1], h, src.Heap, lo, hi)
 	}
 	return nil
 }
 
-// requiring makes a strict function fail unless its integer argument i is allowed.
-func requiring(i int, allowed func(int64) bool, rule string, bind binder) binder {
-	return func(c *call) (*Scalar, error) {
-		s, err := bind(c)
-		if x, known := c.constant(i); err != nil || known && allowed(x.Int) {
-			return s, err
-		}
-		unchecked := s.New
-		s.CanFail, s.New = true, func() Body {
-			body := unchecked()
-			return func(out *vec.Vector, args []*vec.Vector, n int) error {
-				for row, x := range args[i].Ints {
-					if !allowed(x) && !anyNull(args, row) {
-						return &RowError{row, breaks(rule)(c, args, row)}
-					}
-				}
-				return body(out, args, n)
-			}
-		}
-		return s, nil
+// setPart makes the one header in dst stand for bytes lo to hi-1 of a text.
+func setPart(dst []vec.Header, text *vec.Header, heap []byte, lo, hi int) {
+	dst[0].Len = uint32(hi - lo)
+	if text.Len > vec.InlineBytes {
+		vec.CompleteHeaders(dst, heap, int(text.Rest)+lo)
+		return
 	}
-}
-
-func anyNull(args []*vec.Vector, row int) bool {
-	return slices.ContainsFunc(args, func(v *vec.Vector) bool { return v.IsNull(row) })
-}
-
-func inRange(least, greatest int64) func(int64) bool {
-	return func(x int64) bool { return x >= least && x <= greatest }
-}
-
-// countChars counts the bytes that do not continue a character, eight at a time.
-func countChars(s []byte) int64 {
-	n := len(s)
-	for len(s) >= 32 && isASCII((*[32]byte)(s)) {
-		s = s[32:]
-	}
-	for ; len(s) >= 8; s = s[8:] {
-		n -= continuations(s)
-	}
-	for _, c := range s {
-		n -= int(bit(!utf8.RuneStart(c)))
-	}
-	return int64(n)
-}
-
-// highBits has the bit of each of eight bytes that ASCII lacks.
-const highBits = 0x8080808080808080
-
-func isASCII(s *[32]byte) bool {
-	e := endian.LittleEndian
-	return (e.Uint64(s[:])|e.Uint64(s[8:])|e.Uint64(s[16:])|e.Uint64(s[24:]))&highBits == 0
-}
-
-// continuations counts the bytes, of the first eight, that continue a character.
-func continuations(s []byte) int {
-	word := endian.LittleEndian.Uint64(s)
-	return bits.OnesCount64(word &^ (word << 1) & highBits)
-}
-
-// skipChars returns the offset after the first n characters, clamped to s.
-func skipChars(s []byte, n int64) int {
-	at := 0
-	for ; n >= 8 && at+8 <= len(s); at += 8 {
-		n -= 8 - int64(continuations(s[at:]))
-	}
-	for ; at < len(s); at++ {
-		if utf8.RuneStart(s[at]) {
-			if n <= 0 {
-				return at
-			}
-			n--
-		}
-	}
-	return len(s)
+	var padded [2 * vec.InlineBytes]byte
+	putShort(padded[:], text)
+	vec.CompleteHeaders(dst, padded[:], lo)
 }
 
 func left(s []byte, args []*vec.Vector, row int) (lo, hi int) {
@@ -122,6 +53,9 @@ func right(s []byte, args []*vec.Vector, row int) (lo, hi int) {
 	n := args[1].Ints[row]
 	if n < 0 {
 		return skipChars(s, -max(n, -int64(len(s)))), len(s)
+	}
+	if n <= 8 && len(s) >= 8 && endian.LittleEndian.Uint64(s[len(s)-8:])&highBits == 0 {
+		return len(s) - int(n), len(s)
 	}
 	for lo = len(s); lo > 0 && n > 0; n -= bit(utf8.RuneStart(s[lo])) {
 		lo--
@@ -141,26 +75,48 @@ func substring(s []byte, args []*vec.Vector, row int) (lo, hi int) {
 	return lo, lo + skipChars(s[lo:], max(end, first)-first)
 }
 
-// trim removes spaces, or the characters of a second argument.
-func trim(start, end bool) slicer {
-	return func(s []byte, args []*vec.Vector, row int) (lo, hi int) {
-		unwanted := " "
-		if len(args) > 1 {
-			unwanted = vec.BytesString(args[1].Bytes(row))
+// trimming implements a function that removes spaces, or the characters of a second argument.
+func trimming(start, end bool) binder {
+	return func(c *call) (*Scalar, error) {
+		unwanted, known := c.constant(1)
+		if len(c.Args) == 1 {
+			unwanted.Text, known = " ", true
 		}
-		// Most values have nothing to lose, which one byte shows.
-		if end && len(s) > 0 && strings.IndexByte(unwanted, s[len(s)-1]) >= 0 {
-			s = bytes.TrimRight(s, unwanted)
+		if !known || utf8.RuneCountInString(unwanted.Text) < len(unwanted.Text) {
+			return slicing(trimmer{start: start, end: end}.trimChars)(c)
 		}
-		if start && len(s) > 0 && strings.IndexByte(unwanted, s[0]) >= 0 {
-			lo = len(s) - len(bytes.TrimLeft(s, unwanted))
-		}
-		return lo, len(s)
+		return slicing(trimmer{start, end, byteSet(unwanted.Text)}.trimBytes)(c)
 	}
 }
 
+type trimmer struct {
+	start, end bool
+	unwanted   *[256]bool
+}
+
+func (t trimmer) trimBytes(s []byte, _ []*vec.Vector, _ int) (lo, hi int) {
+	for hi = len(s); t.end && hi > 0 && t.unwanted[s[hi-1]]; {
+		hi--
+	}
+	for t.start && lo < hi && t.unwanted[s[lo]] {
+		lo++
+	}
+	return lo, hi
+}
+
+func (t trimmer) trimChars(s []byte, args []*vec.Vector, row int) (lo, hi int) {
+	unwanted := vec.BytesString(textAt(args[1], row))
+	if t.end {
+		s = bytes.TrimRight(s, unwanted)
+	}
+	if t.start {
+		lo = len(s) - len(bytes.TrimLeft(s, unwanted))
+	}
+	return lo, len(s)
+}
+
 func splitPart(s []byte, args []*vec.Vector, row int) (lo, hi int) {
-	separator, n := args[1].Bytes(row), args[2].Ints[row]
+	separator, n := textAt(args[1], row), args[2].Ints[row]
 	if len(separator) == 0 {
 		return 0, len(s) * int(bit(n == 1 || n == -1))
 	}
@@ -168,14 +124,16 @@ func splitPart(s []byte, args []*vec.Vector, row int) (lo, hi int) {
 		n += int64(bytes.Count(s, separator)) + 2
 	}
 	for ; n > 0; n-- {
-		part, _, more := bytes.Cut(s[lo:], separator)
-		if n == 1 {
-			return lo, lo + len(part)
+		switch size := asm.Index(s[lo:], separator); {
+		case n == 1 && size < 0:
+			return lo, len(s)
+		case n == 1:
+			return lo, lo + size
+		case size < 0:
+			return 0, 0
+		default:
+			lo += size + len(separator)
 		}
-		if !more {
-			break
-		}
-		lo += len(part) + len(separator)
 	}
 	return 0, 0
 }

@@ -57,10 +57,18 @@ func listingParts(split func(l *partList, s []byte) error) applier {
 	})
 }
 
+// emptyElement is the two bytes that enclose a text in an array.
+var emptyElement = vec.PackElement(nil, single(vec.TextValue("")), 0)
+
 func compileSplit(operands []string) (func() applier, error) {
-	separator := []byte(operands[0])
+	separator, opening, closing := []byte(operands[0]), emptyElement[0], emptyElement[1]
+	between := []byte{closing, opening}
 	return func() applier {
 		return listingParts(func(l *partList, s []byte) error {
+			if len(separator) > 0 && bytes.IndexByte(s, 0) < 0 { // no part needs an escape
+				l.packed = append(appendReplaced(append(l.packed, opening), s, separator, between), closing)
+				return nil
+			}
 			if len(s) == 0 && len(separator) == 0 {
 				l.add(s, 0, 0)
 			}

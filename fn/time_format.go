@@ -95,7 +95,7 @@ func readingPercents(explain fault) binder {
 func readingTime(t vec.Type, format calendar.Format, year int64, explain fault) binder {
 	return perGoroutine(func() binder {
 		f := format.For(t.TickNanos())
-		read := eachRow(func(args []*vec.Vector, row int) (int64, bool) { return f.Parse(args[0].Bytes(row), year) })
+		read := eachRow(func(args []*vec.Vector, row int) (int64, bool) { return f.Parse(textAt(args[0], row), year) })
 		if explain == nil {
 			return orNull(t, read)
 		}

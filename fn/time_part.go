@@ -137,67 +137,9 @@ func (c *call) lastParam() vec.Type { return c.Params[len(c.Params)-1] }
 // ofDate extracts what depends only on the day.
 func ofDate(result vec.Type, f func(days int64) int64) binder {
 	return func(c *call) (*Scalar, error) {
-		perDay := ticksPerDay(c.lastParam())
-		s := strict(result, func() kernel {
-			extract := oneByOne((&dayTable{dateField: dateField{perDay, f}}).fill)
-			return func(out *vec.Vector, args []*vec.Vector) error {
-				extract(out, args, 0, out.Len())
-				return nil
-			}
-		})
+		s, err := perGoroutine(func() binder { return plain(result, oneByOne(newDayTable(c.lastParam(), f).fill)) })(c)
 		s.Plateau = vec.Date.TickNanos()
-		return s, nil
-	}
-}
-
-// dateField is something that depends only on the day.
-type dateField struct {
-	perDay divide.Divisor
-	of     func(days int64) int64
-}
-
-// extract works the field out once for each run of equal days, and counts the runs.
-func (f dateField) extract(dst, src []int64) (runs int) {
-	last, part := int64(0), f.of(0)
-	for i, x := range src {
-		if day := f.perDay.Floor(x); day != last {
-			last, part = day, f.of(day)
-			runs++
-		}
-		dst[i] = part
-	}
-	return runs
-}
-
-// tabledDays bounds a dayTable to about 90 years, and to the L2 cache.
-const tabledDays = 1 << 15
-
-// dayTable remembers the field of each day, once days prove to be out of order.
-type dayTable struct {
-	dateField
-	runs  int
-	known *[tabledDays]struct{ day, part int32 }
-}
-
-func (f *dayTable) fill(dst, src []int64) {
-	if f.known != nil {
-		f.lookUp(dst, src)
-	} else if f.runs += f.extract(dst, src); f.runs > tabledDays {
-		f.known = new([tabledDays]struct{ day, part int32 })
-		f.known[0].part = int32(f.of(0)) // the one place in which an empty entry matches a day
-	}
-}
-
-func (f *dayTable) lookUp(dst, src []int64) {
-	for i, x := range src {
-		day := f.perDay.Floor(x)
-		known := &f.known[day&(tabledDays-1)]
-		if dst[i] = int64(known.part); int64(known.day) == day {
-			continue
-		}
-		if dst[i] = f.of(day); int64(int32(dst[i])) == dst[i] && int64(int32(day)) == day {
-			known.day, known.part = int32(day), int32(dst[i])
-		}
+		return s, err
 	}
 }
 
@@ -225,6 +167,12 @@ type clockField struct {
 func (f clockField) extract(dst, src []int64) bool {
 	perPeriod, perUnit, unitsPerTick := f.perPeriod, f.perUnit, f.unitsPerTick
 	dst = dst[:len(src)]
+	if seemsShuffled(src, perUnit.Value()) {
+		for i, x := range src {
+			dst[i] = perUnit.FloorPositive(perPeriod.Mod(x)) * unitsPerTick
+		}
+		return true
+	}
 	start, end, field := int64(0), int64(0), int64(0) // of the last unit, in which sorted times stay
 	for i, x := range src {
 		if x < start || x >= end {
@@ -234,6 +182,16 @@ func (f clockField) extract(dst, src []int64) bool {
 			end, field = start+perUnit.Value(), units*unitsPerTick
 		}
 		dst[i] = field
+	}
+	return true
+}
+
+// seemsShuffled reports whether a few neighbours are all at least a unit apart.
+func seemsShuffled(times []int64, unit int64) bool {
+	for i := 1; i < min(len(times), 4); i++ {
+		if step := times[i] - times[i-1]; max(step, -step) < unit {
+			return false
+		}
 	}
 	return true
 }
@@ -255,12 +213,13 @@ func lastDay(days int64) int64 {
 }
 
 func bindLastDay(c *call) (*Scalar, error) {
-	field := dateField{ticksPerDay(c.Params[0]), lastDay}
-	extract := oneByOne(func(dst, src []int64) { field.extract(dst, src) })
-	if c.Params[0] == vec.Date {
-		return checked(vec.Date, within(vec.Date, extract), overflow)(c)
-	}
-	return plain(vec.Date, extract)(c)
+	return perGoroutine(func() binder {
+		extract := oneByOne(newDayTable(c.Params[0], lastDay).fill)
+		if c.Params[0] == vec.Date {
+			return checked(vec.Date, within(vec.Date, extract), overflow)
+		}
+		return plain(vec.Date, extract)
+	})(c)
 }
 
 // ordinal numbers the span of years that holds year. There is no 0th century.

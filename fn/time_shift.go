@@ -61,19 +61,6 @@ func bindDateAdd(c *call) (*Scalar, error) {
 	})(c)
 }
 
-// perGoroutine implements a function whose binder makes state that cannot be
-// shared. That binder must not fail.
-func perGoroutine(newBinder func() binder) binder {
-	return func(c *call) (*Scalar, error) {
-		s, err := newBinder()(c)
-		s.New = func() Body {
-			own, _ := newBinder()(c)
-			return own.New()
-		}
-		return s, err
-	}
-}
-
 // adder returns the function that adds n strides to a timestamp of type t.
 func adder(stride calendar.Stride, t vec.Type) func(n, x int64) (int64, bool) {
 	if ticks, ok := stride.Ticks(t.TickNanos()); ok {
@@ -97,7 +84,7 @@ func bindDateDiff(c *call) (*Scalar, error) {
 	}
 	t := c.finestTime(1, 2)
 	if len(c.Args[0].Const.Text) > 1 {
-		return checked(vec.Long, eachPair(boundaryCounter(stride, t)), overflow)(c)
+		return checked(vec.Long, boundaryCounter(stride, t), overflow)(c)
 	}
 	count := unitCounter(stride, t, false)
 	return checked(vec.Long, eachPair(func(a, b int64) (int64, bool) { return count(min(a, b), max(a, b)) }), overflow)(c)
@@ -163,25 +150,35 @@ func (d dated) until(later dated, ticksPerDay int64) (months, ticks int64) {
 	return months, ticks
 }
 
-// boundaryCounter returns the function that counts the starts of a stride after
+// boundaryCounter returns the loop that counts the starts of a stride after
 // one time and up to another. Weeks have no starts, and count as seven days.
-func boundaryCounter(stride calendar.Stride, t vec.Type) func(a, b int64) (int64, bool) {
+func boundaryCounter(stride calendar.Stride, t vec.Type) loop {
 	perDay := ticksPerDay(t)
 	if months := stride.Months(); months > 0 {
 		const sinceYearZero = 1970 * 12
 		perStride := divide.By(months)
 		number := func(x int64) int64 { return perStride.Floor(calendar.MonthOf(perDay.Floor(x)) + sinceYearZero) }
-		return func(a, b int64) (int64, bool) { return number(b) - number(a), true }
+		return eachPair(func(a, b int64) (int64, bool) { return number(b) - number(a), true })
 	}
 	if stride.Unit == calendar.Week {
-		return func(a, b int64) (int64, bool) { return (perDay.Floor(b) - perDay.Floor(a)) / 7, true }
+		return eachPair(func(a, b int64) (int64, bool) { return (perDay.Floor(b) - perDay.Floor(a)) / 7, true })
 	}
 	nanos, _ := stride.Nanos()
 	perStride, scale := divide.By(max(nanos/t.TickNanos(), 1)), max(t.TickNanos()/nanos, 1)
-	return func(a, b int64) (int64, bool) {
-		a, b = perStride.Floor(a), perStride.Floor(b)
+	if perStride.Value() > 1 {
+		return pairwise(func(dst, from, to []int64) { countMultiples(dst, from, to, perStride) })
+	}
+	return eachPair(func(a, b int64) (int64, bool) {
 		n, ok := calendar.Compose(b-a, scale, 0)
 		return n, ok && b < a == (n < 0)
+	})
+}
+
+// countMultiples takes a unit of at least two, so no count overflows.
+func countMultiples(dst, from, to []int64, unit divide.Divisor) {
+	from, to = from[:len(dst)], to[:len(dst)]
+	for i := range dst {
+		dst[i] = unit.Floor(to[i]) - unit.Floor(from[i])
 	}
 }
 

@@ -36,7 +36,7 @@ func converting(i int, convert func(*calendar.Clock, int64) (int64, bool)) binde
 						continue
 					}
 					if !oneZone || known.present == nil {
-						if err := known.choose(args[1-i].Bytes(row)); err != nil {
+						if err := known.choose(textAt(args[1-i], row)); err != nil {
 							return &RowError{row, err}
 						}
 					}

@@ -6,8 +6,6 @@
 package pattern
 
 import (
-	"bytes"
-
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/internal/branchless"
 	"github.com/tsdb/tsdb/vec"
@@ -27,9 +25,7 @@ func markContaining(dst []int64, texts []vec.Header, heap, needle []byte) {
 		switch start := int(h.Rest); {
 		case int(h.Len) < len(needle):
 			dst[i] = 0
-		case h.Len <= vec.InlineBytes:
-			dst[i] = bit(bytes.Contains(h.Bytes(heap), needle))
-		case !together:
+		case h.Len <= vec.InlineBytes || !together:
 			dst[i] = bit(asm.Index(h.Bytes(heap), needle) >= 0)
 		default:
 			if next < start {

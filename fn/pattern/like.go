@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -179,7 +180,7 @@ func (s segment) cutSuffix(text []byte) (before []byte, ok bool) {
 func (s segment) cutFirst(text []byte) (after []byte, ok bool) {
 	first, rest := s[0], s[1:]
 	for text, ok = skipForward(text, first.skip); ok; {
-		at := bytes.Index(text, first.literal)
+		at := asm.Index(text, first.literal)
 		if at < 0 {
 			break
 		}

@@ -158,3 +158,31 @@ func must[T any](v T, err error) T {
 	}
 	return v
 }
+
+func TestAutomatonAgreesWithRegexp(t *testing.T) {
+	r, decided := rand.New(rand.NewPCG(4, 4)), 0
+	for range 1500 {
+		m := must(CompileRegexp(randomExpr(r, 2))).NewMatcher()
+		a := m.re.automaton()
+		if a == nil {
+			continue
+		}
+		v := randomTexts(r, []string{"a", "a", "b", "b", "A", "K", "/", "\n", "\u212a", "é"}[:8+2*r.IntN(2)]...)
+		for i := range v.Len() {
+			if s := a.run(initial, v.Bytes(i)); s != unsure {
+				require.Equal(t, m.re.general.Match(v.Bytes(i)), a.accepts[s], "%v on %q", m.re.general, v.Bytes(i))
+				decided++
+			}
+		}
+		m.tried = automatonCost
+		checkFilter(t, m.Filter, m.re.general, v)
+	}
+	assert.Greater(t, decided, 30_000)
+	assert.Nil(t, must(CompileRegexp(`a[ab]{12}c`)).automaton())
+}
+
+func TestNeedlesAndPieces(t *testing.T) {
+	re := must(CompileRegexp(`worker \d+7, (timeout|refused)`))
+	assert.Equal(t, []string{"7, timeout", "7, refused"}, re.needles)
+	assert.Equal(t, []string{"worker ", "7, "}, re.Pieces())
+}

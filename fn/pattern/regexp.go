@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/tsdb/tsdb/vec"
@@ -19,6 +20,9 @@ type Regexp struct {
 	anchored bool    // matches only at the start, which the program leaves unchecked
 	start    start
 	needles  []string // every match has one of these, unless there are none
+	pieces   []string // every match has all of these
+	// automaton makes one when it is first called. That is nil if there can be none.
+	automaton func() *automaton
 }
 
 // CompileRegexp compiles a pattern in RE2's syntax.
@@ -31,7 +35,8 @@ func CompileRegexp(expr string) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	re := &Regexp{general: general}
+	whole := *tree
+	re := &Regexp{general: general, automaton: sync.OnceValue(func() *automaton { return newAutomaton(&whole) })}
 	if re.anchored = tree.Op == syntax.OpConcat && tree.Sub[0].Op == syntax.OpBeginText; re.anchored {
 		tree.Sub = tree.Sub[1:]
 	}
@@ -39,50 +44,20 @@ func CompileRegexp(expr string) (*Regexp, error) {
 	if re.anchored && re.program != nil {
 		return re, nil // a mismatch is found sooner than a needle
 	}
-	re.needles, re.start = needlesOf(tree), re.program.start()
+	re.needles, re.pieces, re.start = needlesOf(tree), piecesOf(tree), re.program.start()
 	return re, nil
 }
 
 // Groups returns the number of capturing groups.
 func (re *Regexp) Groups() int { return re.general.NumSubexp() }
 
-// maxNeedles bounds the searches through all texts that may spare running a pattern.
-const maxNeedles = 8
-
-// needlesOf returns literals of which every match of re has one, as long as can be found.
-func needlesOf(re *syntax.Regexp) (needles []string) {
-	if literal, ok := literalOf(re); ok {
-		return []string{literal}
-	}
-	for _, sub := range re.Sub {
-		switch others := needlesOf(sub); re.Op {
-		case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-			if shortest(others) > shortest(needles) {
-				needles = others
-			}
-		case syntax.OpAlternate:
-			if needles = append(needles, others...); others == nil || len(needles) > maxNeedles {
-				return nil
-			}
-		}
-	}
-	return needles
-}
-
-func shortest(needles []string) (size int) {
-	for i, needle := range needles {
-		if i == 0 || len(needle) < size {
-			size = len(needle)
-		}
-	}
-	return size
-}
-
 // Matcher runs a [Regexp].
 type Matcher struct {
 	re *Regexp
 	machine
+	tried int // bytes of text that it has filtered
 	marks []int64
+	rows  []int
 	found []int
 	built []byte
 }
@@ -106,7 +81,50 @@ func (m *Matcher) Filter(dst []int64, texts []vec.Header, heap []byte) {
 			dst[i] |= mark
 		}
 	}
-	confirm(dst, texts, heap, m.match)
+	m.rows = m.rows[:0]
+	size := 0
+	for i, marked := range dst {
+		if marked != 0 {
+			m.rows, size = append(m.rows, i), size+int(texts[i].Len)
+		}
+	}
+	rows := m.rows
+	if m.tried += size; m.suitsAutomaton(size, len(rows)) {
+		rows = m.confirmByFours(dst, texts, heap, rows)
+	}
+	for _, row := range rows {
+		dst[row] = bit(m.match(texts[row].Bytes(heap)))
+	}
+}
+
+// automatonCost is about how many bytes are tried in the time that it takes to make one.
+const automatonCost = 64 << 10
+
+// suitsAutomaton reports whether one is the quickest way through so many bytes of so
+// many texts. A program is, where it need not try many places: if it is anchored, or
+// can skip through long texts to a prefix.
+func (m *Matcher) suitsAutomaton(size, texts int) bool {
+	if m.program != nil && (m.re.anchored || len(m.re.start.prefix) > 1 && size > 128*texts) {
+		return false
+	}
+	return m.tried > automatonCost && m.re.automaton() != nil
+}
+
+// confirmByFours runs the automaton on rows, and returns the last few, which it leaves.
+func (m *Matcher) confirmByFours(dst []int64, texts []vec.Header, heap []byte, rows []int) []int {
+	a := m.re.automaton()
+	var four [4][]byte
+	for ; len(rows) >= len(four); rows = rows[len(four):] {
+		for i := range four {
+			four[i] = texts[rows[i]].Bytes(heap)
+		}
+		for i, s := range a.runFour(&four) {
+			if dst[rows[i]] = bit(a.accepts[s]); s == unsure {
+				dst[rows[i]] = bit(m.match(four[i]))
+			}
+		}
+	}
+	return rows
 }
 
 func (m *Matcher) match(text []byte) bool {

@@ -1,9 +1,10 @@
 package pattern
 
 import (
-	"bytes"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/tsdb/tsdb/asm"
 )
 
 // start is what is known of how every match begins.
@@ -54,7 +55,7 @@ func (p program) start() start {
 // skip returns the first place in text at which a match may begin, or -1.
 func (s *start) skip(text []byte) int {
 	if s.firsts == nil {
-		return bytes.Index(text, s.prefix)
+		return asm.Index(text, s.prefix)
 	}
 	for i, b := range text {
 		if s.firsts[b] {

@@ -7,7 +7,6 @@
 package words
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
 	"sync"
@@ -80,19 +79,9 @@ func (f *Folded) Row(i int) (text []byte, start int) {
 
 // Add appends a text.
 func (f *Folded) Add(text []byte) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	start := len(f.Text)
-	f.Text = append(slices.Grow(f.Text, len(text)+8), text...)
-	padded := f.Text[start : len(f.Text)+8]
-	clear(padded[len(text):])
-	var all uint64
-	for ; len(padded) > 8; padded = padded[8:] {
-		x := binary.LittleEndian.Uint64(padded)
-		upper := (x + (0x80-'A')*ones) &^ (x + (0x7f-'Z')*ones) & highs
-		binary.LittleEndian.PutUint64(padded, x|upper>>2)
-		all |= x
-	}
-	if all&highs != 0 {
+	f.Text = slices.Grow(f.Text, len(text)+1)[:start+len(text)]
+	if !asm.FlipCase(f.Text[start:], text, 'A') {
 		f.Text = f.appendUnicode(f.Text[:start], text)
 	}
 	f.Text, f.Ends = append(f.Text, '\n'), append(f.Ends, len(f.Text))

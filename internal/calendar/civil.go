@@ -21,6 +21,7 @@ import (
 const (
 	secondsPerDay = 86_400
 	nanosPerDay   = secondsPerDay * 1e9
+	shortestMonth = 28
 
 	// The Gregorian calendar repeats in eras of 400 years. Counting from the
 	// 1st of March of an era long past keeps all arithmetic unsigned, and puts
@@ -42,19 +43,16 @@ func Civil(days int64) (year, month, day int64) {
 	ofYear := ofCentury % 1461 / 4
 	scaled := 2141*ofYear + 197_913 // the month above bit 16, its day below
 	year, month = int64(100*century)+int64(ofCentury/1461)-pastYears, int64(scaled>>16)
-	if month > 12 {
-		year, month = year+1, month-12
-	}
-	return year, month, int64(scaled&0xffff/2141) + 1
+	early := (12 - month) >> 63 // all ones for January and February, without a branch
+	return year - early, month - early&12, int64(scaled&0xffff/2141) + 1
 }
 
 // Days is the inverse of [Civil].
 func Days(year, month, day int64) int64 {
-	if month < 3 {
-		year, month = year-1, month+12
-	}
-	y := uint64(year + pastYears)
-	return int64(1461*y/4-y/100+y/400) + (979*month-2919)>>5 + day - 1 - pastDays
+	early := (month - 3) >> 63
+	y := uint64(year + early + pastYears)
+	centuries := y / 100
+	return int64(1461*y/4-centuries+centuries/4) + (979*(month+early&12)-2919)>>5 + day - 1 - pastDays
 }
 
 // DaysIn returns the length of a month.
@@ -73,7 +71,10 @@ func AddMonths(days, months int64) int64 {
 	year, month, day := Civil(days)
 	years, month := divide.Floor(month-1+months, 12)
 	year, month = year+years, month+1
-	return Days(year, month, min(day, DaysIn(year, month)))
+	if day > shortestMonth {
+		day = min(day, DaysIn(year, month))
+	}
+	return Days(year, month, day)
 }
 
 // Weekday counts from 1 for Monday. Day 0 was a Thursday.
@@ -107,7 +108,7 @@ func isoMonday(year, week int64) (int64, bool) {
 
 // ValidDate reports whether a year has such a month and day.
 func ValidDate(year, month, day int64) bool {
-	return 1 <= month && month <= 12 && 1 <= day && day <= DaysIn(year, month)
+	return 1 <= month && month <= 12 && 1 <= day && (day <= shortestMonth || day <= DaysIn(year, month))
 }
 
 // MonthOf counts the months from January 1970 to a day.
@@ -130,8 +131,12 @@ func ToTime(t, tick int64) time.Time { return time.Unix(split(t, tick)).UTC() }
 
 // split returns the second that holds t, and the nanoseconds into it.
 func split(t, tick int64) (sec, nanos int64) {
-	if tick == nanosPerDay {
+	switch tick {
+	case nanosPerDay:
 		return t * secondsPerDay, 0
+	case 1e3: // spares the usual tick two divisions
+		sec, micros := divide.Floor(t, 1e6)
+		return sec, micros * 1e3
 	}
 	sec, rest := divide.Floor(t, 1e9/tick)
 	return sec, rest * tick

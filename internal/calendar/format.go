@@ -2,8 +2,10 @@ package calendar
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
+	"github.com/tsdb/tsdb/internal/ascii"
 	"github.com/tsdb/tsdb/internal/divide"
 )
 
@@ -86,6 +88,11 @@ var (
 // abbreviated is the width of a name that is cut short.
 const abbreviated = 3
 
+// has reports whether f has any of some fields.
+func (f Format) has(fields ...field) bool {
+	return slices.ContainsFunc(f, func(e element) bool { return slices.Contains(fields, e.field) })
+}
+
 // HasTimeOfDay reports whether f has a field that a date lacks.
 func (f Format) HasTimeOfDay() bool {
 	for _, e := range f {
@@ -111,6 +118,7 @@ func (f Format) HasNanos() bool {
 type Formatter struct {
 	format Format
 	tick   int64
+	layout *layout // nil if the format has none
 
 	days             int64
 	year, month, day int64
@@ -121,7 +129,7 @@ type Formatter struct {
 
 // For returns a formatter of times with a tick.
 func (f Format) For(tick int64) *Formatter {
-	return &Formatter{format: f, tick: tick, year: 1970, month: 1, day: 1}
+	return &Formatter{format: f, tick: tick, layout: f.layout(), year: 1970, month: 1, day: 1}
 }
 
 // Append appends a time.
@@ -132,6 +140,9 @@ func (f *Formatter) Append(dst []byte, t int64) []byte {
 		f.days = days
 		f.year, f.month, f.day = Civil(days)
 	}
+	if f.layout != nil && uint64(f.year) < 1e4 {
+		return f.layout.append(dst, uint32(f.year), uint32(f.month), uint32(f.day), uint32(clock))
+	}
 	for i := range f.format {
 		switch e := &f.format[i]; {
 		case e.field <= zoneName && len(e.text) == 1:
@@ -139,7 +150,7 @@ func (f *Formatter) Append(dst []byte, t int64) []byte {
 		case e.field <= zoneName:
 			dst = append(dst, e.text...)
 		case e.field == fraction:
-			dst = appendDigits(dst, nanos/powersOfTen[9-e.skipped-e.width], e.width)
+			dst = appendDigits(dst, nanos/powersOfTen[9-e.skipped-e.width]%powersOfTen[e.width], e.width)
 		case e.field < fullYear:
 			dst = e.appendName(dst, names[e.field][f.value(e.field, clock)-1])
 		default:
@@ -221,10 +232,7 @@ func (e *element) appendNumber(dst []byte, x int64) []byte {
 	if x < 0 {
 		dst, x = append(dst, '-'), -x
 	}
-	digits := 1
-	for rest := x / 10; rest > 0; rest /= 10 {
-		digits++
-	}
+	digits := ascii.Width(uint64(x))
 	if e.blank {
 		return appendDigits(appendSpaces(dst, e.width-digits), x, digits)
 	}

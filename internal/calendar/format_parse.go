@@ -21,6 +21,15 @@ func (r *fields) has(f field) bool { return r.seen>>f&1 != 0 }
 // Parse reads a time, rounding down to a tick. What the format lacks is taken
 // from the start of a year. It fails unless all the text matches and the time fits.
 func (f *Formatter) Parse(text []byte, year int64) (int64, bool) {
+	if f.layout != nil {
+		if sec, ok := f.layout.parse(text, year); ok {
+			return join(sec, 0, f.tick)
+		}
+	}
+	return f.parseElements(text, year)
+}
+
+func (f *Formatter) parseElements(text []byte, year int64) (int64, bool) {
 	s := scanner{text: text}
 	var r fields
 	r.values[fullYear], r.values[monthOfYear], r.values[dayOfMonth], r.values[isoWeekday] = year, 1, 1, 1

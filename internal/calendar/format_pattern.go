@@ -89,13 +89,33 @@ func LetterFormat(pattern string) (Format, error) {
 		_, length := longest(letterCodes, pattern[at:])
 		return length == 0
 	}
-	return compile(pattern, func(at int) (Format, int, error) {
+	format, err := compile(pattern, func(at int) (Format, int, error) {
 		e, length := longest(letterCodes, pattern[at:])
 		if length == 1 && strings.ContainsAny(pattern[at:at+1], "DFw") && (plain(at-1) || plain(at+1)) {
 			length = 0 // part of a word
 		}
 		return Format{e}, length, nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return format, format.settleYear(pattern)
+}
+
+// settleYear leaves YYYY the year of the ISO week, as it is in QuestDB, only beside that
+// week. Without one the calendar's year is meant, which differs around New Year.
+func (f Format) settleYear(pattern string) error {
+	if !f.has(isoWeek) {
+		for i := range f {
+			if f[i].field == isoYear {
+				f[i].field = fullYear
+			}
+		}
+	}
+	if f.has(isoYear) && f.has(monthOfYear, monthName, dayOfMonth, dayOfYear) && !f.has(fullYear, shortYear, looseYear) {
+		return fmt.Errorf("invalid time format '%s': beside a week YYYY is that week's year, so the date needs yyyy", pattern)
+	}
+	return nil
 }
 
 var percentCodes = map[byte]element{

@@ -201,8 +201,12 @@ func (g *Grid) floorByMonths(dst, src []int64, months int64) {
 	lastDay, start := int64(math.MinInt64), int64(0)
 	for i, t := range src {
 		if today := day.Floor(t); today != lastDay {
-			year, month, _ := Civil(today)
-			start, _ = Compose(Days(year, firstMonth[month], 1), day.Value(), 0)
+			year, month, dayOfMonth := Civil(today)
+			first := today - dayOfMonth + 1
+			if months > 1 {
+				first = Days(year, firstMonth[month], 1)
+			}
+			start, _ = Compose(first, day.Value(), 0)
 			lastDay = today
 		}
 		dst[i] = start

@@ -22,6 +22,13 @@ func ParseTime(text []byte, tick int64, zone *time.Location) (int64, error) {
 	return t, nil
 }
 
+// ReadTime is [ParseTime] in UTC, without the cost of saying why it fails.
+func ReadTime(text []byte, tick int64) (int64, bool) {
+	sec, nanos, valid := parseInstant(text, nil)
+	t, fits := join(sec, nanos, tick)
+	return t, valid && fits
+}
+
 // ParseDate reads a day, in any form of [ParseTime] that falls on a midnight.
 func ParseDate(text []byte) (int64, error) {
 	sec, nanos, ok := parseInstant(text, nil)
@@ -43,6 +50,15 @@ type reading struct {
 	year, month, day, hour, minute, second int64
 }
 
+func (r *reading) valid() bool {
+	return ValidDate(r.year, r.month, r.day) && r.hour < 24 && r.minute < 60 && r.second < 60
+}
+
+// seconds counts from 1970.
+func (r *reading) seconds() int64 {
+	return Days(r.year, r.month, r.day)*secondsPerDay + r.hour*3600 + r.minute*60 + r.second
+}
+
 func parseInstant(text []byte, zone *time.Location) (sec, nanos int64, ok bool) {
 	var r reading
 	s := scanner{text: text}
@@ -53,11 +69,10 @@ func parseInstant(text []byte, zone *time.Location) (sec, nanos int64, ok bool) 
 	if s.inSeconds && (s.accept('.') || s.accept(',')) {
 		nanos = s.fraction()
 	}
-	if s.failed || r.month < 1 || r.month > 12 || r.day < 1 || r.day > 28 && r.day > DaysIn(r.year, r.month) ||
-		r.hour > 23 || r.minute > 59 || r.second > 59 {
+	if s.failed || !r.valid() {
 		return 0, 0, false
 	}
-	sec = Days(r.year, r.month, r.day)*secondsPerDay + r.hour*3600 + r.minute*60 + r.second
+	sec = r.seconds()
 
 	suffix := s.text[s.at:]
 	if len(suffix) > 1 || len(suffix) == 1 && suffix[0] != 'Z' {

@@ -1,8 +1,7 @@
 package calendar
 
 import (
-	"slices"
-
+	"github.com/tsdb/tsdb/internal/ascii"
 	"github.com/tsdb/tsdb/internal/divide"
 )
 
@@ -12,11 +11,7 @@ func AppendDate(dst []byte, days int64) []byte {
 	if year < 0 {
 		dst, year = append(dst, '-'), -year
 	}
-	width := 4
-	for rest := year / 1e4; rest > 0; rest /= 10 {
-		width++
-	}
-	dst = appendDigits(dst, year, width)
+	dst = appendDigits(dst, year, max(ascii.Width(uint64(year)), 4))
 	return appendField(appendField(dst, '-', month), '-', day)
 }
 
@@ -39,10 +34,5 @@ func appendField(dst []byte, separator byte, x int64) []byte {
 }
 
 func appendDigits(dst []byte, x int64, width int) []byte {
-	start := len(dst)
-	dst = slices.Grow(dst, width)[:start+width]
-	for i, rest := len(dst)-1, uint64(x); i >= start; i, rest = i-1, rest/10 {
-		dst[i] = '0' + byte(rest%10)
-	}
-	return dst
+	return ascii.AppendPadded(dst, uint64(x), width)
 }
