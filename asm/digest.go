@@ -26,16 +26,17 @@ func SHA256(dst []byte, messages [][]byte) { sha256Digest.sum(dst, messages) }
 
 // digest is a hash function whose kernel takes a block of many messages at once.
 type digest struct {
-	initial   []uint32
+	size      int
+	initial   [sha256.Size]byte
 	bigEndian bool
 	fold      func(*laneSet)
 	single    func(dst, message []byte)
 }
 
 var md5Digest = digest{
-	initial: []uint32{0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476},
+	size: md5.Size, initial: stateOf(binary.LittleEndian, 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476),
 	fold: func(s *laneSet) {
-		md5Widest(unsafe.Pointer(&s.states), unsafe.Pointer(&s.blocks), unsafe.Pointer(&s.words), unsafe.Pointer(&md5Steps), digestLanes)
+		md5Widest(unsafe.Pointer(&s.lanes), unsafe.Pointer(&s.words), unsafe.Pointer(&md5Steps), digestLanes)
 	},
 	single: func(dst, message []byte) { *(*[md5.Size]byte)(dst) = md5.Sum(message) },
 }
@@ -50,9 +51,9 @@ var md5Steps = func() (steps [64]struct{ constant, word uint32 }) {
 }()
 
 var sha256Digest = digest{
-	initial: rootsOfPrimes(8, math.Sqrt), bigEndian: true,
+	size: sha256.Size, initial: stateOf(binary.BigEndian, rootsOfPrimes(8, math.Sqrt)...), bigEndian: true,
 	fold: func(s *laneSet) {
-		sha256Widest(unsafe.Pointer(&s.states), unsafe.Pointer(&s.blocks), unsafe.Pointer(&s.words), start(sha256Steps, 64), digestLanes)
+		sha256Widest(unsafe.Pointer(&s.lanes), unsafe.Pointer(&s.words), start(sha256Steps, 64), digestLanes)
 	},
 	single: func(dst, message []byte) { *(*[sha256.Size]byte)(dst) = sha256.Sum256(message) },
 }
@@ -73,24 +74,33 @@ func rootsOfPrimes(count int, root func(float64) float64) (fractions []uint32) {
 	return fractions
 }
 
+func stateOf(order binary.ByteOrder, words ...uint32) (state [sha256.Size]byte) {
+	for i, word := range words {
+		order.PutUint32(state[4*i:], word)
+	}
+	return state
+}
+
 // laneSet is the messages that are being hashed.
 type laneSet struct {
-	states [8][digestLanes]uint32
-	blocks [digestLanes][blockBytes]byte
-	words  [64][16]uint32 // the kernel's scratch
+	lanes [digestLanes]struct {
+		block [blockBytes]byte
+		state [sha256.Size]byte // the digest, after the last block
+	}
+	words [64 + 8][16]uint32 // the kernel's scratch
 	// The message in each lane, and how many of its bytes, padding too, are folded.
 	message, done [digestLanes]int
 }
 
 func (d *digest) sum(dst []byte, messages [][]byte) {
-	size := 4 * len(d.initial)
+	size := d.size
 	if level < avx2 || len(messages) < fewestForLanes {
 		for i, message := range messages {
 			d.single(dst[i*size:], message)
 		}
 		return
 	}
-	s := new(laneSet)
+	s, initial := new(laneSet), d.initial
 	for next, busy := 0, uint32(0); next < len(messages) || busy != 0; {
 		for ; next < len(messages) && ^busy != 0; next++ {
 			if len(messages[next]) > longestInLane {
@@ -99,20 +109,18 @@ func (d *digest) sum(dst []byte, messages [][]byte) {
 			}
 			lane := bits.TrailingZeros32(^busy) % digestLanes
 			s.message[lane], s.done[lane], busy = next, 0, busy|1<<lane
-			for w, word := range d.initial {
-				s.states[w%8][lane] = word
-			}
+			s.lanes[lane].state = initial
 		}
 		var ending uint32
 		for rest := busy; rest != 0; rest &= rest - 1 {
 			lane := bits.TrailingZeros32(rest) % digestLanes
-			ending |= uint32(bit(d.fill(&s.blocks[lane], messages[s.message[lane]], s.done[lane]))) << lane
+			ending |= uint32(bit(d.fill(&s.lanes[lane].block, messages[s.message[lane]], s.done[lane]))) << lane
 			s.done[lane] += blockBytes
 		}
 		d.fold(s)
 		for busy &^= ending; ending != 0; ending &= ending - 1 {
 			lane := bits.TrailingZeros32(ending) % digestLanes
-			d.read(dst[s.message[lane]*size:][:size], s, lane)
+			copy(dst[s.message[lane]*size:][:size], s.lanes[lane].state[:])
 		}
 	}
 }
@@ -133,14 +141,4 @@ func (d *digest) fill(block *[blockBytes]byte, message []byte, at int) (last boo
 	}
 	binary.LittleEndian.PutUint64(block[blockBytes-8:], length)
 	return true
-}
-
-func (d *digest) read(dst []byte, s *laneSet, lane int) {
-	for w := 0; len(dst) >= 4; w, dst = w+1, dst[4:] {
-		word := s.states[w%8][lane]
-		if d.bigEndian {
-			word = bits.ReverseBytes32(word)
-		}
-		binary.LittleEndian.PutUint32(dst, word)
-	}
 }

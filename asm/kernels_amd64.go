@@ -470,30 +470,30 @@ func flipCaseWidest(dst, src unsafe.Pointer, n int, lo, span uint64) (seen uint6
 }
 
 //go:noescape
-func md5AVX2(states, blocks, words, steps unsafe.Pointer, n int)
+func md5AVX2(lanes, words, steps unsafe.Pointer, n int)
 
 //go:noescape
-func md5AVX512(states, blocks, words, steps unsafe.Pointer, n int)
+func md5AVX512(lanes, words, steps unsafe.Pointer, n int)
 
-func md5Widest(states, blocks, words, steps unsafe.Pointer, n int) {
+func md5Widest(lanes, words, steps unsafe.Pointer, n int) {
 	if level == avx512 {
-		md5AVX512(states, blocks, words, steps, n)
+		md5AVX512(lanes, words, steps, n)
 	} else {
-		md5AVX2(states, blocks, words, steps, n)
+		md5AVX2(lanes, words, steps, n)
 	}
 }
 
 //go:noescape
-func sha256AVX2(states, blocks, words, steps unsafe.Pointer, n int)
+func sha256AVX2(lanes, words, steps unsafe.Pointer, n int)
 
 //go:noescape
-func sha256AVX512(states, blocks, words, steps unsafe.Pointer, n int)
+func sha256AVX512(lanes, words, steps unsafe.Pointer, n int)
 
-func sha256Widest(states, blocks, words, steps unsafe.Pointer, n int) {
+func sha256Widest(lanes, words, steps unsafe.Pointer, n int) {
 	if level == avx512 {
-		sha256AVX512(states, blocks, words, steps, n)
+		sha256AVX512(lanes, words, steps, n)
 	} else {
-		sha256AVX2(states, blocks, words, steps, n)
+		sha256AVX2(lanes, words, steps, n)
 	}
 }
 
@@ -710,6 +710,9 @@ func lookupAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, dwords uint6
 
 //go:noescape
 func lookupIntsAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, words, base uint64)
+
+//go:noescape
+func hexAVX2(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func absFloatsAVX2(dst, src unsafe.Pointer, n int)

@@ -118,11 +118,9 @@ func flipCaseWidest(dst, src unsafe.Pointer, n int, lo, span uint64) (seen uint6
 	panic("asm: not in this build")
 }
 
-func md5Widest(states, blocks, words, steps unsafe.Pointer, n int) { panic("asm: not in this build") }
+func md5Widest(lanes, words, steps unsafe.Pointer, n int) { panic("asm: not in this build") }
 
-func sha256Widest(states, blocks, words, steps unsafe.Pointer, n int) {
-	panic("asm: not in this build")
-}
+func sha256Widest(lanes, words, steps unsafe.Pointer, n int) { panic("asm: not in this build") }
 
 func sqrtWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
 
@@ -163,6 +161,8 @@ func lookupAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, dwords uint6
 func lookupIntsAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, words, base uint64) {
 	panic("asm: not in this build")
 }
+
+func hexAVX2(dst, src unsafe.Pointer, n int) { panic("asm: not in this build") }
 
 func absFloatsAVX2(dst, src unsafe.Pointer, n int) { panic("asm: not in this build") }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
+
+	"github.com/tsdb/tsdb/internal/ascii"
 )
 
 // Header is a text header as two words. The first has the length in its low
@@ -56,6 +58,9 @@ const longestNeedle = 64
 // Index is [bytes.Index], faster: it looks for the needle's
 // first and last bytes at once, and compares the rest only where both occur.
 func Index(haystack, needle []byte) int {
+	if len(needle) == 1 {
+		return bytes.IndexByte(haystack, needle[0])
+	}
 	if n := len(haystack) - len(needle) + 1; level == avx512 && n > 0 && len(needle) > 0 && len(needle) <= longestNeedle {
 		return indexWidest(unsafe.Pointer(&haystack[0]), n, unsafe.Pointer(&needle[0]), len(needle))
 	}
@@ -96,4 +101,13 @@ func FlipCase(dst, src []byte, first byte) (ascii bool) {
 		dst[n], seen = c^byte(bit(c-first < letters))<<5, seen|uint64(c)
 	}
 	return seen&highs == 0
+}
+
+// Hex writes two lower-case hexadecimal digits for each byte of src.
+func Hex(dst, src []byte) {
+	n := avxRows(len(src))
+	if n > 0 {
+		hexAVX2(start(dst, 2*n), start(src, n), n)
+	}
+	ascii.AppendHex(dst[:2*n:2*len(src)], src[n:])
 }

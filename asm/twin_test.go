@@ -290,6 +290,9 @@ var trials = map[string]func(*trial) any{
 	"divide floats": func(c *trial) any {
 		return tryFloatOutput(c, func(dst []float64) { DivideFloats(dst, floats[float64](c), guarded(c, c.n, c.NormFloat64)) })
 	},
+	"hex": func(c *trial) any {
+		return writes(guarded(c, 2*c.n, zero[byte]), func(dst []byte) { Hex(dst, guarded(c, c.n, func() byte { return byte(c.Uint32()) })) })
+	},
 	"md5": tryDigest(MD5, 16), "sha256": tryDigest(SHA256, 32),
 	"prefetch": func(c *trial) any {
 		addresses := guarded(c, c.n, func() uintptr { return uintptr(c.word()) })

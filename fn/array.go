@@ -14,7 +14,7 @@ var arrayFunctions = family{"Arrays", []function{
 		{params{optional(repeated(anything))}, bindArray},
 	}},
 	{"array_extract list_extract", "`a[i]`: the element at a position, counted from 1, or from -1 at the end. NULL if there is none.", example{"array_extract([10, 20, 30], -1)", "30"}, []form{
-		{params{anyArray, integer}, withLists(extractFromLists, bindArrayExtract)},
+		{params{anyArray, integer}, bindArrayExtract},
 	}},
 	{"array_slice list_slice", "`a[i:j]`: the elements from one position to another, both included, or to the end.", example{"array_slice([10, 20, 30, 40], 2, 3)", "[20,30]"}, []form{
 		{params{anyArray, integer, optional(integer)}, keepingType(sliceArray)},
@@ -125,28 +125,42 @@ func arrayLength(out *vec.Vector, args []*vec.Vector, row int) bool {
 }
 
 func bindArrayExtract(c *call) (*Scalar, error) {
-	result := c.Params[0].Element()
-	body := Body(func(out *vec.Vector, args []*vec.Vector, n int) error {
-		out.Reset(result)
-		for row, position := range args[1].Ints[:n] {
-			var rest []byte
-			if position < 0 && !args[0].IsNull(row) {
-				_, length := skipElements(args[0], row, -1)
-				position += length + 1
-			}
-			if position > 0 && !args[0].IsNull(row) && !args[1].IsNull(row) {
-				rest, _ = skipElements(args[0], row, position-1)
-			}
-			if len(rest) == 0 {
-				out.AppendNull()
-				continue
-			}
-			element, _ := vec.CutElement(rest, result.Layout())
+	s := stateless(c.Params[0].Element(), extractNumbers)
+	if s.Result.InBytes() {
+		s = stateless(s.Result, extractTexts)
+	}
+	s.Total = false
+	return s, nil
+}
+
+func extractTexts(out *vec.Vector, args []*vec.Vector) error {
+	out.Reset(out.Type)
+	for row := range args[0].Texts {
+		if element := elementAt(args, row); element == nil {
+			out.AppendNull()
+		} else {
 			out.AppendElements(element)
 		}
+	}
+	return nil
+}
+
+// elementAt returns the bytes of the element that a row of array_extract asks for, or nil.
+func elementAt(args []*vec.Vector, row int) (element []byte) {
+	if args[0].IsNull(row) || args[1].IsNull(row) {
 		return nil
-	})
-	return &Scalar{Result: result, Strict: true, New: func() Body { return body }}, nil
+	}
+	position := args[1].Ints[row]
+	if position < 0 {
+		_, length := skipElements(args[0], row, -1)
+		position += length + 1
+	}
+	if position > 0 {
+		if rest, _ := skipElements(args[0], row, position-1); len(rest) > 0 {
+			element, _ = vec.CutElement(rest, args[0].Type.Element().Layout())
+		}
+	}
+	return element
 }
 
 func sliceArray(dst []byte, elements *vec.Vector, args []*vec.Vector, row int) ([]byte, error) {

@@ -13,7 +13,7 @@ import (
 func elementsOf(dst, arrays *vec.Vector, row int) *vec.Vector {
 	dst.Reset(arrays.Type.Element())
 	if !arrays.IsNull(row) {
-		dst.AppendElements(textAt(arrays, row))
+		dst.AppendElements(arrays.Bytes(row))
 	}
 	return dst
 }

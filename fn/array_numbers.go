@@ -2,6 +2,7 @@ package fn
 
 import (
 	endian "encoding/binary"
+	"math"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -23,53 +24,90 @@ var numberTag = vec.PackElement(nil, single(vec.IntValue(vec.Long, 0)), 0)[0]
 
 // numberLists is a batch of such arrays, of which a NULL is empty.
 type numberLists struct {
-	keys  []int64  // each an integer, or a [vec.FloatKey]
-	ends  []uint32 // a zero, and then where each row's end
-	marks vec.Mask
-}
+	packed  []byte   // all the elements
+	ends    []uint32 // a zero, and then how many there are up to the end of each row
+	longest int
 
-func (l *numberLists) row(i int) []int64 { return l.keys[l.ends[i]:l.ends[i+1]] }
+	joined   vec.Vector
+	unpacked []int64
+	marks    vec.Mask
+}
 
 // load reports whether the arrays are of that kind.
 func (l *numberLists) load(arrays *vec.Vector) bool {
-	l.keys, l.ends = l.keys[:0], vec.Sized(l.ends, len(arrays.Texts)+1)
-	var start, end, size uint64 // the part of the heap that is still to read, and all the bytes so far
-	ends, limit := l.ends[1:], mostListed*numberBytes*uint64(len(arrays.Texts))
-	l.ends[0] = 0
-	for row := range ends {
-		h := &arrays.Texts[row]
-		if !arrays.IsNull(row) {
-			if size += uint64(h.Len); size > limit {
-				return false
-			}
-			switch {
-			case h.Len > vec.InlineBytes && h.Rest == end:
-				end += uint64(h.Len)
-			case !l.add(arrays.Heap[start:end]):
-				return false
-			case h.Len > vec.InlineBytes:
-				start, end = h.Rest, h.Rest+uint64(h.Len)
-			case !l.add(h.Bytes(nil)):
-				return false
-			default:
-				start = end
-			}
+	n := len(arrays.Texts)
+	size, together := l.measure(arrays.Texts)
+	switch {
+	case size > mostListed*numberBytes*n:
+		return false
+	case together && !arrays.MayHaveNulls():
+		l.packed = arrays.Heap[arrays.Texts[0].Rest:][:size]
+	default:
+		args := []*vec.Vector{arrays}
+		if joinInHeap(withNullsOf(&l.joined, arrays.Type, args, n), args) != nil {
+			return false
 		}
-		ends[row] = uint32(size) / numberBytes
+		l.measure(l.joined.Texts)
+		l.packed = l.joined.Heap
 	}
-	return l.add(arrays.Heap[start:end])
+	return allNumbers(l.packed)
 }
 
-// add takes the bytes of whole arrays, and reports whether they are all numbers.
-func (l *numberLists) add(packed []byte) bool {
-	count, tag, others := len(packed)/numberBytes, numberTag, byte(0)
-	l.keys = vec.Grown(l.keys, count)[:len(l.keys)+count]
-	keys := l.keys[len(l.keys)-count:]
-	for i := range keys {
-		element := (*[numberBytes]byte)(packed[i*numberBytes:])
-		keys[i], others = int64(endian.BigEndian.Uint64(element[1:])^1<<63), others|(element[0]^tag)
+// measure sets the ends, and returns the arrays' bytes and whether they lie side by side in their heap.
+func (l *numberLists) measure(arrays []vec.Header) (size int, together bool) {
+	if l.ends = vec.Sized(l.ends, len(arrays)+1); len(arrays) == 0 {
+		return 0, false
 	}
-	return others == 0 && len(packed) == count*numberBytes
+	ends, first := l.ends[1:][:len(arrays)], arrays[0].Rest
+	var total, gaps uint64
+	shortest, longest := uint32(math.MaxUint32), uint32(0)
+	for row := range arrays {
+		h := &arrays[row]
+		gaps |= h.Rest ^ (first + total)
+		total, shortest, longest = total+uint64(h.Len), min(shortest, h.Len), max(longest, h.Len)
+		ends[row] = uint32(total) / numberBytes
+	}
+	l.longest = int(longest / numberBytes)
+	return int(total), gaps == 0 && shortest > vec.InlineBytes
+}
+
+// allNumbers takes the start of an array, or whole arrays, and reports whether those
+// bytes are whole numbers and no NULL.
+func allNumbers(packed []byte) bool {
+	tag, others := numberTag, byte(0)
+	for ; len(packed) >= 4*numberBytes; packed = packed[4*numberBytes:] {
+		others |= (packed[0] ^ tag) | (packed[numberBytes] ^ tag) | (packed[2*numberBytes] ^ tag) | (packed[3*numberBytes] ^ tag)
+	}
+	for ; len(packed) >= numberBytes; packed = packed[numberBytes:] {
+		others |= packed[0] ^ tag
+	}
+	return others == 0 && len(packed) == 0
+}
+
+// keyOf returns the integer, or the [vec.FloatKey], of the number that starts packed.
+func keyOf(packed []byte) int64 { return int64(endian.BigEndian.Uint64(packed[1:numberBytes]) ^ 1<<63) }
+
+// keys returns the key of each element, and after the last a zero.
+func (l *numberLists) keys() []int64 {
+	l.unpacked = vec.Sized(l.unpacked, len(l.packed)/numberBytes+1)
+	keys, packed := l.unpacked, l.packed
+	for ; len(keys) > 4 && len(packed) > 4*numberBytes; keys, packed = keys[4:], packed[4*numberBytes:] {
+		keys[0], keys[1], keys[2], keys[3] = keyOf(packed), keyOf(packed[numberBytes:]), keyOf(packed[2*numberBytes:]), keyOf(packed[3*numberBytes:])
+	}
+	for ; len(keys) > 1; keys, packed = keys[1:], packed[numberBytes:] {
+		keys[0] = keyOf(packed)
+	}
+	keys[0] = 0
+	return l.unpacked
+}
+
+// rounds returns how often to go round a loop over a row's elements. If all rows are
+// short it is the same for each, as the end of a loop that varies is mispredicted.
+func (l *numberLists) rounds(count int) int {
+	if l.longest <= 8 {
+		return l.longest
+	}
+	return count
 }
 
 // keysToFloats is [vec.KeyFloat] for each key, in place.

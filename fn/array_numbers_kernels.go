@@ -3,6 +3,7 @@ package fn
 import (
 	endian "encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/tsdb/tsdb/asm"
@@ -16,27 +17,9 @@ func listLengths(out *vec.Vector, l *numberLists, _ []*vec.Vector) bool {
 	return true
 }
 
-func extractFromLists(out *vec.Vector, l *numberLists, args []*vec.Vector) bool {
-	dst, keys := numberWords(out), append(l.keys, 0) // so that any row has a place to read
-	if !out.MayHaveNulls() {
-		out.Valid = out.Valid.Filled(len(dst))
-	}
-	for row, position := range args[1].Ints {
-		first, count := int64(l.ends[row]), int64(l.ends[row+1]-l.ends[row])
-		place := position - 1 + position>>63&(count+1)
-		found := bit(uint64(place) < uint64(count))
-		dst[row] = keys[first+place&-found]
-		out.Valid[row>>6] &^= uint64(1-found) << (row & 63)
-	}
-	if l.keys = keys; asm.Count(out.Valid) == len(dst) {
-		out.Valid = out.Valid[:0]
-	}
-	keysToFloats(vec.View[int64](out.Floats))
-	return true
-}
-
 // findInLists sets each row to the position of the second argument in it, or to 0.
 func findInLists(dst []int64, l *numberLists, sought *vec.Vector) {
+	keys := l.keys()
 	for row := range dst {
 		var key int64
 		if len(sought.Floats) > 0 {
@@ -44,7 +27,7 @@ func findInLists(dst []int64, l *numberLists, sought *vec.Vector) {
 		} else {
 			key = sought.Ints[row]
 		}
-		dst[row] = int64(slices.Index(l.row(row), key) + 1)
+		dst[row] = int64(slices.Index(keys[l.ends[row]:l.ends[row+1]], key) + 1)
 	}
 }
 
@@ -76,9 +59,10 @@ func soleKey(v *vec.Vector) (int64, bool) {
 
 // markRowsWith seeks a key among all the rows at once.
 func (l *numberLists) markRowsWith(dst []int64, key int64) {
-	l.marks = vec.Sized(l.marks, vec.MaskWords(len(l.keys)))
-	asm.Range(l.marks, vec.View[uint64](l.keys), uint64(key), uint64(key))
-	for row, n := 0, len(l.keys); row < len(dst); row++ {
+	keys := vec.View[uint64](l.keys())
+	l.marks = vec.Sized(l.marks, vec.MaskWords(len(keys)))
+	asm.Range(l.marks, keys, uint64(key), uint64(key))
+	for row, n := 0, len(keys)-1; row < len(dst); row++ {
 		at := l.marks.Next(int(l.ends[row]), n, true)
 		if at == n {
 			return
@@ -100,11 +84,18 @@ func positionsInLists(out *vec.Vector, l *numberLists, args []*vec.Vector) bool 
 	return true
 }
 
+// signShift makes an int all ones if it is negative, and otherwise zero.
+const signShift = bits.UintSize - 1
+
 func sumLists(out *vec.Vector, l *numberLists, _ []*vec.Vector) bool {
-	floats := keysToFloats(l.keys)
+	floats := keysToFloats(l.keys())
+	zero := len(floats) - 1 // which a short row adds in its last rounds
 	for row := range out.Floats {
-		list := floats[l.ends[row]:l.ends[row+1]]
-		if out.Floats[row] = sumFloats(list); len(list) == 0 {
+		first, end, sum := int(l.ends[row]), int(l.ends[row+1]), 0.0
+		for at, stop := first, first+l.rounds(end-first); at < stop; at++ {
+			sum += floats[zero+(at-zero)&((at-end)>>signShift)]
+		}
+		if out.Floats[row] = sum; first == end {
 			out.SetNull(row)
 		}
 	}
@@ -122,22 +113,18 @@ func averageLists(out *vec.Vector, l *numberLists, args []*vec.Vector) bool {
 // extremesOfLists finds the greatest keys, or with a flip of -1 the least. It leaves
 // NaN and infinities to the general way.
 func extremesOfLists(out *vec.Vector, l *numberLists, flip int64) bool {
-	if out.Type.IsFloat() && !allWithin(l.keys, vec.FloatKey(math.MaxFloat64)) {
+	dst, keys := numberWords(out), l.keys()
+	if out.Type.IsFloat() && !allWithin(keys, vec.FloatKey(math.MaxFloat64)) {
 		return false
 	}
-	dst := numberWords(out)
 	for row := range dst {
-		list := l.row(row)
-		if len(list) == 0 {
+		first, end, best := int(l.ends[row]), int(l.ends[row+1]), int64(math.MinInt64)
+		for at, stop := first, first+l.rounds(end-first); at < stop; at++ {
+			best = max(best, keys[first+(at-first)&((at-end)>>signShift)]^flip) // past its end, the first again
+		}
+		if dst[row] = best ^ flip; first == end {
 			out.SetNull(row)
-			continue
 		}
-		// Four at a time, the last ones twice, so that few lengths need another round.
-		best, last := int64(math.MinInt64), len(list)-1
-		for i := 0; i <= last; i += 4 {
-			best = max(best, list[i]^flip, list[min(i+1, last)]^flip, list[min(i+2, last)]^flip, list[min(i+3, last)]^flip)
-		}
-		dst[row] = best ^ flip
 	}
 	keysToFloats(vec.View[int64](out.Floats))
 	return true
@@ -155,15 +142,16 @@ func sortLists(out *vec.Vector, l *numberLists, args []*vec.Vector) bool {
 	if slices.ContainsFunc(args[1:], (*vec.Vector).MayHaveNulls) {
 		return false
 	}
+	keys := l.keys()
 	for row := range out.Texts {
-		list := l.row(row)
+		list := keys[l.ends[row]:l.ends[row+1]]
 		if sortKeys(list); flagAt(args, 1, row, false) {
 			slices.Reverse(list)
 		}
 		out.Texts[row].Len = uint32(numberBytes * len(list))
 	}
-	heap, tag := vec.Sized(out.Heap, numberBytes*len(l.keys)), numberTag
-	for i, key := range l.keys {
+	heap, tag := vec.Sized(out.Heap, len(l.packed)), numberTag
+	for i, key := range keys[:len(keys)-1] {
 		element := (*[numberBytes]byte)(heap[i*numberBytes:])
 		element[0] = tag
 		endian.BigEndian.PutUint64(element[1:], uint64(key)^1<<63)
@@ -187,4 +175,22 @@ func sortKeys(keys []int64) {
 		}
 		keys[i] = carried
 	}
+}
+
+// extractNumbers is the kernel of array_extract for arrays of numbers. Unlike those
+// above, it reads only as far as a position.
+func extractNumbers(out *vec.Vector, args []*vec.Vector) error {
+	dst := numberWords(out)
+	for row, position := range args[1].Ints {
+		packed := textAt(args[0], row)
+		if position > 0 && position <= int64(len(packed)) && int(position)*numberBytes <= len(packed) && allNumbers(packed[:position*numberBytes]) {
+			dst[row] = keyOf(packed[(position-1)*numberBytes:])
+		} else if element := elementAt(args, row); len(element) == numberBytes {
+			dst[row] = keyOf(element)
+		} else {
+			out.SetNull(row)
+		}
+	}
+	keysToFloats(vec.View[int64](out.Floats))
+	return nil
 }

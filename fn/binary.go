@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/internal/ascii"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -60,14 +61,14 @@ var binaryFunctions = family{"Bytes and UUIDs", []function{
 
 // byteFormat is a way of writing bytes as text.
 type byteFormat struct {
-	name   string
-	encode func(dst, src []byte) []byte
-	decode func(dst, src []byte) ([]byte, error)
+	name       string
+	newEncoder func() kernel
+	decode     func(dst, src []byte) ([]byte, error)
 }
 
 var byteFormats = map[string]byteFormat{
-	"hex":    {"hexadecimal", ascii.AppendHex, hex.AppendDecode},
-	"base64": {"base64", ascii.AppendBase64, base64.StdEncoding.AppendDecode},
+	"hex":    {"hexadecimal", newHexEncoder, hex.AppendDecode},
+	"base64": {"base64", newBase64Encoder, base64.StdEncoding.AppendDecode},
 }
 
 func inFormat(bind func(byteFormat) binder) binder {
@@ -82,7 +83,32 @@ func inFormat(bind func(byteFormat) binder) binder {
 }
 
 func encoding(f byteFormat) binder {
-	return building(vec.Varchar, func(dst []byte, args []*vec.Vector, row int) []byte { return f.encode(dst, textAt(args[0], row)) })
+	return func(*call) (*Scalar, error) { return strict(vec.Varchar, f.newEncoder), nil }
+}
+
+func newHexEncoder() kernel {
+	var joined vec.Vector
+	return func(out *vec.Vector, args []*vec.Vector) error {
+		if err := joinInHeap(withNullsOf(&joined, vec.Binary, args[:1], out.Len()), args[:1]); err != nil {
+			return err
+		}
+		size := 0
+		for row := range out.Texts {
+			out.Texts[row].Len = 2 * joined.Texts[row].Len
+			size += int(out.Texts[row].Len)
+			if err := checkBuilt(row, int(out.Texts[row].Len), size); err != nil {
+				return err
+			}
+		}
+		out.Heap = vec.Sized(out.Heap, size)
+		asm.Hex(out.Heap, joined.Heap)
+		vec.CompleteHeaders(out.Texts, out.Heap, 0)
+		return nil
+	}
+}
+
+func newBase64Encoder() kernel {
+	return func(out *vec.Vector, args []*vec.Vector) error { return builder(appendBase64).fill(out, args[:1]) }
 }
 
 func decoding(f byteFormat) binder {

@@ -108,7 +108,7 @@ func (v conversion) binder() binder {
 	case to == vec.Null, from == vec.Bool && isTime(to), isTime(from) && to == vec.Bool:
 		return nil
 	case to.IsText():
-		return building(to, printer(from))
+		return whole(to, printer(from))
 	case from.IsText():
 		return v.bindParse
 	case from.IsDecimal() || to.IsDecimal():

@@ -1,6 +1,7 @@
 package fn
 
 import (
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/internal/ascii"
 	"github.com/tsdb/tsdb/internal/calendar"
 	"github.com/tsdb/tsdb/vec"
@@ -95,17 +96,29 @@ func (r *textReader) appendAll(out, texts *vec.Vector) error {
 	return nil
 }
 
-// printer returns [AppendText] for arguments of one type.
-func printer(t vec.Type) builder {
+// printer returns the kernel that is [AppendText] for arguments of one type.
+func printer(t vec.Type) kernel {
 	switch {
 	case t.IsInteger():
-		return printInt
+		return printInts
 	case t == vec.Double:
-		return printDouble
+		return builder(printDouble).fill
 	case t == vec.UUID:
-		return printUUID
+		return builder(printUUID).fill
 	}
-	return printAny
+	return builder(printAny).fill
+}
+
+// printInts writes straight into the headers, if all the numbers fit there.
+func printInts(out *vec.Vector, args []*vec.Vector) error {
+	if least, greatest := asm.MinMaxInts(args[0].Ints, nil); least < 0 || greatest >= 1e12 {
+		return builder(printInt).fill(out, args)
+	}
+	for row, x := range args[0].Ints {
+		h := &out.Texts[row]
+		h.Len = uint32(ascii.PutShort(shortText(h), uint64(x)))
+	}
+	return nil
 }
 
 func printInt(dst []byte, args []*vec.Vector, row int) []byte {

@@ -100,6 +100,8 @@ func TestTextFunctionsAgreeWithStrings(t *testing.T) {
 		"trim 'a.'":           func(s string) any { return strings.Trim(s, "a.") },
 		"rtrim 'aé'":          func(s string) any { return strings.TrimRight(s, "aé") },
 		"lpad 14 '0'":         func(s string) any { return strings.Repeat("0", max(14-length(s), 0)) + chars(s, 0, 14) },
+		"rpad 5":              func(s string) any { return chars(s+"     ", 0, 5) },
+		"hex":                 func(s string) any { return fmt.Sprintf("%x", s) },
 		"replace 'a.' '--'":   func(s string) any { return strings.ReplaceAll(s, "a.", "--") },
 		"split_part '.' 2":    func(s string) any { return append(strings.Split(s, "."), "")[1] },
 		"translate 'aZ' 'Z-'": func(s string) any { return strings.NewReplacer("a", "Z", "Z", "-").Replace(s) },
@@ -147,8 +149,7 @@ func TestEveryCharacterChangesCase(t *testing.T) {
 func TestNumberListsAgreeWithOtherArrays(t *testing.T) {
 	for _, element := range []vec.Type{vec.Long, vec.Double} {
 		for _, call := range []string{
-			"length", "array_extract 2", "array_extract -1", "array_extract 0", "array_extract -9223372036854775808", "array_extract NULL",
-			"array_contains 2", "array_contains NULL", "array_position -1", "array_position NULL", "array_sum", "array_avg",
+			"length", "array_contains 2", "array_contains NULL", "array_position -1", "array_position NULL", "array_sum", "array_avg",
 			"array_min", "array_max", "array_sort", "array_sort BOOL:true",
 		} {
 			if call == "array_avg" && element == vec.Long {
@@ -176,6 +177,33 @@ func TestNumberListsAgreeWithOtherArrays(t *testing.T) {
 				require.Equal(t, apply(v)[:len(got)], got, call)
 			}
 		}
+	}
+}
+
+func TestElementsAmongNulls(t *testing.T) {
+	r, v := rand.New(rand.NewPCG(15, 15)), vec.New(vec.ArrayOf(vec.Double))
+	var lists [][]string
+	for range 2000 {
+		list, nulls := make([]string, r.IntN(14)), r.IntN(2)*r.IntN(10)
+		for i := range list {
+			if list[i] = strconv.Itoa(r.IntN(9) - 4); r.IntN(10) < nulls {
+				list[i] = "NULL"
+			}
+		}
+		require.NoError(t, Parser(v.Type)(v, []byte("["+strings.Join(list, ",")+"]")))
+		lists = append(lists, list)
+	}
+	v.SetNull(7)
+	for _, position := range []int{1, 2, 10, 0, -1, -3, math.MinInt64, math.MaxInt64, math.MaxInt64 / 4} {
+		checkRows(t, strconv.Itoa(position), v, applying(t, "array_extract", v.Type, strconv.Itoa(position))(v), func(row int) any {
+			switch list := lists[row]; {
+			case position > 0 && position <= len(list):
+				return list[position-1]
+			case position < 0 && position >= -len(list):
+				return list[len(list)+position]
+			}
+			return "NULL"
+		})
 	}
 }
 

@@ -59,13 +59,13 @@ var textFunctions = family{"Text", []function{
 		{params{text, repeated(printed)}, bindConcatSeparated},
 	}},
 	{"lpad", "`lpad(s, n, filler)` makes `s` `n` characters long, by filling at its start, with spaces by default, or by cutting its end.", example{"lpad('42', 5, '0')", "00042"}, []form{
-		{params{text, integer, optional(text)}, stretching(padStart)},
+		{params{text, integer, optional(text)}, padding(true)},
 	}},
 	{"rpad", "As `lpad`, but fills at the end.", example{"rpad('ab', 5, '.:')", "ab.:."}, []form{
-		{params{text, integer, optional(text)}, stretching(padEnd)},
+		{params{text, integer, optional(text)}, padding(false)},
 	}},
 	{"repeat", "The text `n` times over; empty unless `n` is positive.", example{"repeat('ab', 3)", "ababab"}, []form{
-		{params{text, integer}, stretching(repeatText)},
+		{params{text, integer}, stretching(builder(repeatText).fill)},
 	}},
 	{"reverse", "The characters from last to first.", example{"reverse('año')", "oña"}, []form{
 		{params{text}, building(vec.Varchar, reverseText)},

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	endian "encoding/binary"
 	"fmt"
-	"math"
-	"slices"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -80,15 +78,6 @@ func touchScattered(args []*vec.Vector, row int) {
 // building implements a function that makes new text.
 func building(result vec.Type, build builder) binder { return whole(result, build.fill) }
 
-// stretching is [building] for a function whose second argument sets the length.
-func stretching(build builder) binder {
-	return requiring(1, inRange(math.MinInt64, maxValueBytes), errValueTooLong.Error(), func(*call) (*Scalar, error) {
-		s := stateless(vec.Varchar, build.fill)
-		s.CanFail = true
-		return s, nil
-	})
-}
-
 func replace(dst []byte, args []*vec.Vector, row int) []byte {
 	return appendReplaced(dst, textAt(args[0], row), textAt(args[1], row), textAt(args[2], row))
 }
@@ -103,54 +92,6 @@ func appendReplaced(dst, s, old, replacement []byte) []byte {
 	}
 	return append(dst, s...)
 }
-
-func repeatText(dst []byte, args []*vec.Vector, row int) []byte {
-	return appendCopies(dst, textAt(args[0], row), args[1].Ints[row])
-}
-
-// appendCopies appends s n times, or just often enough to pass [maxValueBytes].
-func appendCopies(dst, s []byte, n int64) []byte {
-	if n <= 0 || len(s) == 0 {
-		return dst
-	}
-	if len(s) == 1 && n <= 8 {
-		return endian.LittleEndian.AppendUint64(dst, uint64(s[0])*eachByte)[:len(dst)+int(n)]
-	}
-	size := len(s) * int(min(n, int64(maxValueBytes/len(s)+1)))
-	dst = slices.Grow(dst, size)
-	copies := dst[len(dst):][:size]
-	for done := copy(copies, s); done < size; done *= 2 {
-		copy(copies[done:], copies[:done])
-	}
-	return dst[:len(dst)+size]
-}
-
-var oneSpace = []byte{' '}
-
-// padText cuts or fills text to a number of characters.
-func padText(dst []byte, args []*vec.Vector, row int, atStart bool) []byte {
-	s, length, filler := textAt(args[0], row), max(args[1].Ints[row], 0), oneSpace
-	if len(args) > 2 {
-		filler = textAt(args[2], row)
-	}
-	missing := length - countChars(s)
-	if missing <= 0 || len(filler) == 0 {
-		return append(dst, s[:skipChars(s, length)]...)
-	}
-	if !atStart {
-		dst, s = append(dst, s...), nil
-	}
-	if len(filler) == 1 {
-		return append(appendCopies(dst, filler, missing), s...)
-	}
-	width := max(countChars(filler), 1)
-	dst = appendCopies(dst, filler, missing/width)
-	return append(append(dst, filler[:skipChars(filler, missing%width)]...), s...)
-}
-
-func padStart(dst []byte, args []*vec.Vector, row int) []byte { return padText(dst, args, row, true) }
-
-func padEnd(dst []byte, args []*vec.Vector, row int) []byte { return padText(dst, args, row, false) }
 
 func reverseText(dst []byte, args []*vec.Vector, row int) []byte {
 	s := textAt(args[0], row)

@@ -8,7 +8,6 @@ import (
 	"hash"
 
 	"github.com/tsdb/tsdb/asm"
-	"github.com/tsdb/tsdb/internal/ascii"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -48,7 +47,8 @@ func digest(size int, sum digester) []form {
 				}
 				digests = vec.Sized(digests, size*len(messages))
 				sum(digests, messages)
-				out.Heap = ascii.AppendHex(out.Heap, digests)
+				out.Heap = vec.Sized(out.Heap, 2*len(digests))
+				asm.Hex(out.Heap, digests)
 				vec.CompleteHeaders(out.Texts, out.Heap, 0)
 				return nil
 			}

@@ -92,10 +92,13 @@ func checkJoined(out *vec.Vector, args []*vec.Vector) error {
 	return nil
 }
 
-// putShort writes a text that lies in its header, and the zeros that follow it there.
-func putShort(dst []byte, h *vec.Header) {
-	*(*[vec.InlineBytes]byte)(dst) = [vec.InlineBytes]byte(h.Bytes(nil)[:vec.InlineBytes])
+// shortText returns the bytes of a header that is not that of a long text: the text, and then zeros.
+func shortText(h *vec.Header) *[vec.InlineBytes]byte {
+	return (*[vec.InlineBytes]byte)(h.Bytes(nil)[:vec.InlineBytes])
 }
+
+// putShort writes all those bytes.
+func putShort(dst []byte, h *vec.Header) { *(*[vec.InlineBytes]byte)(dst) = *shortText(h) }
 
 // copyTexts writes src's texts side by side, but for the rows that are empty in wanted.
 // Those that are neighbours in src's heap move together.

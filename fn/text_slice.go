@@ -17,28 +17,23 @@ type slicer func(s []byte, args []*vec.Vector, row int) (lo, hi int)
 // and so shares that argument's heap.
 func slicing(slice slicer) binder { return whole(vec.Varchar, slice.fill) }
 
+// A header has so many bytes, and a short text starts so far into them.
+const headerBytes, shortTextAt = 16, 4
+
 func (slice slicer) fill(out *vec.Vector, args []*vec.Vector) error {
 	src := args[0]
 	out.ShareHeap(src.Heap)
+	headers := vec.View[byte](src.Texts) // which serve as the heap of the short texts
 	for row := range src.Texts {
-		h := &src.Texts[row]
-		s := h.Bytes(src.Heap)
-		lo, hi := slice(s, args, row)
-		setPart(out.Texts[row:row+1], h, src.Heap, lo, hi)
+		h, part := &src.Texts[row], out.Texts[row:row+1]
+		lo, hi := slice(h.Bytes(src.Heap), args, row)
+		if part[0].Len = uint32(hi - lo); h.Len > vec.InlineBytes {
+			vec.CompleteHeaders(part, src.Heap, int(h.Rest)+lo)
+		} else {
+			vec.CompleteHeaders(part, headers, row*headerBytes+shortTextAt+lo)
+		}
 	}
 	return nil
-}
-
-// setPart makes the one header in dst stand for bytes lo to hi-1 of a text.
-func setPart(dst []vec.Header, text *vec.Header, heap []byte, lo, hi int) {
-	dst[0].Len = uint32(hi - lo)
-	if text.Len > vec.InlineBytes {
-		vec.CompleteHeaders(dst, heap, int(text.Rest)+lo)
-		return
-	}
-	var padded [2 * vec.InlineBytes]byte
-	putShort(padded[:], text)
-	vec.CompleteHeaders(dst, padded[:], lo)
 }
 
 func left(s []byte, args []*vec.Vector, row int) (lo, hi int) {

@@ -5,12 +5,11 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A digest kernel folds one block of each of n messages into that message's state.
-// Each message has a lane. There are 32 of them, as in package asm, so that is how
-// far apart a state's words are.
+// A digest kernel folds a block of each of n messages into that message's state. As in
+// package asm, the two make a lane, and a state has the byte order of its digest.
 const (
-	blockBytes  = 64
-	stateStride = 4 * 32
+	blockBytes = 64
+	laneBytes  = blockBytes + 32
 )
 
 func rotateLeft(x vector, bits int) vector {
@@ -45,25 +44,61 @@ var (
 	md5Last = logic{0x39, func(a, b, c vector) vector { return xor.of(b, or.of(a, xor.of(c, word(1<<64-1)))) }}
 )
 
-// transposeBlocks stores word w of a block for each lane at words+w*stride.
-func transposeBlocks(words operand.Mem, stride int, blocks operand.Mem, inOrder func(vector) vector) {
-	for first := 0; first < blockBytes/4; first += 4 {
-		var rows [4]vector // each 16 bytes of which are from a block of their own
-		for i := range rows {
-			piece := func(part int) operand.Mem { return blocks.Offset((4*part+i)*blockBytes + 4*first) }
-			if !avx512 {
-				rows[i] = loadHalves(piece(0), piece(1))
-				continue
-			}
-			rows[i] = unary(ctx.VBROADCASTI32X4, piece(0))
-			for part := 1; part < 4; part++ {
-				ctx.VINSERTI32X4(operand.U8(part), piece(part), rows[i], rows[i])
-			}
+// transposed swaps rows and columns within each 16 bytes of four vectors.
+func transposed(rows []vector) (columns []vector) {
+	for _, interleave := range []binary{lowDwords, fixed(ctx.VPUNPCKHDQ)} {
+		a, b := interleave.of(rows[0], rows[1]), interleave.of(rows[2], rows[3])
+		columns = append(columns, lowQwords.of(a, b), highQwords.of(a, b))
+	}
+	return columns
+}
+
+// inLane returns the 16 bytes that part of a row stands for, before it is transposed.
+func inLane(first operand.Mem, row, part int) operand.Mem {
+	return first.Offset((4*part + row) * laneBytes)
+}
+
+// byteOrder converts words to or from that of a digest.
+type byteOrder func(vector) vector
+
+func littleEndian(x vector) vector { return x }
+
+func bigEndian(x vector) vector {
+	return fixed(ctx.VPSHUFB).of(x, octets.table(func(i int) uint64 { return uint64(i%16 ^ 3) }))
+}
+
+// loadWords returns four words of each lane, from some place in the first, as a vector for each word.
+func (order byteOrder) loadWords(from operand.Mem) []vector {
+	rows := make([]vector, 4)
+	for i := range rows {
+		if !avx512 {
+			rows[i] = order(loadHalves(inLane(from, i, 0), inLane(from, i, 1)))
+			continue
 		}
-		for half, interleave := range []binary{lowDwords, fixed(ctx.VPUNPCKHDQ)} {
-			a, b := interleave.of(rows[0], rows[1]), interleave.of(rows[2], rows[3])
-			move(inOrder(lowQwords.of(a, b)), words.Offset((first+2*half)*stride))
-			move(inOrder(highQwords.of(a, b)), words.Offset((first+2*half+1)*stride))
+		x := unary(ctx.VBROADCASTI32X4, inLane(from, i, 0))
+		for part := 1; part < 4; part++ {
+			ctx.VINSERTI32X4(operand.U8(part), inLane(from, i, part), x, x)
+		}
+		rows[i] = order(x)
+	}
+	return transposed(rows)
+}
+
+// storeWords is the inverse of loadWords.
+func (order byteOrder) storeWords(words []vector, to operand.Mem) {
+	for i, row := range transposed(words) {
+		row = order(row)
+		for part := range vectorBytes() / 16 {
+			byLevel(ctx.VEXTRACTI128, fixed(ctx.VEXTRACTI32X4))(operand.U8(part), row, inLane(to, i, part))
+		}
+	}
+}
+
+// unpack stores word w of some bytes of each lane at to+w*stride.
+func (order byteOrder) unpack(from operand.Mem, size int, to operand.Mem, stride int) {
+	for first := 0; first < size/4; first += 4 {
+		for w, x := range order.loadWords(from.Offset(4 * first)) {
+			move(x, to.Offset((first+w)*stride))
 		}
 	}
 }
@@ -83,16 +118,20 @@ func repeat(count int, body func(), streams ...stream) {
 // state is the words of a vector of states, in registers.
 type state []vector
 
-func loadState(from operand.Mem, words int) (s state) {
+func loadState(from operand.Mem, words, stride int) (s state) {
 	for w := range words {
-		s = append(s, load(from.Offset(w*stateStride)))
+		s = append(s, load(from.Offset(w*stride)))
 	}
 	return s
 }
 
-func (s state) addTo(to operand.Mem) {
+// finish adds the words that s was loaded from, and stores the sums in their lanes.
+func (s state) finish(order byteOrder, from operand.Mem, stride int, lanes operand.Mem) {
 	for w, x := range s {
-		move(dwords.add.of(x, to.Offset(w*stateStride)), to.Offset(w*stateStride))
+		dwords.add.into(x, from.Offset(w*stride))
+	}
+	for first := 0; first < len(s); first += 4 {
+		order.storeWords(s[first:first+4], lanes.Offset(blockBytes+4*first))
 	}
 }
 
@@ -107,7 +146,9 @@ func (s state) turned(steps int) (roles state) {
 // md5Blocks works on two vectors of lanes at once, since each step waits for the
 // last. A step is a constant and the number of a word.
 func md5Blocks() {
-	states, blocks, words, stride := param("states"), param("blocks"), param("words"), 2*vectorBytes()
+	lanes, words, stride, order := param("lanes"), param("words"), 2*vectorBytes(), byteOrder(littleEndian)
+	half := func(j int) operand.Mem { return at(lanes, j*dwords.count()*laneBytes) }
+	initial := func(j int) operand.Mem { return at(words, 16*stride+j*vectorBytes()) }
 	rounds := []struct {
 		mix       func(b, c, d vector) vector
 		rotations [4]int
@@ -119,9 +160,9 @@ func md5Blocks() {
 	}
 	loop(2*dwords.count(), func() {
 		for j := range 2 {
-			transposeBlocks(at(words, j*vectorBytes()), stride, at(blocks, j*dwords.count()*blockBytes), func(x vector) vector { return x })
+			order.unpack(half(j), blockBytes+16, at(words, j*vectorBytes()), stride)
 		}
-		halves, steps := []state{loadState(at(states, 0), 4), loadState(at(states, vectorBytes()), 4)}, param("steps")
+		halves, steps := []state{loadState(initial(0), 4, stride), loadState(initial(1), 4, stride)}, param("steps")
 		for _, round := range rounds {
 			repeat(4, func() {
 				for i, rotation := range round.rotations {
@@ -136,22 +177,21 @@ func md5Blocks() {
 			}, stream{steps, 4 * 8})
 		}
 		for j, s := range halves {
-			s.addTo(at(states, j*vectorBytes()))
+			s.finish(order, initial(j), stride, half(j))
 		}
-	}, stream{states, stride}, stream{blocks, 2 * dwords.count() * blockBytes})
+	}, stream{lanes, 2 * dwords.count() * laneBytes})
 	ret()
 }
 
 // sha256Blocks takes a constant for each step.
 func sha256Blocks() {
-	states, blocks, add := param("states"), param("blocks"), dwords.add.of
+	lanes, initial, order, add := param("lanes"), at(param("words"), 64*vectorBytes()), byteOrder(bigEndian), dwords.add.of
 	loop(dwords.count(), func() {
 		words, steps := param("words"), param("steps")
-		transposeBlocks(at(words, 0), vectorBytes(), at(blocks, 0), func(x vector) vector {
-			return fixed(ctx.VPSHUFB).of(x, octets.table(func(i int) uint64 { return uint64(i%16 ^ 3) }))
-		})
+		order.unpack(at(lanes, 0), blockBytes, at(words, 0), vectorBytes())
+		order.unpack(at(lanes, blockBytes), 32, initial, vectorBytes())
 		extendSHA256(copyOf(words))
-		held := loadState(at(states, 0), 8)
+		held := loadState(initial, 8, vectorBytes())
 		spread := func(x vector, a, b, c int) vector {
 			return parity.of(rotateRight(x, a), rotateRight(x, b), rotateRight(x, c))
 		}
@@ -164,8 +204,8 @@ func sha256Blocks() {
 				dwords.add(add(spread(s[0], 2, 13, 22), majority.of(s[0], s[1], s[2])), sum, s[7])
 			}
 		}, stream{steps, 8 * 4}, stream{words, 8 * vectorBytes()})
-		held.addTo(at(states, 0))
-	}, stream{states, vectorBytes()}, stream{blocks, dwords.count() * blockBytes})
+		held.finish(order, initial, vectorBytes(), at(lanes, 0))
+	}, stream{lanes, dwords.count() * laneBytes})
 	ret()
 }
 

@@ -8,7 +8,7 @@ type kernel struct {
 
 const (
 	elementarySignature = "(dst, a, b ptr, n int) (sum uint64)"
-	digestSignature     = "(states, blocks, words, steps ptr, n int)"
+	digestSignature     = "(lanes, words, steps ptr, n int)"
 )
 
 // twoLevels lists the kernels that AVX-512 makes faster. Each gets both variants.
@@ -79,6 +79,7 @@ var oneLevel = []kernel{
 	{"lookup", "(dst, src ptr, n int, set ptr, dwords uint64)", lookup},
 	{"lookupInts", "(dst, src ptr, n int, set ptr, words, base uint64)", lookupInts},
 
+	{"hex", "(dst, src ptr, n int)", hexDigits},
 	{"absFloats", "(dst, src ptr, n int)", absFloats},
 	{"intsToFloats", "(dst, src ptr, n int)", intsToFloats},
 

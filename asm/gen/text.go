@@ -45,7 +45,7 @@ func rangeHeaders(field func(a, b vector) vector) func() {
 func lengths(a, b vector) vector { return lowQwords.of(a, b) }
 
 func prefixKeys(a, b vector) vector {
-	return fixed(ctx.VPSHUFB).of(highQwords.of(a, b), octets.table(func(i int) uint64 { return uint64(i%16 ^ 3) }))
+	return bigEndian(highQwords.of(a, b))
 }
 
 // index returns the first of n positions at which the needle starts, or -1.
@@ -60,6 +60,7 @@ func index() {
 	tail := unary(octets.broadcast, at(needle, 0).Idx(last, 1))
 	candidate, compare, exhausted, found := newLabel("candidate"), newLabel("compare"), newLabel("exhausted"), newLabel("found")
 	loop(64, func() {
+		ctx.PREFETCHT0(at(src, streamAhead))
 		candidates := octets.gather(func(j int) truth {
 			return both.of(octets.equal.of(head, at(src, vectorBytes()*j)), octets.equal.of(tail, at(src, vectorBytes()*j).Idx(last, 1)))
 		})
@@ -125,12 +126,14 @@ func indexMasked() {
 	ctx.CMPQ(left, operand.U8(64))
 	ctx.JLE(rest)
 	place(top)
+	ctx.PREFETCHT0(at(src, streamAhead))
 	try(compare(ctx.VPCMPEQB, tail, at(src, 0).Idx(last, 1), octets.equal.of(head, at(src, 0))))
 	ctx.ADDQ(operand.U8(64), src)
 	ctx.SUBQ(operand.U8(64), left)
 	ctx.CMPQ(left, operand.U8(64))
 	ctx.JG(top)
 	place(rest)
+	ctx.PREFETCHT0(at(src, streamAhead)) // short texts are mostly searched in their heap's order
 	within := firstBytes(left)
 	try(both.of(compare(ctx.VPCMPEQB, head, at(src, 0), within), compare(ctx.VPCMPEQB, tail, at(src, 0).Idx(last, 1), within)))
 	ctx.MOVQ(operand.I32(-1), answer)
@@ -148,11 +151,22 @@ const isUnequal = 4
 func flipCase() {
 	dst, src, outside, caseBit, seen := param("dst"), param("src"), octets.outside(), octets.constant(0x20), zeros()
 	loop(vectorBytes(), func() {
+		ctx.PREFETCHT0(at(src, streamAhead))
 		x := load(at(src, 0))
 		move(xor.of(xor.of(x, caseBit), octets.orZeros(caseBit, outside(x))), at(dst, 0))
 		or.into(seen, x)
 	}, stream{dst, vectorBytes()}, stream{src, vectorBytes()})
 	ret(qwords.fold(seen, or))
+}
+
+// hexDigits widens each byte to two, and looks up the digit for each half.
+func hexDigits() {
+	digits, low := load(octets.table(func(i int) uint64 { return uint64("0123456789abcdef"[i%16]) })), octets.constant(0x0f)
+	convert(words, octets, func(rows operand.Mem) vector {
+		x := unary(ctx.VPMOVZXBW, rows)
+		halves := or.of(fixed(ctx.VPSRLW).of(x, operand.U8(4)), fixed(ctx.VPSLLW).of(x, operand.U8(8)))
+		return fixed(ctx.VPSHUFB).of(digits, and.of(halves, low))
+	})
 }
 
 // prefetch takes any positive number of addresses.

@@ -10,7 +10,7 @@ import (
 // An automaton says whether a text holds a match, in one look-up for each byte. It
 // knows only ASCII. At any other byte that could matter it gives up.
 type automaton struct {
-	next    *[maxStates << 8]state // by a state, and then a byte
+	next    *[256][maxStates]state // by a byte, and then a state
 	accepts [maxStates]bool        // at the end of a text
 }
 
@@ -32,7 +32,7 @@ func (a *automaton) run(s state, text []byte) state {
 	next := a.next
 	for ; len(text) > 0 && s >= initial; text = text[min(stretch, len(text)):] {
 		for _, c := range text[:min(stretch, len(text))] {
-			s = next[uint(s)<<8|uint(c)]
+			s = next[c][s]
 		}
 	}
 	return s
@@ -45,8 +45,8 @@ func (a *automaton) runFour(texts *[4][]byte) [4]state {
 	w, x, y, z := texts[0][:n], texts[1][:n], texts[2][:n], texts[3][:n]
 	p, q, r, s := initial, initial, initial, initial
 	for i := range w {
-		p, q = next[uint(p)<<8|uint(w[i])], next[uint(q)<<8|uint(x[i])]
-		r, s = next[uint(r)<<8|uint(y[i])], next[uint(s)<<8|uint(z[i])]
+		p, q = next[w[i]][p], next[x[i]][q]
+		r, s = next[y[i]][r], next[z[i]][s]
 	}
 	return [4]state{a.run(p, texts[0][n:]), a.run(q, texts[1][n:]), a.run(r, texts[2][n:]), a.run(s, texts[3][n:])}
 }
@@ -76,20 +76,19 @@ func newAutomaton(re *syntax.Regexp) *automaton {
 	}
 	m := automatonMaker{program, program.StartCond()&syntax.EmptyBeginText != 0, map[threads]state{}, make([]threads, initial, maxStates)}
 	m.states = append(m.states, threads{before: -1})
-	a, alike, ignoresOthers := &automaton{next: new([maxStates << 8]state)}, m.alikeBytes(), m.ignoresOtherBytes()
+	a, alike, ignoresOthers := &automaton{next: new([256][maxStates]state)}, m.alikeBytes(), m.ignoresOtherBytes()
 	for s := 0; s < len(m.states); s++ {
-		row := a.next[s<<8:][:256]
-		for c := range row {
+		for c := range a.next {
 			ok := true
 			switch {
 			case s < int(initial):
-				row[c] = state(s)
+				a.next[c][s] = state(s)
 			case c >= utf8.RuneSelf && !ignoresOthers:
-				row[c] = unsure
+				a.next[c][s] = unsure
 			case int(alike[c]) < c:
-				row[c] = row[alike[c]]
+				a.next[c][s] = a.next[alike[c]][s]
 			default:
-				row[c], ok = m.step(m.states[s], rune(c))
+				a.next[c][s], ok = m.step(m.states[s], rune(c))
 			}
 			if !ok {
 				return nil

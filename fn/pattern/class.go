@@ -94,6 +94,9 @@ func (c *class) span(text []byte, limit int) (n int) {
 		for n < len(text) && c.bytes[text[n]] {
 			n++
 		}
+		if !c.wide {
+			return n
+		}
 		width := c.width(text[n:])
 		if width == 0 {
 			return n

@@ -34,6 +34,10 @@ func TestIntegers(t *testing.T) {
 	}
 	for _, x := range values {
 		check(t, strconv.FormatInt(x, 10), AppendInt(prefix(), x))
+		if short := [12]byte{11: 1}; x >= 0 && x < 1e12 {
+			width := PutShort(&short, uint64(x))
+			check(t, strconv.FormatInt(x, 10)+string(make([]byte, 12-width)), append(prefix(), short[:]...))
+		}
 		places, width := r.IntN(20), Width(uint64(x))+r.IntN(6)
 		check(t, fmt.Sprintf("%0*d", width, uint64(x)), AppendPadded(prefix(), uint64(x), width))
 		check(t, new(big.Rat).SetFrac(big.NewInt(x), new(big.Int).SetUint64(powersOfTen[places])).FloatString(places), AppendScaled(prefix(), x, places))

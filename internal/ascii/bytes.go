@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"slices"
-	"sync"
 )
 
 // Hex returns the eight lower-case hexadecimal digits of four bytes, the first in
@@ -32,26 +31,37 @@ func AppendHex(dst, src []byte) []byte {
 	return dst
 }
 
-// base64Pairs has the two digits for each twelve bits, the first in the low byte.
-var base64Pairs = sync.OnceValue(func() *[1 << 12]uint16 {
-	var pairs [1 << 12]uint16
+// digitPairs has the two digits for each twelve bits, the first in the low byte.
+type digitPairs [1 << 12]uint16
+
+// of returns the digits for the top six bytes of x.
+func (p *digitPairs) of(x uint64) uint64 {
+	return uint64(p[x>>52]) | uint64(p[x>>40&0xfff])<<16 | uint64(p[x>>28&0xfff])<<32 | uint64(p[x>>16&0xfff])<<48
+}
+
+var base64Pairs = func() (pairs digitPairs) {
 	var text [4]byte
 	for i := range pairs {
 		base64.StdEncoding.Encode(text[:], []byte{byte(i >> 4), byte(i << 4)})
 		pairs[i] = binary.LittleEndian.Uint16(text[:])
 	}
-	return &pairs
-})
+	return pairs
+}()
 
 // AppendBase64 is AppendEncode of [base64.StdEncoding].
 func AppendBase64(dst, src []byte) []byte {
-	size, pairs := (len(src)+2)/3*4, base64Pairs()
-	dst = slices.Grow(dst, size)[:len(dst)+size]
-	text := dst[len(dst)-size:]
-	for ; len(src) >= 8 && len(text) >= 8; src, text = src[6:], text[8:] {
-		x := binary.BigEndian.Uint64(src)
-		binary.LittleEndian.PutUint64(text, uint64(pairs[x>>52])|uint64(pairs[x>>40&0xfff])<<16|uint64(pairs[x>>28&0xfff])<<32|uint64(pairs[x>>16&0xfff])<<48)
+	if len(src) < 8 {
+		return base64.StdEncoding.AppendEncode(dst, src)
 	}
-	base64.StdEncoding.Encode(text, src)
-	return dst
+	start, end, pairs := len(dst), len(dst)+(len(src)+2)/3*4, &base64Pairs
+	dst = slices.Grow(dst, end-start+8)[:end+8]
+	text, last, rest := dst[start:], binary.BigEndian.Uint64(src[len(src)-8:]), src
+	for ; len(rest) >= 8 && len(text) >= 8; rest, text = rest[6:], text[8:] {
+		binary.LittleEndian.PutUint64(text, pairs.of(binary.BigEndian.Uint64(rest)))
+	}
+	last <<= -8 * len(rest) & 63 // which is from 2 to 7 bytes
+	binary.LittleEndian.PutUint64(text, pairs.of(last))
+	binary.LittleEndian.PutUint16(text[8:], pairs[last>>4&0xfff])
+	binary.LittleEndian.PutUint16(dst[end-(3-len(src)%3)%3:], '='<<8|'=')
+	return dst[:end]
 }

@@ -54,10 +54,9 @@ func AppendShortest(dst []byte, x float64) []byte {
 	places := shift*1233>>12 + 1
 	lowest, _ := scaled(2*mantissa-1, places, shift-places+1)
 	highest, _ := scaled(2*mantissa+1, places, shift-places+1)
-	digits := nearest(scaled(mantissa, places, shift-places))
-	if round := highest - highest%10; round > lowest {
-		digits = round
-	}
+	digits, tens := nearest(scaled(mantissa, places, shift-places)), highest/10
+	_, shorter := bits.Sub64(lowest, 10*tens, 0) // as good as random, so no branch
+	digits, places = digits^(digits^tens)&-shorter, places-int(shorter)
 	dst = append(dst, '-')[:len(dst)+int(math.Float64bits(x)>>63)]
 	whole := mantissa >> uint(shift)
 	fraction, places := withoutZeros(digits-whole*powersOfTen[min(places, 19)], places)
@@ -66,10 +65,8 @@ func AppendShortest(dst []byte, x float64) []byte {
 
 // withoutZeros drops the zeros that end a fraction, which is not zero.
 func withoutZeros(fraction uint64, places int) (uint64, int) {
-	if fraction%100 != 0 {
-		shorter := fraction / 10
-		_, ends := bits.Sub64(fraction-10*shorter, 1, 0)
-		return fraction ^ (fraction^shorter)&-ends, places - int(ends)
+	if fraction%10 != 0 {
+		return fraction, places
 	}
 	for fraction%1e4 == 0 {
 		fraction, places = fraction/1e4, places-4

@@ -20,14 +20,18 @@ var powersOfTen = func() (powers [20]uint64) {
 	return powers
 }()
 
-// eightDigits returns the digits of a number below 10⁸, the first in the lowest byte.
-// It halves them three times, and divides all the parts at once by multiplying.
+// fourDigits has the digits of each number below 10,000, the first in the lowest byte.
+var fourDigits = func() (table [1 << 14]uint32) {
+	for x := range uint32(1e4) {
+		table[x] = x/1000 | x/100%10<<8 | x/10%10<<16 | x%10<<24 | '0'*eachByte>>32
+	}
+	return table
+}()
+
+// eightDigits is [fourDigits] for a number below 10⁸.
 func eightDigits(x uint64) uint64 {
-	x = x/1e4 | x%1e4<<32
-	hundreds := x * 10486 >> 20 & 0x0000007f0000007f
-	x = hundreds | (x-100*hundreds)<<16
-	tens := x * 103 >> 10 & 0x000f000f000f000f
-	return tens | (x-10*tens)<<8 | '0'*eachByte
+	const last = uint32(len(fourDigits) - 1)
+	return uint64(fourDigits[uint32(x)/1e4&last]) | uint64(fourDigits[uint32(x)%1e4])<<32
 }
 
 // Width returns the number of x's digits.
@@ -48,6 +52,24 @@ func AppendPadded(dst []byte, x uint64, width int) []byte {
 	}
 	return binary.LittleEndian.AppendUint64(dst, eightDigits(x)>>(-8*width&63))[:len(dst)+width]
 }
+
+// PutShort writes a number below 10¹², with zeros after its digits, and returns their count.
+func PutShort(dst *[12]byte, x uint64) (width int) {
+	width = Width(x)
+	x *= powersOfTen[12-width]
+	padding := &trailingZeros[width]
+	binary.LittleEndian.PutUint32(dst[:], fourDigits[x/1e8]^binary.LittleEndian.Uint32(padding[:]))
+	binary.LittleEndian.PutUint64(dst[4:], eightDigits(x%1e8)^binary.LittleEndian.Uint64(padding[4:]))
+	return width
+}
+
+// trailingZeros has, by a number's width, the digits that pad it to twelve.
+var trailingZeros = func() (table [13][12]byte) {
+	for width := range table {
+		copy(table[width][width:], "000000000000")
+	}
+	return table
+}()
 
 // AppendInt appends x in decimal.
 func AppendInt(dst []byte, x int64) []byte {
