@@ -156,19 +156,34 @@ func (v *Vector) copyNulls(start int, src *Vector, rows []uint32) {
 	if len(v.Valid) == 0 {
 		v.Valid = v.Valid.Filled(v.Len())
 	}
-	for i, row := range rows {
-		at := start + i
-		v.Valid[at>>6] &^= (^src.Valid[row>>6] >> (row & 63) & 1) << (at & 63)
+	for valid := src.Valid; len(rows) > 0; {
+		n, nulls := min(64-start&63, len(rows)), uint64(0) // within one word of v's mask
+		for i := n - 1; i >= 0; i-- {
+			nulls = nulls<<1 | (valid.Bit(int(rows[i])) ^ 1)
+		}
+		v.Valid[start>>6] &^= nulls << (start & 63)
+		rows, start = rows[n:], start+n
 	}
 }
 
 func appendRows[T any](dst, src []T, rows []uint32) []T {
 	dst = Grown(dst, len(rows))
-	added := dst[len(dst):][:len(rows)]
-	for i, row := range rows {
-		added[i] = src[row]
-	}
+	LookUp(dst[len(dst):][:len(rows)], src, rows)
 	return dst[:len(dst)+len(rows)]
+}
+
+// LookUp sets dst[i] to table[at[i]]. It reads places ahead of its stores, which
+// they would otherwise wait for.
+func LookUp[T any](dst, table []T, at []uint32) {
+	dst = dst[:len(at)]
+	i := 0
+	for ; i+4 <= len(at); i += 4 {
+		d, a := (*[4]T)(dst[i:i+4]), (*[4]uint32)(at[i:i+4])
+		d[0], d[1], d[2], d[3] = table[a[0]], table[a[1]], table[a[2]], table[a[3]]
+	}
+	for ; i < len(at); i++ {
+		dst[i] = table[at[i]]
+	}
 }
 
 // Grown returns s with room for n more elements. It doubles, where append

@@ -67,3 +67,6 @@ func Sized[S ~[]E, E any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
 
 // Extended returns s with zeros added up to length n, which is at least its own.
 func Extended[S ~[]E, E any](s S, n int) S { return append(s, make(S, n-len(s))...) }
+
+// Bit returns row i's bit as a number, for a loop that takes no branch on it.
+func (m Mask) Bit(i int) uint64 { return m[i>>6] >> (i & 63) & 1 }

@@ -1,6 +1,10 @@
 package vec
 
-import "encoding/binary"
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+)
 
 // InlineBytes is the length of the longest text that fits in its [Header].
 const InlineBytes = 12
@@ -80,51 +84,47 @@ func (h *Header) Bytes(heap []byte) []byte {
 	return heap[h.Rest : h.Rest+uint64(h.Len)]
 }
 
-// Dictionary holds the text that a coded [Vector] refers to. It never changes,
-// is safe for concurrent use, and stays readable until the statement that met
-// it ends, so operators keep codes instead of text and remember work by the
-// dictionary's identity. Implementations are pointers.
-type Dictionary interface {
-	// Len returns the number of entries.
-	Len() int
-	// Sorted reports whether the entries are distinct and ascending, so that
-	// codes compare as their text does.
-	Sorted() bool
-	// At returns an entry, which stays valid as long as the dictionary. Do not
-	// modify it. A damaged stored entry fails like a fault in its mapping: with a
-	// panic that guard.Run turns into an error.
-	At(code uint32) []byte
-	// Gather makes dst the flat text of codes, valid until dst changes. It fails
-	// as At does.
-	Gather(dst *Vector, codes []uint32)
-	// Slice makes dst the flat text of entries lo to hi-1, likewise.
-	Slice(dst *Vector, lo, hi int) error
+// Append appends the text to dst. It may change a few bytes past the result.
+func (h *Header) Append(dst, heap []byte) []byte {
+	if n := len(dst); h.Len <= InlineBytes && cap(dst)-n >= InlineBytes {
+		*(*[InlineBytes]byte)(dst[n : n+InlineBytes]) = *h.inline()
+		return dst[:n+int(h.Len)]
+	}
+	return append(dst, h.Bytes(heap)...)
 }
 
-// NewDictionary returns a dictionary that takes over the flat text of entries.
-func NewDictionary(entries *Vector, sorted bool) Dictionary {
-	return &memoryDictionary{entries.Texts, entries.Heap, sorted}
+// PrefixKey orders texts that differ in their first four bytes.
+func (h *Header) PrefixKey() uint32 { return binary.BigEndian.Uint32(h.Prefix[:]) }
+
+// Compare orders h's text and g's, each in its heap. It reads those only if it must.
+func (h *Header) Compare(heap []byte, g *Header, other []byte) int {
+	a, b := uint64(h.PrefixKey()), uint64(g.PrefixKey())
+	if a == b {
+		if h.Len > InlineBytes || g.Len > InlineBytes {
+			return CompareBytes(h.Bytes(heap), g.Bytes(other))
+		}
+		if a, b = binary.BigEndian.Uint64(h.inline()[4:]), binary.BigEndian.Uint64(g.inline()[4:]); a == b {
+			a, b = uint64(h.Len), uint64(g.Len)
+		}
+	}
+	return cmp.Compare(a, b)
 }
 
-type memoryDictionary struct {
-	texts  []Header
-	heap   []byte
-	sorted bool
-}
-
-func (d *memoryDictionary) Len() int              { return len(d.texts) }
-func (d *memoryDictionary) Sorted() bool          { return d.sorted }
-func (d *memoryDictionary) At(code uint32) []byte { return d.texts[code].Bytes(d.heap) }
-
-func (d *memoryDictionary) Gather(dst *Vector, codes []uint32) {
-	dst.Reset(Varchar)
-	dst.Texts = appendRows(dst.Texts, d.texts, codes)
-	dst.ShareHeap(d.heap)
-}
-
-func (d *memoryDictionary) Slice(dst *Vector, lo, hi int) error {
-	dst.Reset(Varchar)
-	dst.Texts = append(dst.Texts, d.texts[lo:hi]...)
-	dst.ShareHeap(d.heap)
-	return nil
+// CompareBytes is [bytes.Compare], but quicker for texts that are short or differ early.
+func CompareBytes(a, b []byte) int {
+	n := min(len(a), len(b))
+	if n < 8 {
+		return bytes.Compare(a, b)
+	}
+	x, y := binary.BigEndian.Uint64(a), binary.BigEndian.Uint64(b)
+	if at := min(n-8, 8); x == y {
+		x, y = binary.BigEndian.Uint64(a[at:]), binary.BigEndian.Uint64(b[at:])
+	}
+	switch {
+	case x != y:
+		return cmp.Compare(x, y)
+	case n <= 16:
+		return cmp.Compare(len(a), len(b))
+	}
+	return bytes.Compare(a[16:], b[16:])
 }

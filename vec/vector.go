@@ -202,13 +202,16 @@ func (v *Vector) adopt(headers []Header, heap []byte) {
 		return
 	}
 	v.Heap = Grown(v.Heap, size)
+	var from, to uint64 // the texts not yet copied, which lie side by side
 	for i := range headers {
 		if h := &headers[i]; h.Len > InlineBytes {
-			text := h.Bytes(heap)
-			h.Rest = uint64(len(v.Heap))
-			v.Heap = append(v.Heap, text...)
+			if h.Rest != to {
+				v.Heap, from = append(v.Heap, heap[from:to]...), h.Rest
+			}
+			to, h.Rest = h.Rest+uint64(h.Len), uint64(len(v.Heap))+h.Rest-from
 		}
 	}
+	v.Heap = append(v.Heap, heap[from:to]...)
 }
 
 // Flat returns v if it is not coded, and otherwise its text in scratch.

@@ -29,8 +29,8 @@ const (
 
 var textSeed = maphash.MakeSeed()
 
-// ofText uses the CPU's AES instructions. It differs from one process to the next.
-func ofText(text []byte) uint64 { return maphash.Bytes(textSeed, text) }
+// Text hashes text with the CPU's AES instructions. It differs from one process to the next.
+func Text(text []byte) uint64 { return maphash.Bytes(textSeed, text) }
 
 // contents is a [Keeper]'s scratch for reading the text behind references,
 // which lies all over the heaps, and so is asked for well before it is read.
@@ -116,7 +116,7 @@ func (k *Keeper) Hash(hashes, refs []uint64, step int, once bool) {
 		k.prefetch(texts)
 	}
 	for i, text := range texts {
-		hashes[rows[i]] = ofText(text)
+		hashes[rows[i]] = Text(text)
 	}
 	if !once {
 		k.noteHashed(hashes)
@@ -152,7 +152,7 @@ func (k *Keeper) hashAll(s *source) {
 	for lo := 0; lo < len(hashes) && err == nil; lo += vec.BatchRows {
 		err = s.Slice(&entries, lo, min(lo+vec.BatchRows, len(hashes)))
 		for i := range entries.Texts {
-			hashes[lo+i] = ofText(entries.Texts[i].Bytes(entries.Heap))
+			hashes[lo+i] = Text(entries.Texts[i].Bytes(entries.Heap))
 		}
 	}
 	if err == nil {

@@ -49,10 +49,8 @@ func (x *Numbering) Number(cols []*vec.Vector, n int) []uint32 {
 		x.count = 1
 	case len(cols) == 1 && cols[0].Type.InBytes():
 		x.fresh = x.texts[0].number(x.numbers, cols[0], x.fresh)
-	case areTags(cols):
-		x.numberTags(cols)
 	default:
-		x.numberTuples(cols)
+		x.numberTags(cols)
 	}
 	x.count += len(x.fresh)
 	return x.numbers

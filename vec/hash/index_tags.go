@@ -1,28 +1,38 @@
 package hash
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
 // maxTagBits bounds the array of combinations. A larger one would miss the cache.
 const maxTagBits = 16
 
-// tagNumbers remembers the numbers of keys that are several texts with few values
-// each, in an array by the texts' own numbers, side by side.
+// tagNumbers remembers the numbers of keys whose columns have few values each, in an
+// array by those values side by side: a text's own number, or an integer's distance
+// from the least.
 type tagNumbers struct {
-	widths  []int    // the bits of each column
+	tags    []tag    // by column
+	tooMany bool     // they have outgrown the array
 	packed  []uint32 // for each row of the last batch
 	numbers []uint32 // one too high, so that zero means none
 }
 
-// numberTags numbers keys of such texts. It hashes only a batch that has a
-// combination which the array lacks.
+// tag is a column's part of a place in the array.
+type tag struct {
+	least, greatest int64
+	width           int
+}
+
+// numberTags numbers keys by that array if it can. It then hashes only a batch that
+// has a combination which the array lacks.
 func (x *Numbering) numberTags(cols []*vec.Vector) {
 	t := &x.tags
-	if !x.packTags(cols) {
+	if t.tooMany || slices.ContainsFunc(cols, isNoTag) || !x.packTags(cols) {
 		x.numberTuples(cols)
 		return
 	}
@@ -35,26 +45,34 @@ func (x *Numbering) numberTags(cols []*vec.Vector) {
 	}
 }
 
-// packTags finds each row's place in the array, unless there are too many values.
+func isNoTag(v *vec.Vector) bool { return v.Dict == nil && (len(v.Ints) == 0 || v.MayHaveNulls()) }
+
+// packTags finds each row's place in the array, unless there are too many values. Few
+// rows are quicker to hash than to clear an array for.
 func (x *Numbering) packTags(cols []*vec.Vector) bool {
 	t, total := &x.tags, 0
-	if t.widths == nil {
-		t.widths = make([]int, len(cols))
-	} else if t.numbers == nil {
-		return false
+	if t.tags == nil {
+		if len(x.numbers) < vec.BatchRows/16 {
+			return false
+		}
+		t.tags = slices.Repeat([]tag{{least: math.MaxInt64, greatest: math.MinInt64}}, len(cols))
 	}
-	t.packed = vec.Extended(t.packed[:0], len(x.numbers))
+	t.packed = vec.Sized(t.packed, len(x.numbers))
 	for c, v := range cols {
-		x.fresh = x.texts[c].number(x.numbers, v, x.fresh)[:0]
-		if width := bits.Len32(x.texts[c].count - 1); width != t.widths[c] {
-			t.widths[c], t.numbers = width, t.numbers[:0]
+		old := t.tags[c]
+		if v.Dict != nil {
+			x.fresh = x.texts[c].number(x.numbers, v, x.fresh)[:0]
+			t.tags[c].cover(0, int64(x.texts[c].count-1))
+			asm.AddDigits(t.packed, x.numbers, 0, 1<<total, c == 0)
+		} else {
+			t.tags[c].cover(asm.MinMaxInts(v.Ints, nil))
+			asm.AddDigits(t.packed, vec.View[uint64](v.Ints), uint64(t.tags[c].least), 1<<total, c == 0)
 		}
-		packed, shift := t.packed[:len(x.numbers)], total&31
-		for row, number := range x.numbers {
-			packed[row] |= number << shift
+		if t.tags[c].least != old.least || t.tags[c].width != old.width {
+			t.numbers = t.numbers[:0]
 		}
-		if total += t.widths[c]; total > maxTagBits {
-			t.numbers = nil
+		if total += t.tags[c].width; total > maxTagBits {
+			t.tooMany, t.numbers = true, nil
 			return false
 		}
 	}
@@ -62,7 +80,7 @@ func (x *Numbering) packTags(cols []*vec.Vector) bool {
 	return true
 }
 
-// areTags reports whether keys are all text in dictionaries.
-func areTags(cols []*vec.Vector) bool {
-	return !slices.ContainsFunc(cols, func(v *vec.Vector) bool { return v.Dict == nil })
+func (t *tag) cover(least, greatest int64) {
+	t.least, t.greatest = min(t.least, least), max(t.greatest, greatest)
+	t.width = bits.Len64(uint64(t.greatest - t.least))
 }

@@ -2,6 +2,7 @@ package hash
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -48,6 +49,28 @@ func TestCodedKeysAreNumberedAsByAMap(t *testing.T) {
 				require.Equal(t, known[keys[row]], number)
 			}
 			require.Equal(t, len(known), numbering.Len())
+		}
+	}
+}
+
+// The range of integers widens both ways, until it is more than an array could take.
+func TestSmallIntegersAreNumberedAsByAMap(t *testing.T) {
+	rng, numbering, known := rand.New(rand.NewPCG(2, 1)), NewNumbering(2), map[[2]vec.Value]uint32{}
+	for batch := range 80 {
+		cols := []*vec.Vector{vec.New(vec.Long), vec.New(vec.Long)}
+		for range 300 {
+			cols[0].AppendInt(rng.Int64N(1<<(batch/5)) - 1<<(batch/11))
+			cols[1].AppendInt(math.MaxInt64 - rng.Int64N(3))
+		}
+		if batch%7 == 6 {
+			cols[batch%2].SetNull(batch)
+		}
+		for row, number := range numbering.Number(cols, 300) {
+			key := [2]vec.Value{cols[0].Value(row), cols[1].Value(row)}
+			if _, ok := known[key]; !ok {
+				known[key] = uint32(len(known))
+			}
+			require.Equal(t, known[key], number)
 		}
 	}
 }

@@ -23,10 +23,11 @@ const smallestPageBytes, largestPageBytes = 256, 256 << 10
 // textNumbers numbers the distinct values of one text column. The numbers
 // that it stores are one too high, so that zero means none.
 type textNumbers struct {
-	count  uint32
-	null   uint32
-	byCode map[vec.Dictionary][]uint32
-	// only is the small dictionary of distinct entries that all text so far has come
+	count     uint32
+	null      uint32
+	byCode    map[vec.Dictionary][]uint32
+	codeBytes int
+	// only is the union, or the small sorted dictionary, that all text so far has come
 	// from, or nil. Nothing is hashed until other text comes.
 	only vec.Dictionary
 
@@ -50,12 +51,12 @@ type textNumbers struct {
 const textRecordWords = 4
 
 func (t *textNumbers) size() int {
-	return t.byHash.Size() + t.pageBytes + 20*cap(t.unknown) + 16*cap(t.texts.Texts)
+	return t.byHash.Size() + t.pageBytes + t.codeBytes + 20*cap(t.unknown) + 16*cap(t.texts.Texts)
 }
 
 // number fills numbers, and adds to fresh the rows whose values are new.
 func (t *textNumbers) number(numbers []uint32, v *vec.Vector, fresh []uint32) []uint32 {
-	if t.count == 0 && v.Dict != nil && v.Dict.Sorted() && v.Dict.Len() <= maxUnhashed {
+	if _, whole := v.Dict.(*vec.Union); t.count == 0 && v.Dict != nil && v.Dict.Sorted() && (whole || v.Dict.Len() <= maxUnhashed) {
 		t.only = v.Dict
 	} else if t.only != nil && t.only != v.Dict {
 		t.hashAll()
@@ -174,10 +175,10 @@ func (t *textNumbers) codeTable(dict vec.Dictionary) []uint32 {
 	byCode, known := t.byCode[dict]
 	if !known {
 		if len(t.byCode)%rememberedDictionaries == 0 {
-			t.byCode = map[vec.Dictionary][]uint32{}
+			t.byCode, t.codeBytes = map[vec.Dictionary][]uint32{}, 0
 		}
 		byCode = make([]uint32, dict.Len())
-		t.byCode[dict] = byCode
+		t.byCode[dict], t.codeBytes = byCode, t.codeBytes+4*len(byCode)
 	}
 	return byCode
 }
@@ -211,7 +212,7 @@ func (t *textNumbers) find(texts *vec.Vector) []uint32 {
 		if h := &texts.Texts[i]; h.Len <= vec.InlineBytes {
 			t.hashes[i] = Mix(Mix(shortSeed, firstWord(h)), h.Rest)
 		} else {
-			t.hashes[i] = ofText(h.Bytes(texts.Heap))
+			t.hashes[i] = Text(h.Bytes(texts.Heap))
 		}
 	}
 	if t.records = vec.Sized(t.records, len(t.hashes)); len(t.hashes) > 0 {

@@ -23,6 +23,7 @@ type Texts struct {
 type source struct {
 	vec.Dictionary
 	entries int
+	page    *vec.Vector              // its entries, if a keeper has copied them
 	hashes  atomic.Pointer[[]uint64] // by code, once someone has wanted them all
 	hashing atomic.Bool
 }
@@ -58,14 +59,20 @@ func (t *Texts) Base(dict vec.Dictionary) uint64 {
 }
 
 // Bytes returns the text that ref stands for. Do not modify it.
-func (t *Texts) Bytes(ref uint64) []byte { return t.all()[ref>>32].At(uint32(ref)) }
+func (t *Texts) Bytes(ref uint64) []byte {
+	s := t.all()[ref>>32]
+	if s.page != nil {
+		return s.page.Texts[uint32(ref)].Bytes(s.page.Heap)
+	}
+	return s.At(uint32(ref))
+}
 
 // Compare orders the text of two references that are not NULL.
 func (t *Texts) Compare(a, b uint64) int {
 	if a>>32 == b>>32 && (a == b || t.all()[a>>32].Sorted()) {
 		return cmp.Compare(a, b)
 	}
-	return bytes.Compare(t.Bytes(a), t.Bytes(b))
+	return vec.CompareBytes(t.Bytes(a), t.Bytes(b))
 }
 
 // Append adds the text of ref, or NULL, to v.
@@ -98,6 +105,8 @@ type Keeper struct {
 	dict vec.Dictionary // the last one asked about
 	base uint64
 
+	scratch vec.Vector
+
 	recent *[recentTexts]keptText
 	page   vec.Vector // shared with a dictionary, and so never grown
 	hashes []uint64   // of the page's entries
@@ -110,6 +119,9 @@ type keptText struct{ hash, ref uint64 }
 func (t *Texts) NewKeeper(account *memory.Account) *Keeper {
 	return &Keeper{Texts: t, account: account}
 }
+
+// Scratch returns a vector for the keeper's goroutine, which the keeper never touches.
+func (k *Keeper) Scratch() *vec.Vector { return &k.scratch }
 
 // Err reports whether the copies so far have passed the memory limit.
 func (k *Keeper) Err() error { return k.err }
@@ -134,7 +146,7 @@ func (k *Keeper) Keep(v *vec.Vector, row int) uint64 {
 		k.recent = new([recentTexts]keptText)
 	}
 	text := v.Bytes(row)
-	hash := ofText(text)
+	hash := Text(text)
 	kept := &k.recent[hash%recentTexts]
 	if kept.hash != hash || kept.ref == 0 || !bytes.Equal(k.Bytes(kept.ref), text) {
 		*kept = keptText{hash, k.copy(text, hash)}
@@ -169,16 +181,18 @@ func (k *Keeper) copy(text []byte, hash uint64) uint64 {
 
 // turnPage starts a dictionary with room for at least so many bytes.
 func (k *Keeper) turnPage(least int) {
-	size := min(max(2*cap(k.page.Heap), firstPageBytes), lastPageBytes)
-	entries := size / 64
-	n := 3*entries + (max(size, least)+7)/8 // a hash and a header each, then the text
+	const entryBytes = 24 // a hash and a header, which come before the text
+	size := min(max(2*(cap(k.page.Heap)+entryBytes*cap(k.page.Texts)), firstPageBytes), lastPageBytes)
+	entries := size/(entryBytes+(len(k.page.Heap)+least)/(len(k.page.Texts)+1)) + 1 // for texts like the last
+	n := 3*entries + (max(size-entryBytes*entries, least)+7)/8
 	words, err := k.allocate(n)
 	if err != nil { // which ends the statement, once this batch is done
 		k.err, words = cmp.Or(k.err, err), make([]uint64, n)
 	}
-	clear(words[:3*entries])
 	whole := vec.Vector{Texts: vec.View[vec.Header](words[entries : 3*entries]), Heap: vec.View[byte](words[3*entries:])}
 	k.next, k.hashes = k.Texts.Base(vec.NewDictionary(&whole, false)), words[:entries]
-	k.all()[k.next>>32].hashes.Store(new(k.hashes))
+	s := k.all()[k.next>>32]
+	s.page = &whole
+	s.hashes.Store(new(k.hashes))
 	k.page = vec.Vector{Type: vec.Varchar, Texts: whole.Texts[:0], Heap: whole.Heap[:0]}
 }

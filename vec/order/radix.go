@@ -28,12 +28,16 @@ func (s *Sorter) byDigits(rows []uint32, digits []uint64) {
 	for i, digit := range digits[1:] {
 		least, greatest = min(least, digit), max(greatest, digit)
 		_, descent := bits.Sub64(digit, digits[i], 0)
-		descents |= descent
+		descents += descent
 	}
 	if descents == 0 || !s.proceed(len(digits)) {
 		return
 	}
 	spread := bits.Len64(greatest - least)
+	if descents < maxRuns && spread > maxRadixBits {
+		s.mergeRuns(rows, digits)
+		return
+	}
 	width := min(spread, maxRadixBits, bits.Len(uint(len(digits)))-1)
 	shift := uint(spread-width) & 63
 

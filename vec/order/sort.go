@@ -6,11 +6,11 @@
 package order
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
 
+	"github.com/tsdb/tsdb/internal/branchless"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -46,7 +46,14 @@ func (k Key) compare(i int, other *vec.Vector, j int) int {
 	case vec.FloatLayout:
 		c = cmp.Compare(vec.FloatKey(v.Floats[i]), vec.FloatKey(other.Floats[j]))
 	case vec.TextLayout:
-		c = bytes.Compare(v.Bytes(i), other.Bytes(j))
+		switch {
+		case v.Dict == nil && other.Dict == nil:
+			c = v.Texts[i].Compare(v.Heap, &other.Texts[j], other.Heap)
+		case v.Dict == other.Dict && v.Dict.Sorted():
+			c = cmp.Compare(v.Codes[i], other.Codes[j])
+		default:
+			c = vec.CompareBytes(v.Bytes(i), other.Bytes(j))
+		}
 	}
 	if k.Desc {
 		return -c
@@ -106,20 +113,16 @@ func (s *Sorter) byKeys(rows []uint32, digits []uint64, keys []Key) {
 
 // splitNulls moves the rows whose key is NULL to their end of rows.
 func (s *Sorter) splitNulls(rows []uint32, key Key) (values, nulls []uint32) {
-	front, back := rows[:0], s.spareRows[:0]
-	for _, row := range rows {
-		if key.Vector.IsNull(int(row)) == key.NullsFirst {
-			front = append(front, row)
-		} else {
-			back = append(back, row)
-		}
+	s.spareRows = vec.Sized(s.spareRows, len(rows))
+	back, valid, flip, n := s.spareRows, key.Vector.Valid, branchless.OneIf(key.NullsFirst), 0
+	for i, row := range rows {
+		rows[n], back[i-n] = row, row
+		n += int(valid.Bit(int(row))) ^ flip
 	}
-	s.spareRows = back
-	copy(rows[len(front):], back)
-	if key.NullsFirst {
-		return rows[len(front):], front
+	if copy(rows[n:], back); key.NullsFirst {
+		return rows[n:], rows[:n]
 	}
-	return front, rows[len(front):]
+	return rows[:n], rows[n:]
 }
 
 // byValues sorts rows whose first key is not NULL and, if it is text, agrees

@@ -1,6 +1,7 @@
 package order_test
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -52,4 +53,23 @@ func TestTextWithAVeryLongSharedPrefix(t *testing.T) {
 	rows := vec.Sequence(nil, 0, v.Len())
 	order.Sort(rows, order.Key{Vector: v})
 	require.Equal(t, []uint32{9, 8, 7, 6, 5, 4, 3, 2, 1, 0}, rows)
+}
+
+func TestFewRunsMergeStably(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 1))
+	for range 300 {
+		v := vec.New(vec.Long)
+		for range 1 + rng.IntN(9) {
+			run, base := make([]int64, 1+rng.IntN(1<<rng.IntN(9))), rng.Int64N(60)
+			for i := range run {
+				run[i] = (base + rng.Int64N(40)) << 20
+			}
+			slices.Sort(run)
+			v.Ints = append(v.Ints, run...)
+		}
+		want, got := vec.Sequence(nil, 0, v.Len()), vec.Sequence(nil, 0, v.Len())
+		slices.SortStableFunc(want, func(a, b uint32) int { return cmp.Compare(v.Ints[a], v.Ints[b]) })
+		order.Sort(got, order.Key{Vector: v})
+		require.Equal(t, want, got)
+	}
 }
