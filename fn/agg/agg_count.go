@@ -50,8 +50,12 @@ func (counter) update(to Groups, in input) {
 		asm.CountAt(words, to.Offsets)
 		return
 	}
+	if !v.Type.InBytes() {
+		eachPresent(to.Offsets, v, func(offsets []uint32, _ []int64) { asm.CountAt(words, offsets) })
+		return
+	}
 	for i, at := range to.Offsets {
-		words[at] += validBit(v, i)
+		words[at] += v.Valid.Bit(i)
 	}
 }
 

@@ -61,7 +61,7 @@ func (p pick) updateRun(to Groups, in input, lo, hi int) { addRun(p, to, in, lo,
 func (p pick) add(to Groups, in input, lo int) {
 	values, keys := in.args[0], in.args[1]
 	if !values.MayHaveNulls() && !values.Type.InBytes() && !keys.MayHaveNulls() && !p.textKey {
-		if plain, ok := plainKeys(keys, lo, lo+len(to.Offsets)); ok {
+		if plain := numberBits(keys)[lo:][:len(to.Offsets)]; arePlainKeys(keys.Type, plain) {
 			p.addNumbers(to, numberBits(values)[lo:], plain, in.pos+int64(lo))
 			return
 		}

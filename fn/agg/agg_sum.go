@@ -99,15 +99,7 @@ func placeSum(s *State, arg Arg) (kind summer, sum, count int) {
 type smallSum struct{ addsWords }
 
 func (smallSum) update(to Groups, in input) {
-	v := in.args[0]
-	words, values := to.Words, v.Ints[:len(to.Offsets)]
-	if !v.MayHaveNulls() {
-		asm.AddAt(words, to.Offsets, values)
-		return
-	}
-	for i, at := range to.Offsets {
-		words[at] += uint64(values[i]) & -validBit(v, i)
-	}
+	eachPresent(to.Offsets, in.args[0], func(offsets []uint32, values []int64) { asm.AddAt(to.Words, offsets, values) })
 }
 
 func (smallSum) updateRun(to Groups, in input, lo, hi int) {
@@ -136,12 +128,9 @@ func addWide(sum []uint64, hi int64, lo uint64) {
 func (wideSum) words() int { return 2 }
 
 func (wideSum) update(to Groups, in input) {
-	v := in.args[0]
-	spans(v, 0, len(to.Offsets), func(lo, hi int) {
-		words, offsets := to.Words, to.Offsets[lo:hi]
-		for i, value := range v.Ints[lo:hi] {
-			at := offsets[i]
-			addWide(words[at:at+2], value>>63, uint64(value))
+	eachPresent(to.Offsets, in.args[0], func(offsets []uint32, values []int64) {
+		for i, at := range offsets {
+			addWide(to.Words[at:at+2], values[i]>>63, uint64(values[i]))
 		}
 	})
 }
@@ -176,9 +165,8 @@ func addFloat(word *uint64, x float64) { *word = math.Float64bits(math.Float64fr
 func (floatSum) words() int { return 1 }
 
 func (floatSum) update(to Groups, in input) {
-	v := in.args[0]
-	spans(v, 0, len(to.Offsets), func(lo, hi int) {
-		asm.AddFloatsAt(vec.View[float64](to.Words), to.Offsets[lo:hi], v.Floats[lo:hi])
+	eachPresent(to.Offsets, in.args[0], func(offsets []uint32, values []int64) {
+		asm.AddFloatsAt(vec.View[float64](to.Words), offsets, vec.View[float64](values))
 	})
 }
 

@@ -27,8 +27,9 @@ type Computer struct {
 	work    int // rows since stopped was last called
 
 	arranger
-	bytes   []byte // of the result being gathered
-	results int    // bytes of the vector being computed
+	bytes   []byte     // of the result being gathered
+	flat    vec.Vector // of the rows being gathered
+	results int        // bytes of the vector being computed
 	size    memory.Gauge
 }
 

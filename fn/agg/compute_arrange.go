@@ -78,14 +78,7 @@ func (c *Computer) choose(args []*vec.Vector, lo, hi int) {
 
 // dropRepeats keeps, of c.rows from start on, those with values new to the range.
 func (c *Computer) dropRepeats(args []*vec.Vector, start int) {
-	if !c.distinct {
-		return
+	if c.distinct {
+		c.rows = append(c.rows[:start], c.repeats.add(args, c.rows[start:])...)
 	}
-	rows := c.rows[start:]
-	c.rows = c.rows[:start]
-	c.repeats.add(args, rows, func(row uint32, times int) {
-		if times == 1 {
-			c.rows = append(c.rows, row)
-		}
-	})
 }

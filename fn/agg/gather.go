@@ -10,22 +10,18 @@ import (
 // every operator that it passes.
 const maxResultBytes = 256 << 20
 
-// gather appends to out, as one value, what add makes of each row of a range.
-// It is NULL unless add reports that it took a row.
-func (c *Computer) gather(out *vec.Vector, r Range, add func(dst []byte, row int, first bool) (_ []byte, took bool)) error {
-	first := true
+// gather appends to out, as one value, what add makes of each few rows of a range.
+// It is NULL unless add reports that it, or an earlier call, took a row.
+func (c *Computer) gather(out *vec.Vector, r Range, add func(dst []byte, lo, hi int, took bool) ([]byte, bool)) error {
+	took := false
 	c.bytes = c.bytes[:0]
 	err := c.steps(r, func(lo, hi int) error {
-		for row := lo; row < hi; row++ {
-			var took bool
-			if c.bytes, took = add(c.bytes, row, first); len(c.bytes) > maxResultBytes {
-				return fmt.Errorf("a result of %s would be larger than %d MiB", c.f.Name, maxResultBytes>>20)
-			}
-			first = first && !took
+		if c.bytes, took = add(c.bytes, lo, hi, took); len(c.bytes) > maxResultBytes {
+			return fmt.Errorf("a result of %s would be larger than %d MiB", c.f.Name, maxResultBytes>>20)
 		}
 		return c.count()
 	})
-	if first || err != nil {
+	if !took || err != nil {
 		out.AppendNull()
 	} else {
 		out.AppendText(c.bytes)
@@ -33,19 +29,40 @@ func (c *Computer) gather(out *vec.Vector, r Range, add func(dst []byte, row int
 	return err
 }
 
+// joinTexts appends those of rows lo to hi-1 that are not NULL, each after a separator
+// unless it is the very first. It stops once dst is too long for a result.
+func (c *Computer) joinTexts(dst []byte, v *vec.Vector, lo, hi int, separator string, took bool) ([]byte, bool) {
+	texts := within(v, lo, hi, &c.flat)
+	for i := 0; i < hi-lo && len(dst) <= maxResultBytes; i++ {
+		if v.IsNull(lo + i) {
+			continue
+		}
+		if took && len(separator) == 1 {
+			dst = append(dst, separator[0])
+		} else if took {
+			dst = append(dst, separator...)
+		}
+		dst, took = texts.Texts[i].Append(dst, texts.Heap), true
+	}
+	return dst, took
+}
+
+// within returns a flat view of the text in rows lo to hi-1, without their NULLs.
+func within(v *vec.Vector, lo, hi int, scratch *vec.Vector) vec.Vector {
+	if v.Dict == nil {
+		return vec.Vector{Texts: v.Texts[lo:hi], Heap: v.Heap}
+	}
+	v.Dict.Gather(scratch, v.Codes[lo:hi])
+	return vec.Vector{Texts: scratch.Texts, Heap: scratch.Heap}
+}
+
 func defineStringAgg(f *Func) error {
 	separator := f.setting(0, vec.TextValue(",")).Text
 	f.Holistic, f.Ordered, f.Result = true, true, vec.Varchar
 	f.reduce = func(c *Computer) reducer {
 		return func(out *vec.Vector, args []*vec.Vector, r Range) error {
-			return c.gather(out, r, func(dst []byte, row int, first bool) ([]byte, bool) {
-				if args[0].IsNull(row) {
-					return dst, false
-				}
-				if !first {
-					dst = append(dst, separator...)
-				}
-				return append(dst, args[0].Bytes(row)...), true
+			return c.gather(out, r, func(dst []byte, lo, hi int, took bool) ([]byte, bool) {
+				return c.joinTexts(dst, args[0], lo, hi, separator, took)
 			})
 		}
 	}
@@ -68,15 +85,15 @@ func defineArrayAgg(f *Func) error {
 	}
 	f.reduce = func(c *Computer) reducer {
 		return func(out *vec.Vector, args []*vec.Vector, r Range) error {
-			return c.gather(out, r, func(dst []byte, row int, _ bool) ([]byte, bool) {
-				switch v := args[0]; {
-				case !joins:
-					return vec.PackElement(dst, v, row), true
-				case v.IsNull(row):
-					return dst, false
-				default:
-					return append(dst, v.Bytes(row)...), len(v.Bytes(row)) > 0
+			return c.gather(out, r, func(dst []byte, lo, hi int, _ bool) ([]byte, bool) {
+				if joins {
+					dst, _ = c.joinTexts(dst, args[0], lo, hi, "", false)
+					return dst, len(dst) > 0
 				}
+				for row := lo; row < hi && len(dst) <= maxResultBytes; row++ {
+					dst = vec.PackElement(dst, args[0], row)
+				}
+				return dst, true
 			})
 		}
 	}

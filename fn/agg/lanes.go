@@ -113,7 +113,8 @@ func (floatSum) updateLane(lane []uint64, v *vec.Vector, rounds []Round) bool {
 }
 
 func (e numberExtreme) updateLane(lane []uint64, v *vec.Vector, rounds []Round) bool {
-	keys, ok := plainKeys(v, 0, v.Len())
+	keys := numberBits(v)
+	ok := arePlainKeys(v.Type, keys)
 	for i := 0; ok && i < len(rounds); i++ {
 		asm.RaiseEach(lane[rounds[i].Group:], keys[rounds[i].Lo:rounds[i].Hi], uint64(e.direction))
 	}

@@ -54,11 +54,15 @@ func (m *mode) countRuns(r Range) error {
 // countValues can share the tally with DISTINCT, which is done with the range.
 func (m *mode) countValues(args []*vec.Vector, r Range) error {
 	m.repeats.restart(m.f.Params)
-	return m.steps(r, func(lo, hi int) error {
+	err := m.steps(r, func(lo, hi int) error {
 		m.some = vec.Sequence(m.some, lo, hi)
-		m.repeats.add(args, m.some, m.offer)
+		m.repeats.add(args, m.some)
 		return m.count()
 	})
+	for i, number := range m.repeats.numbers {
+		m.offer(m.repeats.firsts[i], int(m.repeats.counts[number]))
+	}
+	return err
 }
 
 // offer considers a row whose value has occurred so many times.

@@ -43,10 +43,15 @@ func (t *codeTable) size() int {
 	return 4*len(t.codes) + 8*len(t.counts) + len(t.registers)
 }
 
+// home returns where the search for a code starts. Those of a histogram are mostly
+// consecutive, and then seldom collide.
+func (t *codeTable) home(code uint32) int {
+	return int(uint64(code*0x9e3779b9) * uint64(len(t.codes)) >> 32)
+}
+
 // slot returns where a code is, or else the empty place where it belongs.
 func (t *codeTable) slot(code uint32) int {
-	mask := len(t.codes) - 1
-	i := int(uint64(code)*0x9e3779b97f4a7c15>>33) & mask
+	mask, i := len(t.codes)-1, t.home(code)
 	for t.codes[i] != code && t.codes[i] != 0 {
 		i = (i + 1) & mask
 	}
@@ -145,13 +150,23 @@ type sketcher struct {
 
 func (sketcher) words() int { return wordsOf[sketchState]() }
 
+// onlyTable returns the table of the group that all the rows go to, if there is such.
+func (k sketcher) onlyTable(to Groups) *codeTable {
+	if !isRun(to) || stateAt[sketchState](to.Words, 0).table == 0 {
+		return nil
+	}
+	return k.tableOf(stateAt[sketchState](to.Words, 0))
+}
+
 func (k sketcher) insert(state *sketchState, code uint32) {
-	if state.table == 0 {
-		for i, known := range &state.few {
-			if known == 0 || known == code && k.registerBits > 0 {
-				state.few[i] = code
-				return
-			}
+	if state.table != 0 {
+		k.put(k.store.table(state.table), code, 1)
+		return
+	}
+	for i, known := range &state.few {
+		if known == 0 || known == code && k.registerBits > 0 {
+			state.few[i] = code
+			return
 		}
 	}
 	k.put(k.tableOf(state), code, 1)

@@ -1,10 +1,10 @@
 package agg
 
 import (
-	"encoding/binary"
 	"errors"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/twmb/murmur3"
 
@@ -45,26 +45,65 @@ func defineApproxCount(f *Func) error {
 }
 
 func (h hyperLogLog) add(to Groups, in input, lo int) {
-	v := in.args[0]
-	for i, at := range to.Offsets {
-		var hash uint64
-		switch {
-		case len(v.Ints) > 0:
-			hash = hashNumber(v.Ints[lo+i])
-		case len(v.Floats) > 0:
-			hash = hashNumber(vec.FloatKey(v.Floats[lo+i]))
-		default:
-			hash = murmur3.Sum64(v.Bytes(lo + i))
+	var room [256]uint64
+	only := h.onlyTable(to)
+	for offsets := range slices.Chunk(to.Offsets, len(room)) {
+		hashes := room[:len(offsets)]
+		hashRows(hashes, in.args[0], lo)
+		if lo += len(offsets); only != nil && only.registers != nil {
+			h.raiseEach(only.registers, hashes)
+			continue
 		}
-		rank := 1 + bits.LeadingZeros64(hash<<prefixBits|1<<(prefixBits-1))
-		h.insert(stateAt[sketchState](to.Words, at), uint32(hash>>(64-prefixBits))<<rankBits|uint32(rank))
+		for i, at := range offsets {
+			h.insert(stateAt[sketchState](to.Words, at), codeOfHash(hashes[i]))
+		}
 	}
 }
 
+func hashRows(hashes []uint64, v *vec.Vector, first int) {
+	switch {
+	case len(v.Ints) > 0:
+		for i, x := range v.Ints[first:][:len(hashes)] {
+			hashes[i] = hashNumber(x)
+		}
+	case len(v.Floats) > 0:
+		for i, x := range v.Floats[first:][:len(hashes)] {
+			hashes[i] = hashNumber(vec.FloatKey(x))
+		}
+	default:
+		for i := range hashes {
+			hashes[i] = murmur3.Sum64(v.Bytes(first + i))
+		}
+	}
+}
+
+// raiseEach makes codes of only those few hashes that have more leading zeros than
+// their registers have seen.
+func (h hyperLogLog) raiseEach(registers []uint8, hashes []uint64) {
+	width := uint(h.registerBits) & 63
+	for _, hash := range hashes {
+		if rank := registers[hash>>(-width&63)]; hash<<width <= math.MaxUint64>>(rank&63) {
+			raise(registers, h.registerBits, codeOfHash(hash))
+		}
+	}
+}
+
+func codeOfHash(hash uint64) uint32 {
+	rank := 1 + bits.LeadingZeros64(hash<<prefixBits|1<<(prefixBits-1))
+	return uint32(hash>>(64-prefixBits))<<rankBits | uint32(rank)
+}
+
+// hashNumber is [murmur3.Sum64] of eight bytes, at a third of the cost of calling it.
 func hashNumber(x int64) uint64 {
-	var b [8]byte
-	binary.LittleEndian.PutUint64(b[:], uint64(x))
-	return murmur3.Sum64(b[:])
+	const length = 8
+	mixed := bits.RotateLeft64(uint64(x)*0x87c37b91114253d5, 31)*0x4cf5ad432745937f ^ length + length
+	return avalanche(mixed) + avalanche(mixed+length)
+}
+
+func avalanche(x uint64) uint64 {
+	x = (x ^ x>>33) * 0xff51afd7ed558ccd
+	x = (x ^ x>>33) * 0xc4ceb9fe1a85ec53
+	return x ^ x>>33
 }
 
 // raise records a code in the register that its top bits choose.

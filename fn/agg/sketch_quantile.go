@@ -30,18 +30,15 @@ const (
 )
 
 func (h histogram) code(x float64) uint32 {
-	infinity, magnitude := uint32(uint64(infinityBits)>>h.dropped), math.Float64bits(math.Abs(x))
-	rounded := min(uint32((magnitude+1<<(h.dropped-1))>>h.dropped), infinity-1)
-	switch {
-	case magnitude > infinityBits:
-		return zeroCode + infinity + 1
-	case magnitude == infinityBits:
-		rounded = infinity
+	dropped, word := h.dropped&63, math.Float64bits(x)
+	magnitude, sign := word&^(1<<63), uint32(int64(word)>>63)
+	rounded := min(magnitude+1<<dropped/2, infinityBits-1) >> dropped
+	if magnitude >= infinityBits {
+		if rounded++; magnitude > infinityBits {
+			return zeroCode + uint32(rounded) + 1
+		}
 	}
-	if x < 0 {
-		return zeroCode - rounded
-	}
-	return zeroCode + rounded
+	return zeroCode + (uint32(rounded) ^ sign - sign)
 }
 
 // key returns the [vec.FloatKey] of a code's value.
@@ -53,9 +50,16 @@ func (h histogram) key(code uint32) int64 {
 }
 
 func (h histogram) add(to Groups, in input, lo int) {
-	values := in.args[0].Floats[lo:]
-	for i, at := range to.Offsets {
-		h.insert(stateAt[sketchState](to.Words, at), h.code(values[i]))
+	only := h.onlyTable(to)
+	for i, x := range in.args[0].Floats[lo:][:len(to.Offsets)] {
+		code := h.code(x)
+		if only == nil {
+			h.insert(stateAt[sketchState](to.Words, to.Offsets[i]), code)
+		} else if at := only.home(code); only.codes[at] == code {
+			only.counts[at]++
+		} else {
+			h.put(only, code, 1)
+		}
 	}
 }
 

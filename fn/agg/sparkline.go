@@ -3,6 +3,7 @@ package agg
 import (
 	"errors"
 	"math"
+	"unicode/utf8"
 
 	"github.com/tsdb/tsdb/vec"
 )
@@ -51,13 +52,16 @@ func (s sparkline) reducer(c *Computer) reducer {
 		if err := c.eachFinite(args[0], r, func(x float64) { parts[i*len(parts)/n].merge(&weightedSum{1, x}); i++ }); err != nil {
 			return err
 		}
-		return c.gather(out, Range{0, len(parts)}, func(dst []byte, i int, _ bool) ([]byte, bool) {
-			mean, _ := parts[i].mean()
-			bar := 0
-			if height := (mean - low) / (high - low); high > low && height > 0 {
-				bar = int(min(height, 1) * float64(len(bars)-1))
+		return c.gather(out, Range{0, len(parts)}, func(dst []byte, lo, hi int, _ bool) ([]byte, bool) {
+			for _, part := range parts[lo:hi] {
+				mean, _ := part.mean()
+				bar := 0
+				if height := (mean - low) / (high - low); high > low && height > 0 {
+					bar = int(min(height, 1) * float64(len(bars)-1))
+				}
+				dst = utf8.AppendRune(dst, bars[bar])
 			}
-			return append(dst, string(bars[bar])...), true
+			return dst, true
 		})
 	}
 }

@@ -188,32 +188,3 @@ func (s *State) Merge(to Groups, from []uint64, step int) {
 		p.merge(to.at(p.word), from[p.word:], step)
 	}
 }
-
-// spans calls each with every maximal range of rows lo to hi-1 that has no NULL.
-func spans(v *vec.Vector, lo, hi int, each func(lo, hi int)) {
-	if !v.MayHaveNulls() {
-		each(lo, hi)
-		return
-	}
-	for lo = v.Valid.Next(lo, hi, true); lo < hi; {
-		end := v.Valid.Next(lo, hi, false)
-		each(lo, end)
-		lo = v.Valid.Next(end, hi, true)
-	}
-}
-
-// validBit returns 1 if row i of v, which has a validity mask, is not NULL.
-func validBit(v *vec.Vector, i int) uint64 { return v.Valid[i>>6] >> (i & 63) & 1 }
-
-// masks is [spans] for a kernel that takes a mask, which is empty if all of its
-// rows count. Some row always does.
-func masks(v *vec.Vector, lo, hi int, each func(lo, hi int, mask vec.Mask)) {
-	aligned := hi
-	if v.MayHaveNulls() {
-		aligned = min((lo+63)&^63, hi)
-	}
-	spans(v, lo, aligned, func(lo, hi int) { each(lo, hi, nil) })
-	if aligned < hi && v.Valid.Next(aligned, hi, true) < hi {
-		each(aligned, hi, v.Valid[aligned>>6:vec.MaskWords(hi)])
-	}
-}

@@ -13,39 +13,38 @@ const indexedValues = 16 << 10
 type tally struct {
 	index  *hash.Numbering
 	values *vec.Batch
-	counts []occurrences // by a value's number
-	ranges int
+	counts []uint32 // by a value's number
+	// numbers lists the range's values, and firsts the first row of each.
+	numbers, firsts []uint32
 }
-
-// occurrences is a value's count in the last range that had it.
-type occurrences struct{ inRange, times int }
 
 // restart begins a range of values with these types.
 func (t *tally) restart(types []vec.Type) {
-	if t.ranges++; t.index == nil || t.index.Len() > indexedValues {
-		t.index, t.values, t.counts = hash.NewNumbering(len(types)), vec.NewBatch(types...), nil
+	if t.index == nil || t.index.Len() > indexedValues {
+		*t = tally{index: hash.NewNumbering(len(types)), values: vec.NewBatch(types...)}
 	}
+	for _, number := range t.numbers {
+		t.counts[number] = 0
+	}
+	t.numbers, t.firsts = t.numbers[:0], t.firsts[:0]
 }
 
-// add counts rows of the leading arguments, and tells each how often its value
-// has now occurred.
-func (t *tally) add(args []*vec.Vector, rows []uint32, each func(row uint32, times int)) {
+// add counts rows of the leading arguments, and returns those whose values are new.
+func (t *tally) add(args []*vec.Vector, rows []uint32) (fresh []uint32) {
 	t.values.Gather(&vec.Batch{Cols: args}, rows)
-	numbers := t.index.Number(t.values.Cols, len(rows))
+	numbers, known := t.index.Number(t.values.Cols, len(rows)), len(t.firsts)
 	t.counts = vec.Extended(t.counts, t.index.Len())
 	for i, number := range numbers {
-		count := &t.counts[number]
-		if count.inRange != t.ranges {
-			*count = occurrences{inRange: t.ranges}
+		if t.counts[number]++; t.counts[number] == 1 {
+			t.numbers, t.firsts = append(t.numbers, number), append(t.firsts, rows[i])
 		}
-		count.times++
-		each(rows[i], count.times)
 	}
+	return t.firsts[known:]
 }
 
 func (t *tally) size() int {
 	if t.index == nil {
 		return 0
 	}
-	return t.index.Size() + 16*cap(t.counts)
+	return t.index.Size() + 4*(cap(t.counts)+cap(t.numbers)+cap(t.firsts))
 }
