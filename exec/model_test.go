@@ -136,6 +136,7 @@ func testSort(t *testing.T, db *tsdb.DB, events []event) {
 	} {
 		sorted := slices.SortedStableFunc(slices.Values(events), compare)
 		check(t, db, "SELECT seq FROM e ORDER BY "+by, lines(sorted, seq))
+		check(t, db, "SELECT seq FROM e ORDER BY "+by+" LIMIT 70000 OFFSET 80001", lines(sorted[80001:150001], seq))
 		check(t, db, "SELECT seq, page FROM e ORDER BY "+by+" LIMIT 500 OFFSET 3",
 			lines(sorted[3:503], func(e event) string { return line(e.Seq, e.Page) }))
 	}

@@ -170,12 +170,12 @@ func openAggregate(op *flow.Op, n *plan.Aggregate, input *flow.Source, need, pas
 }
 
 func openSort(op *flow.Op, n *plan.Sort, input *flow.Source, cutoff *flow.Cutoff) (*flow.Source, error) {
-	if cutoff != nil {
+	if cutoff != nil && !sorting.KeepsMany(n, input) {
 		return sorting.Top(op, n, input, cutoff)
 	}
 	sorted, err := sorting.Sort(op, input, n.Keys)
 	if n.Top > 0 && err == nil {
-		sorted = sorting.Limit(op, sorted, 0, n.Top)
+		sorted = sorting.First(sorted, n.Top)
 	}
 	return sorted, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/sql/plan"
+	"github.com/tsdb/tsdb/vec"
 )
 
 // Union opens each part of a union, and returns their morsels in turn.
@@ -32,6 +33,16 @@ func Union(op *flow.Op, node *plan.Union, need flow.Need) (*flow.Source, error) 
 		}
 	})
 	out.Describe = func(c *plan.Column) flow.Facts { return factsOfAll(parts, c) }
+	out.Dictionaries = func(c *plan.Column) (all []vec.Dictionary) {
+		for _, part := range parts {
+			own := part.DictionariesOf(c)
+			if own == nil {
+				return nil
+			}
+			all = append(all, own...)
+		}
+		return all
+	}
 	return out, nil
 }
 
@@ -58,6 +69,9 @@ func factsOfAll(parts []*flow.Source, c *plan.Column) flow.Facts {
 	for _, part := range parts[1:] {
 		facts := part.Facts(c)
 		all.Min, all.Max, all.NotNull = min(all.Min, facts.Min), max(all.Max, facts.Max), all.NotNull && facts.NotNull
+		if all.Longest > 0 && (facts.Longest == 0 || facts.Longest > all.Longest) {
+			all.Longest = facts.Longest
+		}
 		if all.Rows += facts.Rows; facts.Rows == 0 || all.Rows == facts.Rows {
 			all.Rows = 0
 		}

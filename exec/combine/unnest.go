@@ -110,6 +110,8 @@ func (u *unnester) load(b *vec.Batch) error {
 	return u.size.Set(size)
 }
 
+const shortArray = 8
+
 // choose lists the row, and the index within it, of each row of the next batch.
 func (u *unnester) choose() {
 	rows, indexes := vec.Sized(u.rows, vec.BatchRows), vec.Sized(u.indexes, vec.BatchRows)
@@ -118,6 +120,13 @@ func (u *unnester) choose() {
 		count := u.counts[row]
 		if u.Outer {
 			count = max(count, 1)
+		}
+		if done == 0 && count <= shortArray && n+shortArray <= len(rows) { // with no branch on its length
+			at := uint32(row)
+			*(*[shortArray]uint32)(rows[n:]) = [...]uint32{at, at, at, at, at, at, at, at}
+			*(*[shortArray]int64)(indexes[n:]) = [...]int64{0, 1, 2, 3, 4, 5, 6, 7}
+			n += int(max(count, 0))
+			continue
 		}
 		for ; done < count && n < len(rows); done, n = done+1, n+1 {
 			rows[n], indexes[n] = uint32(row), done
@@ -131,6 +140,12 @@ func (u *unnester) choose() {
 
 func (u *unnester) gather(out *vec.Vector, a *array) {
 	null := uint32(a.elements.Len() - 1)
+	if len(u.arrays) == 1 && !u.Outer && u.Times == nil { // so the rows are its elements in turn
+		first := int(a.start(int(u.rows[0]))) + int(u.indexes[0])
+		out.Reset(a.elements.Type)
+		out.Append(&a.elements, first, first+len(u.rows))
+		return
+	}
 	u.picked = vec.Sized(u.picked, len(u.rows))
 	for i, row := range u.rows {
 		if u.picked[i] = a.start(int(row)) + uint32(u.indexes[i]); u.picked[i] >= a.ends[row] {

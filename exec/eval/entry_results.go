@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"bytes"
 	"sync/atomic"
 
 	"github.com/tsdb/tsdb/asm"
@@ -165,25 +164,19 @@ func (r *entryResults) computeBatch(batch int, t vec.Type, entries *vec.Vector, 
 // host, mostly are neighbours.
 func (r *entryResults) keepTexts(batch int, v *vec.Vector) error {
 	const headerBytes = 16
-	var (
-		rows     []uint32
-		size     int
-		previous []byte
-	)
-	codes := r.values.Codes[batch*vec.BatchRows:]
-	for row := range v.Len() {
-		if text := v.Bytes(row); row == 0 || !bytes.Equal(text, previous) {
-			rows, size, previous = append(rows, uint32(row)), size+headerBytes+len(text), text
+	flat := v.Flat(new(vec.Vector))
+	rows, size, codes := make([]uint32, 0, v.Len()), 0, r.values.Codes[batch*vec.BatchRows:]
+	for row := range flat.Texts {
+		if h := &flat.Texts[row]; row == 0 || h.Len != flat.Texts[row-1].Len || h.Compare(flat.Heap, &flat.Texts[row-1], flat.Heap) != 0 {
+			rows, size = append(rows, uint32(row)), size+headerBytes+int(h.Len)
 		}
 		codes[row] = uint32(len(rows) - 1)
 	}
 	if !r.reserve(2 * size) { // joinTexts copies them once more
 		return memory.ErrLimit
 	}
-	r.texts[batch] = &vec.Vector{Type: v.Type, Texts: make([]vec.Header, 0, len(rows)), Heap: make([]byte, 0, size-headerBytes*len(rows))}
-	for _, row := range rows {
-		r.texts[batch].AppendText(v.Bytes(int(row)))
-	}
+	r.texts[batch] = vec.New(v.Type)
+	r.texts[batch].AppendRows(&vec.Vector{Type: v.Type, Texts: flat.Texts, Heap: flat.Heap}, rows)
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/fn"
 	"github.com/tsdb/tsdb/sql/plan"
@@ -41,12 +43,25 @@ func bounds(f *fn.Scalar, args []flow.Facts) (lo, hi int64, ok bool) {
 	if f.Below > 0 {
 		return 0, f.Below - 1, true
 	}
-	if len(args) != 2 || !isScaled(f.Result) || !isScaled(f.Params[0]) || !isScaled(f.Params[1]) {
+	if !isScaled(f.Result) || slices.ContainsFunc(f.Params, func(t vec.Type) bool { return !isScaled(t) }) {
+		return 0, 0, false
+	}
+	if len(args) == 1 && f.Name == "cast" && f.Params[0].Scale() == f.Result.Scale() {
+		lo, hi = f.Result.Range()
+		return args[0].Min, args[0].Max, lo <= args[0].Min && args[0].Max <= hi
+	}
+	if len(args) != 2 {
 		return 0, 0, false
 	}
 	a, b, scale := args[0], args[1], f.Result.Scale()
 	oneScale, narrow := f.Params[0].Scale() == scale && f.Params[1].Scale() == scale, isNarrow(a) && isNarrow(b)
 	switch {
+	case f.Name == "least" && oneScale && a.NotNull && b.NotNull:
+		return min(a.Min, b.Min), min(a.Max, b.Max), true
+	case f.Name == "greatest" && oneScale && a.NotNull && b.NotNull:
+		return max(a.Min, b.Min), max(a.Max, b.Max), true
+	case (f.Name == "least" || f.Name == "greatest") && oneScale:
+		return min(a.Min, b.Min), max(a.Max, b.Max), true
 	case f.Name == "+" && oneScale && narrow:
 		return a.Min + b.Min, a.Max + b.Max, true
 	case f.Name == "-" && oneScale && narrow:

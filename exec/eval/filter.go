@@ -25,7 +25,7 @@ type Test func(dst vec.Mask, b *vec.Batch) (vec.Mask, error)
 // Each worker has a test of its own.
 func Keep(input *flow.Source, places []int, newTest func(w *flow.Worker) Test) *flow.Source {
 	out := *input
-	out.NewSummarizer = nil
+	out.NewSummarizer, out.RowsBefore = nil, nil
 	out.NewCursor = func(w *flow.Worker) flow.Cursor { return Sift(input.NewCursor(w), places, newTest(w)) }
 	return &out
 }

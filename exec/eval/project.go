@@ -11,7 +11,7 @@ import (
 // Project returns the bindings' values for each row of input.
 func Project(op *flow.Op, input *flow.Source, bindings []plan.Binding) *flow.Source {
 	scope := NewScope(op, input.Columns)
-	out := &flow.Source{Morsels: input.Morsels}
+	out := &flow.Source{Morsels: input.Morsels, RowsBefore: input.RowsBefore}
 	for _, b := range bindings {
 		out.Columns = append(out.Columns, b.Column)
 	}
@@ -22,7 +22,15 @@ func Project(op *flow.Op, input *flow.Source, bindings []plan.Binding) *flow.Sou
 		}
 		return p
 	}
-	out.Describe = func(c *plan.Column) flow.Facts { return factsOf(input, bindings[out.Index(c)].Expr) }
+	out.Describe = func(c *plan.Column) flow.Facts {
+		e := bindings[out.Index(c)].Expr
+		facts := factsOf(input, e)
+		if plan.IsConstant(e) && len(input.Columns) > 0 {
+			facts.Rows = input.Facts(input.Columns[0]).Rows
+		}
+		return facts
+	}
+	out.Dictionaries = func(c *plan.Column) []vec.Dictionary { return input.DictionariesOf(Origin(bindings, c)) }
 	if input.Starts != nil {
 		out.Starts = func(c *plan.Column) ([]int64, error) { return input.Starts(Origin(bindings, c)) }
 	}

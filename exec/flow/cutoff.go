@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"bytes"
 	"math"
 	"sync/atomic"
 
@@ -51,7 +50,7 @@ func (c *Cutoff) Keep(mask vec.Mask, v *vec.Vector, ties bool) vec.Mask {
 		asm.RangeFloat(mask, v.Floats, vec.KeyFloat(lo), vec.KeyFloat(hi))
 	case vec.TextLayout:
 		for row := range v.Len() {
-			if order := bytes.Compare(v.Bytes(row), vec.StringBytes(x.Text)); c.before(order) || ties && order == 0 {
+			if order := vec.CompareBytes(v.Bytes(row), vec.StringBytes(x.Text)); c.before(order) || ties && order == 0 {
 				mask.Set(row)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 // views of them.
 func Held(columns []*plan.Column, batches ...*vec.Batch) *Source {
 	morsels := cutMorsels(batches)
-	return Generate(columns, len(morsels), func(*Worker) func(int) (Stream, error) {
+	src := Generate(columns, len(morsels), func(*Worker) func(int) (Stream, error) {
 		view := NewBatch(columns)
 		return func(morsel int) (Stream, error) {
 			rest := morsels[morsel]
@@ -23,6 +23,17 @@ func Held(columns []*plan.Column, batches ...*vec.Batch) *Source {
 			}, nil
 		}
 	})
+	src.Dictionaries = func(c *plan.Column) (all []vec.Dictionary) {
+		for _, b := range batches {
+			dict := b.Cols[src.Index(c)].Dict
+			if dict == nil || !dict.Sorted() || len(all) > 0 && dict != all[0] { // several may have far more entries than rows
+				return nil
+			}
+			all = append(all[:0], dict)
+		}
+		return all
+	}
+	return src
 }
 
 // span is at most [vec.BatchRows] rows of a batch.

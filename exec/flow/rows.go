@@ -1,9 +1,6 @@
 package flow
 
 import (
-	"math"
-	"slices"
-
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -93,35 +90,7 @@ func MorselCount(rows int64) int {
 	return int((rows-1)/MorselRows + 1)
 }
 
-// WithPositions returns src with one more column, a LONG: each row's position.
-func WithPositions(src *Source, c *plan.Column) *Source {
-	return &Source{
-		Columns: append(slices.Clip(src.Columns), c), Morsels: src.Morsels,
-		NewCursor: func(w *Worker) Cursor { return &numberer{Cursor: src.NewCursor(w)} },
-		Describe: func(of *plan.Column) Facts {
-			if of == c {
-				return Facts{Max: math.MaxInt64, NotNull: true}
-			}
-			return src.Facts(of)
-		},
-	}
-}
-
-type numberer struct {
-	Cursor
-	positions vec.Vector
-	out       vec.Batch
-}
-
-func (n *numberer) Next() (*vec.Batch, error) {
-	b, err := n.Cursor.Next()
-	if b == nil || err != nil {
-		return nil, err
-	}
-	n.positions.Resize(vec.Long, b.Rows)
-	for i := range n.positions.Ints {
-		n.positions.Ints[i] = b.Pos + int64(i)
-	}
-	n.out = vec.Batch{Cols: append(append(n.out.Cols[:0], b.Cols...), &n.positions), Rows: b.Rows, Pos: b.Pos}
-	return &n.out, nil
+// MorselBounds returns the first row of such a morsel, and the row after its last.
+func MorselBounds(morsel, rows int) (lo, hi int) {
+	return morsel * MorselRows, min((morsel+1)*MorselRows, rows)
 }

@@ -54,9 +54,15 @@ type Source struct {
 	// Starts returns a time for each morsel that is no later than its rows and
 	// no earlier than those before it, or nil if c does not order the source.
 	Starts func(c *plan.Column) ([]int64, error)
+	// RowsBefore returns how many rows the morsels before one have.
+	RowsBefore func(morsel int) int64
 	// Candidates returns the values that c can have in the morsels from first to the
 	// given one, as lists that each hold none twice, or nil if they cannot be listed.
 	Candidates func(c *plan.Column, morsel int) (lists []*vec.Vector, first int, err error)
+	// Dictionaries returns sorted dictionaries, in one of which each batch has the text
+	// of c, and a nil if a batch may instead be all NULL. It returns none if that is
+	// not so, or if they are too large to be worth reading beside the rows.
+	Dictionaries func(c *plan.Column) []vec.Dictionary
 	// NewSummarizer returns a way to total a morsel without decoding it.
 	NewSummarizer func(w *Worker, needs map[int]agg.Needs) Summarizer
 }
@@ -77,6 +83,15 @@ func (s *Source) Places(columns []*plan.Column) []int {
 	return places
 }
 
+// TypesAt returns the types of the columns at some places.
+func (s *Source) TypesAt(places []int) []vec.Type {
+	types := make([]vec.Type, len(places))
+	for i, place := range places {
+		types[i] = s.Columns[place].Type
+	}
+	return types
+}
+
 // Facts returns what is known about a column.
 func (s *Source) Facts(c *plan.Column) Facts {
 	if s.Describe == nil {
@@ -85,12 +100,30 @@ func (s *Source) Facts(c *plan.Column) Facts {
 	return s.Describe(c)
 }
 
+// SoleDictionary returns the sorted dictionary in which every batch has c, or nil.
+func (s *Source) SoleDictionary(c *plan.Column) vec.Dictionary {
+	if all := s.DictionariesOf(c); len(all) == 1 {
+		return all[0]
+	}
+	return nil
+}
+
+// DictionariesOf asks Dictionaries, if s has that and c is one of its columns of text.
+func (s *Source) DictionariesOf(c *plan.Column) []vec.Dictionary {
+	if s.Dictionaries == nil || s.Index(c) < 0 || !c.Type.InBytes() {
+		return nil
+	}
+	return s.Dictionaries(c)
+}
+
 // Facts bounds a column's values, so that operators can pack and add them in
 // fewer bits.
 type Facts struct {
 	// Min and Max bound the values of a type with integer layout.
 	Min, Max int64
 	NotNull  bool
+	// Longest is at least the bytes of any text, or zero if that is unknown.
+	Longest int
 	// Rows is at least the number of rows, or zero if that is unknown.
 	Rows int64
 }
@@ -134,6 +167,15 @@ func Types(columns []*plan.Column) []vec.Type {
 		types[i] = c.Type
 	}
 	return types
+}
+
+// Exprs returns columns as expressions.
+func Exprs(columns []*plan.Column) []plan.Expr {
+	exprs := make([]plan.Expr, len(columns))
+	for i, c := range columns {
+		exprs[i] = c
+	}
+	return exprs
 }
 
 // NewBatch returns an empty batch of these columns.

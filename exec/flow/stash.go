@@ -37,32 +37,76 @@ func (o *Op) PieceBytes() int {
 
 // Keep returns a copy of pieces, joined. Its columns may be read only after Seal.
 func (s *Stash) Keep(pieces ...*vec.Batch) (*vec.Batch, error) {
-	rows, size := 0, 0
+	rows := 0
 	for _, b := range pieces {
 		rows += b.Rows
 	}
-	flatSizes := make([]int, len(pieces[0].Cols)) // zero for a column that stays coded
-	for i := range flatSizes {
-		flatSizes[i] = joinedSize(pieces, i)
-		size += cmp.Or(flatSizes[i], 4*rows)
-	}
-	if !s.reserve(size) {
+	all, err := s.allocate(pieces, rows)
+	if all == nil && err == nil {
 		return s.store(pieces, rows)
+	} else if err != nil {
+		return nil, err
 	}
-	all := pieces[0].Like()
-	all.Rows = rows
+	join := func(i int) {
+		for j := 0; j < len(pieces) && s.op.Err() == nil; j++ {
+			all.Cols[i].Append(pieces[j].Cols[i], 0, pieces[j].Rows)
+		}
+	}
+	return all, cmp.Or(s.op.EachTask(len(all.Cols), join), s.op.Err())
+}
+
+// KeepRows is [Stash.Keep] for all the rows of b in another order.
+func (s *Stash) KeepRows(b *vec.Batch, rows []uint32) (*vec.Batch, error) {
+	all, err := s.allocate([]*vec.Batch{b}, b.Rows)
+	if all == nil && err == nil {
+		return s.store([]*vec.Batch{new(Window).Rows(b, rows)}, b.Rows)
+	}
+	for i := 0; err == nil && i < len(all.Cols); i++ {
+		all.Cols[i].AppendRows(b.Cols[i], rows)
+		err = s.op.Err()
+	}
+	return all, err
+}
+
+// allocate returns a batch whose empty vectors have room for the rows of pieces, in one
+// block. It returns nil if those must go to disk.
+func (s *Stash) allocate(pieces []*vec.Batch, rows int) (*vec.Batch, error) {
+	type room struct{ values, heap int } // words
+	all, words := pieces[0].Like(), 0
+	rooms := make([]room, len(all.Cols))
 	for i, v := range all.Cols {
-		if flatSizes[i] > 0 {
-			v.Grow(rows)
-			v.Heap = make([]byte, 0, max(flatSizes[i]-16*rows, 0)*9/8) // the size is an estimate
+		switch flat := joinedSize(pieces, i); {
+		case flat == 0:
+			rooms[i].values = (rows + 1) / 2
+		case v.Type.InBytes():
+			rooms[i] = room{2 * rows, (flat - 16*rows) / 7} // with some to spare, as that size is an estimate
+		default:
+			rooms[i].values = rows
 		}
-		for _, b := range pieces {
-			if err := s.op.Err(); err != nil {
-				return nil, err
-			}
-			v.Append(b.Cols[i], 0, b.Rows)
+		words += rooms[i].values + rooms[i].heap
+	}
+	if !s.reserve(8 * words) {
+		return nil, nil
+	}
+	block, err := s.op.Memory.NewBlock(words)
+	if err != nil {
+		return nil, err
+	}
+	rest := block.Words
+	for i, v := range all.Cols {
+		values, heap := rest[:rooms[i].values], rest[rooms[i].values:][:rooms[i].heap]
+		switch rest = rest[len(values)+len(heap):]; {
+		case v.Type.IsFloat():
+			v.Floats = vec.View[float64](values)[:0]
+		case !v.Type.InBytes():
+			v.Ints = vec.View[int64](values)[:0]
+		case len(values) < 2*rows:
+			v.Codes = vec.View[uint32](values)[:0]
+		default:
+			v.Texts, v.Heap = vec.View[vec.Header](values)[:0], vec.View[byte](heap)[:0]
 		}
 	}
+	all.Rows = rows
 	return all, nil
 }
 

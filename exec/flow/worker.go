@@ -134,3 +134,18 @@ func Each[T any](o *Op, next func() (*T, error), sink func(*T) error) error {
 		}
 	}
 }
+
+// EachTask runs n short tasks in parallel.
+func (o *Op) EachTask(n int, task func(i int)) error {
+	return o.Parallel(sched.InOrder(n), func(*Worker) func(int) error {
+		return func(i int) error {
+			task(i)
+			return nil
+		}
+	})
+}
+
+// EachMorsel is [Op.EachTask] for the morsels of so many rows.
+func (o *Op) EachMorsel(rows int, task func(lo, hi int)) error {
+	return o.EachTask(MorselCount(int64(rows)), func(morsel int) { task(MorselBounds(morsel, rows)) })
+}

@@ -14,13 +14,18 @@ import (
 const (
 	// maxDirectWords bounds the array for the codes of one dictionary, all of
 	// which are in use. Ranges of integers and several keys may leave theirs
-	// mostly empty, so they get maxDirectGroups.
+	// mostly empty, so they get maxDirectGroups, or a place for every rowsPerPlace.
 	maxDirectWords  = 4 << 20
 	maxDirectGroups = 256 << 10
+	rowsPerPlace    = 2
 
 	// emptyPerRow is how many places of the array cost as much to pass over as
 	// one row costs to hash.
 	emptyPerRow = 8
+
+	// Up to fewGroups, the array has a copy for each of so many rows in turn. A row
+	// would otherwise wait for the one before to update the same state.
+	fewGroups, copies = 32, 8
 )
 
 // direct holds states in an array indexed by the key, read as a number with a
@@ -36,9 +41,12 @@ type direct struct {
 	size   int    // the most words that it has had
 	next   int    // the first offset not yet drained
 
-	step  int  // words in a state
-	marks bool // the last of them is only to tell a group from an empty place
-	rows  int
+	step     int  // words in a state
+	marks    bool // the last of them is only to tell a group from an empty place
+	rows     int
+	seen     int      // rows so far, in or out of the array
+	turns    []uint32 // if there are copies, the offset of that for each row
+	copySize int      // words
 
 	mask     vec.Mask
 	occupied []uint32
@@ -69,8 +77,8 @@ func (d *direct) fits(b *vec.Batch) bool {
 // bind shapes the array for b's keys, if there are few enough for the rows.
 func (d *direct) bind(b *vec.Batch, expected int) {
 	limit := min(emptyPerRow*max(expected, vec.BatchRows), maxDirectWords/d.step)
-	if len(d.digits) > 1 || len(d.layout.texts) == 0 {
-		limit = min(limit, maxDirectGroups)
+	if d.seen += b.Rows; len(d.digits) > 1 || !d.layout.fields[0].typ.InBytes() {
+		limit = min(limit, max(maxDirectGroups, max(expected, d.seen)/rowsPerPlace))
 	}
 	groups := 1
 	for i, f := range d.layout.fields {
@@ -78,7 +86,7 @@ func (d *direct) bind(b *vec.Batch, expected int) {
 		if dict != nil {
 			last = uint64(dict.Len() - 1)
 		}
-		if last >= uint64(limit) {
+		if last >= uint64(limit) || f.spelled > 0 {
 			return
 		}
 		d.digits[i] = digit{dict: dict, null: int(last) + 1, weight: groups * d.step}
@@ -91,6 +99,12 @@ func (d *direct) bind(b *vec.Batch, expected int) {
 	}
 	d.note("direct array")
 	d.bound, d.next, d.rows = true, 0, 0
+	if d.copySize, d.turns = groups*d.step, d.turns[:0]; groups <= fewGroups && expected >= flow.MorselRows && !d.sketched {
+		for row := range vec.BatchRows {
+			d.turns = append(d.turns, uint32(row%copies*d.copySize))
+		}
+		groups *= copies
+	}
 	d.size = max(d.size, groups*d.step)
 	d.states = d.zeros.take(d.op.Query, groups*d.step)
 }
@@ -127,12 +141,13 @@ func (z *zeros) take(q *flow.Query, n int) []uint64 {
 // find returns the offset of each row's state, reusing offsets.
 func (d *direct) find(offsets []uint32, b *vec.Batch) []uint32 {
 	offsets = vec.Sized(offsets, b.Rows)
+	plain := copy(offsets, d.turns) == 0
 	for i, f := range d.layout.fields {
 		v, digit := b.Cols[f.place], d.digits[i]
 		if v.Dict != nil {
-			addDigits(offsets, v.Codes, 0, v.Valid, digit, i == 0)
+			addDigits(offsets, v.Codes, 0, v.Valid, digit, plain && i == 0)
 		} else {
-			addDigits(offsets, vec.View[uint64](v.Ints), uint64(f.least), v.Valid, digit, i == 0)
+			addDigits(offsets, vec.View[uint64](v.Ints), uint64(f.least), v.Valid, digit, plain && i == 0)
 		}
 	}
 	if d.rows += b.Rows; d.marks {
@@ -147,11 +162,13 @@ func (d *direct) find(offsets []uint32, b *vec.Batch) []uint32 {
 func addDigits[T asm.Digit](offsets []uint32, values []T, least T, valid vec.Mask, d digit, first bool) {
 	weight := uint32(d.weight)
 	asm.AddDigits(offsets, values, least, weight, first)
+	null := uint32(d.null) + uint32(least)
 	for i, word := range valid {
-		for nulls := ^word; nulls != 0; nulls &= nulls - 1 {
-			if row := 64*i + bits.TrailingZeros64(nulls); row < len(values) {
-				offsets[row] += (uint32(d.null) - uint32(values[row]-least)) * weight
-			}
+		some := values[64*i : min(64*i+64, len(values))]
+		at := offsets[64*i:][:len(some)]
+		for nulls := ^word & (1<<len(some) - 1); nulls != 0; nulls &= nulls - 1 {
+			row := bits.TrailingZeros64(nulls)
+			at[row] += (null - uint32(some[row])) * weight
 		}
 	}
 }
@@ -166,6 +183,9 @@ func (d *direct) drain(records []uint64, texts *hash.Keeper) []uint64 {
 	moveWords(records[min(keyWords, len(records)):], stride, d.states, offsets, d.state.Words())
 	for i := 0; d.marks && i < len(offsets); i++ {
 		d.states[int(offsets[i])+d.step-1] = 0
+	}
+	for i := 0; len(d.turns) > 0 && i < len(offsets); i++ {
+		offsets[i] %= uint32(d.copySize)
 	}
 	for i, f := range slices.Backward(d.layout.fields) {
 		d.digits[i].encode(records, stride, f, offsets, texts)
@@ -199,7 +219,7 @@ func (d *direct) nextOccupied() []uint32 {
 // it into the key of every stride'th record.
 func (d digit) encode(records []uint64, stride int, f field, offsets []uint32, texts *hash.Keeper) {
 	var base uint64
-	if d.dict != nil {
+	if f.refers() {
 		base = texts.Base(d.dict)
 	}
 	for i, rest := range offsets {
@@ -207,7 +227,7 @@ func (d digit) encode(records []uint64, stride int, f field, offsets []uint32, t
 		offsets[i] = rest % uint32(d.weight)
 		if value != uint32(d.null) {
 			records[i*stride+f.value.word] |= (base + uint64(value)) << (f.value.shift & 63)
-		} else if d.dict == nil {
+		} else if !f.refers() {
 			records[i*stride+f.null.word] |= 1 << f.null.shift
 		}
 	}

@@ -28,7 +28,7 @@ type exact struct {
 
 func openExact(op *flow.Op, node *plan.Aggregate, input *flow.Source) (*flow.Source, error) {
 	if methodOf(node) == sideBySide || slices.ContainsFunc(node.Measures, needsSet) {
-		return openHolistic(op, node, input)
+		return openHolistic(op, node, input, false)
 	}
 	columns := node.Columns()
 	x := &exact{measures: newMeasures(op, node, input), index: hash.NewIndex(flow.Types(columns[:len(node.Keys)])...)}

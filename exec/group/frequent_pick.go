@@ -14,7 +14,7 @@ type chooser func(dst vec.Mask, b classBatch, scratch *[]uint32)
 // pick returns the rows whose kept classes are chosen.
 func (c *census) pick(choose chooser) *flow.Source {
 	out := *c.input
-	out.NewSummarizer = nil
+	out.NewSummarizer, out.RowsBefore = nil, nil
 	out.NewCursor = func(w *flow.Worker) flow.Cursor {
 		p := &picker{worker: w, kept: c.kept, choose: choose}
 		p.input = eval.Sift(c.input.NewCursor(w), nil, p.test)

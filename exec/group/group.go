@@ -16,8 +16,7 @@
 //
 // SAMPLE BY, and functions of consecutive samples such as rate, read sorted
 // input: workers aggregate their morsels, and the reader merges those in order.
-// Holistic functions such as median have the rows collected and put side by
-// side by group.
+// Holistic functions such as median have the rows put side by side by group.
 package group
 
 import (
@@ -70,16 +69,33 @@ func Open(op *flow.Op, node *plan.Aggregate, input *flow.Source, need flow.Need)
 	case inSequence:
 		return openSequential(op, node, input)
 	case sideBySide:
-		return openHolistic(op, node, input)
+		return openHolistic(op, node, input, rereadable(node, need))
 	}
 	if groups, err := openFrequent(op, node, input, need); groups != nil || err != nil {
 		return groups, err
+	}
+	input, err := unify(op, input, groupedBy(node))
+	if err != nil {
+		return nil, err
 	}
 	groups, err := hashAll(op, node, input)
 	if err != nil {
 		return nil, err
 	}
 	return groups(need), nil
+}
+
+// groupedBy returns a node's keys, and the arguments of its sets.
+func groupedBy(node *plan.Aggregate) (exprs []plan.Expr) {
+	for _, key := range node.Keys {
+		exprs = append(exprs, key.Expr)
+	}
+	for _, m := range node.Measures {
+		if needsSet(m) {
+			exprs = append(exprs, m.Args...)
+		}
+	}
+	return exprs
 }
 
 // hashAll consumes input, and returns a way to read its groups for any need.

@@ -1,12 +1,8 @@
 package group
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/fn/agg"
-	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -30,8 +26,6 @@ func (h *holistic) source(columns []*plan.Column) *flow.Source {
 type reducer struct {
 	*holistic
 	computers []*agg.Computer
-	gathered  *vec.Batch // the arguments of the groups, if they lie apart
-	size      memory.Gauge
 	ranges    []agg.Range
 	vectors   []*vec.Vector
 
@@ -41,10 +35,7 @@ type reducer struct {
 }
 
 func (h *holistic) newReducer(columns []*plan.Column) *reducer {
-	r := &reducer{holistic: h, out: flow.NewBatch(columns), size: h.op.Memory.NewGauge()}
-	if h.order != nil {
-		r.gathered = flow.NewBatch(h.columns[:len(h.columns)-1])
-	}
+	r := &reducer{holistic: h, out: flow.NewBatch(columns)}
 	for _, m := range h.measures {
 		r.computers = append(r.computers, m.Func.NewComputer(m.Distinct, h.op.Memory, h.op.Err))
 	}
@@ -53,21 +44,14 @@ func (h *holistic) newReducer(columns []*plan.Column) *reducer {
 
 // reduce computes groups lo to hi-1.
 func (r *reducer) reduce(lo, hi int) error {
-	rows, skipped := r.rows, uint32(0)
-	if r.order != nil {
-		rows, skipped = r.gathered, r.starts[lo]
-		if err := r.gather(r.order[skipped:r.starts[hi]]); err != nil {
-			return err
-		}
-	}
 	r.ranges = r.ranges[:0]
 	for group := lo; group < hi; group++ {
-		r.ranges = append(r.ranges, agg.Range{Lo: int(r.starts[group] - skipped), Hi: int(r.starts[group+1] - skipped)})
+		r.ranges = append(r.ranges, agg.Range{Lo: int(r.starts[group]), Hi: int(r.starts[group+1])})
 	}
 	page, first := r.keys[lo/vec.BatchRows], lo%vec.BatchRows
 	keys := copy(r.out.Cols, r.window.Range(page, first, first+hi-lo).Cols)
 	for i, c := range r.computers {
-		r.vectors = flow.Pick(r.vectors, rows, r.args[i])
+		r.vectors = flow.Pick(r.vectors, r.rows, r.args[i])
 		if r.exact && r.measures[i].Func.HasState() {
 			if err := r.computeApart(c, r.out.Cols[keys+i]); err != nil {
 				return err
@@ -77,17 +61,6 @@ func (r *reducer) reduce(lo, hi int) error {
 		}
 	}
 	r.out.Rows, r.ready = hi-lo, true
-	return nil
-}
-
-func (r *reducer) gather(rows []uint32) error {
-	r.gathered.Reset()
-	for some := range slices.Chunk(rows, flow.MorselRows) {
-		r.gathered.AppendRows(r.rows, some)
-		if err := cmp.Or(r.size.Set(r.gathered.Size()), r.op.Err()); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 

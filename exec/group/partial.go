@@ -2,6 +2,7 @@ package group
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tsdb/tsdb/fn/agg"
 	"github.com/tsdb/tsdb/internal/memory"
@@ -70,7 +71,11 @@ func (p *partial) add(keys *vec.Batch, feed int, b *vec.Batch, expected int) err
 		p.state.UpdateRun(p.onlyGroup(), feed, b, 0, b.Rows)
 		return p.checkMemory()
 	}
-	if keys = p.coders.recode(p.layout, keys); !p.direct.fits(keys) {
+	keys, err := p.coders.recode(p.layout, keys)
+	if err != nil {
+		return err
+	}
+	if !p.direct.fits(keys) {
 		if err := p.evictDirect(); err != nil {
 			return err
 		}
@@ -93,7 +98,7 @@ func (p *partial) add(keys *vec.Batch, feed int, b *vec.Batch, expected int) err
 
 // addPacked is add for keys that are in records, at offsets.
 func (p *partial) addPacked(records []uint64, offsets []uint32, feed int, b *vec.Batch, expected int) error {
-	if len(p.layout.texts) > 0 {
+	if slices.ContainsFunc(p.layout.fields, func(f field) bool { return f.refers() || f.spelled > 0 }) {
 		step := p.stageKeys(b.Rows)
 		copyWords(p.staged, step, records, offsets, p.table.KeyWords)
 		return p.addStaged(feed, b)
@@ -196,7 +201,7 @@ func (p *partial) evictTable() error {
 func (p *partial) evictDirect() error {
 	for p.direct.bound {
 		p.staged = p.direct.drain(p.staged, p.texts)
-		if err := p.shards.add(p.staged, len(p.layout.fields) == 1); err != nil {
+		if err := p.shards.add(p.staged, len(p.layout.fields) == 1 && len(p.direct.turns) == 0); err != nil {
 			return err
 		}
 	}

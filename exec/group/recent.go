@@ -33,9 +33,9 @@ type recentColumn struct {
 func (r *recent) size() int { return 8 * recentKeys * len(r.columns) }
 
 // keepFresh returns the keys of b, less some that have come before. It returns
-// nil if one of them is flat text.
+// nil if one of them is flat text, or spelled out.
 func (r *recent) keepFresh(l *layout, b *vec.Batch, texts *hash.Keeper) *vec.Batch {
-	if slices.ContainsFunc(l.fields, func(f field) bool { return len(b.Cols[f.place].Texts) > 0 }) {
+	if slices.ContainsFunc(l.fields, func(f field) bool { return len(b.Cols[f.place].Texts) > 0 || f.spelled > 0 }) {
 		return nil
 	}
 	r.readWords(l, b, texts)

@@ -1,8 +1,13 @@
 package group
 
 import (
+	"cmp"
+	"math"
+
+	"github.com/tsdb/tsdb/exec/eval"
+	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
-	"github.com/tsdb/tsdb/vec/hash"
 )
 
 const (
@@ -17,37 +22,53 @@ const (
 	briefDictionaries = 3
 )
 
+// unify brings the text among some keys into one dictionary for each, if they make so
+// many groups in each segment that matching those by their text would count.
+func unify(op *flow.Op, input *flow.Source, keys []plan.Expr) (*flow.Source, error) {
+	var texts []*plan.Column
+	for _, key := range keys {
+		if c, ok := key.(*plan.Column); ok && c.Type.InBytes() && input.Dictionaries != nil && input.Morsels > 1 {
+			texts = append(texts, c)
+		}
+	}
+	if texts == nil {
+		return input, nil
+	}
+	groups, segments := 1.0, 1
+	extended, places := eval.Extend(op, input, keys)
+	for _, place := range places {
+		c := extended.Columns[place]
+		if dicts := extended.DictionariesOf(c); cmp.Or(dicts...) != nil {
+			groups, segments = groups*float64(cmp.Or(dicts...).Len()), max(segments, len(dicts))
+		} else if facts := extended.Facts(c); c.Type.Layout() == vec.IntLayout {
+			groups *= float64(facts.Max) - float64(facts.Min) + 1
+		} else {
+			groups = math.Inf(1)
+		}
+	}
+	if segments == 1 || groups <= maxRecodedTexts || groups*float64(segments*briefRowsPerEntry) < float64(input.Facts(texts[0]).Rows) {
+		return input, nil
+	}
+	return eval.Unify(op, input, texts...)
+}
+
 // recoder moves one key from the dictionaries of many small segments into a common
-// one, so that its groups stay in the direct array instead of being evicted for each.
+// one as they come, so that its groups stay in the direct array instead of being
+// evicted for each.
 type recoder struct {
+	vec.Recoder
 	last  vec.Dictionary
 	rows  int // served by last
 	brief int // dictionaries in a row
-
-	texts  *hash.Index    // nil until recoding starts
-	common vec.Dictionary // the texts so far
-	out    vec.Vector
-}
-
-// recode returns v, or the same values in the common dictionary until the next call.
-func (r *recoder) recode(v *vec.Vector) *vec.Vector {
-	if v.Dict == nil || v.Dict.Len() > maxRecodedTexts || !r.pays(v) {
-		return v
-	}
-	codes := r.texts.Number([]*vec.Vector{v}, v.Len())
-	if len(r.texts.Fresh()) > 0 {
-		// Texts are only ever added, so an earlier dictionary of them stays as it was.
-		entries := r.texts.Keys.Cols[0]
-		entries.Flatten()
-		r.common = vec.NewDictionary(entries, false)
-	}
-	r.out = vec.Vector{Type: v.Type, Dict: r.common, Codes: codes, Valid: v.Valid}
-	return &r.out
+	grown int // entries of all the unions so far, which references keep
 }
 
 func (r *recoder) pays(v *vec.Vector) bool {
-	if r.texts != nil {
-		return r.texts.Len() <= maxRecodedTexts
+	if v.Dict == nil || !v.Dict.Sorted() || v.Dict.Len() > maxRecodedTexts {
+		return false
+	}
+	if r.brief == briefDictionaries {
+		return r.Union().Len() <= maxRecodedTexts && r.grown <= 16*maxRecodedTexts
 	}
 	if v.Dict != r.last {
 		if r.brief++; r.last == nil || r.rows >= briefRowsPerEntry*r.last.Len() {
@@ -55,10 +76,8 @@ func (r *recoder) pays(v *vec.Vector) bool {
 		}
 		r.last, r.rows = v.Dict, 0
 	}
-	if r.rows += v.Len(); r.brief == briefDictionaries {
-		r.texts = hash.NewIndex(v.Type)
-	}
-	return r.texts != nil
+	r.rows += v.Len()
+	return false
 }
 
 // recoders is a worker's recoder for each key.
@@ -69,17 +88,22 @@ type recoders struct {
 }
 
 // recode returns a batch with b's keys at their places, valid until the next call.
-func (r *recoders) recode(l *layout, b *vec.Batch) *vec.Batch {
+func (r *recoders) recode(l *layout, b *vec.Batch) (_ *vec.Batch, err error) {
 	if len(l.texts) == 0 {
-		return b
+		return b, nil
 	}
 	r.byField = vec.Extended(r.byField, len(l.fields))
-	r.keys.Cols, r.keys.Rows, r.size = append(r.keys.Cols[:0], b.Cols...), b.Rows, 0
+	r.keys.Cols, r.keys.Rows = append(r.keys.Cols[:0], b.Cols...), b.Rows
 	for i, f := range l.fields {
-		field := &r.byField[i]
-		if r.keys.Cols[f.place] = field.recode(b.Cols[f.place]); field.texts != nil {
-			r.size += field.texts.Size()
+		if field := &r.byField[i]; f.refers() && field.pays(b.Cols[f.place]) {
+			before := field.Union()
+			if r.keys.Cols[f.place], err = field.Recode(b.Cols[f.place]); err != nil {
+				return nil, err
+			}
+			if union := field.Union(); union != before {
+				field.grown, r.size = field.grown+union.Len(), r.size+union.Size()
+			}
 		}
 	}
-	return &r.keys
+	return &r.keys, nil
 }

@@ -25,7 +25,12 @@ func openSample(op *flow.Op, node *plan.Aggregate, input *flow.Source, need flow
 		}
 	}
 	if methodOf(node) == sideBySide || slices.ContainsFunc(node.Measures, needsSet) {
-		return sampleByHash(op, node, input, grid)
+		return sampleByHash(op, node, input, grid, need)
+	}
+	if need.Groups == 0 {
+		if input, err = unify(op, input, groupedBy(node)); err != nil {
+			return nil, err
+		}
 	}
 	op.Note(func() string { return "runs of sorted time" })
 	s := newSampling(op, node, newMeasures(op, node, input))
@@ -88,11 +93,11 @@ func sampleGrid(op *flow.Op, bucket *plan.Bucket, input *flow.Source) (calendar.
 }
 
 // sampleByHash treats the bucket as one more key, and sorts the groups.
-func sampleByHash(op *flow.Op, node *plan.Aggregate, input *flow.Source, grid calendar.Grid) (*flow.Source, error) {
+func sampleByHash(op *flow.Op, node *plan.Aggregate, input *flow.Source, grid calendar.Grid, need flow.Need) (*flow.Source, error) {
 	bucket := plan.Binding{Column: node.Bucket.Column, Expr: plan.BucketOf(node.Bucket.Time, grid)}
 	hashed := &plan.Aggregate{Keys: append([]plan.Binding{bucket}, node.Keys...), Measures: node.Measures}
 	if methodOf(node) == sideBySide { // which keeps the order
-		return openHolistic(op, hashed, input)
+		return openHolistic(op, hashed, input, rereadable(node, need))
 	}
 	groups, err := Open(op, hashed, input, flow.Need{})
 	if err != nil {

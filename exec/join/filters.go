@@ -123,6 +123,7 @@ type digitTest func(dst vec.Mask, digits []int64)
 
 func (f *field) sieve(test digitTest) flow.Sieve {
 	reader := f.newReader()
+	reader.finder.guesses = true
 	return func(dst vec.Mask, v *vec.Vector) vec.Mask {
 		dst = vec.Sized(dst, vec.MaskWords(v.Len()))
 		if test(dst, reader.read(v)); v.MayHaveNulls() {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/exec/flow"
-	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -25,11 +24,10 @@ func allocate[T any](op *flow.Op, n int) ([]T, error) {
 	if n == 0 {
 		return []T{}, nil
 	}
-	block, err := memory.NewBlock((bytes + 7) / 8)
+	block, err := op.Memory.NewBlock((bytes + 7) / 8)
 	if err != nil {
 		return nil, err
 	}
-	op.Defer(block.Free)
 	return unsafe.Slice((*T)(unsafe.Pointer(&block.Words[0])), n), nil
 }
 

@@ -79,7 +79,7 @@ func Open(op *flow.Op, node *plan.Join, need flow.Need) (*flow.Source, error) {
 	case j.Kind.PadsLeft():
 		return j.withUnmatched(), nil
 	}
-	return &flow.Source{Columns: j.columns, Morsels: j.probe.Morsels, NewCursor: j.newCursor, Describe: j.describe}, nil
+	return &flow.Source{Columns: j.columns, Morsels: j.probe.Morsels, NewCursor: j.newCursor, Describe: j.describe, Dictionaries: j.dictionaries}, nil
 }
 
 func newJoin(op *flow.Op, node *plan.Join, need flow.Need) *join {
@@ -237,6 +237,14 @@ func (j *join) describe(c *plan.Column) flow.Facts {
 	}
 	facts.Rows = j.mostRows()
 	return facts
+}
+
+// dictionaries returns those of a probe column, unless the join may drop most rows.
+func (j *join) dictionaries(c *plan.Column) []vec.Dictionary {
+	if all := j.probe.DictionariesOf(c); len(all) == 1 || j.Kind.PadsRight() {
+		return all
+	}
+	return nil
 }
 
 // mostRows bounds the rows of the output, or returns zero if it cannot.

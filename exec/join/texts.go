@@ -3,12 +3,12 @@ package join
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"sync/atomic"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/branchless"
 	"github.com/tsdb/tsdb/vec"
 	"github.com/tsdb/tsdb/vec/hash"
 )
@@ -18,6 +18,8 @@ import (
 type textTable struct {
 	values *vec.Vector
 	slots  []uint64 // the high half of a hash, then a row plus one; or zero
+	// bloom rules out most of the texts that a large table lacks, with no branch to mispredict.
+	bloom vec.Mask
 }
 
 const (
@@ -30,8 +32,12 @@ func newTextTable(op *flow.Op, values *vec.Vector) (*textTable, error) {
 	if values.Dict != nil {
 		most = min(most, values.Dict.Len())
 	}
-	slots, err := allocate[uint64](op, slotCount(most))
-	return &textTable{values, slots}, err
+	n := slotCount(most)
+	words, err := allocate[uint64](op, n+n/lineSlots)
+	if err != nil {
+		return nil, err
+	}
+	return &textTable{values, words[:n], words[n:]}, nil
 }
 
 // slotCount returns a power of two that n entries fill by two thirds at most.
@@ -47,6 +53,7 @@ func (t *textTable) find(text []byte, sum uint64, row int) int64 {
 			return absent
 		case slot == 0:
 			if atomic.CompareAndSwapUint64(&t.slots[at], 0, sum>>32<<32|uint64(row+1)) {
+				atomic.OrUint64(bloomBits(t.bloom, int64(sum)))
 				return int64(row)
 			}
 		case slot>>32 == sum>>32 && bytes.Equal(t.values.Bytes(int(uint32(slot)-1)), text):
@@ -60,14 +67,16 @@ func (t *textTable) find(text []byte, sum uint64, row int) int64 {
 // textFinder numbers texts for one goroutine, a dictionary's entries only once.
 type textFinder struct {
 	*textTable
-	dict   vec.Dictionary
-	byCode []uint32 // a number plus known, or zero
-	fresh  []uint32
+	guesses bool // it may give any number to a text that is likely there
+	dict    vec.Dictionary
+	byCode  []uint32 // a number plus known, or zero
+	fresh   []uint32
 
-	texts, matchTexts [hash.PrefetchBatch][]byte
-	matches, places   [hash.PrefetchBatch]uint32
-	sums              [hash.PrefetchBatch]uint64
-	addresses         [hash.PrefetchBatch]uintptr
+	texts, matchTexts              [hash.PrefetchBatch][]byte
+	flat, matchFlat                vec.Vector
+	matches, places, likely, codes [hash.PrefetchBatch]uint32
+	sums                           [hash.PrefetchBatch]uint64
+	addresses                      [hash.PrefetchBatch]uintptr
 }
 
 // known is added to the numbers in byCode, to keep zero for those not yet found.
@@ -103,20 +112,16 @@ func (f *textFinder) number(dst []int64, v *vec.Vector, first int) {
 }
 
 func (f *textFinder) numberRows(dst []int64, v *vec.Vector, rows []uint32, first int) {
-	mask := uint64(len(f.slots) - 1)
-	for len(rows) > 0 {
-		some := rows[:min(len(rows), hash.PrefetchBatch)]
-		rows = rows[len(some):]
-		f.prefetchTexts(f.texts[:], v, some)
+	for some := range slices.Chunk(rows, hash.PrefetchBatch) {
+		f.readTexts(f.texts[:], v, some, &f.flat)
 		for i := range some {
-			f.sums[i] = xxhash.Sum64(f.texts[i])
-			f.addresses[i] = asm.Address(&f.slots[f.sums[i]&mask])
+			f.sums[i] = hash.Text(f.texts[i])
 		}
-		asm.Prefetch(f.addresses[:len(some)])
 		if first == lookOnly && len(f.slots) > cachedSlots {
 			f.findAll(dst, some)
 			continue
 		}
+		f.prefetchSlots(everyRow[:len(some)])
 		for i, row := range some {
 			as := first
 			if first != lookOnly {
@@ -127,18 +132,38 @@ func (f *textFinder) numberRows(dst []int64, v *vec.Vector, rows []uint32, first
 	}
 }
 
+func (f *textFinder) prefetchSlots(places []uint32) {
+	for j, i := range places {
+		f.addresses[j] = asm.Address(&f.slots[f.sums[i]&uint64(len(f.slots)-1)])
+	}
+	asm.Prefetch(f.addresses[:len(places)])
+}
+
 // cachedSlots is the size of a table whose texts stay in cache.
 const cachedSlots = 1 << 15
 
 // findAll numbers the rows whose texts and sums f holds. It takes each step for all
 // of them, so that their cache misses overlap.
 func (f *textFinder) findAll(dst []int64, probes []uint32) {
-	mask, rows, places := uint64(len(f.slots)-1), f.matches[:0], f.places[:0]
+	n := 0
 	for i, sum := range f.sums[:len(probes)] {
-		dst[probes[i]] = absent
+		word, wanted := bloomBits(f.bloom, int64(sum))
+		dst[probes[i]], f.likely[n] = absent, uint32(i)
+		n += branchless.OneIf(wanted&^*word == 0)
+	}
+	if f.guesses {
+		for _, i := range f.likely[:n] {
+			dst[probes[i]] = 0
+		}
+		return
+	}
+	f.prefetchSlots(f.likely[:n])
+	mask, rows, places := uint64(len(f.slots)-1), f.matches[:0], f.places[:0]
+	for _, i := range f.likely[:n] {
+		sum := f.sums[i]
 		for at := sum & mask; f.slots[at] != 0; at = (at + 1) & mask {
 			if slot := f.slots[at]; slot>>32 == sum>>32 {
-				rows, places = append(rows, uint32(slot)-1), append(places, uint32(i))
+				rows, places = append(rows, uint32(slot)-1), append(places, i)
 				break
 			}
 		}
@@ -151,7 +176,7 @@ func (f *textFinder) findAll(dst []int64, probes []uint32) {
 		}
 	}
 	asm.Prefetch(f.addresses[:len(rows)])
-	f.prefetchTexts(f.matchTexts[:], f.values, rows)
+	f.readTexts(f.matchTexts[:], f.values, rows, &f.matchFlat)
 	for j, i := range places {
 		if dst[probes[i]] = int64(rows[j]); !bytes.Equal(f.matchTexts[j], f.texts[i]) {
 			dst[probes[i]] = f.find(f.texts[i], f.sums[i], lookOnly)
@@ -159,10 +184,15 @@ func (f *textFinder) findAll(dst []int64, probes []uint32) {
 	}
 }
 
-// prefetchTexts starts loading the bytes of some rows, which it leaves in texts.
-func (f *textFinder) prefetchTexts(texts [][]byte, v *vec.Vector, rows []uint32) {
+// readTexts leaves the bytes of some rows in texts, and on their way into the cache.
+func (f *textFinder) readTexts(texts [][]byte, v *vec.Vector, rows []uint32, scratch *vec.Vector) {
+	if v.Dict != nil {
+		vec.LookUp(f.codes[:], v.Codes, rows)
+		v.Dict.Gather(scratch, f.codes[:len(rows)])
+		v, rows = scratch, everyRow[:len(rows)]
+	}
 	for i, row := range rows {
-		if texts[i] = v.Bytes(int(row)); len(texts[i]) > 0 {
+		if texts[i] = v.Texts[row].Bytes(v.Heap); len(texts[i]) > 0 {
 			f.addresses[i] = asm.Address(&texts[i][0])
 		}
 	}

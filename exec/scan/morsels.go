@@ -19,6 +19,8 @@ type segment struct {
 	extent
 	lease *partition.Lease // that of its visit, if it is streamed
 
+	oneRun [1]run // room for runs, which are seldom more
+
 	once sync.Once // makes the rest
 	program
 	err error

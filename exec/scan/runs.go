@@ -16,6 +16,7 @@ func (s *tableScan) findRuns(seg *segment, times calendar.Ranges) (runs []run, e
 	if s.time < 0 {
 		return []run{{0, seg.Rows}}, nil
 	}
+	runs = seg.oneRun[:0]
 	for _, r := range times.Meeting(calendar.Range{First: seg.MinTime, Last: seg.MaxTime}) {
 		found := run{to: seg.Rows}
 		if found.from, err = s.search(seg, r.First); err == nil && r.Last < seg.MaxTime {

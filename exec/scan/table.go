@@ -20,19 +20,15 @@ package scan
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
-	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/partition"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/table"
-	"github.com/tsdb/tsdb/vec"
 )
 
 // tableScan is what a scan's cursors share.
@@ -105,7 +101,7 @@ func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
 
 	src := &flow.Source{
 		Columns: node.Output, Morsels: len(s.morsels), NewCursor: s.newCursor,
-		Describe: s.describe, Starts: s.starts, Candidates: s.candidates,
+		Describe: s.describe, Starts: s.starts, Candidates: s.candidates, Dictionaries: s.dictionaries,
 	}
 	// A summarizer reads whole blocks, of which an index picks only a few rows.
 	if len(s.residual) == 0 && !slices.ContainsFunc(s.segments, func(seg *segment) bool { return seg.lists != nil }) {
@@ -154,138 +150,4 @@ func (s *tableScan) reader(seg *segment, place int) (*column.Reader, error) {
 		return cmp.Or(seg.lease, s.cold.lease).Column(seg.Segment, c.ID, c.Type)
 	}
 	return s.op.Snapshot.Column(seg.Segment, *c)
-}
-
-// describe gathers a column's statistics over the segments in range.
-func (s *tableScan) describe(c *plan.Column) flow.Facts {
-	place, ok := s.storedPlace(c)
-	if !ok {
-		return flow.TypeFacts(c.Type)
-	}
-	facts := flow.Facts{Min: math.MaxInt64, Max: math.MinInt64, NotNull: true}
-	for _, seg := range s.segments {
-		err := s.inspect(seg, place, func(r *column.Reader) error {
-			stats := r.Stats()
-			facts.Rows += int64(seg.hi - seg.lo)
-			facts.NotNull = facts.NotNull && stats.Nulls == 0
-			if stats.Min.Valid {
-				facts.Min, facts.Max = min(facts.Min, stats.Min.Int), max(facts.Max, stats.Max.Int)
-			}
-			return nil
-		})
-		if err != nil { // reported if the scan reaches this segment
-			return flow.TypeFacts(c.Type)
-		}
-	}
-	if facts.Min > facts.Max {
-		facts.Min, facts.Max = 0, 0
-	}
-	return facts
-}
-
-// maxCandidates bounds the integers that are listed as a column's candidates.
-const maxCandidates = 1 << 16
-
-// rowsPerCandidate is the fewest rows for each value at which listing the values
-// of several segments costs less than reading them.
-const rowsPerCandidate = 8
-
-// candidates lists a column's values from a condition that names them, or
-// else from the statistics or dictionaries of the morsel's segments.
-func (s *tableScan) candidates(c *plan.Column, m int) (lists []*vec.Vector, first int, err error) {
-	place, ok := s.storedPlace(c)
-	if !ok {
-		return nil, 0, nil
-	}
-	for _, t := range s.tests {
-		if t.place == place && t.values != nil {
-			values := vec.New(c.Type)
-			for _, x := range t.values {
-				values.AppendValue(x)
-			}
-			return []*vec.Vector{values}, 0, nil
-		}
-	}
-	pieces := s.morsels[m].pieces
-	for _, p := range pieces {
-		r, err := s.reader(p.segment, place)
-		if err != nil {
-			return nil, 0, err
-		}
-		values, err := valuesOf(r, c.Type)
-		if values == nil || len(pieces) > 1 && values.Len()*rowsPerCandidate > p.hi-p.lo {
-			return nil, 0, err
-		}
-		lists = append(lists, values)
-	}
-	unlisted := func(p piece) bool {
-		return !slices.ContainsFunc(pieces, func(listed piece) bool { return listed.segment == p.segment })
-	}
-	for m > 0 && !slices.ContainsFunc(s.morsels[m-1].pieces, unlisted) {
-		m--
-	}
-	return lists, m, nil
-}
-
-// valuesOf returns the values that a stored column can have, or nil.
-func valuesOf(r *column.Reader, t vec.Type) (*vec.Vector, error) {
-	values, stats := vec.New(t), r.Stats()
-	switch dict := r.Dictionary(); {
-	case dict != nil:
-		if err := dict.Slice(values, 0, dict.Len()); err != nil {
-			return nil, err
-		}
-		values.Type = t
-	case t.Layout() == vec.IntLayout && stats.Min.Valid && uint64(stats.Max.Int-stats.Min.Int) < maxCandidates:
-		for i := range stats.Max.Int - stats.Min.Int + 1 {
-			values.AppendInt(stats.Min.Int + i)
-		}
-	case stats.Nulls < stats.Rows:
-		return nil, nil
-	}
-	if stats.Nulls > 0 {
-		values.AppendNull()
-	}
-	return values, nil
-}
-
-// counts is what a scan tells EXPLAIN ANALYZE.
-type counts struct {
-	sync.Mutex
-	blocksRead, blocksSkipped int
-	kernels                   column.Kernels
-}
-
-func (s *tableScan) addNotes() {
-	s.op.Note(func() string {
-		total := s.Table.PartitionCount()
-		return fmt.Sprintf("partitions: %d of %d, %d pruned; segments: %d", s.partitions, total, total-s.partitions, len(s.segments))
-	})
-	for _, t := range s.tests {
-		s.op.Note(func() string { return fmt.Sprintf("on stored bytes, by %s: %s", t.kernels(), t.expr) })
-	}
-	for _, sv := range s.sieves {
-		s.op.Note(sv.String)
-	}
-	for _, e := range s.residual {
-		s.op.Note(func() string { return "on the rows left: " + e.String() })
-	}
-	if !s.op.Analyze {
-		return
-	}
-	for i := range s.tests {
-		s.noteIndexes(&s.tests[i])
-	}
-	s.noteNarrowings()
-	s.noteSearches()
-	s.op.Note(asm.Cap)
-	s.op.Note(func() string {
-		return fmt.Sprintf("blocks: %d read, %d skipped by statistics", s.counts.blocksRead, s.counts.blocksSkipped)
-	})
-	s.op.Note(func() string {
-		if s.counts.kernels == 0 {
-			return ""
-		}
-		return "kernels: " + s.counts.kernels.String()
-	})
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/internal/branchless"
 	"github.com/tsdb/tsdb/internal/memory"
-	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 	"github.com/tsdb/tsdb/vec/hash"
 )
@@ -43,21 +42,13 @@ type digest struct {
 func newChunk(op *flow.Op, w *flow.Worker, input *flow.Source, kept, keys []int) *chunk {
 	c := &chunk{
 		op: op, cursor: input.NewCursor(w), kept: kept, keys: keys, size: op.Memory.NewGauge(),
-		index: hash.NewIndex(typesAt(input.Columns, keys)...), rows: vec.NewBatch(typesAt(input.Columns, kept)...),
+		index: hash.NewIndex(input.TypesAt(keys)...), rows: vec.NewBatch(input.TypesAt(kept)...),
 	}
 	chunkShelf.lend(op, c.rows.Cols, &c.numbers)
 	return c
 }
 
 var chunkShelf shelf
-
-func typesAt(columns []*plan.Column, places []int) []vec.Type {
-	types := make([]vec.Type, len(places))
-	for i, place := range places {
-		types[i] = columns[place].Type
-	}
-	return types
-}
 
 // load reads all the rows of a morsel.
 func (c *chunk) load(morsel int) error {

@@ -51,7 +51,7 @@ func Fill(op *flow.Op, node *plan.Fill, input *flow.Source) (*flow.Source, error
 	if node.FromFirst && rows.Rows > 0 {
 		f.grid = f.grid.From(f.times[0])
 	}
-	if err := f.link(rows, typesAt(input.Columns, f.keyPlaces)); err != nil {
+	if err := f.link(rows, input.TypesAt(f.keyPlaces)); err != nil {
 		return nil, err
 	}
 	for _, filler := range node.Fillers {

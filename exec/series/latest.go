@@ -2,10 +2,13 @@ package series
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sync/atomic"
 
+	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/branchless"
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/sql/plan"
@@ -16,17 +19,23 @@ import (
 // Latest consumes input from its end, and returns the last row of each key.
 // It skips the morsels that can hold only keys it already has.
 func Latest(op *flow.Op, node *plan.Latest, input *flow.Source) (*flow.Source, error) {
-	keys := input.Places(node.Keys)
+	input, err := eval.Unify(op, input, node.Keys...)
+	if err != nil {
+		return nil, err
+	}
+	keys, most := input.Places(node.Keys), mostKeys(input, node.Keys)
 	l := &latest{
 		op: op, node: node, input: input, keys: keys, chunks: make([]*chunk, op.Threads()),
 		numbering: hash.NewNumbering(len(keys)), size: op.Memory.NewGauge(),
 	}
 	// Rounds start small, as the last morsel is often enough.
-	for end, round := input.Morsels, 1; end > 0; {
+	for end, round := input.Morsels, 1; end > 0 && float64(l.rows) < most; {
 		first, err := l.settledFrom(end - 1)
 		if err == nil && first == end {
 			first, round = max(end-round, 0), min(2*round, 8*op.Threads())
+			before := l.rows
 			err = l.read(first, end)
+			l.lastGain = l.rows - before
 		}
 		if err != nil {
 			return nil, err
@@ -35,6 +44,19 @@ func Latest(op *flow.Op, node *plan.Latest, input *flow.Source) (*flow.Source, e
 	}
 	slices.Reverse(l.batches)
 	return flow.Held(input.Columns, l.batches...), nil
+}
+
+// mostKeys returns how many keys there can be, or infinity.
+func mostKeys(input *flow.Source, keys []*plan.Column) float64 {
+	most := 1.0
+	for _, c := range keys {
+		dict := input.SoleDictionary(c)
+		if dict == nil {
+			return math.Inf(1)
+		}
+		most *= float64(dict.Len() + branchless.OneIf(!input.Facts(c).NotNull))
+	}
+	return most
 }
 
 type latest struct {
@@ -48,14 +70,16 @@ type latest struct {
 	found     []bool       // by key number
 	batches   []*vec.Batch // latest first, and each in time order
 	rows      int
+	lastGain  int // of those, by the last round
 	bytes     int // of batches
 	size      memory.Gauge
+	flat      vec.Vector
 }
 
 // settledFrom returns the first of the morsels up to last that hold no key
 // still to be found: last+1 if there are none.
 func (l *latest) settledFrom(last int) (int, error) {
-	if len(l.keys) != 1 || l.input.Candidates == nil {
+	if len(l.keys) != 1 || l.input.Candidates == nil || l.lastGain >= vec.BatchRows { // and so more are likely missing
 		return last + 1, nil
 	}
 	lists, first, err := l.input.Candidates(l.node.Keys[0], last)
@@ -68,6 +92,9 @@ func (l *latest) settledFrom(last int) (int, error) {
 func (l *latest) foundAll(values *vec.Vector) bool {
 	if values.Len() > l.rows {
 		return false
+	}
+	if _, common := values.Dict.(*vec.Union); !common { // which is not worth a table of its codes
+		values = values.Flat(&l.flat)
 	}
 	all, some := &vec.Batch{Cols: []*vec.Vector{values}}, vec.NewBatch(values.Type)
 	for lo := 0; lo < values.Len(); lo += vec.BatchRows {

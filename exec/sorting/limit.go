@@ -2,6 +2,7 @@ package sorting
 
 import (
 	"math"
+	"sort"
 
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/sql/plan"
@@ -15,10 +16,42 @@ func Limit(op *flow.Op, input *flow.Source, offset, count int64) *flow.Source {
 		count = math.MaxInt64
 	}
 	out := flow.Serial(input.Columns, func(w *flow.Worker) (flow.Stream, error) {
-		l := &limiter{input: op.InOrder(w, input, 0), skip: offset, keep: count}
+		first, skip := 0, offset
+		if input.RowsBefore != nil && offset > 0 && input.Morsels > 0 {
+			first = sort.Search(input.Morsels-1, func(morsel int) bool { return input.RowsBefore(morsel+1) > offset })
+			skip -= input.RowsBefore(first)
+		}
+		l := &limiter{input: op.InOrder(w, input, first), skip: skip, keep: count}
 		return l.next, nil
 	})
 	out.Describe = input.Describe
+	return out
+}
+
+// First returns the first n rows of a source that has RowsBefore. Unlike [Limit], it
+// keeps their morsels apart, to be read in parallel or skipped.
+func First(input *flow.Source, n int64) *flow.Source {
+	morsels := sort.Search(input.Morsels, func(morsel int) bool { return input.RowsBefore(morsel) >= n })
+	out := flow.Generate(input.Columns, morsels, func(w *flow.Worker) func(int) (flow.Stream, error) {
+		cursor := input.NewCursor(w)
+		var window flow.Window
+		return func(morsel int) (flow.Stream, error) {
+			left := n - input.RowsBefore(morsel)
+			return func() (*vec.Batch, error) {
+				if left <= 0 {
+					return nil, nil
+				}
+				b, err := cursor.Next()
+				if b == nil || err != nil {
+					return nil, err
+				}
+				kept := min(left, int64(b.Rows))
+				left -= kept
+				return window.Range(b, 0, int(kept)), nil
+			}, cursor.Seek(morsel)
+		}
+	})
+	out.Describe, out.RowsBefore = input.Describe, input.RowsBefore
 	return out
 }
 

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/sql/plan"
@@ -17,6 +18,8 @@ const (
 	// runRows is how many rows a worker sorts at once: about what its share of
 	// the L3 cache holds.
 	runRows = 4 * flow.MorselRows
+	// runBytes bounds a run of wide rows, and a morsel of them, to the same end.
+	runBytes = 16 << 20
 
 	// samplesPerMorsel is how many rows of each morsel are looked at to cut the
 	// output. A morsel is off its size by at most one step for each run.
@@ -28,6 +31,10 @@ const (
 // output is a short range of every run, and is put in order by itself. Runs that
 // do not fit in memory are on disk, and are read in the same way.
 func Sort(op *flow.Op, input *flow.Source, by []plan.SortKey) (*flow.Source, error) {
+	input, err := eval.Unify(op, input, input.Columns...)
+	if err != nil {
+		return nil, err
+	}
 	s := &sorting{op: op, input: input, by: by, stash: op.NewStash()}
 	if err := s.makeRuns(); err != nil {
 		return nil, err
@@ -45,8 +52,15 @@ func Sort(op *flow.Op, input *flow.Source, by []plan.SortKey) (*flow.Source, err
 			return window.Stream(rows.withoutPositions(), sorted), cmp.Or(err, rows.count())
 		}
 	})
-	out.Describe = input.Describe
+	out.Describe, out.RowsBefore = input.Describe, s.rowsBefore
 	return out, nil
+}
+
+func (s *sorting) rowsBefore(morsel int) (rows int64) {
+	for _, run := range s.runs {
+		rows += int64(s.find(run, morsel))
+	}
+	return rows
 }
 
 type sorting struct {
@@ -70,13 +84,14 @@ type place struct {
 
 func (s *sorting) newPile() *pile { return newPile(s.op, s.input, s.by) }
 
+func (s *sorting) pieceBytes() int { return min(runBytes, s.op.PieceBytes()) }
+
 // runMaker is one worker's unsorted rows.
 type runMaker struct {
 	sorter
 	pending *pile
 	bytes   int // of the pending rows, as if their text were flat
 	all     []uint32
-	window  flow.Window
 }
 
 func (s *sorting) makeRuns() error {
@@ -87,7 +102,7 @@ func (s *sorting) makeRuns() error {
 		return func(b *vec.Batch) error {
 			m.all = vec.Sequence(m.all, 0, b.Rows)
 			m.bytes += b.FlatSize() + 8*b.Rows
-			if err := m.pending.add(b, m.all); err != nil || m.pending.Rows < runRows && m.bytes < s.op.PieceBytes() {
+			if err := m.pending.add(b, m.all); err != nil || m.pending.Rows < runRows && m.bytes < s.pieceBytes() {
 				return err
 			}
 			return s.endRun(m)
@@ -120,7 +135,7 @@ func (s *sorting) endRun(m *runMaker) error {
 	if err != nil {
 		return err
 	}
-	run, err := s.stash.Keep(m.window.Rows(m.pending.Batch, sorted))
+	run, err := s.stash.KeepRows(m.pending.Batch, sorted)
 	if err != nil {
 		return err
 	}
@@ -134,7 +149,7 @@ func (s *sorting) endRun(m *runMaker) error {
 
 func (s *sorting) chooseCuts() {
 	// Wide rows make short morsels, or else one would not fit in memory.
-	morselRows := min(flow.MorselRows, s.op.PieceBytes()/(s.bytes/max(s.rows, 1)+1))
+	morselRows := min(flow.MorselRows, s.pieceBytes()/(s.bytes/max(s.rows, 1)+1))
 	step := max(morselRows/samplesPerMorsel, 1)
 	var samples []place
 	for _, run := range s.runs {

@@ -13,6 +13,16 @@ import (
 // MaxTop is the most rows for which [Top] is better than [Sort].
 const MaxTop = 2 * flow.MorselRows
 
+// KeepsMany reports whether a top is so much of its input that [Sort] is better after all.
+func KeepsMany(node *plan.Sort, input *flow.Source) bool {
+	const share = 8
+	if node.Top <= vec.BatchRows {
+		return false
+	}
+	rows := input.Facts(node.Keys[0].Column).Rows
+	return rows > 0 && rows < share*node.Top
+}
+
 // NewCutoff returns the cutoff that [Top] tightens, for its input to read.
 func NewCutoff(by []plan.SortKey) *flow.Cutoff {
 	return &flow.Cutoff{Desc: by[0].Desc, NullsFirst: by[0].NullsFirst, OnlyKey: len(by) == 1}
@@ -28,7 +38,11 @@ func Top(op *flow.Op, node *plan.Sort, input *flow.Source, cutoff *flow.Cutoff) 
 		}
 	}
 	workers := make([]*best, op.Threads())
-	err := op.Drain(input, topQueue(node, input), func(w *flow.Worker) flow.Sink {
+	queue, err := topQueue(node, input, cutoff)
+	if err != nil {
+		return nil, err
+	}
+	err = op.Drain(input, queue, func(w *flow.Worker) flow.Sink {
 		workers[w.ID] = newBest()
 		return workers[w.ID].add
 	})
@@ -46,15 +60,32 @@ func Top(op *flow.Op, node *plan.Sort, input *flow.Source, cutoff *flow.Cutoff) 
 }
 
 // topQueue reads first the end of the input at which the best rows are.
-func topQueue(node *plan.Sort, input *flow.Source) sched.Queue {
+func topQueue(node *plan.Sort, input *flow.Source, cutoff *flow.Cutoff) (sched.Queue, error) {
 	key := node.Keys[0]
 	reversed := slices.ContainsFunc(plan.Order(node.Input), func(k plan.SortKey) bool {
 		return k.Column == key.Column && k.Desc != key.Desc
 	})
-	if reversed && input.Morsels != flow.Uncounted {
-		return sched.Backwards(input.Morsels)
+	if !reversed || input.Morsels == flow.Uncounted {
+		return sched.InOrder(input.Morsels), nil
 	}
-	return sched.InOrder(input.Morsels)
+	if input.Starts == nil || !key.Desc || key.NullsFirst {
+		return sched.Backwards(input.Morsels), nil
+	}
+	starts, err := input.Starts(key.Column)
+	return &newest{sched.Backwards(input.Morsels), starts, cutoff}, err
+}
+
+// newest ends a queue at the first morsel whose rows are all older than the cutoff.
+type newest struct {
+	sched.Queue
+	starts []int64 // may be nil
+	cutoff *flow.Cutoff
+}
+
+func (q *newest) Take(worker int) (morsel int, ok bool) {
+	morsel, ok = q.Queue.Take(worker)
+	oldest := q.cutoff.Value()
+	return morsel, ok && (oldest == nil || morsel+1 >= len(q.starts) || q.starts[morsel+1] >= oldest.Int)
 }
 
 // best holds the rows that may be among the first count.

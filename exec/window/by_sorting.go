@@ -14,7 +14,7 @@ import (
 // positions in the input, which break ties and at last restore their order.
 func bySorting(op *flow.Op, rows *flow.Source, layouts []*layout, columns []*plan.Column, need flow.Need) (_ *flow.Source, err error) {
 	position := plan.SortKey{Column: &plan.Column{Name: "position", Type: vec.Long}}
-	rows = beside(rows, []addition{{position.Column, func() supplier { return supplyPositions }}})
+	rows = flow.WithPositions(rows, position.Column)
 	moved := false
 	for _, l := range layouts {
 		var keys []plan.SortKey
@@ -40,19 +40,9 @@ func bySorting(op *flow.Op, rows *flow.Source, layouts []*layout, columns []*pla
 	return eval.Project(op, rows, plan.Pass(columns)), nil
 }
 
-func supplyPositions(out *vec.Vector, morsel, row, n int) error {
-	var first flow.Position
-	first.Seek(morsel)
-	out.Resize(vec.Long, n)
-	for i := range out.Ints {
-		out.Ints[i] = int64(first) + int64(row+i)
-	}
-	return nil
-}
-
 // overSorted adds a layout's calls to rows that are in its order.
 func overSorted(op *flow.Op, sorted *flow.Source, l *layout) (*flow.Source, error) {
-	operands := slices.Concat(expressions(l.partitionBy), l.operands())
+	operands := slices.Concat(flow.Exprs(l.partitionBy), l.operands())
 	extended, places := eval.Extend(op, sorted, operands)
 	all, err := op.Collect(extended)
 	if err != nil {
@@ -66,9 +56,9 @@ func overSorted(op *flow.Op, sorted *flow.Source, l *layout) (*flow.Source, erro
 	if err != nil {
 		return nil, err
 	}
-	additions := make([]addition, len(calls))
+	additions := make([]flow.Addition, len(calls))
 	for i, column := range l.results() {
 		additions[i] = evaluated(column, calls[i], func(morsel int) int { return morsel * flow.MorselRows })
 	}
-	return beside(flow.Held(sorted.Columns, &vec.Batch{Cols: all.Cols[:len(sorted.Columns)], Rows: all.Rows}), additions), nil
+	return flow.Beside(flow.Held(sorted.Columns, &vec.Batch{Cols: all.Cols[:len(sorted.Columns)], Rows: all.Rows}), additions...), nil
 }

@@ -1,9 +1,11 @@
 package window
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/exec/place"
 	"github.com/tsdb/tsdb/fn/window"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
@@ -78,11 +80,25 @@ func (a *arranged) changes(marked vec.Mask, vectors []*vec.Vector) (vec.Mask, er
 		return nil, err
 	}
 	copy(mask, marked)
-	return mask, eachMorsel(a.op, a.count, func(lo, hi int) {
+	return mask, a.op.EachMorsel(a.count, func(lo, hi int) {
 		for _, v := range vectors {
 			markChanges(mask, v, max(lo, 1), hi)
 		}
 	})
+}
+
+// newMask returns a mask of so many rows that marks the first, and counts it
+// with the index that will be made of it.
+func newMask(op *flow.Op, rows int) (vec.Mask, error) {
+	if rows > math.MaxUint32 {
+		return nil, place.ErrTooManyRows
+	}
+	if err := op.Memory.Reserve(9 * vec.MaskWords(rows)); err != nil || rows == 0 {
+		return nil, err
+	}
+	mask := make(vec.Mask, vec.MaskWords(rows))
+	mask.Set(0)
+	return mask, nil
 }
 
 func markChanges(mask vec.Mask, v *vec.Vector, lo, hi int) {
@@ -105,80 +121,13 @@ func markChanges(mask vec.Mask, v *vec.Vector, lo, hi int) {
 	}
 }
 
-// supplier gives one worker the values of a column, for n rows of a morsel from one on.
-type supplier func(out *vec.Vector, morsel, row, n int) error
-
-// addition is a column to put beside a source's.
-type addition struct {
-	column      *plan.Column
-	newSupplier func() supplier
-}
-
 // evaluated computes a call's results as they are read, from rows that are in
 // their places, given the place of each morsel's first.
-func evaluated(column *plan.Column, call window.Prepared, first func(morsel int) int) addition {
-	return addition{column, func() supplier {
+func evaluated(column *plan.Column, call window.Prepared, first func(morsel int) int) flow.Addition {
+	return flow.Addition{Column: column, NewSupplier: func() flow.Supplier {
 		evaluate := call()
 		return func(out *vec.Vector, morsel, row, n int) error {
 			return evaluate(out, first(morsel)+row, first(morsel)+row+n)
 		}
 	}}
-}
-
-// beside returns src with more columns.
-func beside(src *flow.Source, additions []addition) *flow.Source {
-	out := &flow.Source{Columns: slices.Clip(src.Columns), Morsels: src.Morsels}
-	for _, a := range additions {
-		out.Columns = append(out.Columns, a.column)
-	}
-	out.NewCursor = func(w *flow.Worker) flow.Cursor {
-		c := &besideCursor{input: src.NewCursor(w)}
-		for _, a := range additions {
-			c.suppliers, c.added = append(c.suppliers, a.newSupplier()), append(c.added, vec.New(a.column.Type))
-		}
-		return c
-	}
-	out.Describe = func(c *plan.Column) flow.Facts {
-		if src.Index(c) < 0 {
-			return flow.TypeFacts(c.Type)
-		}
-		return src.Facts(c)
-	}
-	if src.Starts != nil {
-		out.Starts = func(c *plan.Column) ([]int64, error) {
-			if src.Index(c) < 0 {
-				return nil, nil
-			}
-			return src.Starts(c)
-		}
-	}
-	return out
-}
-
-type besideCursor struct {
-	input       flow.Cursor
-	suppliers   []supplier
-	added       []*vec.Vector
-	morsel, row int
-	out         vec.Batch
-}
-
-func (c *besideCursor) Seek(morsel int) error {
-	c.morsel, c.row = morsel, 0
-	return c.input.Seek(morsel)
-}
-
-func (c *besideCursor) Next() (*vec.Batch, error) {
-	b, err := c.input.Next()
-	if b == nil || err != nil {
-		return nil, err
-	}
-	for i, supply := range c.suppliers {
-		if err := supply(c.added[i], c.morsel, c.row, b.Rows); err != nil {
-			return nil, err
-		}
-	}
-	c.row += b.Rows
-	c.out = vec.Batch{Cols: append(append(c.out.Cols[:0], b.Cols...), c.added...), Rows: b.Rows, Pos: b.Pos}
-	return &c.out, nil
 }

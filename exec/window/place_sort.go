@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/exec/place"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
@@ -25,36 +26,36 @@ func (p *placement) sort(by []plan.SortKey) error {
 	for i, key := range by {
 		exprs[i] = key.Column
 	}
-	values, err := p.arrange(exprs)
+	values, err := p.Arrange(exprs)
 	if err != nil {
 		return err
 	}
-	defer values.free()
-	n, lasting := p.count(), values
-	if p.places == nil {
-		lasting = &long{op: p.op}
+	defer values.Free()
+	n, lasting := p.Len(), values
+	if p.Places == nil {
+		lasting = place.NewLong(p.op)
 	}
-	rows, err := values.words((n + 1) / 2)
+	rows, err := values.Uint32s(n)
 	if err != nil {
 		return err
 	}
-	moved, err := lasting.words((n + 1) / 2)
+	moved, err := lasting.Uint32s(n)
 	if err != nil {
 		return err
 	}
-	s := &partitionSorter{op: p.op, keys: orderKeys(by, values.vectors), rows: vec.View[uint32](rows)[:n], moved: vec.View[uint32](moved)[:n]}
+	s := &partitionSorter{op: p.op, keys: orderKeys(by, values.Vectors), rows: rows, moved: moved}
 	if err := s.sort(p.partitions); err != nil {
 		return err
 	}
-	if p.places == nil {
-		for morsel, first := range p.before[:p.whole.Morsels] {
-			p.places = append(p.places, s.moved[first:p.before[morsel+1]])
+	if p.Places == nil {
+		for morsel, first := range p.Before[:len(p.Before)-1] {
+			p.Places = append(p.Places, s.moved[first:p.Before[morsel+1]])
 		}
 		return nil
 	}
-	return each(p.op, len(p.places), func(morsel int) {
-		for i, place := range p.places[morsel] {
-			p.places[morsel][i] = s.moved[place]
+	return p.op.EachTask(len(p.Places), func(morsel int) {
+		for i, old := range p.Places[morsel] {
+			p.Places[morsel][i] = s.moved[old]
 		}
 	})
 }
@@ -84,7 +85,7 @@ func (s *partitionSorter) sort(partitions vec.Mask) error {
 	err := s.op.Parallel(sched.InOrder(flow.MorselCount(int64(n))), func(*flow.Worker) func(int) error {
 		sorter := order.Sorter{Stop: s.op.Err}
 		return func(morsel int) error {
-			lo, hi := morselBounds(morsel, n)
+			lo, hi := flow.MorselBounds(morsel, n)
 			for lo = partitions.Next(lo, hi, true); lo < hi; {
 				end := partitions.Next(lo+1, n, true)
 				if end-lo > pieceRows {
@@ -125,7 +126,7 @@ func (s *partitionSorter) sortLarge(whole piece) error {
 	err := s.op.Parallel(sched.InOrder(len(runs)), func(*flow.Worker) func(int) error {
 		sorter := order.Sorter{Stop: s.op.Err}
 		return func(i int) error {
-			lo, hi := morselBounds(i, whole.hi-whole.lo)
+			lo, hi := flow.MorselBounds(i, whole.hi-whole.lo)
 			runs[i] = vec.Sequence(s.moved[whole.lo+lo:whole.lo+hi], whole.lo+lo, whole.lo+hi)
 			sorter.Sort(runs[i], s.keys...)
 			return s.op.Err()
@@ -136,7 +137,7 @@ func (s *partitionSorter) sortLarge(whole piece) error {
 	}
 	cuts := s.chooseCuts(runs)
 	pieces := make([]piece, len(cuts))
-	if err := each(s.op, len(cuts), func(i int) { pieces[i] = s.collect(runs, cuts[i:], whole.lo) }); err != nil {
+	if err := s.op.EachTask(len(cuts), func(i int) { pieces[i] = s.collect(runs, cuts[i:], whole.lo) }); err != nil {
 		return err
 	}
 	return s.op.Parallel(sched.InOrder(len(pieces)), func(*flow.Worker) func(int) error {

@@ -15,6 +15,7 @@ type Account struct {
 
 	mu     sync.Mutex
 	arenas []*Arena
+	blocks []*Block
 }
 
 // NewAccount returns an empty account, which must be closed.
@@ -61,7 +62,7 @@ func (a *Account) Release(bytes int) {
 	a.pool.used.Add(-int64(bytes))
 }
 
-// Close frees the account's arenas and releases all that it holds. The
+// Close frees the account's arenas and blocks, and releases all that it holds. The
 // statement's goroutines must have ended.
 func (a *Account) Close() {
 	a.mu.Lock()
@@ -69,7 +70,10 @@ func (a *Account) Close() {
 	for _, arena := range a.arenas {
 		arena.Free()
 	}
-	a.arenas = nil
+	for _, block := range a.blocks {
+		block.Free()
+	}
+	a.arenas, a.blocks = nil, nil
 	a.pool.used.Add(-a.held.Swap(0))
 }
 

@@ -52,7 +52,7 @@ func (c *Cached) Allocate(n int, publish func(words []uint64)) {
 		return
 	}
 	p.makeRoom()
-	block, err := NewBlock(n)
+	block, err := newBlock(n)
 	if err != nil {
 		p.addHeld(-8 * int64(n))
 		return
@@ -162,11 +162,13 @@ func (p *Pool) evictWhile(should func(*Cached) bool) {
 }
 
 // makeRoom keeps what is idle, with what is used, to three quarters of the
-// limit. Cached blocks get no more than half, and outlast free slabs.
+// limit. Cached blocks get no more than half, and outlast free slabs and spare blocks.
 func (p *Pool) makeRoom() {
 	spare := max(p.limit-p.limit/4-p.used.Load(), 0)
 	p.evictWhile(func(*Cached) bool { return p.cache.idleBytes > min(spare, p.limit/2-p.cache.heldBytes) })
-	p.discard(max(len(p.free)-int((spare-p.cache.idleBytes)/slabBytes), 0))
+	spare -= p.cache.idleBytes
+	p.discard(max(len(p.free)-int(spare/slabBytes), 0))
+	p.spare.keepOnly(spare - int64(len(p.free))*slabBytes)
 }
 
 func (p *Pool) expire() {

@@ -44,5 +44,5 @@ func newLargeBlock(n int) (*Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Block{unsafe.Slice((*uint64)(unsafe.Pointer(&mapping[0])), n), mapping}, nil
+	return &Block{Words: unsafe.Slice((*uint64)(unsafe.Pointer(&mapping[0])), n), mapping: mapping}, nil
 }

@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -50,4 +52,36 @@ func TestSmallArenaTakesNoSlab(t *testing.T) {
 		_, err := account.NewArena().Words(1000)
 		require.NoError(t, err)
 	}
+}
+
+func TestBlocksAreReusedClearedAndThenReturned(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("blocks are on the Go heap")
+	}
+	pool := NewPool(8 * 8 * 4 * largeWords)
+	defer pool.Close()
+	take := func(n int) *uint64 {
+		account := pool.NewAccount()
+		defer account.Close()
+		block, err := account.NewBlock(n)
+		require.NoError(t, err)
+		require.Len(t, block.Words, n)
+		require.Zero(t, slices.Max(block.Words))
+		block.Words[0], block.Words[n-1] = 1, 1
+		return &block.Words[0]
+	}
+	first := take(2 * largeWords)
+	require.Same(t, first, take(2*largeWords-1))
+	require.Same(t, first, take(2*largeWords))
+	take(largeWords)
+	require.Len(t, pool.spare.blocks, 2, "the first is too large to lend for so little")
+	take(3 * largeWords)
+	require.EqualValues(t, 8*4*largeWords, pool.spare.bytes, "an eighth of the limit")
+
+	pool.discardUnused()
+	take(largeWords)
+	pool.discardUnused()
+	require.EqualValues(t, 8*largeWords, pool.spare.bytes, "it was used since the last trim")
+	pool.discardUnused()
+	require.Empty(t, pool.spare.blocks)
 }

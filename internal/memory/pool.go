@@ -19,7 +19,7 @@ const (
 	// times as much to touch.
 	slabBytes = 2 << 20
 
-	// idleTime is how long unused slabs stay pooled. Shorter, and a dashboard's
+	// idleTime is how long unused slabs and blocks stay pooled. Shorter, and a dashboard's
 	// next refresh would fault them all in again.
 	idleTime = 10 * time.Second
 )
@@ -35,7 +35,8 @@ type Pool struct {
 	mu     sync.Mutex
 	free   []slab
 	unused int         // slabs that nobody has taken since the last trim
-	trim   *time.Timer // runs while there are free slabs
+	trim   *time.Timer // runs while there are free slabs or spare blocks
+	spare  spareBlocks
 	cache  cache
 	closed bool
 }
@@ -57,7 +58,7 @@ func (p *Pool) Close() {
 	if p.trim != nil {
 		p.trim.Stop()
 	}
-	p.discard(len(p.free))
+	p.awaitTrim()
 	p.closeCache()
 }
 
@@ -95,11 +96,17 @@ func (p *Pool) returnSlabs(slabs []slab) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.free = append(p.free, slabs...)
+	p.awaitTrim()
+}
+
+// awaitTrim sees to it that what is free goes back to the system unless it is used.
+func (p *Pool) awaitTrim() {
 	switch {
 	case p.closed:
 		p.discard(len(p.free))
+		p.spare.keepOnly(0)
 	case p.trim == nil:
-		p.unused = len(p.free)
+		p.unused, p.spare.unused = len(p.free), len(p.spare.blocks)
 		p.trim = time.AfterFunc(idleTime, p.discardUnused)
 	}
 }
@@ -108,7 +115,8 @@ func (p *Pool) discardUnused() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.discard(p.unused)
-	if p.unused = len(p.free); p.unused > 0 {
+	p.spare.discardUnused()
+	if p.unused = len(p.free); p.unused+p.spare.unused > 0 {
 		p.trim.Reset(idleTime)
 	} else {
 		p.trim = nil

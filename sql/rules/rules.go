@@ -55,6 +55,7 @@ func (o Optimizer) Optimize(n plan.Node) plan.Node {
 		everywhere(dropDependentKeys),
 		everywhere(shiftSums),
 		everywhere(splitExtremes),
+		everywhere(countModes),
 		everywhere(countRows),
 		everywhere(shareMeasures),
 		everywhere(mergeProjects),

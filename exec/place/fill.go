@@ -1,4 +1,4 @@
-package window
+package place
 
 import (
 	"slices"
@@ -11,51 +11,65 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// long is vectors with a row for each of a window's. They last until they are
-// freed, or the query ends.
-type long struct {
-	op      *flow.Op
-	vectors []*vec.Vector
-	blocks  []*memory.Block
-	bytes   int // counted, apart from the heaps
+// Long is vectors with a row for each of a placement's. They last until they are
+// freed, or the operator's scope ends.
+type Long struct {
+	Vectors []*vec.Vector
+
+	op     *flow.Op
+	blocks []*memory.Block
+	bytes  int // counted, apart from the heaps
 }
 
-// words returns n zeroed words that are freed with l.
-func (l *long) words(n int) ([]uint64, error) {
+// NewLong returns an empty Long.
+func NewLong(op *flow.Op) *Long { return &Long{op: op} }
+
+// Uint32s returns n zeros that are freed with l.
+func (l *Long) Uint32s(n int) ([]uint32, error) {
+	words, err := l.words((n + 1) / 2)
+	if err != nil {
+		return nil, err
+	}
+	return vec.View[uint32](words)[:n], nil
+}
+
+func (l *Long) words(n int) ([]uint64, error) {
 	bytes := 8*n + n/8 // with a validity mask
 	if err := l.op.Memory.Reserve(bytes); err != nil {
 		return nil, err
 	}
-	block, err := memory.NewBlock(n)
+	block, err := l.op.Memory.NewBlock(n)
 	if err != nil {
 		return nil, err
 	}
-	l.op.Defer(block.Free)
 	l.blocks, l.bytes = append(l.blocks, block), l.bytes+bytes
 	return block.Words, nil
 }
 
-// add adds a vector of n zeros, or empty texts.
-func (l *long) add(t vec.Type, n int) error {
-	if t.InBytes() {
-		n *= 2
-	}
-	words, err := l.words(n)
-	v := vec.New(t)
-	switch t.Layout() {
-	case vec.IntLayout:
+// add adds a vector like an empty one, of n zeros or empty texts.
+func (l *Long) add(like *vec.Vector, n int) (err error) {
+	var words []uint64
+	v := &vec.Vector{Type: like.Type, Dict: like.Dict}
+	switch layout := v.Type.Layout(); {
+	case v.Dict != nil:
+		v.Codes, err = l.Uint32s(n)
+	case layout == vec.IntLayout:
+		words, err = l.words(n)
 		v.Ints = vec.View[int64](words)
-	case vec.FloatLayout:
+	case layout == vec.FloatLayout:
+		words, err = l.words(n)
 		v.Floats = vec.View[float64](words)
-	case vec.TextLayout:
+	default:
+		words, err = l.words(2 * n)
 		v.Texts = vec.View[vec.Header](words)
 	}
-	l.vectors = append(l.vectors, v)
+	l.Vectors = append(l.Vectors, v)
 	return err
 }
 
-func (l *long) free() {
-	for _, v := range l.vectors {
+// Free gives back the memory. The vectors must not be used again.
+func (l *Long) Free() {
+	for _, v := range l.Vectors {
 		l.bytes += len(v.Heap)
 	}
 	for _, block := range l.blocks {
@@ -64,19 +78,19 @@ func (l *long) free() {
 	l.op.Memory.Release(l.bytes)
 }
 
-// fill returns vectors of n rows, to which tasks write in parallel and in any order.
-func fill(op *flow.Op, types []vec.Type, n int, tasks sched.Queue, start func(w *flow.Worker, to []*filler) func(task int) error) (*long, error) {
-	targets, filled := make([]target, len(types)), &long{op: op}
-	for i, t := range types {
-		if err := filled.add(t, n); err != nil {
+// Fill returns vectors like some empty ones, but of n rows, to which tasks write in parallel and in any order.
+func Fill(op *flow.Op, like []*vec.Vector, n int, tasks sched.Queue, start func(w *flow.Worker, to []*Filler) func(task int) error) (*Long, error) {
+	targets, filled := make([]target, len(like)), NewLong(op)
+	for i, v := range like {
+		if err := filled.add(v, n); err != nil {
 			return nil, err
 		}
-		targets[i] = target{Vector: filled.vectors[i], memory: op.Memory, heaps: make([][]byte, op.Threads())}
+		targets[i] = target{Vector: filled.Vectors[i], memory: op.Memory, heaps: make([][]byte, op.Threads())}
 	}
 	err := op.Parallel(tasks, func(w *flow.Worker) func(int) error {
-		fillers := make([]*filler, len(targets))
+		fillers := make([]*Filler, len(targets))
 		for i := range targets {
-			fillers[i] = &filler{target: &targets[i], worker: w.ID}
+			fillers[i] = &Filler{target: &targets[i], worker: w.ID}
 		}
 		return start(w, fillers)
 	})
@@ -109,13 +123,13 @@ func (t *target) joinHeaps(op *flow.Op) error {
 	t.Heap = make([]byte, size)
 	for i, heap := range t.heaps {
 		const step = 1 << 20
-		if err := each(op, (len(heap)+step-1)/step, func(k int) {
+		if err := op.EachTask((len(heap)+step-1)/step, func(k int) {
 			copy(t.Heap[int(starts[i])+k*step:], heap[k*step:min((k+1)*step, len(heap))])
 		}); err != nil {
 			return err
 		}
 	}
-	return eachMorsel(op, len(t.Texts), func(lo, hi int) {
+	return op.EachMorsel(len(t.Texts), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			if h := &t.Texts[i]; h.Len > vec.InlineBytes {
 				h.Rest = starts[h.Rest>>workerShift] + h.Rest&(1<<workerShift-1)
@@ -124,23 +138,26 @@ func (t *target) joinHeaps(op *flow.Op) error {
 	})
 }
 
-// filler is one worker's way into a target.
-type filler struct {
+// Filler is one worker's way into a target.
+type Filler struct {
 	*target
 	worker int
 	flat   vec.Vector
 	places []uint32
 }
 
-// putAt copies v to the rows from one on.
-func (f *filler) putAt(row int, v *vec.Vector) error {
-	if v.Type.InBytes() {
+// PutAt copies v to the rows from one on.
+func (f *Filler) PutAt(row int, v *vec.Vector) error {
+	if v.Type.InBytes() && f.Dict == nil {
 		f.places = vec.Sequence(f.places, row, row+v.Len())
 		return f.put(f.places, v)
 	}
-	if v.Type.IsFloat() {
+	switch {
+	case f.Dict != nil:
+		copy(f.Codes[row:], v.Codes)
+	case v.Type.IsFloat():
 		copy(f.Floats[row:], v.Floats)
-	} else {
+	default:
 		copy(f.Ints[row:], v.Ints)
 	}
 	f.putNulls(v, func(i int) int { return row + i })
@@ -148,11 +165,12 @@ func (f *filler) putAt(row int, v *vec.Vector) error {
 }
 
 // put copies each row of v to its place.
-func (f *filler) put(places []uint32, v *vec.Vector) error {
+func (f *Filler) put(places []uint32, v *vec.Vector) error {
 	f.putNulls(v, func(i int) int { return int(places[i]) })
-	if v.Type.InBytes() {
+	if v.Type.InBytes() && f.Dict == nil {
 		return f.putTexts(places, v.Flat(&f.flat))
 	}
+	scatter(f.Codes, places, v.Codes)
 	scatter(f.Ints, places, v.Ints)
 	scatter(f.Floats, places, v.Floats)
 	return nil
@@ -171,7 +189,7 @@ func scatter[T any](dst []T, places []uint32, src []T) {
 	}
 }
 
-func (f *filler) putTexts(places []uint32, v *vec.Vector) error {
+func (f *Filler) putTexts(places []uint32, v *vec.Vector) error {
 	heap := &f.heaps[f.worker]
 	for i, h := range v.Texts {
 		if v.IsNull(i) {
@@ -192,7 +210,7 @@ func (f *filler) putTexts(places []uint32, v *vec.Vector) error {
 	return nil
 }
 
-func (f *filler) putNulls(v *vec.Vector, place func(i int) int) {
+func (f *Filler) putNulls(v *vec.Vector, place func(i int) int) {
 	if !v.MayHaveNulls() {
 		return
 	}
@@ -202,23 +220,4 @@ func (f *filler) putNulls(v *vec.Vector, place func(i int) int) {
 		row := place(i)
 		atomic.AndUint64(&f.Valid[row>>6], ^(1 << (row & 63)))
 	}
-}
-
-// each runs n short tasks in parallel.
-func each(op *flow.Op, n int, task func(i int)) error {
-	return op.Parallel(sched.InOrder(n), func(*flow.Worker) func(int) error {
-		return func(i int) error {
-			task(i)
-			return nil
-		}
-	})
-}
-
-// eachMorsel is [each] for the morsels of so many rows.
-func eachMorsel(op *flow.Op, rows int, task func(lo, hi int)) error {
-	return each(op, flow.MorselCount(int64(rows)), func(morsel int) { task(morselBounds(morsel, rows)) })
-}
-
-func morselBounds(morsel, rows int) (lo, hi int) {
-	return morsel * flow.MorselRows, min((morsel+1)*flow.MorselRows, rows)
 }
