@@ -15,8 +15,9 @@ func (l lead) isAt(data []byte, at int) bool {
 // readRow puts the members of an object in the row.
 func (s *scanner) readRow(at int) (_ int, err error) {
 	from, err := s.repeatMembers(at)
-	for more := true; err == nil; {
+	for err == nil {
 		if at = from; len(s.leads) > 0 {
+			var more bool
 			if at, more, err = s.separator(from); !more {
 				return at, err
 			}

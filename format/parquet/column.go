@@ -13,6 +13,9 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
+// oldDictionary is the first version's encoding both of a dictionary and of its codes.
+const oldDictionary = format.PlainDictionary //nolint:staticcheck // Only writing it is deprecated.
+
 // columnReader reads one column of one row group.
 type columnReader struct {
 	meaning
@@ -91,7 +94,7 @@ func (c *columnReader) startPage(p *page) (err error) {
 	c.repeats, c.defined = runs{data: p.repeats, width: bits.Len32(c.max.repeats)}, runs{data: p.defined, width: bits.Len32(c.max.defined)}
 	switch {
 	case len(p.values) == 0: // as a page of only NULLs may have, in any encoding
-	case p.encoding == format.PlainDictionary, p.encoding == format.RLEDictionary:
+	case p.encoding == oldDictionary, p.encoding == format.RLEDictionary:
 		c.table, c.codes = c.entries, runs{data: p.values[1:], width: int(p.values[0])}
 		if c.table == nil || c.codes.width > maxWidth {
 			return errors.New("its codes are of no dictionary")
@@ -113,7 +116,7 @@ func (c *columnReader) startPage(p *page) (err error) {
 
 func (c *columnReader) readDictionary(p *page) error {
 	switch {
-	case p.encoding != format.Plain && p.encoding != format.PlainDictionary:
+	case p.encoding != format.Plain && p.encoding != oldDictionary:
 		return fmt.Errorf("a dictionary in the encoding %s is not supported", p.encoding)
 	case !c.typ.InBytes():
 		c.entries = &c.numeric
