@@ -14,6 +14,8 @@ const (
 	// sharedFileBytes is the size beyond which the next span starts another
 	// shared file. More keeps dropped partitions on the disk for longer.
 	sharedFileBytes = 8 << 20
+	// gatherBytes of tiny columns share a write.
+	gatherBytes = 64 << 10
 	// maxSyncs bounds the files that wait for the disk, and their descriptors.
 	maxSyncs = 16
 )
@@ -27,14 +29,15 @@ type output struct {
 
 	mu      sync.Mutex
 	files   []*dataFile
-	syncErr error
+	failure error
 }
 
 // sharedFile is where some small columns go. It has a file once there is one.
 type sharedFile struct {
 	*output
-	sharing sync.Mutex
-	file    *dataFile
+	sharing  sync.Mutex
+	file     *dataFile
+	gathered []byte // the columns that follow the file's end
 }
 
 // dataFile is a data file being written.
@@ -76,15 +79,29 @@ func (f *sharedFile) share(data []byte) (_ Extent, err error) {
 			return Extent{}, err
 		}
 	}
-	extent := Extent{File: f.file.id, Offset: f.file.end, Length: int64(len(data))}
-	return extent, f.file.append(data)
+	extent := Extent{File: f.file.id, Offset: f.size(), Length: int64(len(data))}
+	if len(f.gathered)+len(data) <= gatherBytes {
+		f.gathered = append(f.gathered, data...)
+		return extent, nil
+	}
+	return extent, cmp.Or(f.flush(), f.file.append(data))
+}
+
+func (f *sharedFile) size() int64 { return f.file.end + int64(len(f.gathered)) }
+
+func (f *sharedFile) flush() (err error) {
+	if len(f.gathered) > 0 {
+		err, f.gathered = f.file.append(f.gathered), f.gathered[:0]
+	}
+	return err
 }
 
 // end seals the file if it has reached a size, so that later columns start another.
 func (f *sharedFile) end(size int64) {
 	f.sharing.Lock()
 	defer f.sharing.Unlock()
-	if f.file != nil && f.file.end >= size {
+	if f.file != nil && f.size() >= size {
+		f.fail(f.flush())
 		f.seal(f.file)
 		f.file = nil
 	}
@@ -96,19 +113,23 @@ func (o *output) seal(f *dataFile) {
 	f.file = nil
 	o.syncing <- struct{}{}
 	o.syncs.Go(func() {
-		err := cmp.Or(file.Sync(), file.Close())
+		o.fail(cmp.Or(file.Sync(), file.Close()))
 		<-o.syncing
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		o.syncErr = cmp.Or(o.syncErr, err)
 	})
+}
+
+// fail keeps the first error, if any, for finish.
+func (o *output) fail(err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.failure = cmp.Or(o.failure, err)
 }
 
 // finish makes every file, all of which are sealed, and its name durable.
 func (o *output) finish() error {
 	o.syncs.Wait()
-	if o.syncErr != nil || len(o.files) == 0 {
-		return o.syncErr
+	if o.failure != nil || len(o.files) == 0 {
+		return o.failure
 	}
 	return o.dir.options.FS.SyncDir(o.dir.options.Path)
 }
