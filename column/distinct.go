@@ -8,20 +8,26 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
 // Distinct numbers texts in the order in which they first come. Call
 // [Distinct.Reset] before its first use.
 type Distinct struct {
-	texts    vec.Vector // by number
-	borrowed bool       // every text comes with the heap that texts shares
-	slots    []uint64   // 32 bits of a hash above a number plus one, or zero
-	spare    []uint64
+	texts     vec.Vector // by number
+	borrowed  bool       // every text comes with the heap that texts shares
+	slots     []uint64   // 32 bits of a hash above a number plus one, or zero
+	spare     []uint64
+	addresses []uintptr
 }
 
-// probeRows is how many rows are looked up together: a mask word's.
-const probeRows = 64
+const (
+	// probeRows is how many rows are looked up together: a mask word's.
+	probeRows = 64
+	// cachedSlots is how many fit in the cache, with their texts.
+	cachedSlots = 1 << 15
+)
 
 // Reset forgets every text, and keeps the memory.
 func (d *Distinct) Reset() { d.reset(0) }
@@ -87,6 +93,9 @@ func (d *Distinct) numberRows(dst []uint32, v *vec.Vector, lo int) {
 		}
 		wrong &= v.Valid[lo/64]
 	}
+	if len(d.slots) > cachedSlots {
+		d.prefetch(ids, headers, wrong)
+	}
 	for rest := wrong; rest != 0; rest &= rest - 1 {
 		if i := bits.TrailingZeros64(rest); wrong<<1>>i&1 != 0 && headers[i] == headers[i-1] {
 			ids[i] = ids[i-1]
@@ -99,7 +108,6 @@ func (d *Distinct) numberRows(dst []uint32, v *vec.Vector, lo int) {
 // crowded reports whether the slots should grow before more rows come. While
 // they fit in the cache they are kept emptier, for more guesses to be right.
 func (d *Distinct) crowded() bool {
-	const cachedSlots = 1 << 15
 	return 2*(d.Len()+probeRows) > len(d.slots) || len(d.slots) < cachedSlots && 8*d.Len() > len(d.slots)
 }
 
@@ -131,6 +139,19 @@ func (d *Distinct) check(ids []uint32, headers []vec.Header) (wrong uint64) {
 		wrong, _ = bits.Add64(wrong, wrong, differs)
 	}
 	return wrong
+}
+
+// prefetch asks for the long texts that some rows are about to be compared with.
+func (d *Distinct) prefetch(ids []uint32, headers []vec.Header, rows uint64) {
+	d.addresses = d.addresses[:0]
+	for ; rows != 0 && len(d.texts.Heap) > 0; rows &= rows - 1 {
+		i := bits.TrailingZeros64(rows)
+		if h := &headers[i]; h.Len > vec.InlineBytes && int(ids[i]) < d.Len() {
+			text := asm.Address(&d.texts.Heap[0]) + uintptr(d.texts.Texts[ids[i]].Rest)
+			d.addresses = append(d.addresses, text, text+uintptr(h.Len-1))
+		}
+	}
+	asm.Prefetch(d.addresses)
 }
 
 // HashTexts folds text into a hash for each row, whose low half is the better.

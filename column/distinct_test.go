@@ -1,6 +1,7 @@
 package column
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -72,4 +73,12 @@ func TestSampleSeesEveryKindOfRepeat(t *testing.T) {
 		}
 		require.Equal(t, c.coded, new(textCoder).code(v, rows*3/4), name)
 	}
+}
+
+func TestDictionaryOfTextsThatStartAlike(t *testing.T) {
+	rng := seeded(1)
+	v := textVector(vec.Symbol, 3000, func(int) string {
+		return "host" + strings.Map(func(r rune) rune { return []rune("\x00aé")[r-'a'] }, noise(rng, rng.IntN(14), 3))
+	})
+	checkAgainstModel(t, rng, v)
 }

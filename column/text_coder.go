@@ -1,6 +1,8 @@
 package column
 
 import (
+	"encoding/binary"
+
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 	"github.com/tsdb/tsdb/vec/order"
@@ -21,6 +23,7 @@ type textCoder struct {
 	usedMask vec.Mask
 	recoded  []uint32 // new codes, by old code
 	block    []int64
+	leading  vec.Vector // see sortKeys
 	sorter   order.Sorter
 }
 
@@ -82,9 +85,10 @@ func (c *textCoder) number(v *vec.Vector, limit, likely int) bool {
 // findUsed lists the codes of the rows that are not NULL.
 func (c *textCoder) findUsed(v *vec.Vector) {
 	c.usedMask = c.usedMask.Cleared(v.Dict.Len())
+	used := c.usedMask
 	for i, code := range v.Codes {
-		if !v.IsNull(i) {
-			c.usedMask.Set(int(code))
+		if !used.Get(int(code)) && !v.IsNull(i) { // a store would wait for the last to its word
+			used.Set(int(code))
 		}
 	}
 	c.used = asm.Rows(c.used, c.usedMask)
@@ -98,13 +102,32 @@ func (c *textCoder) sort(texts *vec.Vector, already bool) {
 	}
 	c.ranked = vec.Sequence(c.ranked, 0, texts.Len())
 	if !already {
-		c.sorter.Sort(c.ranked, order.Key{Vector: texts})
+		c.sorter.Sort(c.ranked, c.sortKeys(texts)...)
 	}
 	c.sorted.Gather(texts, c.ranked)
 	c.ranks = vec.Sized(c.ranks, texts.Len())
 	for rank, id := range c.ranked {
 		c.ranks[id] = uint32(rank)
 	}
+}
+
+// sortKeys returns keys that order texts. If all start alike, as names and identifiers
+// do, the first is the word that follows, which spares most a second look.
+func (c *textCoder) sortKeys(texts *vec.Vector) []order.Key {
+	prefix := texts.Bytes(0)
+	for i := 1; i < len(texts.Texts) && len(prefix) > 0; i++ {
+		prefix = prefix[:sharedBytes(prefix, texts.Texts[i].Bytes(texts.Heap))]
+	}
+	if len(prefix) == 0 {
+		return []order.Key{{Vector: texts}}
+	}
+	c.leading.Resize(vec.Long, len(texts.Texts))
+	for i := range texts.Texts {
+		var word [8]byte
+		copy(word[:], texts.Texts[i].Bytes(texts.Heap)[len(prefix):])
+		c.leading.Ints[i] = int64(binary.BigEndian.Uint64(word[:]) ^ 1<<63)
+	}
+	return []order.Key{{Vector: &c.leading}, {Vector: texts}}
 }
 
 // release lets go of the memory that was borrowed from a column.
