@@ -40,7 +40,7 @@ func (e *encoder) store(b *block, enc encoding, values []int64) payload {
 func (e *encoder) storeChosen(b *block, enc encoding, values []int64) payload {
 	b.count = len(e.positions)
 	e.values = vec.Sized(e.values, b.count)
-	lookUp(e.values, values, e.positions)
+	vec.LookUp(e.values, values, e.positions)
 	return e.store(b, enc, e.values)
 }
 

@@ -19,7 +19,7 @@ func (r *Reader) Read(dst *vec.Vector, block int, rows []uint32, s *Scratch) err
 func (r *Reader) Gather(dst *vec.Vector, picks *Picks, s *Scratch) error {
 	err := r.gatherStored(dst, picks, s)
 	if t := r.inserted(); t != nil && err == nil {
-		lookUp(dst.Codes, t.ranks(), dst.Codes)
+		vec.LookUp(dst.Codes, t.ranks(), dst.Codes)
 	}
 	return err
 }

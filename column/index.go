@@ -148,3 +148,14 @@ func scattered(blocks []block, whole *block) bool {
 	}
 	return 8*spans >= float64(len(blocks))*float64(uint64(whole.max-whole.min))
 }
+
+// eachBlock calls f with the bounds of each block of rows lo to hi-1, where lo
+// starts one, until f returns false. It reports whether f never did.
+func eachBlock(lo, hi int, f func(lo, hi int) bool) bool {
+	for ; lo < hi; lo += vec.BatchRows {
+		if !f(lo, min(lo+vec.BatchRows, hi)) {
+			return false
+		}
+	}
+	return true
+}

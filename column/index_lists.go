@@ -6,7 +6,6 @@ import (
 	"sort"
 
 	"github.com/tsdb/tsdb/asm"
-	"github.com/tsdb/tsdb/vec"
 )
 
 // Row lists give the rows of each value of a series key: an integer, or a code
@@ -191,15 +190,4 @@ func (l rowList) decode(dst []uint32, chunk int) {
 		row += least + uint32(asm.PackedLane(gaps, width, uint(i-1)))
 		dst[i] = row
 	}
-}
-
-// eachBlock calls f with the bounds of each block of rows lo to hi-1, where lo
-// starts one, until f returns false. It reports whether f never did.
-func eachBlock(lo, hi int, f func(lo, hi int) bool) bool {
-	for ; lo < hi; lo += vec.BatchRows {
-		if !f(lo, min(lo+vec.BatchRows, hi)) {
-			return false
-		}
-	}
-	return true
 }

@@ -1,7 +1,6 @@
 package column
 
 import (
-	"encoding/binary"
 	"sort"
 	"strings"
 
@@ -75,13 +74,10 @@ func vocabularyOf(word []byte) int {
 	return 0
 }
 
-// HasWords reports whether the column was written with a text index.
-func (r *Reader) HasWords() bool { return r.indexes.wordHeads.exists() }
-
 // Words returns the column's text index, or nil if it has none that can be used.
 func (r *Reader) Words() (*WordIndex, error) {
 	x := &r.indexes
-	if !r.HasWords() {
+	if !x.wordHeads.exists() {
 		return nil, nil
 	}
 	if x.wordIndex.Load() == nil {
@@ -115,26 +111,6 @@ func (x *WordIndex) readHeads(in *varints) {
 	}
 }
 
-// varints reads bytes that have passed their checksum.
-type varints struct{ rest []byte }
-
-func (in *varints) int() int {
-	if x := in.rest[0]; x < 0x80 {
-		in.rest = in.rest[1:]
-		return int(x)
-	}
-	x, n := binary.Uvarint(in.rest)
-	in.rest = in.rest[n:]
-	return int(x)
-}
-
-func (in *varints) bytes(n int) (taken []byte) {
-	taken, in.rest = in.rest[:n], in.rest[n:]
-	return taken
-}
-
-func (in *varints) text() string { return string(in.bytes(in.int())) }
-
 func (in *varints) sameAlphabet() bool {
 	alphabet := appendUngapped(nil, in, in.int())
 	return in.int() == alphabetChecksum(alphabet)
@@ -146,16 +122,6 @@ func alphabetChecksum(alphabet []uint32) int {
 		classes = le.AppendUint32(classes, uint32(words.Class(rune(r))))
 	}
 	return int(xxhash.Sum64(classes) >> 33)
-}
-
-// appendUngapped reads count ascending numbers, each as its distance from the last.
-func appendUngapped(dst []uint32, in *varints, count int) []uint32 {
-	var x uint32
-	for range count {
-		x += uint32(in.int())
-		dst = append(dst, x)
-	}
-	return dst
 }
 
 // entry is a word of a vocabulary, and its rows.

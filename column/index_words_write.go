@@ -278,21 +278,3 @@ func (v *vocabularyWriter) appendHead(dst []byte) []byte {
 	}
 	return append(appendVarints(appendSized(appendVarints(dst, v.cutWords), trigrams), v.pageCount), v.heads...)
 }
-
-func appendVarints(dst []byte, numbers ...int) []byte {
-	for _, x := range numbers {
-		dst = binary.AppendUvarint(dst, uint64(x))
-	}
-	return dst
-}
-
-func appendSized(dst, text []byte) []byte { return append(appendVarints(dst, len(text)), text...) }
-
-// appendGapped is the inverse of [appendUngapped].
-func appendGapped(dst []byte, ascending []uint32) []byte {
-	var last uint32
-	for _, x := range ascending {
-		dst, last = binary.AppendUvarint(dst, uint64(x-last)), x
-	}
-	return dst
-}

@@ -160,7 +160,7 @@ func pick[D asm.Wide](dst []D, l lanes, at []uint32) {
 	case 32:
 		pickLanes(dst, l.u32(), at, base, scale)
 	case 64:
-		lookUp(vec.View[int64](dst), l.i64(), at)
+		vec.LookUp(vec.View[int64](dst), l.i64(), at)
 	default:
 		pickPacked(dst, l.bytes(), uint(l.bits), at, base, scale)
 	}
@@ -183,19 +183,6 @@ func pickPacked[D asm.Wide](dst []D, src []byte, bits uint, at []uint32, base, s
 	dst = dst[:len(at)]
 	for i, j := range at {
 		dst[i] = base + scale*D(asm.PackedLane(src, bits, uint(j)))
-	}
-}
-
-// lookUp sets dst[i] to table[at[i]].
-func lookUp[T any](dst, table []T, at []uint32) {
-	dst = dst[:len(at)]
-	i := 0
-	for ; i+4 <= len(at); i += 4 {
-		d, a := (*[4]T)(dst[i:i+4]), (*[4]uint32)(at[i:i+4])
-		d[0], d[1], d[2], d[3] = table[a[0]], table[a[1]], table[a[2]], table[a[3]]
-	}
-	for ; i < len(at); i++ {
-		dst[i] = table[at[i]]
 	}
 }
 

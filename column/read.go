@@ -20,7 +20,7 @@ func readInts[D asm.Wide](dst []D, p payload, c *selection, s *Scratch) {
 	case c.mask != nil:
 		asm.Compress(dst, allRows[D](p, s), c.mask)
 	default:
-		lookUp(dst, allRows[D](p, s), c.rows)
+		vec.LookUp(dst, allRows[D](p, s), c.rows)
 	}
 }
 

@@ -90,7 +90,7 @@ func shareTexts(dst *vec.Vector, headers []vec.Header, heap []byte, picks []uint
 	dst.Reset(vec.Varchar)
 	dst.ShareHeap(heap)
 	dst.Texts = vec.Sized(dst.Texts, len(picks))
-	lookUp(dst.Texts, headers, picks)
+	vec.LookUp(dst.Texts, headers, picks)
 }
 
 func (t *rawTexts) verify() error {

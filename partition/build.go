@@ -148,8 +148,8 @@ type selection struct {
 	order       []uint32
 }
 
-// choose returns those elements of all, which are used where they lie if they can be.
-func choose[T any](scratch *[]T, all []T, s selection) []T {
+// selected returns those elements of all, which are used where they lie if they can be.
+func selected[T any](scratch *[]T, all []T, s selection) []T {
 	if len(s.order) == 0 {
 		return all[s.first:][:s.rows]
 	}
@@ -157,12 +157,9 @@ func choose[T any](scratch *[]T, all []T, s selection) []T {
 }
 
 func gather[T any](scratch *[]T, all []T, rows []uint32) []T {
-	dst := vec.Sized(*scratch, len(rows))
-	for i, row := range rows {
-		dst[i] = all[row]
-	}
-	*scratch = dst
-	return dst
+	*scratch = vec.Sized(*scratch, len(rows))
+	vec.LookUp(*scratch, all, rows)
+	return *scratch
 }
 
 // choose returns some rows of the column, valid until its next call.
@@ -170,11 +167,11 @@ func (b *builder) choose(t vec.Type, s selection) *vec.Vector {
 	v, room := &vec.Vector{Type: t}, &b.sorted
 	switch t.Layout() {
 	case vec.IntLayout:
-		v.Ints = choose(&room.Ints, b.values, s)
+		v.Ints = selected(&room.Ints, b.values, s)
 	case vec.FloatLayout:
-		v.Floats = vec.View[float64](choose(&room.Ints, b.values, s))
+		v.Floats = vec.View[float64](selected(&room.Ints, b.values, s))
 	case vec.TextLayout:
-		b.setText(v, choose(&room.Codes, b.codes, s))
+		b.setText(v, selected(&room.Codes, b.codes, s))
 	}
 	if len(b.valid) > 0 {
 		room.Valid = room.Valid.Cleared(s.rows)

@@ -10,6 +10,7 @@
 //
 // A cold segment's columns lie in an [Object], and are read through a cache on disk.
 //
+// A few rows get other values by a patch to their [Column]; see [Rewrite.Update].
 // Rows are removed by a new version of their segment, with more of them [Dead].
 // A segment that has been rewritten forwards to its successor, so that whoever
 // still holds it can [Locate] its rows.

@@ -45,15 +45,6 @@ func (s *Store) Check(ctx context.Context) error {
 	return cmp.Or(ctx.Err(), errors.Join(failures...))
 }
 
-func (s *Store) checkOpen() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return ErrClosed
-	}
-	return nil
-}
-
 // reader returns a read-only store that has read nothing yet.
 func (s *Store) reader(dir string) *Store {
 	o := s.options

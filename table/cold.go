@@ -101,13 +101,6 @@ func (s *Store) SetCold(ctx context.Context, table, location string, after calen
 	})
 }
 
-// published returns the latest catalog, without a hold on its files.
-func (s *Store) published() *catalog {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.catalog
-}
-
 // DropCold brings a table's cold partitions back, and moves no more.
 func (s *Store) DropCold(ctx context.Context, table string) error {
 	t, err := s.target(ctx, table)

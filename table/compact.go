@@ -13,14 +13,8 @@ import (
 	"github.com/tsdb/tsdb/partition"
 )
 
-const (
-	// vacuumPasses bounds the rounds in which rewriting some files leaves garbage
-	// in others. Deleted rows are gone after the second.
-	vacuumPasses = 4
-	// minPostponement is how long a partition that cannot be compacted is left
-	// alone at first.
-	minPostponement = 10 * time.Second
-)
+// minPostponement is how long a partition that cannot be compacted is left alone at first.
+const minPostponement = 10 * time.Second
 
 // agenda is what one pass of compaction looks at.
 type agenda struct {
@@ -105,9 +99,7 @@ func (s *Store) compactPass(ctx context.Context, vacuum bool, tables ...uint64) 
 func (s *Store) compactAgain(ctx context.Context, a *agenda, p place, vacuum bool) (stuck []error, err error) {
 	s.updating.Lock()
 	defer s.updating.Unlock()
-	s.mu.Lock()
-	t := s.catalog.byID(p.table)
-	s.mu.Unlock()
+	t := s.published().byID(p.table)
 	if t == nil {
 		return nil, nil
 	}
@@ -228,35 +220,4 @@ func (s *Store) postpone(p place) (first bool) {
 	delete(s.chores.crowded, p)
 	s.review(nil)
 	return !again
-}
-
-// Vacuum flushes every tail, retires the log, drops the table's expired
-// partitions, merges its segments, rewrites the files that hold garbage, and moves
-// what is due to cold storage. What was deleted before then leaves the disk with
-// the last snapshot that has it.
-func (s *Store) Vacuum(ctx context.Context, table string) error {
-	t, err := s.target(ctx, table)
-	if err != nil {
-		return err
-	}
-	return guard.Run(func() error {
-		err := s.flushAndExpire(ctx, func(c *catalog) []uint64 {
-			s.closeLog()
-			s.chores.noteTTL(t)
-			return everyTail(c)
-		})
-		tables, worked, stuck := s.withStores(t), true, []error(nil)
-		for pass := 0; pass < vacuumPasses && worked && err == nil; pass++ {
-			var more []error
-			worked, more, err = s.compactPass(ctx, true, tables...)
-			if tables = nil; len(stuck) == 0 {
-				stuck = more
-			}
-		}
-		if location := s.published().locationOf(t.id); location != "" && err == nil {
-			err = s.chill(ctx, true, location)
-			_, _, _ = s.compactPass(ctx, true) // of the files that the moved segments shared, which can wait
-		}
-		return errors.Join(append(stuck, err, s.scrubManifest(0))...)
-	})
 }

@@ -24,13 +24,16 @@ func (t *Table) doubtOf(start int64) int {
 
 // Readable returns an [ErrCorrupt] or [ErrUnavailable] if a partition must not be read.
 func (t *Table) Readable(start int64) error {
-	if i := t.doubtOf(start); i >= 0 && strings.HasPrefix(t.doubts[i].cause, ErrUnavailable.Error()) {
-		return fmt.Errorf("%w: a partition of table %q has upserts that wait for it (%s)", ErrUnavailable, t.Name, t.doubts[i].cause)
-	} else if i >= 0 {
-		return fmt.Errorf("%w: a partition of table %q has upserts that could not be applied; "+
-			"restore the file and reopen the database, or drop the partition (%s)", ErrCorrupt, t.Name, t.doubts[i].cause)
+	i := t.doubtOf(start)
+	if i < 0 {
+		return nil
 	}
-	return nil
+	cause := t.doubts[i].cause
+	if strings.HasPrefix(cause, ErrUnavailable.Error()) {
+		return fmt.Errorf("%w: a partition of table %q has upserts that wait for it (%s)", ErrUnavailable, t.Name, cause)
+	}
+	return fmt.Errorf("%w: a partition of table %q has upserts that could not be applied; "+
+		"restore the file and reopen the database, or drop the partition (%s)", ErrCorrupt, t.Name, cause)
 }
 
 // tolerate turns damage that replay meets into a doubt, so that the rest of the

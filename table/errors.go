@@ -51,24 +51,11 @@ func columnError(table, name string, err error) error {
 	return fmt.Errorf("column %q of table %q %w", name, table, err)
 }
 
-// unsynced is a failure to append a record, which a crash may yet bring back.
-// It is no [ErrCommitUnknown] until [outcome] says so, because most records
-// that a write waits for are not its own.
-type unsynced struct{ cause error }
-
-func (u *unsynced) Error() string { return u.cause.Error() }
-func (u *unsynced) Unwrap() error { return u.cause }
-
-// appendError classifies the error of [wal.Writer.Append].
-func appendError(err error) error {
-	if both, ok := err.(interface{ Unwrap() []error }); ok && errors.Is(err, wal.ErrUnsynced) {
-		return &unsynced{both.Unwrap()[1]}
-	}
-	return err
-}
-
+// isUnsynced reports a record that a crash may yet bring back. That is no
+// [ErrCommitUnknown] until [outcome] says so, because most records that a write waits
+// for are not its own.
 func isUnsynced(err error) bool {
-	_, ok := errors.AsType[*unsynced](err)
+	_, ok := errors.AsType[*wal.UnsyncedError](err)
 	return ok
 }
 

@@ -181,9 +181,7 @@ func (r *logReader) read(snap *Snapshot, l logFile) error {
 // explainMissingLog returns nil if a log file has gone since a snapshot because
 // no followed table had rows in it.
 func (s *Store) explainMissingLog(snap *Snapshot, number uint64) error {
-	s.mu.Lock()
-	latest := s.catalog
-	s.mu.Unlock()
+	latest := s.published()
 	l, listed := latest.logFrom(number)
 	wasKept := !slices.ContainsFunc(snap.catalog.logs, func(l logFile) bool { return l.number == number })
 	if wasKept || listed && l.number == number {

@@ -145,7 +145,7 @@ func (s *Store) logGroup(group []*request) error {
 	if s.log.Spent() || s.log.Size() >= s.options.Limits.LogBytes/logFiles {
 		s.closeLog()
 	}
-	return appendError(err)
+	return err
 }
 
 // accept stores a request's positions, unless it cannot be committed.

@@ -131,10 +131,11 @@ func TestLoadOfOrderedChunks(t *testing.T) {
 			l, err := startLoad(s, schema("u", partition.Day), account(c.limit))
 			require.NoError(t, err)
 			writers := []*Writer{l.NewWriter(), l.NewWriter(), l.NewWriter()}
-			for lo, hi := 0, 0; lo < len(rows); lo = hi {
+			for lo := 0; lo < len(rows); {
 				chunk := lo / c.chunk
-				hi = min(lo+vec.BatchRows, (chunk+1)*c.chunk, len(rows))
+				hi := min(lo+vec.BatchRows, (chunk+1)*c.chunk, len(rows))
 				require.NoError(t, writers[chunk%len(writers)].Write(batchOf(chunk<<32+lo, rows[lo:hi]...)))
+				lo = hi
 			}
 			_, err = commitLoad(t.Context(), l)
 			require.NoError(t, err)

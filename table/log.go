@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -51,8 +52,8 @@ func (s *Store) readyLog() error {
 	} else if !s.manifest.trusted {
 		err = s.save(s.newDraft(s.catalog), Stats{})
 	}
-	if u, ok := err.(*unsynced); ok { //nolint:errorlint // save does not wrap it
-		return u.cause // the commit itself has not been written
+	if u, ok := errors.AsType[*wal.UnsyncedError](err); ok {
+		return u.Cause // the commit itself has not been written
 	}
 	return err
 }

@@ -99,7 +99,7 @@ func (m *manifest) append(e *edit) error {
 	}
 	err := m.file.Append(e.bytes)
 	m.end, m.trusted = m.file.Size(), !m.file.Spent()
-	return appendError(err)
+	return err
 }
 
 // rewrite atomically replaces the file by one that holds one edit.

@@ -119,7 +119,10 @@ func (s *Store) readManifest() error {
 	if err := s.manifest.read(d, wal.Range{}); err != nil {
 		return err
 	}
-	s.noteTorn(s.manifest.path(), s.manifest.torn)
+	if m := s.manifest; m.torn {
+		s.warnTorn(m.path())
+		m.rewriteAt = 0 // or what later edits leave of that write would look torn again
+	}
 	if s.adopt(d.build(), d.staged); d.readPatch {
 		s.manifest.outdated = s.options.Now()
 	}
@@ -188,7 +191,9 @@ func (s *Store) replayLogs() error {
 			if c.End > c.Synced {
 				s.unsureLog = l.number
 			}
-			s.noteTorn(logPath(s.dir, l.number), c.Torn)
+			if c.Torn {
+				s.warnTorn(logPath(s.dir, l.number))
+			}
 		}
 	}
 	s.publish(d, d.build(), Stats{})
@@ -196,11 +201,8 @@ func (s *Store) replayLogs() error {
 	return nil
 }
 
-// noteTorn warns of a file that ends in part of a write.
-func (s *Store) noteTorn(path string, torn bool) {
-	if torn {
-		s.options.Logger.Warn("recovery dropped a last write that was unfinished or damaged", "file", path)
-	}
+func (s *Store) warnTorn(path string) {
+	s.options.Logger.Warn("recovery dropped a last write that was unfinished or damaged", "file", path)
 }
 
 // strays returns what unfinished work has left behind.

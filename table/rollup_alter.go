@@ -128,10 +128,8 @@ func (d *draft) resetRollups(root *Table) {
 
 // withStores returns a table's id, and those of the stores of its views.
 func (s *Store) withStores(t *Table) []uint64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	ids := []uint64{t.id}
-	for _, r := range s.catalog.rollups {
+	for _, r := range s.published().rollups {
 		if r.root == t.id {
 			ids = append(ids, r.store)
 		}

@@ -35,6 +35,15 @@ func (s *Store) Snapshot() (*Snapshot, error) {
 	return s.latestSnapshot()
 }
 
+func (s *Store) checkOpen() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return ErrClosed
+	}
+	return nil
+}
+
 // latestSnapshot returns a snapshot of the last catalog that was published.
 func (s *Store) latestSnapshot() (*Snapshot, error) {
 	c, e, err := s.hold()
@@ -42,6 +51,13 @@ func (s *Store) latestSnapshot() (*Snapshot, error) {
 		return nil, err
 	}
 	return s.newSnapshot(c, e), nil
+}
+
+// published returns the latest catalog, without a hold on its files.
+func (s *Store) published() *catalog {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.catalog
 }
 
 // newSnapshot takes over a hold on an epoch.

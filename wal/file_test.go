@@ -53,6 +53,13 @@ func requireFrames(t *testing.T, fsys vfs.FS, r Range, want string) Contents {
 	return c
 }
 
+// upToMark returns the range that is known to be synced.
+func upToMark(t *testing.T, fsys vfs.FS) Range {
+	c, err := Read(fsys, path, header.Magic, Range{}, nil)
+	require.NoError(t, err)
+	return Range{To: c.Synced}
+}
+
 func bytesOf(t *testing.T, fsys vfs.FS) []byte {
 	data, err := vfs.ReadFile(fsys, path)
 	require.NoError(t, err)
@@ -111,7 +118,7 @@ func TestRanges(t *testing.T) {
 	require.Equal(t, Contents{Header: header, End: w.Size(), Synced: w.Size(), Clean: true}, c)
 	requireFrames(t, fsys, Range{From: first}, large)
 	require.False(t, requireFrames(t, fsys, Range{To: first}, "a b").Clean)
-	require.Equal(t, c, requireFrames(t, fsys, Range{From: c.End, SyncedOnly: true}, ""))
+	require.Equal(t, c, requireFrames(t, fsys, Range{From: c.End}, ""))
 
 	_, _, err := read(fsys, Range{To: w.Size() + 20})
 	require.ErrorIs(t, err, column.ErrCorrupt)
@@ -132,7 +139,7 @@ func TestDamageAfterClose(t *testing.T) {
 		flipped := slices.Clone(data)
 		flipped[at] ^= 1 << (at % 8)
 		if at >= markOffset && at < Start {
-			requireFrames(t, holding(t, flipped), Range{SyncedOnly: true}, "one two three")
+			requireFrames(t, holding(t, flipped), upToMark(t, holding(t, flipped)), "one two three")
 			continue
 		}
 		_, _, err = read(holding(t, flipped), Range{})
@@ -150,7 +157,7 @@ func TestOnlyTheLastGroupPassesForTorn(t *testing.T) {
 	require.NoError(t, w.Append([]byte("three"), []byte("four")))
 	fsys = losePower(fsys)
 	require.False(t, requireFrames(t, fsys, Range{}, "one two three four").Clean)
-	requireFrames(t, fsys, Range{SyncedOnly: true}, "one two")
+	requireFrames(t, fsys, upToMark(t, fsys), "one two")
 
 	data := bytesOf(t, fsys)
 	for at := Start; at < len(data); at++ {
@@ -184,7 +191,7 @@ func TestFailedWriteNeverReplays(t *testing.T) {
 		failNth(fsys, "write", 1)
 		err := w.Append(slices.Repeat([][]byte{group}, 12)...)
 		require.ErrorIs(t, err, syscall.EIO)
-		require.NotErrorIs(t, err, ErrUnsynced)
+		require.NotErrorAs(t, err, new(*UnsyncedError))
 		requireFrames(t, fsys, Range{}, "kept")
 
 		next := strings.Repeat("n", size)
@@ -198,18 +205,18 @@ func TestFailedSync(t *testing.T) {
 	fsys, w := create(t, "kept")
 	size := w.Size()
 	failNth(fsys, "sync", 1)
-	require.ErrorIs(t, w.Append([]byte("unknown")), ErrUnsynced)
+	require.ErrorAs(t, w.Append([]byte("unknown")), new(*UnsyncedError))
 	require.True(t, w.Spent())
 	require.ErrorIs(t, w.Append([]byte("refused")), fs.ErrClosed)
 	require.Equal(t, size, w.Size())
 	require.NoError(t, w.Close())
-	requireFrames(t, fsys, Range{SyncedOnly: true}, "kept")
+	requireFrames(t, fsys, upToMark(t, fsys), "kept")
 	requireFrames(t, fsys, Range{To: size}, "kept")
 
 	// Whoever takes the frame up makes it durable, though the system dropped it.
 	w, err := Resume(fsys, path, requireFrames(t, fsys, Range{}, "kept unknown").End)
 	require.NoError(t, err)
-	requireFrames(t, fsys, Range{SyncedOnly: true}, "kept unknown")
+	requireFrames(t, fsys, upToMark(t, fsys), "kept unknown")
 	require.NoError(t, w.Append([]byte("more")))
 	requireFrames(t, losePower(fsys), Range{}, "kept unknown more")
 }
@@ -248,7 +255,10 @@ func TestReadBesideWriter(t *testing.T) {
 	}()
 	var c Contents
 	for seen := 0; seen < count; {
-		c, err = Read(vfs.OS{}, name, header.Magic, Range{From: c.End, SyncedOnly: true}, func(frame []byte) error {
+		var head Contents
+		head, err = Read(vfs.OS{}, name, header.Magic, Range{}, nil)
+		require.NoError(t, err)
+		c, err = Read(vfs.OS{}, name, header.Magic, Range{From: c.End, To: head.Synced}, func(frame []byte) error {
 			require.Equal(t, fmt.Sprint(seen), string(frame))
 			seen++
 			return nil

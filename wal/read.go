@@ -37,8 +37,6 @@ type Range struct {
 	From int64
 	// To, unless zero, is a Size that the file is known to have reached.
 	To int64
-	// SyncedOnly stops at the mark, unless To is set.
-	SyncedOnly bool
 	// AfterGroup, if set, is told where each group ends, once its frames are read.
 	AfterGroup func(end int64) error
 }
@@ -62,13 +60,8 @@ func Read(fsys vfs.FS, path, magic string, r Range, each func(frame []byte) erro
 	c.End = max(r.From, Start)
 	if each != nil {
 		groups := groupReader{file: file, path: path, seed: seed, offset: c.End, after: r.AfterGroup}
-		required := cmp.Or(r.To, c.Synced)
-		limit := required
-		if r.To == 0 && !r.SyncedOnly {
-			limit = math.MaxInt64
-		}
-		err = groups.read(required, limit, each)
-		if c.End = groups.offset; err == nil && limit == math.MaxInt64 {
+		err = groups.read(cmp.Or(r.To, c.Synced), cmp.Or(r.To, math.MaxInt64), each)
+		if c.End = groups.offset; err == nil && r.To == 0 {
 			c.Torn, err = reaches(file, c.End+1)
 		}
 	}

@@ -2,8 +2,6 @@ package wal
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"io/fs"
 
 	"github.com/tsdb/tsdb/internal/vfs"
@@ -13,8 +11,12 @@ import (
 // would have busy writers allocate for each group.
 const maxKeptBytes = 4 << 20
 
-// ErrUnsynced reports frames that are in the file, and perhaps on the disk.
-var ErrUnsynced = errors.New("the commit may or may not have reached the disk")
+// UnsyncedError is a failure to append frames that are in the file, and which a crash
+// may therefore bring back.
+type UnsyncedError struct{ Cause error }
+
+func (e *UnsyncedError) Error() string { return e.Cause.Error() }
+func (e *UnsyncedError) Unwrap() error { return e.Cause }
 
 // Writer appends to one file.
 type Writer struct {
@@ -91,8 +93,8 @@ func writeAndSync(file vfs.File, data []byte, offset int64) error {
 }
 
 // Append makes frames durable, all or none. If it fails they can never be read,
-// unless the error is [ErrUnsynced]. The writer may be spent afterwards even if
-// it succeeds.
+// unless the error is an [UnsyncedError]. The writer may be spent afterwards even
+// if it succeeds.
 func (w *Writer) Append(frames ...[]byte) error {
 	if w.spent {
 		return &fs.PathError{Op: "append", Path: w.path, Err: fs.ErrClosed}
@@ -111,7 +113,7 @@ func (w *Writer) Append(frames ...[]byte) error {
 	if err != nil {
 		// A second sync could succeed without writing what the first dropped.
 		w.spent = true
-		return fmt.Errorf("%w: %w", ErrUnsynced, err)
+		return &UnsyncedError{err}
 	}
 	w.end += int64(len(group))
 	// The frames stand without the mark, but the next failure could spoil the
