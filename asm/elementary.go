@@ -16,9 +16,6 @@ type Function struct {
 
 // The functions. Those of one argument ignore the second.
 var (
-	Sqrt  = Function{sqrtWidest, func(x, _ float64) float64 { return math.Sqrt(x) }}
-	Floor = Function{floorWidest, func(x, _ float64) float64 { return math.Floor(x) }}
-	Ceil  = Function{ceilWidest, func(x, _ float64) float64 { return math.Ceil(x) }}
 	Cbrt  = Function{cbrtWidest, func(x, _ float64) float64 { return math.Cbrt(x) }}
 	Exp   = Function{expWidest, exp}
 	Log   = Function{logWidest, ln}

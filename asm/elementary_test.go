@@ -80,7 +80,6 @@ func TestFunctionsAreWithinAnULP(t *testing.T) {
 		draw func() (a, b float64)
 		want func(a, b float64) *big.Float
 	}{
-		"sqrt":  {Sqrt, positive, func(x, _ float64) *big.Float { return exact(0).Sqrt(exact(x)) }},
 		"cbrt":  {Cbrt, positive, func(x, _ float64) *big.Float { return exactExp(quo(exactLog(x), exact(3))) }},
 		"log":   {Log, positive, func(x, _ float64) *big.Float { return exactLog(x) }},
 		"log2":  {Log2, positive, func(x, _ float64) *big.Float { return quo(exactLog(x), exactLog(2)) }},
@@ -127,7 +126,7 @@ func apply(f Function, a, b float64) float64 {
 }
 
 var functions = map[string]Function{
-	"floor": Floor, "ceil": Ceil, "sqrt": Sqrt, "cbrt": Cbrt, "exp": Exp, "log": Log, "log2": Log2, "log10": Log10, "pow": Pow,
+	"cbrt": Cbrt, "exp": Exp, "log": Log, "log2": Log2, "log10": Log10, "pow": Pow,
 	"sin": Sin, "cos": Cos, "asin": Asin, "acos": Acos, "atan": Atan, "atan2": Atan2, "tanh": Tanh,
 }
 

@@ -57,6 +57,39 @@ func AbsFloats(dst, src []float64) {
 	}
 }
 
+// SquareRoots sets dst to the square roots of src.
+func SquareRoots(dst, src []float64) {
+	n := avxRows(len(src))
+	if n > 0 {
+		sqrtWidest(start(dst, n), start(src, n), n)
+	}
+	for i := n; i < len(src); i++ {
+		dst[i] = math.Sqrt(src[i])
+	}
+}
+
+// FloorFloats sets dst to src rounded down.
+func FloorFloats(dst, src []float64) {
+	n := avxRows(len(src))
+	if n > 0 {
+		floorWidest(start(dst, n), start(src, n), n)
+	}
+	for i := n; i < len(src); i++ {
+		dst[i] = math.Floor(src[i])
+	}
+}
+
+// CeilFloats sets dst to src rounded up.
+func CeilFloats(dst, src []float64) {
+	n := avxRows(len(src))
+	if n > 0 {
+		ceilWidest(start(dst, n), start(src, n), n)
+	}
+	for i := n; i < len(src); i++ {
+		dst[i] = math.Ceil(src[i])
+	}
+}
+
 // IntsToFloats sets dst to the floats nearest to src, which may be the same memory.
 func IntsToFloats(dst []float64, src []int64) {
 	n := avxRows(len(src))

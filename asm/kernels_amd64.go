@@ -200,6 +200,48 @@ func divideFloatsWidest(dst, a, b unsafe.Pointer, n int) {
 }
 
 //go:noescape
+func sqrtAVX2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func sqrtAVX512(dst, src unsafe.Pointer, n int)
+
+func sqrtWidest(dst, src unsafe.Pointer, n int) {
+	if level == avx512 {
+		sqrtAVX512(dst, src, n)
+	} else {
+		sqrtAVX2(dst, src, n)
+	}
+}
+
+//go:noescape
+func floorAVX2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func floorAVX512(dst, src unsafe.Pointer, n int)
+
+func floorWidest(dst, src unsafe.Pointer, n int) {
+	if level == avx512 {
+		floorAVX512(dst, src, n)
+	} else {
+		floorAVX2(dst, src, n)
+	}
+}
+
+//go:noescape
+func ceilAVX2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func ceilAVX512(dst, src unsafe.Pointer, n int)
+
+func ceilWidest(dst, src unsafe.Pointer, n int) {
+	if level == avx512 {
+		ceilAVX512(dst, src, n)
+	} else {
+		ceilAVX2(dst, src, n)
+	}
+}
+
+//go:noescape
 func hashAVX2(dst, src unsafe.Pointer, n, size int, keep, seed, shift uint64)
 
 //go:noescape
@@ -495,45 +537,6 @@ func sha256Widest(lanes, words, steps unsafe.Pointer, n int) {
 	} else {
 		sha256AVX2(lanes, words, steps, n)
 	}
-}
-
-//go:noescape
-func sqrtAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
-
-//go:noescape
-func sqrtAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
-
-func sqrtWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
-	if level == avx512 {
-		return sqrtAVX512(dst, a, b, n)
-	}
-	return sqrtAVX2(dst, a, b, n)
-}
-
-//go:noescape
-func floorAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
-
-//go:noescape
-func floorAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
-
-func floorWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
-	if level == avx512 {
-		return floorAVX512(dst, a, b, n)
-	}
-	return floorAVX2(dst, a, b, n)
-}
-
-//go:noescape
-func ceilAVX2(dst, a, b unsafe.Pointer, n int) (sum uint64)
-
-//go:noescape
-func ceilAVX512(dst, a, b unsafe.Pointer, n int) (sum uint64)
-
-func ceilWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) {
-	if level == avx512 {
-		return ceilAVX512(dst, a, b, n)
-	}
-	return ceilAVX2(dst, a, b, n)
 }
 
 //go:noescape

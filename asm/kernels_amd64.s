@@ -2926,12 +2926,150 @@ loop56:
 	VZEROUPPER
 	RET
 
+// func sqrtAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·sqrtAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+
+loop57:
+	VSQRTPD (CX), Y0
+	VMOVDQU Y0, (AX)
+	VSQRTPD 32(CX), Y0
+	VMOVDQU Y0, 32(AX)
+	VSQRTPD 64(CX), Y0
+	VMOVDQU Y0, 64(AX)
+	VSQRTPD 96(CX), Y0
+	VMOVDQU Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x10, DX
+	JG      loop57
+	VZEROUPPER
+	RET
+
+// func sqrtAVX512(dst unsafe.Pointer, src unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·sqrtAVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+
+loop58:
+	VSQRTPD   (CX), Z0
+	VMOVDQU64 Z0, (AX)
+	VSQRTPD   64(CX), Z0
+	VMOVDQU64 Z0, 64(AX)
+	VSQRTPD   128(CX), Z0
+	VMOVDQU64 Z0, 128(AX)
+	VSQRTPD   192(CX), Z0
+	VMOVDQU64 Z0, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	SUBQ      $0x20, DX
+	JG        loop58
+	VZEROUPPER
+	RET
+
+// func floorAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·floorAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+
+loop59:
+	VROUNDPD $0x01, (CX), Y0
+	VMOVDQU  Y0, (AX)
+	VROUNDPD $0x01, 32(CX), Y0
+	VMOVDQU  Y0, 32(AX)
+	VROUNDPD $0x01, 64(CX), Y0
+	VMOVDQU  Y0, 64(AX)
+	VROUNDPD $0x01, 96(CX), Y0
+	VMOVDQU  Y0, 96(AX)
+	ADDQ     $0x00000080, AX
+	ADDQ     $0x00000080, CX
+	SUBQ     $0x10, DX
+	JG       loop59
+	VZEROUPPER
+	RET
+
+// func floorAVX512(dst unsafe.Pointer, src unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·floorAVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+
+loop60:
+	VRNDSCALEPD $0x01, (CX), Z0
+	VMOVDQU64   Z0, (AX)
+	VRNDSCALEPD $0x01, 64(CX), Z0
+	VMOVDQU64   Z0, 64(AX)
+	VRNDSCALEPD $0x01, 128(CX), Z0
+	VMOVDQU64   Z0, 128(AX)
+	VRNDSCALEPD $0x01, 192(CX), Z0
+	VMOVDQU64   Z0, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x20, DX
+	JG          loop60
+	VZEROUPPER
+	RET
+
+// func ceilAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·ceilAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+
+loop61:
+	VROUNDPD $0x02, (CX), Y0
+	VMOVDQU  Y0, (AX)
+	VROUNDPD $0x02, 32(CX), Y0
+	VMOVDQU  Y0, 32(AX)
+	VROUNDPD $0x02, 64(CX), Y0
+	VMOVDQU  Y0, 64(AX)
+	VROUNDPD $0x02, 96(CX), Y0
+	VMOVDQU  Y0, 96(AX)
+	ADDQ     $0x00000080, AX
+	ADDQ     $0x00000080, CX
+	SUBQ     $0x10, DX
+	JG       loop61
+	VZEROUPPER
+	RET
+
+// func ceilAVX512(dst unsafe.Pointer, src unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·ceilAVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+
+loop62:
+	VRNDSCALEPD $0x02, (CX), Z0
+	VMOVDQU64   Z0, (AX)
+	VRNDSCALEPD $0x02, 64(CX), Z0
+	VMOVDQU64   Z0, 64(AX)
+	VRNDSCALEPD $0x02, 128(CX), Z0
+	VMOVDQU64   Z0, 128(AX)
+	VRNDSCALEPD $0x02, 192(CX), Z0
+	VMOVDQU64   Z0, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x20, DX
+	JG          loop62
+	VZEROUPPER
+	RET
+
 // func hashAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, size int, keep uint64, seed uint64, shift uint64)
 // Requires: AVX, AVX2
 TEXT ·hashAVX2(SB), NOSPLIT, $0-56
 	MOVQ         size+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider57
+	JNE          wider63
 	MOVQ         seed+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -2947,7 +3085,7 @@ TEXT ·hashAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTD X4, Y4
 	MOVQ         n+16(FP), DX
 
-loop58:
+loop64:
 	VMOVDQU (CX), Y5
 	VPAND   (AX), Y4, Y6
 	VPXOR   Y0, Y6, Y6
@@ -2991,11 +3129,11 @@ loop58:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop58
+	JG      loop64
 	VZEROUPPER
 	RET
 
-wider57:
+wider63:
 	MOVQ         seed+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3011,7 +3149,7 @@ wider57:
 	VPBROADCASTD X4, Y4
 	MOVQ         n+16(FP), DX
 
-loop59:
+loop65:
 	VMOVDQU (CX), Y5
 	VSHUFPS $0x88, 32(CX), Y5, Y5
 	VPERMQ  $0xd8, Y5, Y5
@@ -3079,7 +3217,7 @@ loop59:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x20, DX
-	JG      loop59
+	JG      loop65
 	VZEROUPPER
 	RET
 
@@ -3094,7 +3232,7 @@ GLOBL constant13<>(SB), RODATA|NOPTR, $32
 TEXT ·hashAVX512(SB), NOSPLIT, $0-56
 	MOVQ         size+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider60
+	JNE          wider66
 	MOVQ         seed+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -3110,7 +3248,7 @@ TEXT ·hashAVX512(SB), NOSPLIT, $0-56
 	VPBROADCASTD X4, Z4
 	MOVQ         n+16(FP), DX
 
-loop61:
+loop67:
 	VMOVDQU64 (CX), Z5
 	VPANDQ    (AX), Z4, Z6
 	VPXORQ    Z0, Z6, Z6
@@ -3154,11 +3292,11 @@ loop61:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x40, DX
-	JG        loop61
+	JG        loop67
 	VZEROUPPER
 	RET
 
-wider60:
+wider66:
 	MOVQ         seed+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -3174,7 +3312,7 @@ wider60:
 	VPBROADCASTD X4, Z4
 	MOVQ         n+16(FP), DX
 
-loop62:
+loop68:
 	VMOVDQU64 (CX), Z5
 	VMOVDQU64 constant16<>+0(SB), Z6
 	VPERMT2D  64(CX), Z6, Z5
@@ -3242,7 +3380,7 @@ loop62:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000200, CX
 	SUBQ      $0x40, DX
-	JG        loop62
+	JG        loop68
 	VZEROUPPER
 	RET
 
@@ -3263,7 +3401,7 @@ GLOBL constant17<>(SB), RODATA|NOPTR, $64
 TEXT ·addDigitsAVX2(SB), NOSPLIT, $0-56
 	MOVQ         size+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider63
+	JNE          wider69
 	MOVQ         least+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3277,7 +3415,7 @@ TEXT ·addDigitsAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTD X2, Y2
 	MOVQ         n+16(FP), DX
 
-loop64:
+loop70:
 	VMOVDQU (CX), Y3
 	VPAND   (AX), Y2, Y4
 	VPSUBD  Y0, Y3, Y3
@@ -3305,11 +3443,11 @@ loop64:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop64
+	JG      loop70
 	VZEROUPPER
 	RET
 
-wider63:
+wider69:
 	MOVQ         least+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -3323,7 +3461,7 @@ wider63:
 	VPBROADCASTD X2, Y2
 	MOVQ         n+16(FP), DX
 
-loop65:
+loop71:
 	VMOVDQU (CX), Y3
 	VSHUFPS $0x88, 32(CX), Y3, Y3
 	VPERMQ  $0xd8, Y3, Y3
@@ -3359,7 +3497,7 @@ loop65:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x20, DX
-	JG      loop65
+	JG      loop71
 	VZEROUPPER
 	RET
 
@@ -3368,7 +3506,7 @@ loop65:
 TEXT ·addDigitsAVX512(SB), NOSPLIT, $0-56
 	MOVQ         size+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider66
+	JNE          wider72
 	MOVQ         least+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -3382,7 +3520,7 @@ TEXT ·addDigitsAVX512(SB), NOSPLIT, $0-56
 	VPBROADCASTD X2, Z2
 	MOVQ         n+16(FP), DX
 
-loop67:
+loop73:
 	VMOVDQU64 (CX), Z3
 	VPANDQ    (AX), Z2, Z4
 	VPSUBD    Z0, Z3, Z3
@@ -3410,11 +3548,11 @@ loop67:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x40, DX
-	JG        loop67
+	JG        loop73
 	VZEROUPPER
 	RET
 
-wider66:
+wider72:
 	MOVQ         least+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -3428,7 +3566,7 @@ wider66:
 	VPBROADCASTD X2, Z2
 	MOVQ         n+16(FP), DX
 
-loop68:
+loop74:
 	VMOVDQU64 (CX), Z3
 	VMOVDQU64 constant16<>+0(SB), Z4
 	VPERMT2D  64(CX), Z4, Z3
@@ -3464,7 +3602,7 @@ loop68:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000200, CX
 	SUBQ      $0x40, DX
-	JG        loop68
+	JG        loop74
 	VZEROUPPER
 	RET
 
@@ -3478,7 +3616,7 @@ TEXT ·rowsAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU constant19<>+0(SB), Y1
 	MOVQ    n+16(FP), BX
 
-loop69:
+loop75:
 	MOVQ      (CX), SI
 	MOVQ      SI, DI
 	ANDQ      $0x000000ff, DI
@@ -3562,7 +3700,7 @@ loop69:
 	LEAQ      (AX)(DI*4), AX
 	ADDQ      $0x00000008, CX
 	SUBQ      $0x01, BX
-	JG        loop69
+	JG        loop75
 	VZEROUPPER
 	RET
 
@@ -3581,7 +3719,7 @@ TEXT ·rowsAVX512(SB), NOSPLIT, $0-32
 	VMOVDQU64 constant21<>+0(SB), Z1
 	MOVQ      n+16(FP), DX
 
-loop70:
+loop76:
 	MOVQ          (CX), BX
 	MOVQ          BX, SI
 	ANDQ          $0x0000ffff, SI
@@ -3625,7 +3763,7 @@ loop70:
 	LEAQ          (AX)(SI*4), AX
 	ADDQ          $0x00000008, CX
 	SUBQ          $0x01, DX
-	JG            loop70
+	JG            loop76
 	VZEROUPPER
 	RET
 
@@ -3640,17 +3778,17 @@ GLOBL constant21<>(SB), RODATA|NOPTR, $64
 TEXT ·compressAVX2(SB), NOSPLIT, $0-48
 	MOVQ size+32(FP), AX
 	CMPQ AX, $0x04
-	JNE  wider71
+	JNE  wider77
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ mask+16(FP), DX
 	MOVQ table+40(FP), BX
 	MOVQ n+24(FP), DI
 
-loop74:
+loop80:
 	MOVQ    (DX), SI
 	CMPQ    SI, $-1
-	JNE     partial72
+	JNE     partial78
 	VMOVDQU (CX), Y0
 	VMOVDQU Y0, (AX)
 	VMOVDQU 32(CX), Y0
@@ -3668,9 +3806,9 @@ loop74:
 	VMOVDQU 224(CX), Y0
 	VMOVDQU Y0, 224(AX)
 	ADDQ    $0x00000100, AX
-	JMP     compressed73
+	JMP     compressed79
 
-partial72:
+partial78:
 	MOVQ      SI, R8
 	ANDQ      $0x000000ff, R8
 	SHRQ      $0x08, SI
@@ -3744,25 +3882,25 @@ partial72:
 	POPCNTQ   R8, R8
 	LEAQ      (AX)(R8*4), AX
 
-compressed73:
+compressed79:
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x01, DI
-	JG   loop74
+	JG   loop80
 	VZEROUPPER
 	RET
 
-wider71:
+wider77:
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ mask+16(FP), DX
 	MOVQ table+40(FP), BX
 	MOVQ n+24(FP), DI
 
-loop77:
+loop83:
 	MOVQ    (DX), SI
 	CMPQ    SI, $-1
-	JNE     partial75
+	JNE     partial81
 	VMOVDQU (CX), Y0
 	VMOVDQU Y0, (AX)
 	VMOVDQU 32(CX), Y0
@@ -3796,9 +3934,9 @@ loop77:
 	VMOVDQU 480(CX), Y0
 	VMOVDQU Y0, 480(AX)
 	ADDQ    $0x00000200, AX
-	JMP     compressed76
+	JMP     compressed82
 
-partial75:
+partial81:
 	MOVQ      SI, R8
 	ANDQ      $0x0000000f, R8
 	SHRQ      $0x04, SI
@@ -3944,11 +4082,11 @@ partial75:
 	POPCNTQ   R8, R8
 	LEAQ      (AX)(R8*8), AX
 
-compressed76:
+compressed82:
 	ADDQ $0x00000200, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x01, DI
-	JG   loop77
+	JG   loop83
 	VZEROUPPER
 	RET
 
@@ -3957,16 +4095,16 @@ compressed76:
 TEXT ·compressAVX512(SB), NOSPLIT, $0-48
 	MOVQ size+32(FP), AX
 	CMPQ AX, $0x04
-	JNE  wider78
+	JNE  wider84
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ mask+16(FP), DX
 	MOVQ n+24(FP), SI
 
-loop81:
+loop87:
 	MOVQ      (DX), BX
 	CMPQ      BX, $-1
-	JNE       partial79
+	JNE       partial85
 	VMOVDQU64 (CX), Z0
 	VMOVDQU64 Z0, (AX)
 	VMOVDQU64 64(CX), Z0
@@ -3976,9 +4114,9 @@ loop81:
 	VMOVDQU64 192(CX), Z0
 	VMOVDQU64 Z0, 192(AX)
 	ADDQ      $0x00000100, AX
-	JMP       compressed80
+	JMP       compressed86
 
-partial79:
+partial85:
 	MOVQ          BX, DI
 	ANDQ          $0x0000ffff, DI
 	SHRQ          $0x10, BX
@@ -4016,24 +4154,24 @@ partial79:
 	POPCNTQ       DI, DI
 	LEAQ          (AX)(DI*4), AX
 
-compressed80:
+compressed86:
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x01, SI
-	JG   loop81
+	JG   loop87
 	VZEROUPPER
 	RET
 
-wider78:
+wider84:
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ mask+16(FP), DX
 	MOVQ n+24(FP), SI
 
-loop84:
+loop90:
 	MOVQ      (DX), BX
 	CMPQ      BX, $-1
-	JNE       partial82
+	JNE       partial88
 	VMOVDQU64 (CX), Z0
 	VMOVDQU64 Z0, (AX)
 	VMOVDQU64 64(CX), Z0
@@ -4051,9 +4189,9 @@ loop84:
 	VMOVDQU64 448(CX), Z0
 	VMOVDQU64 Z0, 448(AX)
 	ADDQ      $0x00000200, AX
-	JMP       compressed83
+	JMP       compressed89
 
-partial82:
+partial88:
 	MOVQ          BX, DI
 	ANDQ          $0x000000ff, DI
 	SHRQ          $0x08, BX
@@ -4127,11 +4265,11 @@ partial82:
 	POPCNTQ       DI, DI
 	LEAQ          (AX)(DI*8), AX
 
-compressed83:
+compressed89:
 	ADDQ $0x00000200, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x01, SI
-	JG   loop84
+	JG   loop90
 	VZEROUPPER
 	RET
 
@@ -4140,10 +4278,10 @@ compressed83:
 TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider85
+	JNE          wider91
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider86
+	JNE          wider92
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4151,7 +4289,7 @@ TEXT ·offsetAVX2(SB), NOSPLIT, $0-48
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop87:
+loop93:
 	VPMOVZXBD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4167,13 +4305,13 @@ loop87:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop87
+	JG        loop93
 	VZEROUPPER
 	RET
 
-wider86:
+wider92:
 	CMPQ         AX, $0x02
-	JNE          wider88
+	JNE          wider94
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4181,7 +4319,7 @@ wider86:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop89:
+loop95:
 	VPMOVZXWD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4197,11 +4335,11 @@ loop89:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop89
+	JG        loop95
 	VZEROUPPER
 	RET
 
-wider88:
+wider94:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4209,7 +4347,7 @@ wider88:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop90:
+loop96:
 	VMOVDQU (CX), Y1
 	VPADDD  Y0, Y1, Y1
 	VMOVDQU Y1, (AX)
@@ -4225,14 +4363,14 @@ loop90:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop90
+	JG      loop96
 	VZEROUPPER
 	RET
 
-wider85:
+wider91:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider91
+	JNE          wider97
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4240,7 +4378,7 @@ wider85:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop92:
+loop98:
 	VPMOVZXBQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4256,13 +4394,13 @@ loop92:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop92
+	JG        loop98
 	VZEROUPPER
 	RET
 
-wider91:
+wider97:
 	CMPQ         AX, $0x02
-	JNE          wider93
+	JNE          wider99
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4270,7 +4408,7 @@ wider91:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop94:
+loop100:
 	VPMOVZXWQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4286,11 +4424,11 @@ loop94:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop94
+	JG        loop100
 	VZEROUPPER
 	RET
 
-wider93:
+wider99:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4298,7 +4436,7 @@ wider93:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop95:
+loop101:
 	VPMOVZXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -4314,7 +4452,7 @@ loop95:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop95
+	JG        loop101
 	VZEROUPPER
 	RET
 
@@ -4323,10 +4461,10 @@ loop95:
 TEXT ·offsetAVX512(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider96
+	JNE          wider102
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider97
+	JNE          wider103
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4334,7 +4472,7 @@ TEXT ·offsetAVX512(SB), NOSPLIT, $0-48
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop98:
+loop104:
 	VPMOVZXBD (CX), Z1
 	VPADDD    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4350,13 +4488,13 @@ loop98:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x40, DX
-	JG        loop98
+	JG        loop104
 	VZEROUPPER
 	RET
 
-wider97:
+wider103:
 	CMPQ         AX, $0x02
-	JNE          wider99
+	JNE          wider105
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4364,7 +4502,7 @@ wider97:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop100:
+loop106:
 	VPMOVZXWD (CX), Z1
 	VPADDD    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4380,11 +4518,11 @@ loop100:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x40, DX
-	JG        loop100
+	JG        loop106
 	VZEROUPPER
 	RET
 
-wider99:
+wider105:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4392,7 +4530,7 @@ wider99:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop101:
+loop107:
 	VMOVDQU64 (CX), Z1
 	VPADDD    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4408,14 +4546,14 @@ loop101:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x40, DX
-	JG        loop101
+	JG        loop107
 	VZEROUPPER
 	RET
 
-wider96:
+wider102:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider102
+	JNE          wider108
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -4423,7 +4561,7 @@ wider96:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop103:
+loop109:
 	VPMOVZXBQ (CX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4439,13 +4577,13 @@ loop103:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop103
+	JG        loop109
 	VZEROUPPER
 	RET
 
-wider102:
+wider108:
 	CMPQ         AX, $0x02
-	JNE          wider104
+	JNE          wider110
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -4453,7 +4591,7 @@ wider102:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop105:
+loop111:
 	VPMOVZXWQ (CX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4469,11 +4607,11 @@ loop105:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop105
+	JG        loop111
 	VZEROUPPER
 	RET
 
-wider104:
+wider110:
 	MOVQ         base+40(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -4481,7 +4619,7 @@ wider104:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop106:
+loop112:
 	VPMOVZXDQ (CX), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVDQU64 Z1, (AX)
@@ -4497,7 +4635,7 @@ loop106:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x20, DX
-	JG        loop106
+	JG        loop112
 	VZEROUPPER
 	RET
 
@@ -4506,10 +4644,10 @@ loop106:
 TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider107
+	JNE          wider113
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider108
+	JNE          wider114
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4528,7 +4666,7 @@ TEXT ·lineAVX2(SB), NOSPLIT, $0-64
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop109:
+loop115:
 	VPMOVZXBD (CX), Y3
 	VPMULLD   Y2, Y3, Y3
 	VPADDD    Y1, Y3, Y3
@@ -4552,13 +4690,13 @@ loop109:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop109
+	JG        loop115
 	VZEROUPPER
 	RET
 
-wider108:
+wider114:
 	CMPQ         AX, $0x02
-	JNE          wider110
+	JNE          wider116
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4577,7 +4715,7 @@ wider108:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop111:
+loop117:
 	VPMOVZXWD (CX), Y3
 	VPMULLD   Y2, Y3, Y3
 	VPADDD    Y1, Y3, Y3
@@ -4601,11 +4739,11 @@ loop111:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop111
+	JG        loop117
 	VZEROUPPER
 	RET
 
-wider110:
+wider116:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -4624,7 +4762,7 @@ wider110:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop112:
+loop118:
 	VMOVDQU (CX), Y3
 	VPMULLD Y2, Y3, Y3
 	VPADDD  Y1, Y3, Y3
@@ -4648,14 +4786,14 @@ loop112:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x20, DX
-	JG      loop112
+	JG      loop118
 	VZEROUPPER
 	RET
 
-wider107:
+wider113:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider113
+	JNE          wider119
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4682,7 +4820,7 @@ wider107:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop114:
+loop120:
 	VPMOVZXBQ (CX), Y4
 	VPMULUDQ  Y1, Y4, Y5
 	VPMULUDQ  Y3, Y4, Y4
@@ -4718,13 +4856,13 @@ loop114:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x10, DX
-	JG        loop114
+	JG        loop120
 	VZEROUPPER
 	RET
 
-wider113:
+wider119:
 	CMPQ         AX, $0x02
-	JNE          wider115
+	JNE          wider121
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4751,7 +4889,7 @@ wider113:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop116:
+loop122:
 	VPMOVZXWQ (CX), Y4
 	VPMULUDQ  Y1, Y4, Y5
 	VPMULUDQ  Y3, Y4, Y4
@@ -4787,11 +4925,11 @@ loop116:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x10, DX
-	JG        loop116
+	JG        loop122
 	VZEROUPPER
 	RET
 
-wider115:
+wider121:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -4818,7 +4956,7 @@ wider115:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop117:
+loop123:
 	VPMOVZXDQ (CX), Y4
 	VPMULUDQ  Y1, Y4, Y5
 	VPMULUDQ  Y3, Y4, Y4
@@ -4854,7 +4992,7 @@ loop117:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop117
+	JG        loop123
 	VZEROUPPER
 	RET
 
@@ -4869,10 +5007,10 @@ GLOBL constant23<>(SB), RODATA|NOPTR, $32
 TEXT ·lineAVX512(SB), NOSPLIT, $0-64
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider118
+	JNE          wider124
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider119
+	JNE          wider125
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4891,7 +5029,7 @@ TEXT ·lineAVX512(SB), NOSPLIT, $0-64
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop120:
+loop126:
 	VPMOVZXBD (CX), Z3
 	VPMULLD   Z2, Z3, Z3
 	VPADDD    Z1, Z3, Z3
@@ -4915,13 +5053,13 @@ loop120:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x40, DX
-	JG        loop120
+	JG        loop126
 	VZEROUPPER
 	RET
 
-wider119:
+wider125:
 	CMPQ         AX, $0x02
-	JNE          wider121
+	JNE          wider127
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4940,7 +5078,7 @@ wider119:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop122:
+loop128:
 	VPMOVZXWD (CX), Z3
 	VPMULLD   Z2, Z3, Z3
 	VPADDD    Z1, Z3, Z3
@@ -4964,11 +5102,11 @@ loop122:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x40, DX
-	JG        loop122
+	JG        loop128
 	VZEROUPPER
 	RET
 
-wider121:
+wider127:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
@@ -4987,7 +5125,7 @@ wider121:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop123:
+loop129:
 	VMOVDQU64 (CX), Z3
 	VPMULLD   Z2, Z3, Z3
 	VPADDD    Z1, Z3, Z3
@@ -5011,14 +5149,14 @@ loop123:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000100, CX
 	SUBQ      $0x40, DX
-	JG        loop123
+	JG        loop129
 	VZEROUPPER
 	RET
 
-wider118:
+wider124:
 	MOVQ         size+32(FP), AX
 	CMPQ         AX, $0x01
-	JNE          wider124
+	JNE          wider130
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -5045,7 +5183,7 @@ wider118:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop125:
+loop131:
 	VPMOVZXBQ (CX), Z4
 	VPMULUDQ  Z1, Z4, Z5
 	VPMULUDQ  Z3, Z4, Z4
@@ -5081,13 +5219,13 @@ loop125:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x20, DX
-	JG        loop125
+	JG        loop131
 	VZEROUPPER
 	RET
 
-wider124:
+wider130:
 	CMPQ         AX, $0x02
-	JNE          wider126
+	JNE          wider132
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -5114,7 +5252,7 @@ wider124:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop127:
+loop133:
 	VPMOVZXWQ (CX), Z4
 	VPMULUDQ  Z1, Z4, Z5
 	VPMULUDQ  Z3, Z4, Z4
@@ -5150,11 +5288,11 @@ loop127:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x20, DX
-	JG        loop127
+	JG        loop133
 	VZEROUPPER
 	RET
 
-wider126:
+wider132:
 	MOVQ         slope+56(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
@@ -5181,7 +5319,7 @@ wider126:
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop128:
+loop134:
 	VPMOVZXDQ (CX), Z4
 	VPMULUDQ  Z1, Z4, Z5
 	VPMULUDQ  Z3, Z4, Z4
@@ -5217,7 +5355,7 @@ loop128:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x20, DX
-	JG        loop128
+	JG        loop134
 	VZEROUPPER
 	RET
 
@@ -5232,7 +5370,7 @@ GLOBL constant25<>(SB), RODATA|NOPTR, $64
 TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider129
+	JNE          wider135
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -5243,7 +5381,7 @@ TEXT ·widenBitsAVX2(SB), NOSPLIT, $0-48
 	VPBROADCASTD X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop130:
+loop136:
 	VMOVDQU      constant26<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -5303,11 +5441,11 @@ loop130:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop130
+	JG           loop136
 	VZEROUPPER
 	RET
 
-wider129:
+wider135:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -5318,7 +5456,7 @@ wider129:
 	VPBROADCASTQ X1, Y1
 	MOVQ         n+16(FP), DX
 
-loop131:
+loop137:
 	VMOVDQU      constant30<>+0(SB), Y2
 	VPBROADCASTD (CX), Y3
 	VPAND        Y2, Y3, Y3
@@ -5434,7 +5572,7 @@ loop131:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop131
+	JG           loop137
 	VZEROUPPER
 	RET
 
@@ -5479,7 +5617,7 @@ GLOBL constant37<>(SB), RODATA|NOPTR, $32
 TEXT ·widenBitsAVX512(SB), NOSPLIT, $0-48
 	MOVQ         dstSize+24(FP), AX
 	CMPQ         AX, $0x04
-	JNE          wider132
+	JNE          wider138
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -5490,7 +5628,7 @@ TEXT ·widenBitsAVX512(SB), NOSPLIT, $0-48
 	VPBROADCASTD X1, Z1
 	MOVQ         n+16(FP), DX
 
-loop133:
+loop139:
 	KMOVW       (CX), K1
 	VMOVDQU32.Z Z1, K1, Z2
 	VPADDD      Z0, Z2, Z2
@@ -5510,11 +5648,11 @@ loop133:
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop133
+	JG          loop139
 	VZEROUPPER
 	RET
 
-wider132:
+wider138:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         base+32(FP), DX
@@ -5525,7 +5663,7 @@ wider132:
 	VPBROADCASTQ X1, Z1
 	MOVQ         n+16(FP), DX
 
-loop134:
+loop140:
 	KMOVB       (CX), K1
 	VMOVDQU64.Z Z1, K1, Z2
 	VPADDQ      Z0, Z2, Z2
@@ -5561,7 +5699,7 @@ loop134:
 	ADDQ        $0x00000200, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop134
+	JG          loop140
 	VZEROUPPER
 	RET
 
@@ -5570,7 +5708,7 @@ loop134:
 TEXT ·unpackAVX2(SB), NOSPLIT, $0-56
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x02
-	JNE     wider135
+	JNE     wider141
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
 	MOVQ    plan+32(FP), DX
@@ -5586,7 +5724,7 @@ TEXT ·unpackAVX2(SB), NOSPLIT, $0-56
 	VMOVDQU 96(DX), Y4
 	MOVQ    n+16(FP), DX
 
-loop136:
+loop142:
 	VBROADCASTI128 (CX)(SI*1), Y5
 	VINSERTI128    $0x01, (CX)(DI*1), Y5, Y5
 	VPSHUFB        Y1, Y5, Y5
@@ -5617,13 +5755,13 @@ loop136:
 	ADDQ           BX, CX
 	ADDQ           $0x00000080, AX
 	SUBQ           $0x40, DX
-	JG             loop136
+	JG             loop142
 	VZEROUPPER
 	RET
 
-wider135:
+wider141:
 	CMPQ         AX, $0x04
-	JNE          wider137
+	JNE          wider143
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         plan+32(FP), DX
@@ -5650,7 +5788,7 @@ wider135:
 	VMOVDQU      96(DX), Y6
 	MOVQ         n+16(FP), DX
 
-loop138:
+loop144:
 	VBROADCASTI128 (CX)(SI*1), Y7
 	VINSERTI128    $0x01, (CX)(DI*1), Y7, Y7
 	VPSHUFB        Y3, Y7, Y7
@@ -5689,11 +5827,11 @@ loop138:
 	ADDQ           BX, CX
 	ADDQ           $0x00000080, AX
 	SUBQ           $0x20, DX
-	JG             loop138
+	JG             loop144
 	VZEROUPPER
 	RET
 
-wider137:
+wider143:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         plan+32(FP), DX
@@ -5727,7 +5865,7 @@ wider137:
 	VMOVDQU      96(DX), Y6
 	MOVQ         n+16(FP), DX
 
-loop139:
+loop145:
 	VBROADCASTI128 (CX)(SI*1), Y7
 	VINSERTI128    $0x01, (CX)(DI*1), Y7, Y7
 	VPSHUFB        Y2, Y7, Y7
@@ -5766,7 +5904,7 @@ loop139:
 	ADDQ           BX, CX
 	ADDQ           $0x00000080, AX
 	SUBQ           $0x10, DX
-	JG             loop139
+	JG             loop145
 	VZEROUPPER
 	RET
 
@@ -5775,7 +5913,7 @@ loop139:
 TEXT ·unpackAVX512(SB), NOSPLIT, $0-56
 	MOVQ      size+24(FP), AX
 	CMPQ      AX, $0x02
-	JNE       wider140
+	JNE       wider146
 	MOVQ      dst+0(FP), AX
 	MOVQ      src+8(FP), CX
 	MOVQ      plan+32(FP), DX
@@ -5788,7 +5926,7 @@ TEXT ·unpackAVX512(SB), NOSPLIT, $0-56
 	VMOVDQU64 64(DX), Z2
 	MOVQ      n+16(FP), DX
 
-loop141:
+loop147:
 	VMOVDQU8.Z (CX), K1, Z3
 	VPERMB     Z3, Z1, Z3
 	VPMULLW    Z2, Z3, Z3
@@ -5805,13 +5943,13 @@ loop141:
 	ADDQ       BX, CX
 	ADDQ       $0x00000080, AX
 	SUBQ       $0x40, DX
-	JG         loop141
+	JG         loop147
 	VZEROUPPER
 	RET
 
-wider140:
+wider146:
 	CMPQ         AX, $0x04
-	JNE          wider142
+	JNE          wider148
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         plan+32(FP), DX
@@ -5835,7 +5973,7 @@ wider140:
 	VMOVDQU64    64(DX), Z4
 	MOVQ         n+16(FP), DX
 
-loop143:
+loop149:
 	VMOVDQU8.Z (CX), K1, Z5
 	VPERMB     Z5, Z3, Z5
 	VPSRLVD    Z4, Z5, Z5
@@ -5856,11 +5994,11 @@ loop143:
 	ADDQ       BX, CX
 	ADDQ       $0x00000080, AX
 	SUBQ       $0x20, DX
-	JG         loop143
+	JG         loop149
 	VZEROUPPER
 	RET
 
-wider142:
+wider148:
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         plan+32(FP), DX
@@ -5891,7 +6029,7 @@ wider142:
 	VMOVDQU64    64(DX), Z4
 	MOVQ         n+16(FP), DX
 
-loop144:
+loop150:
 	VMOVDQU8.Z (CX), K1, Z5
 	VPERMB     Z5, Z2, Z5
 	VPSRLVQ    Z4, Z5, Z5
@@ -5912,7 +6050,7 @@ loop144:
 	ADDQ       BX, CX
 	ADDQ       $0x00000080, AX
 	SUBQ       $0x10, DX
-	JG         loop144
+	JG         loop150
 	VZEROUPPER
 	RET
 
@@ -5923,7 +6061,7 @@ TEXT ·widenFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop145:
+loop151:
 	VCVTPS2PD (CX), Y0
 	VMOVDQU   Y0, (AX)
 	VCVTPS2PD 16(CX), Y0
@@ -5935,7 +6073,7 @@ loop145:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x10, DX
-	JG        loop145
+	JG        loop151
 	VZEROUPPER
 	RET
 
@@ -5946,7 +6084,7 @@ TEXT ·widenFloatsAVX512(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop146:
+loop152:
 	VCVTPS2PD (CX), Z0
 	VMOVDQU64 Z0, (AX)
 	VCVTPS2PD 32(CX), Z0
@@ -5958,7 +6096,7 @@ loop146:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	SUBQ      $0x20, DX
-	JG        loop146
+	JG        loop152
 	VZEROUPPER
 	RET
 
@@ -5975,7 +6113,7 @@ TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop147:
+loop153:
 	VPADDQ       (CX), Y0, Y3
 	VSUBPD       Y0, Y3, Y3
 	VMULPD       Y2, Y3, Y4
@@ -6003,7 +6141,7 @@ loop147:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x10, DX
-	JG           loop147
+	JG           loop153
 	VZEROUPPER
 	RET
 
@@ -6026,7 +6164,7 @@ TEXT ·decimalsAVX512(SB), NOSPLIT, $0-32
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop148:
+loop154:
 	VPADDQ       (CX), Z0, Z3
 	VSUBPD       Z0, Z3, Z3
 	VMULPD       Z2, Z3, Z4
@@ -6054,7 +6192,7 @@ loop148:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x20, DX
-	JG           loop148
+	JG           loop154
 	VZEROUPPER
 	RET
 
@@ -6069,16 +6207,16 @@ GLOBL constant41<>(SB), RODATA|NOPTR, $64
 TEXT ·sumLanesAVX2(SB), NOSPLIT, $0-40
 	MOVQ  size+24(FP), AX
 	CMPQ  AX, $0x01
-	JNE   wider149
+	JNE   wider155
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  src+0(FP), AX
 	MOVQ  mask+8(FP), CX
 	TESTQ CX, CX
-	JZ    unmasked150
+	JZ    unmasked156
 	MOVQ  n+16(FP), DX
 
-loop152:
+loop158:
 	PREFETCHT1   4096(AX)
 	VMOVDQU      (AX), Y2
 	VMOVDQU      constant42<>+0(SB), Y3
@@ -6101,13 +6239,13 @@ loop152:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop152
-	JMP          done151
+	JG           loop158
+	JMP          done157
 
-unmasked150:
+unmasked156:
 	MOVQ n+16(FP), CX
 
-loop153:
+loop159:
 	VMOVDQU (AX), Y2
 	VPSADBW Y1, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
@@ -6116,9 +6254,9 @@ loop153:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop153
+	JG      loop159
 
-done151:
+done157:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -6128,19 +6266,19 @@ done151:
 	VZEROUPPER
 	RET
 
-wider149:
+wider155:
 	CMPQ    AX, $0x02
-	JNE     wider154
+	JNE     wider160
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant44<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked155
+	JZ      unmasked161
 	MOVQ    n+16(FP), DX
 
-loop157:
+loop163:
 	PREFETCHT1   8192(AX)
 	PREFETCHT1   8256(AX)
 	VMOVDQU      (AX), Y3
@@ -6194,13 +6332,13 @@ loop157:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop157
-	JMP          done156
+	JG           loop163
+	JMP          done162
 
-unmasked155:
+unmasked161:
 	MOVQ n+16(FP), CX
 
-loop158:
+loop164:
 	VMOVDQU  (AX), Y3
 	VPSRLW   $0x08, Y3, Y4
 	VPSADBW  Y1, Y4, Y4
@@ -6231,9 +6369,9 @@ loop158:
 	VPADDQ   Y3, Y0, Y0
 	ADDQ     $0x00000080, AX
 	SUBQ     $0x40, CX
-	JG       loop158
+	JG       loop164
 
-done156:
+done162:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -6243,17 +6381,17 @@ done156:
 	VZEROUPPER
 	RET
 
-wider154:
+wider160:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant46<>+0(SB), Y1
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked159
+	JZ      unmasked165
 	MOVQ    n+16(FP), DX
 
-loop161:
+loop167:
 	PREFETCHT1   16384(AX)
 	PREFETCHT1   16448(AX)
 	PREFETCHT1   16512(AX)
@@ -6341,13 +6479,13 @@ loop161:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop161
-	JMP          done160
+	JG           loop167
+	JMP          done166
 
-unmasked159:
+unmasked165:
 	MOVQ n+16(FP), CX
 
-loop162:
+loop168:
 	VMOVDQU (AX), Y2
 	VPAND   Y1, Y2, Y3
 	VPSRLQ  $0x20, Y2, Y2
@@ -6370,9 +6508,9 @@ loop162:
 	VPADDQ  Y2, Y0, Y0
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop162
+	JG      loop168
 
-done160:
+done166:
 	VEXTRACTI128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
 	VPSRLDQ      $0x08, X0, X1
@@ -6402,16 +6540,16 @@ GLOBL constant46<>(SB), RODATA|NOPTR, $32
 TEXT ·sumLanesAVX512(SB), NOSPLIT, $0-40
 	MOVQ   size+24(FP), AX
 	CMPQ   AX, $0x01
-	JNE    wider163
+	JNE    wider169
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	MOVQ   src+0(FP), AX
 	MOVQ   mask+8(FP), CX
 	TESTQ  CX, CX
-	JZ     unmasked164
+	JZ     unmasked170
 	MOVQ   n+16(FP), DX
 
-loop166:
+loop172:
 	PREFETCHT1 4096(AX)
 	VMOVDQU64  (AX), Z2
 	KMOVQ      (CX), K1
@@ -6421,21 +6559,21 @@ loop166:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x40, DX
-	JG         loop166
-	JMP        done165
+	JG         loop172
+	JMP        done171
 
-unmasked164:
+unmasked170:
 	MOVQ n+16(FP), CX
 
-loop167:
+loop173:
 	VMOVDQU64 (AX), Z2
 	VPSADBW   Z1, Z2, Z2
 	VPADDQ    Z2, Z0, Z0
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x40, CX
-	JG        loop167
+	JG        loop173
 
-done165:
+done171:
 	VEXTRACTI64X4 $0x01, Z0, Y1
 	VPADDQ        Y1, Y0, Y1
 	VEXTRACTI64X2 $0x01, Y1, X0
@@ -6447,19 +6585,19 @@ done165:
 	VZEROUPPER
 	RET
 
-wider163:
+wider169:
 	CMPQ      AX, $0x02
-	JNE       wider168
+	JNE       wider174
 	VPXORQ    Z0, Z0, Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant47<>+0(SB), Z2
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked169
+	JZ        unmasked175
 	MOVQ      n+16(FP), DX
 
-loop171:
+loop177:
 	PREFETCHT1  8192(AX)
 	PREFETCHT1  8256(AX)
 	VMOVDQU64   (AX), Z3
@@ -6483,13 +6621,13 @@ loop171:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop171
-	JMP         done170
+	JG          loop177
+	JMP         done176
 
-unmasked169:
+unmasked175:
 	MOVQ n+16(FP), CX
 
-loop172:
+loop178:
 	VMOVDQU64 (AX), Z3
 	VPSRLW    $0x08, Z3, Z4
 	VPSADBW   Z1, Z4, Z4
@@ -6506,9 +6644,9 @@ loop172:
 	VPADDQ    Z3, Z0, Z0
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x40, CX
-	JG        loop172
+	JG        loop178
 
-done170:
+done176:
 	VEXTRACTI64X4 $0x01, Z0, Y1
 	VPADDQ        Y1, Y0, Y1
 	VEXTRACTI64X2 $0x01, Y1, X0
@@ -6520,17 +6658,17 @@ done170:
 	VZEROUPPER
 	RET
 
-wider168:
+wider174:
 	VPXORQ    Z0, Z0, Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant48<>+0(SB), Z1
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked173
+	JZ        unmasked179
 	MOVQ      n+16(FP), DX
 
-loop175:
+loop181:
 	PREFETCHT1  16384(AX)
 	PREFETCHT1  16448(AX)
 	PREFETCHT1  16512(AX)
@@ -6566,13 +6704,13 @@ loop175:
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop175
-	JMP         done174
+	JG          loop181
+	JMP         done180
 
-unmasked173:
+unmasked179:
 	MOVQ n+16(FP), CX
 
-loop176:
+loop182:
 	VMOVDQU64 (AX), Z2
 	VPANDQ    Z1, Z2, Z3
 	VPSRLQ    $0x20, Z2, Z2
@@ -6595,9 +6733,9 @@ loop176:
 	VPADDQ    Z2, Z0, Z0
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x40, CX
-	JG        loop176
+	JG        loop182
 
-done174:
+done180:
 	VEXTRACTI64X4 $0x01, Z0, Y1
 	VPADDQ        Y1, Y0, Y1
 	VEXTRACTI64X2 $0x01, Y1, X0
@@ -6630,10 +6768,10 @@ TEXT ·sumIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked177
+	JZ      unmasked183
 	MOVQ    n+16(FP), DX
 
-loop179:
+loop185:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -6805,13 +6943,13 @@ loop179:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop179
-	JMP          done178
+	JG           loop185
+	JMP          done184
 
-unmasked177:
+unmasked183:
 	MOVQ n+16(FP), CX
 
-loop180:
+loop186:
 	VMOVDQU (AX), Y9
 	VPADDQ  Y9, Y0, Y0
 	VPXOR   Y8, Y9, Y9
@@ -6834,9 +6972,9 @@ loop180:
 	VPADDQ  Y9, Y7, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop180
+	JG      loop186
 
-done178:
+done184:
 	VPADDQ       Y1, Y0, Y0
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y3, Y0, Y0
@@ -6876,10 +7014,10 @@ TEXT ·sumIntsAVX512(SB), NOSPLIT, $0-40
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked181
+	JZ        unmasked187
 	MOVQ      n+16(FP), DX
 
-loop183:
+loop189:
 	PREFETCHT1  32768(AX)
 	PREFETCHT1  32832(AX)
 	PREFETCHT1  32896(AX)
@@ -6947,13 +7085,13 @@ loop183:
 	ADDQ        $0x00000200, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop183
-	JMP         done182
+	JG          loop189
+	JMP         done188
 
-unmasked181:
+unmasked187:
 	MOVQ n+16(FP), CX
 
-loop184:
+loop190:
 	VMOVDQU64 (AX), Z9
 	VPADDQ    Z9, Z0, Z0
 	VPXORQ    Z8, Z9, Z9
@@ -6976,9 +7114,9 @@ loop184:
 	VPADDQ    Z9, Z7, Z7
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x20, CX
-	JG        loop184
+	JG        loop190
 
-done182:
+done188:
 	VPADDQ        Z1, Z0, Z0
 	VPADDQ        Z2, Z0, Z0
 	VPADDQ        Z3, Z0, Z0
@@ -7017,10 +7155,10 @@ TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked185
+	JZ      unmasked191
 	MOVQ    n+16(FP), DX
 
-loop187:
+loop193:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -7144,13 +7282,13 @@ loop187:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop187
-	JMP          done186
+	JG           loop193
+	JMP          done192
 
-unmasked185:
+unmasked191:
 	MOVQ n+16(FP), CX
 
-loop188:
+loop194:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -7161,9 +7299,9 @@ loop188:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop188
+	JG      loop194
 
-done186:
+done192:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -7186,10 +7324,10 @@ TEXT ·sumFloatsAVX512(SB), NOSPLIT, $0-32
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked189
+	JZ        unmasked195
 	MOVQ      n+16(FP), DX
 
-loop191:
+loop197:
 	PREFETCHT1  32768(AX)
 	PREFETCHT1  32832(AX)
 	PREFETCHT1  32896(AX)
@@ -7233,13 +7371,13 @@ loop191:
 	ADDQ        $0x00000200, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop191
-	JMP         done190
+	JG          loop197
+	JMP         done196
 
-unmasked189:
+unmasked195:
 	MOVQ n+16(FP), CX
 
-loop192:
+loop198:
 	VMOVDQU64 (AX), Z4
 	VADDPD    Z4, Z0, Z0
 	VMOVDQU64 64(AX), Z4
@@ -7250,9 +7388,9 @@ loop192:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x20, CX
-	JG        loop192
+	JG        loop198
 
-done190:
+done196:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z2, Z0, Z0
 	VADDPD        Z3, Z0, Z0
@@ -7280,7 +7418,7 @@ TEXT ·sumDistancesAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU      constant49<>+0(SB), Y4
 	MOVQ         n+8(FP), CX
 
-loop193:
+loop199:
 	VMOVDQU      (AX), Y5
 	VSUBPD       Y0, Y5, Y5
 	VADDPD       Y5, Y1, Y1
@@ -7295,7 +7433,7 @@ loop193:
 	VADDPD       Y5, Y4, Y4
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x10, CX
-	JG           loop193
+	JG           loop199
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y1, Y1
@@ -7321,7 +7459,7 @@ TEXT ·sumDistancesAVX512(SB), NOSPLIT, $0-32
 	VMOVDQU64    constant50<>+0(SB), Z4
 	MOVQ         n+8(FP), CX
 
-loop194:
+loop200:
 	VMOVDQU64     (AX), Z5
 	VSUBPD        Z0, Z5, Z5
 	VADDPD        Z5, Z1, Z1
@@ -7336,7 +7474,7 @@ loop194:
 	VADDPD        Z5, Z4, Z4
 	ADDQ          $0x00000100, AX
 	SUBQ          $0x20, CX
-	JG            loop194
+	JG            loop200
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -7374,7 +7512,7 @@ TEXT ·sumProductsAVX2(SB), NOSPLIT, $0-64
 	VMOVDQU      constant49<>+0(SB), Y7
 	MOVQ         n+16(FP), DX
 
-loop195:
+loop201:
 	VMOVDQU      (AX), Y8
 	VSUBPD       Y0, Y8, Y8
 	VSUBPD       Y1, Y8, Y8
@@ -7410,7 +7548,7 @@ loop195:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x10, DX
-	JG           loop195
+	JG           loop201
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y6, Y4, Y4
 	VADDPD       Y7, Y4, Y4
@@ -7446,7 +7584,7 @@ TEXT ·sumProductsAVX512(SB), NOSPLIT, $0-64
 	VMOVDQU64    constant50<>+0(SB), Z7
 	MOVQ         n+16(FP), DX
 
-loop196:
+loop202:
 	VMOVDQU64     (AX), Z8
 	VSUBPD        Z0, Z8, Z8
 	VSUBPD        Z1, Z8, Z8
@@ -7482,7 +7620,7 @@ loop196:
 	ADDQ          $0x00000100, AX
 	ADDQ          $0x00000100, CX
 	SUBQ          $0x20, DX
-	JG            loop196
+	JG            loop202
 	VADDPD        Z5, Z4, Z4
 	VADDPD        Z6, Z4, Z4
 	VADDPD        Z7, Z4, Z4
@@ -7502,17 +7640,17 @@ loop196:
 TEXT ·minMaxLanesAVX2(SB), NOSPLIT, $0-48
 	MOVQ    size+24(FP), AX
 	CMPQ    AX, $0x01
-	JNE     wider197
+	JNE     wider203
 	VMOVDQU constant8<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant8<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked198
+	JZ      unmasked204
 	MOVQ    n+16(FP), DX
 
-loop200:
+loop206:
 	PREFETCHT1   4096(AX)
 	VMOVDQU      (AX), Y3
 	VMOVDQU      constant42<>+0(SB), Y4
@@ -7539,13 +7677,13 @@ loop200:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop200
-	JMP          done199
+	JG           loop206
+	JMP          done205
 
-unmasked198:
+unmasked204:
 	MOVQ n+16(FP), CX
 
-loop201:
+loop207:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VPMAXUB Y2, Y1, Y1
@@ -7554,9 +7692,9 @@ loop201:
 	VPMAXUB Y2, Y1, Y1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x40, CX
-	JG      loop201
+	JG      loop207
 
-done199:
+done205:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUB      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -7584,19 +7722,19 @@ done199:
 	VZEROUPPER
 	RET
 
-wider197:
+wider203:
 	CMPQ    AX, $0x02
-	JNE     wider202
+	JNE     wider208
 	VMOVDQU constant8<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant8<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked203
+	JZ      unmasked209
 	MOVQ    n+16(FP), DX
 
-loop205:
+loop211:
 	PREFETCHT1   8192(AX)
 	PREFETCHT1   8256(AX)
 	VMOVDQU      (AX), Y3
@@ -7642,13 +7780,13 @@ loop205:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop205
-	JMP          done204
+	JG           loop211
+	JMP          done210
 
-unmasked203:
+unmasked209:
 	MOVQ n+16(FP), CX
 
-loop206:
+loop212:
 	VMOVDQU (AX), Y2
 	VPMINUW Y2, Y0, Y0
 	VPMAXUW Y2, Y1, Y1
@@ -7663,9 +7801,9 @@ loop206:
 	VPMAXUW Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x40, CX
-	JG      loop206
+	JG      loop212
 
-done204:
+done210:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUW      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -7689,17 +7827,17 @@ done204:
 	VZEROUPPER
 	RET
 
-wider202:
+wider208:
 	VMOVDQU constant8<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU constant8<>+0(SB), Y2
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked207
+	JZ      unmasked213
 	MOVQ    n+16(FP), DX
 
-loop209:
+loop215:
 	PREFETCHT1   16384(AX)
 	PREFETCHT1   16448(AX)
 	PREFETCHT1   16512(AX)
@@ -7787,13 +7925,13 @@ loop209:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop209
-	JMP          done208
+	JG           loop215
+	JMP          done214
 
-unmasked207:
+unmasked213:
 	MOVQ n+16(FP), CX
 
-loop210:
+loop216:
 	VMOVDQU (AX), Y2
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y2, Y1, Y1
@@ -7808,9 +7946,9 @@ loop210:
 	VPMAXUD Y2, Y1, Y1
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x20, CX
-	JG      loop210
+	JG      loop216
 
-done208:
+done214:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPMINUD      X2, X0, X0
 	VPSRLDQ      $0x08, X0, X2
@@ -7835,17 +7973,17 @@ done208:
 TEXT ·minMaxLanesAVX512(SB), NOSPLIT, $0-48
 	MOVQ      size+24(FP), AX
 	CMPQ      AX, $0x01
-	JNE       wider211
+	JNE       wider217
 	VMOVDQU64 constant9<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant9<>+0(SB), Z2
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked212
+	JZ        unmasked218
 	MOVQ      n+16(FP), DX
 
-loop214:
+loop220:
 	PREFETCHT1 4096(AX)
 	VMOVDQU64  (AX), Z3
 	KMOVQ      (CX), K1
@@ -7856,21 +7994,21 @@ loop214:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x40, DX
-	JG         loop214
-	JMP        done213
+	JG         loop220
+	JMP        done219
 
-unmasked212:
+unmasked218:
 	MOVQ n+16(FP), CX
 
-loop215:
+loop221:
 	VMOVDQU64 (AX), Z2
 	VPMINUB   Z2, Z0, Z0
 	VPMAXUB   Z2, Z1, Z1
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x40, CX
-	JG        loop215
+	JG        loop221
 
-done213:
+done219:
 	VEXTRACTI64X4 $0x01, Z0, Y2
 	VPMINUB       Y2, Y0, Y2
 	VEXTRACTI64X2 $0x01, Y2, X0
@@ -7902,19 +8040,19 @@ done213:
 	VZEROUPPER
 	RET
 
-wider211:
+wider217:
 	CMPQ      AX, $0x02
-	JNE       wider216
+	JNE       wider222
 	VMOVDQU64 constant9<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant9<>+0(SB), Z2
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked217
+	JZ        unmasked223
 	MOVQ      n+16(FP), DX
 
-loop219:
+loop225:
 	PREFETCHT1  8192(AX)
 	PREFETCHT1  8256(AX)
 	VMOVDQU64   (AX), Z3
@@ -7932,13 +8070,13 @@ loop219:
 	ADDQ        $0x00000080, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop219
-	JMP         done218
+	JG          loop225
+	JMP         done224
 
-unmasked217:
+unmasked223:
 	MOVQ n+16(FP), CX
 
-loop220:
+loop226:
 	VMOVDQU64 (AX), Z2
 	VPMINUW   Z2, Z0, Z0
 	VPMAXUW   Z2, Z1, Z1
@@ -7947,9 +8085,9 @@ loop220:
 	VPMAXUW   Z2, Z1, Z1
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x40, CX
-	JG        loop220
+	JG        loop226
 
-done218:
+done224:
 	VEXTRACTI64X4 $0x01, Z0, Y2
 	VPMINUW       Y2, Y0, Y2
 	VEXTRACTI64X2 $0x01, Y2, X0
@@ -7977,17 +8115,17 @@ done218:
 	VZEROUPPER
 	RET
 
-wider216:
+wider222:
 	VMOVDQU64 constant9<>+0(SB), Z0
 	VPXORQ    Z1, Z1, Z1
 	VMOVDQU64 constant9<>+0(SB), Z2
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked221
+	JZ        unmasked227
 	MOVQ      n+16(FP), DX
 
-loop223:
+loop229:
 	PREFETCHT1  16384(AX)
 	PREFETCHT1  16448(AX)
 	PREFETCHT1  16512(AX)
@@ -8019,13 +8157,13 @@ loop223:
 	ADDQ        $0x00000100, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop223
-	JMP         done222
+	JG          loop229
+	JMP         done228
 
-unmasked221:
+unmasked227:
 	MOVQ n+16(FP), CX
 
-loop224:
+loop230:
 	VMOVDQU64 (AX), Z2
 	VPMINUD   Z2, Z0, Z0
 	VPMAXUD   Z2, Z1, Z1
@@ -8040,9 +8178,9 @@ loop224:
 	VPMAXUD   Z2, Z1, Z1
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x40, CX
-	JG        loop224
+	JG        loop230
 
-done222:
+done228:
 	VEXTRACTI64X4 $0x01, Z0, Y2
 	VPMINUD       Y2, Y0, Y2
 	VEXTRACTI64X2 $0x01, Y2, X0
@@ -8080,10 +8218,10 @@ TEXT ·minMaxIntsAVX2(SB), NOSPLIT, $0-40
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked225
+	JZ      unmasked231
 	MOVQ    n+16(FP), DX
 
-loop227:
+loop233:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -8271,13 +8409,13 @@ loop227:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop227
-	JMP          done226
+	JG           loop233
+	JMP          done232
 
-unmasked225:
+unmasked231:
 	MOVQ n+16(FP), CX
 
-loop228:
+loop234:
 	VMOVDQU   (AX), Y8
 	VPCMPGTQ  Y8, Y0, Y9
 	VBLENDVPD Y9, Y8, Y0, Y0
@@ -8300,9 +8438,9 @@ loop228:
 	VBLENDVPD Y9, Y8, Y7, Y7
 	ADDQ      $0x00000080, AX
 	SUBQ      $0x10, CX
-	JG        loop228
+	JG        loop234
 
-done226:
+done232:
 	VPCMPGTQ     Y1, Y0, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
@@ -8351,10 +8489,10 @@ TEXT ·minMaxIntsAVX512(SB), NOSPLIT, $0-40
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked229
+	JZ        unmasked235
 	MOVQ      n+16(FP), DX
 
-loop231:
+loop237:
 	PREFETCHT1 32768(AX)
 	PREFETCHT1 32832(AX)
 	PREFETCHT1 32896(AX)
@@ -8398,13 +8536,13 @@ loop231:
 	ADDQ       $0x00000200, AX
 	ADDQ       $0x00000008, CX
 	SUBQ       $0x40, DX
-	JG         loop231
-	JMP        done230
+	JG         loop237
+	JMP        done236
 
-unmasked229:
+unmasked235:
 	MOVQ n+16(FP), CX
 
-loop232:
+loop238:
 	VMOVDQU64 (AX), Z8
 	VPMINSQ   Z8, Z0, Z0
 	VPMAXSQ   Z8, Z4, Z4
@@ -8419,9 +8557,9 @@ loop232:
 	VPMAXSQ   Z8, Z7, Z7
 	ADDQ      $0x00000100, AX
 	SUBQ      $0x20, CX
-	JG        loop232
+	JG        loop238
 
-done230:
+done236:
 	VPMINSQ       Z1, Z0, Z0
 	VPMINSQ       Z2, Z0, Z0
 	VPMINSQ       Z3, Z0, Z0
@@ -8466,10 +8604,10 @@ TEXT ·minMaxFloatsAVX2(SB), NOSPLIT, $0-48
 	MOVQ    src+0(FP), AX
 	MOVQ    mask+8(FP), CX
 	TESTQ   CX, CX
-	JZ      unmasked233
+	JZ      unmasked239
 	MOVQ    n+16(FP), DX
 
-loop235:
+loop241:
 	PREFETCHT1   32768(AX)
 	PREFETCHT1   32832(AX)
 	PREFETCHT1   32896(AX)
@@ -8689,13 +8827,13 @@ loop235:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x40, DX
-	JG           loop235
-	JMP          done234
+	JG           loop241
+	JMP          done240
 
-unmasked233:
+unmasked239:
 	MOVQ n+16(FP), CX
 
-loop236:
+loop242:
 	VMOVDQU (AX), Y10
 	VCMPPD  $0x03, Y10, Y10, Y11
 	VPAND   Y11, Y9, Y11
@@ -8722,9 +8860,9 @@ loop236:
 	VMAXPD  Y7, Y10, Y7
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, CX
-	JG      loop236
+	JG      loop242
 
-done234:
+done240:
 	VMINPD       Y1, Y0, Y0
 	VMINPD       Y2, Y0, Y0
 	VMINPD       Y3, Y0, Y0
@@ -8774,10 +8912,10 @@ TEXT ·minMaxFloatsAVX512(SB), NOSPLIT, $0-48
 	MOVQ      src+0(FP), AX
 	MOVQ      mask+8(FP), CX
 	TESTQ     CX, CX
-	JZ        unmasked237
+	JZ        unmasked243
 	MOVQ      n+16(FP), DX
 
-loop239:
+loop245:
 	PREFETCHT1  32768(AX)
 	PREFETCHT1  32832(AX)
 	PREFETCHT1  32896(AX)
@@ -8861,13 +8999,13 @@ loop239:
 	ADDQ        $0x00000200, AX
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x40, DX
-	JG          loop239
-	JMP         done238
+	JG          loop245
+	JMP         done244
 
-unmasked237:
+unmasked243:
 	MOVQ n+16(FP), CX
 
-loop240:
+loop246:
 	VMOVDQU64   (AX), Z10
 	VCMPPD      $0x03, Z10, Z10, K1
 	VMOVDQU64.Z Z9, K1, Z11
@@ -8894,9 +9032,9 @@ loop240:
 	VMAXPD      Z7, Z10, Z7
 	ADDQ        $0x00000100, AX
 	SUBQ        $0x20, CX
-	JG          loop240
+	JG          loop246
 
-done238:
+done244:
 	VMINPD        Z1, Z0, Z0
 	VMINPD        Z2, Z0, Z0
 	VMINPD        Z3, Z0, Z0
@@ -8947,7 +9085,7 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTB (CX)(DX*1), Y1
 	MOVQ         n+8(FP), SI
 
-loop245:
+loop251:
 	PREFETCHT0 2048(AX)
 	VPCMPEQB   (AX), Y0, Y2
 	VPCMPEQB   (AX)(DX*1), Y1, Y3
@@ -8960,32 +9098,32 @@ loop245:
 	SHLQ       $0x20, BX
 	ORQ        BX, DI
 	TESTQ      DI, DI
-	JZ         exhausted243
+	JZ         exhausted249
 
-candidate241:
+candidate247:
 	TZCNTQ DI, BX
 	ADDQ   AX, BX
 	MOVQ   DX, R8
 
-compare242:
+compare248:
 	DECQ    R8
-	JZ      found244
+	JZ      found250
 	MOVBLZX (CX)(R8*1), R9
 	CMPB    R9, (BX)(R8*1)
-	JE      compare242
+	JE      compare248
 	BLSRQ   DI, DI
-	JNZ     candidate241
+	JNZ     candidate247
 
-exhausted243:
+exhausted249:
 	ADDQ $0x00000040, AX
 	SUBQ $0x40, SI
-	JG   loop245
+	JG   loop251
 	MOVQ $-1, BX
 	MOVQ BX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found244:
+found250:
 	MOVQ src+0(FP), AX
 	SUBQ AX, BX
 	MOVQ BX, at+32(FP)
@@ -9007,32 +9145,32 @@ TEXT ·indexAVX512(SB), NOSPLIT, $0-40
 	VPBROADCASTB (CX), Z1
 	VPBROADCASTB (CX)(DX*1), Z2
 	CMPQ         BX, $0x40
-	JLE          rest248
+	JLE          rest254
 
-loop247:
+loop253:
 	PREFETCHT0 2048(AX)
 	VPCMPEQB   (AX), Z1, K2
 	VPCMPEQB   (AX)(DX*1), Z2, K2, K2
 	KMOVQ      K2, SI
 	TESTQ      SI, SI
-	JZ         exhausted250
+	JZ         exhausted256
 
-candidate249:
+candidate255:
 	TZCNTQ   SI, CX
 	ADDQ     AX, CX
 	VPCMPB   $0x04, (CX), Z0, K1, K2
 	KORTESTQ K2, K2
-	JZ       found246
+	JZ       found252
 	BLSRQ    SI, SI
-	JNZ      candidate249
+	JNZ      candidate255
 
-exhausted250:
+exhausted256:
 	ADDQ $0x40, AX
 	SUBQ $0x40, BX
 	CMPQ BX, $0x40
-	JG   loop247
+	JG   loop253
 
-rest248:
+rest254:
 	PREFETCHT0 2048(AX)
 	MOVQ       $-1, CX
 	BZHIQ      BX, CX, CX
@@ -9042,24 +9180,24 @@ rest248:
 	KANDQ      K2, K3, K2
 	KMOVQ      K2, DX
 	TESTQ      DX, DX
-	JZ         exhausted252
+	JZ         exhausted258
 
-candidate251:
+candidate257:
 	TZCNTQ   DX, CX
 	ADDQ     AX, CX
 	VPCMPB   $0x04, (CX), Z0, K1, K2
 	KORTESTQ K2, K2
-	JZ       found246
+	JZ       found252
 	BLSRQ    DX, DX
-	JNZ      candidate251
+	JNZ      candidate257
 
-exhausted252:
+exhausted258:
 	MOVQ $-1, CX
 	MOVQ CX, at+32(FP)
 	VZEROUPPER
 	RET
 
-found246:
+found252:
 	MOVQ src+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, at+32(FP)
@@ -9084,7 +9222,7 @@ TEXT ·flipCaseAVX2(SB), NOSPLIT, $0-48
 	VPXOR        Y3, Y3, Y3
 	MOVQ         n+16(FP), DX
 
-loop253:
+loop259:
 	PREFETCHT0   2048(CX)
 	VMOVDQU      (CX), Y4
 	VPXOR        Y2, Y4, Y5
@@ -9097,7 +9235,7 @@ loop253:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x20, DX
-	JG           loop253
+	JG           loop259
 	VEXTRACTI128 $0x01, Y3, X0
 	VPOR         X0, X3, X1
 	VPSRLDQ      $0x08, X1, X0
@@ -9128,7 +9266,7 @@ TEXT ·flipCaseAVX512(SB), NOSPLIT, $0-48
 	VPXORQ       Z2, Z2, Z2
 	MOVQ         n+16(FP), DX
 
-loop254:
+loop260:
 	PREFETCHT0    2048(CX)
 	VMOVDQU64     (CX), Z4
 	VPXORQ        Z3, Z4, Z5
@@ -9141,7 +9279,7 @@ loop254:
 	ADDQ          $0x00000040, AX
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x40, DX
-	JG            loop254
+	JG            loop260
 	VEXTRACTI64X4 $0x01, Z2, Y0
 	VPORQ         Y0, Y2, Y0
 	VEXTRACTI64X2 $0x01, Y0, X1
@@ -9163,7 +9301,7 @@ TEXT ·md5AVX2(SB), NOSPLIT, $0-32
 	MOVQ words+8(FP), CX
 	MOVQ n+24(FP), DX
 
-loop255:
+loop261:
 	VBROADCASTI128 (AX), Y0
 	VINSERTI128    $0x01, 384(AX), Y0, Y0
 	VBROADCASTI128 96(AX), Y1
@@ -9375,7 +9513,7 @@ loop255:
 	MOVQ           steps+16(FP), BX
 	MOVQ           $+4, SI
 
-again256:
+again262:
 	VPBROADCASTD (BX), Y8
 	IMUL3L       $0x00000040, 4(BX), DI
 	VPADDD       (CX)(DI*1), Y8, Y9
@@ -9466,10 +9604,10 @@ again256:
 	VPADDD       Y5, Y6, Y5
 	ADDQ         $0x00000020, BX
 	DECQ         SI
-	JNZ          again256
+	JNZ          again262
 	MOVQ         $+4, SI
 
-again257:
+again263:
 	VPBROADCASTD (BX), Y8
 	IMUL3L       $0x00000040, 4(BX), DI
 	VPADDD       (CX)(DI*1), Y8, Y9
@@ -9560,10 +9698,10 @@ again257:
 	VPADDD       Y5, Y6, Y5
 	ADDQ         $0x00000020, BX
 	DECQ         SI
-	JNZ          again257
+	JNZ          again263
 	MOVQ         $+4, SI
 
-again258:
+again264:
 	VPBROADCASTD (BX), Y8
 	IMUL3L       $0x00000040, 4(BX), DI
 	VPADDD       (CX)(DI*1), Y8, Y9
@@ -9646,10 +9784,10 @@ again258:
 	VPADDD       Y5, Y6, Y5
 	ADDQ         $0x00000020, BX
 	DECQ         SI
-	JNZ          again258
+	JNZ          again264
 	MOVQ         $+4, SI
 
-again259:
+again265:
 	VPBROADCASTD (BX), Y8
 	IMUL3L       $0x00000040, 4(BX), DI
 	VPADDD       (CX)(DI*1), Y8, Y9
@@ -9740,7 +9878,7 @@ again259:
 	VPADDD       Y5, Y6, Y5
 	ADDQ         $0x00000020, BX
 	DECQ         SI
-	JNZ          again259
+	JNZ          again265
 	VPADDD       1024(CX), Y0, Y0
 	VPADDD       1088(CX), Y1, Y1
 	VPADDD       1152(CX), Y2, Y2
@@ -9783,7 +9921,7 @@ again259:
 	VEXTRACTI128 $0x01, Y1, 1504(AX)
 	ADDQ         $0x00000600, AX
 	SUBQ         $0x10, DX
-	JG           loop255
+	JG           loop261
 	VZEROUPPER
 	RET
 
@@ -9794,7 +9932,7 @@ TEXT ·md5AVX512(SB), NOSPLIT, $0-32
 	MOVQ words+8(FP), CX
 	MOVQ n+24(FP), DX
 
-loop260:
+loop266:
 	VBROADCASTI32X4 (AX), Z0
 	VINSERTI32X4    $0x01, 384(AX), Z0, Z0
 	VINSERTI32X4    $0x02, 768(AX), Z0, Z0
@@ -10086,7 +10224,7 @@ loop260:
 	MOVQ            steps+16(FP), BX
 	MOVQ            $+4, SI
 
-again261:
+again267:
 	VPBROADCASTD (BX), Z8
 	IMUL3L       $0x00000080, 4(BX), DI
 	VPADDD       (CX)(DI*1), Z8, Z9
@@ -10153,10 +10291,10 @@ again261:
 	VPADDD       Z5, Z6, Z5
 	ADDQ         $0x00000020, BX
 	DECQ         SI
-	JNZ          again261
+	JNZ          again267
 	MOVQ         $+4, SI
 
-again262:
+again268:
 	VPBROADCASTD (BX), Z8
 	IMUL3L       $0x00000080, 4(BX), DI
 	VPADDD       (CX)(DI*1), Z8, Z9
@@ -10223,10 +10361,10 @@ again262:
 	VPADDD       Z5, Z6, Z5
 	ADDQ         $0x00000020, BX
 	DECQ         SI
-	JNZ          again262
+	JNZ          again268
 	MOVQ         $+4, SI
 
-again263:
+again269:
 	VPBROADCASTD (BX), Z8
 	IMUL3L       $0x00000080, 4(BX), DI
 	VPADDD       (CX)(DI*1), Z8, Z9
@@ -10293,10 +10431,10 @@ again263:
 	VPADDD       Z5, Z6, Z5
 	ADDQ         $0x00000020, BX
 	DECQ         SI
-	JNZ          again263
+	JNZ          again269
 	MOVQ         $+4, SI
 
-again264:
+again270:
 	VPBROADCASTD  (BX), Z8
 	IMUL3L        $0x00000080, 4(BX), DI
 	VPADDD        (CX)(DI*1), Z8, Z9
@@ -10363,7 +10501,7 @@ again264:
 	VPADDD        Z5, Z6, Z5
 	ADDQ          $0x00000020, BX
 	DECQ          SI
-	JNZ           again264
+	JNZ           again270
 	VPADDD        2048(CX), Z0, Z0
 	VPADDD        2176(CX), Z1, Z1
 	VPADDD        2304(CX), Z2, Z2
@@ -10422,7 +10560,7 @@ again264:
 	VEXTRACTI32X4 $0x03, Z1, 3040(AX)
 	ADDQ          $0x00000c00, AX
 	SUBQ          $0x20, DX
-	JG            loop260
+	JG            loop266
 	VZEROUPPER
 	RET
 
@@ -10433,7 +10571,7 @@ TEXT ·sha256AVX2(SB), NOSPLIT, $0-32
 	MOVQ words+8(FP), CX
 	MOVQ n+24(FP), DX
 
-loop265:
+loop271:
 	MOVQ           words+8(FP), BX
 	MOVQ           steps+16(FP), SI
 	VBROADCASTI128 (AX), Y0
@@ -10583,7 +10721,7 @@ loop265:
 	MOVQ           BX, DI
 	MOVQ           $+48, R8
 
-again266:
+again272:
 	VMOVDQU 32(DI), Y0
 	VPSLLD  $0x19, Y0, Y1
 	VPSRLD  $0x07, Y0, Y2
@@ -10610,7 +10748,7 @@ again266:
 	VMOVDQU Y0, 512(DI)
 	ADDQ    $0x00000020, DI
 	DECQ    R8
-	JNZ     again266
+	JNZ     again272
 	VMOVDQU 2048(CX), Y0
 	VMOVDQU 2080(CX), Y1
 	VMOVDQU 2112(CX), Y2
@@ -10621,7 +10759,7 @@ again266:
 	VMOVDQU 2272(CX), Y7
 	MOVQ    $+8, DI
 
-again267:
+again273:
 	VPBROADCASTD (SI), Y8
 	VPADDD       (BX), Y8, Y8
 	VPADDD       Y8, Y7, Y7
@@ -10921,7 +11059,7 @@ again267:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000100, BX
 	DECQ         DI
-	JNZ          again267
+	JNZ          again273
 	VPADDD       2048(CX), Y0, Y0
 	VPADDD       2080(CX), Y1, Y1
 	VPADDD       2112(CX), Y2, Y2
@@ -10972,7 +11110,7 @@ again267:
 	VEXTRACTI128 $0x01, Y0, 752(AX)
 	ADDQ         $0x00000300, AX
 	SUBQ         $0x08, DX
-	JG           loop265
+	JG           loop271
 	VZEROUPPER
 	RET
 
@@ -10986,7 +11124,7 @@ TEXT ·sha256AVX512(SB), NOSPLIT, $0-32
 	MOVQ words+8(FP), CX
 	MOVQ n+24(FP), DX
 
-loop268:
+loop274:
 	MOVQ            words+8(FP), BX
 	MOVQ            steps+16(FP), SI
 	VBROADCASTI32X4 (AX), Z0
@@ -11184,7 +11322,7 @@ loop268:
 	MOVQ            BX, DI
 	MOVQ            $+48, R8
 
-again269:
+again275:
 	VMOVDQU64  64(DI), Z0
 	VPROLD     $0x19, Z0, Z1
 	VPROLD     $0x0e, Z0, Z2
@@ -11203,7 +11341,7 @@ again269:
 	VMOVDQU64  Z0, 1024(DI)
 	ADDQ       $0x00000040, DI
 	DECQ       R8
-	JNZ        again269
+	JNZ        again275
 	VMOVDQU64  4096(CX), Z0
 	VMOVDQU64  4160(CX), Z1
 	VMOVDQU64  4224(CX), Z2
@@ -11214,7 +11352,7 @@ again269:
 	VMOVDQU64  4544(CX), Z7
 	MOVQ       $+8, DI
 
-again270:
+again276:
 	VPBROADCASTD  (SI), Z8
 	VPADDD        (BX), Z8, Z8
 	VPADDD        Z8, Z7, Z7
@@ -11394,7 +11532,7 @@ again270:
 	ADDQ          $0x00000020, SI
 	ADDQ          $0x00000200, BX
 	DECQ          DI
-	JNZ           again270
+	JNZ           again276
 	VPADDD        4096(CX), Z0, Z0
 	VPADDD        4160(CX), Z1, Z1
 	VPADDD        4224(CX), Z2, Z2
@@ -11461,206 +11599,12 @@ again270:
 	VEXTRACTI32X4 $0x03, Z0, 1520(AX)
 	ADDQ          $0x00000600, AX
 	SUBQ          $0x10, DX
-	JG            loop268
+	JG            loop274
 	VZEROUPPER
 	RET
 
 DATA constant60<>+0(SB)/64, $"\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f\x03\x02\x01\x00\a\x06\x05\x04\v\n\t\b\x0f\x0e\r\f"
 GLOBL constant60<>(SB), RODATA|NOPTR, $64
-
-// func sqrtAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
-// Requires: AVX, AVX2
-TEXT ·sqrtAVX2(SB), NOSPLIT, $0-40
-	MOVQ  dst+0(FP), AX
-	MOVQ  a+8(FP), CX
-	MOVQ  b+16(FP), DX
-	VPXOR Y0, Y0, Y0
-	MOVQ  n+24(FP), BX
-
-loop271:
-	VMOVDQU      (CX), Y1
-	VSQRTPD      Y1, Y2
-	VPXOR        Y3, Y3, Y3
-	VCMPPD       $0x12, Y1, Y3, Y1
-	VMOVDQU      constant8<>+0(SB), Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMOVDQU      Y1, (AX)
-	VADDPD       Y1, Y0, Y0
-	ADDQ         $0x00000020, AX
-	ADDQ         $0x00000020, CX
-	ADDQ         $0x00000020, DX
-	SUBQ         $0x04, BX
-	JG           loop271
-	VEXTRACTI128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VPSRLDQ      $0x08, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVQ        X0, AX
-	MOVQ         AX, sum+32(FP)
-	VZEROUPPER
-	RET
-
-// func sqrtAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·sqrtAVX512(SB), NOSPLIT, $0-40
-	MOVQ   dst+0(FP), AX
-	MOVQ   a+8(FP), CX
-	MOVQ   b+16(FP), DX
-	VPXORQ Z0, Z0, Z0
-	MOVQ   n+24(FP), BX
-
-loop272:
-	VMOVDQU64     (CX), Z1
-	VSQRTPD       Z1, Z2
-	VPXORQ        Z3, Z3, Z3
-	VCMPPD        $0x12, Z1, Z3, K1
-	VMOVDQU64     constant9<>+0(SB), Z1
-	VBLENDMPD     Z2, Z1, K1, Z4
-	VMOVDQU64     Z4, (AX)
-	VADDPD        Z4, Z0, Z0
-	ADDQ          $0x00000040, AX
-	ADDQ          $0x00000040, CX
-	ADDQ          $0x00000040, DX
-	SUBQ          $0x08, BX
-	JG            loop272
-	VEXTRACTI64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y1
-	VEXTRACTI64X2 $0x01, Y1, X0
-	VADDPD        X0, X1, X1
-	VPSRLDQ       $0x08, X1, X0
-	VADDPD        X0, X1, X1
-	VMOVQ         X1, AX
-	MOVQ          AX, sum+32(FP)
-	VZEROUPPER
-	RET
-
-// func floorAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
-// Requires: AVX, AVX2
-TEXT ·floorAVX2(SB), NOSPLIT, $0-40
-	MOVQ  dst+0(FP), AX
-	MOVQ  a+8(FP), CX
-	MOVQ  b+16(FP), DX
-	VPXOR Y0, Y0, Y0
-	MOVQ  n+24(FP), BX
-
-loop273:
-	VMOVDQU      (CX), Y1
-	VROUNDPD     $0x01, Y1, Y2
-	VCMPPD       $0x07, Y1, Y1, Y1
-	VMOVDQU      constant8<>+0(SB), Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMOVDQU      Y1, (AX)
-	VADDPD       Y1, Y0, Y0
-	ADDQ         $0x00000020, AX
-	ADDQ         $0x00000020, CX
-	ADDQ         $0x00000020, DX
-	SUBQ         $0x04, BX
-	JG           loop273
-	VEXTRACTI128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VPSRLDQ      $0x08, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVQ        X0, AX
-	MOVQ         AX, sum+32(FP)
-	VZEROUPPER
-	RET
-
-// func floorAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·floorAVX512(SB), NOSPLIT, $0-40
-	MOVQ   dst+0(FP), AX
-	MOVQ   a+8(FP), CX
-	MOVQ   b+16(FP), DX
-	VPXORQ Z0, Z0, Z0
-	MOVQ   n+24(FP), BX
-
-loop274:
-	VMOVDQU64     (CX), Z1
-	VRNDSCALEPD   $0x01, Z1, Z2
-	VCMPPD        $0x07, Z1, Z1, K1
-	VMOVDQU64     constant9<>+0(SB), Z1
-	VBLENDMPD     Z2, Z1, K1, Z3
-	VMOVDQU64     Z3, (AX)
-	VADDPD        Z3, Z0, Z0
-	ADDQ          $0x00000040, AX
-	ADDQ          $0x00000040, CX
-	ADDQ          $0x00000040, DX
-	SUBQ          $0x08, BX
-	JG            loop274
-	VEXTRACTI64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y1
-	VEXTRACTI64X2 $0x01, Y1, X0
-	VADDPD        X0, X1, X1
-	VPSRLDQ       $0x08, X1, X0
-	VADDPD        X0, X1, X1
-	VMOVQ         X1, AX
-	MOVQ          AX, sum+32(FP)
-	VZEROUPPER
-	RET
-
-// func ceilAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
-// Requires: AVX, AVX2
-TEXT ·ceilAVX2(SB), NOSPLIT, $0-40
-	MOVQ  dst+0(FP), AX
-	MOVQ  a+8(FP), CX
-	MOVQ  b+16(FP), DX
-	VPXOR Y0, Y0, Y0
-	MOVQ  n+24(FP), BX
-
-loop275:
-	VMOVDQU      (CX), Y1
-	VROUNDPD     $0x02, Y1, Y2
-	VCMPPD       $0x07, Y1, Y1, Y1
-	VMOVDQU      constant8<>+0(SB), Y3
-	VBLENDVPD    Y1, Y2, Y3, Y1
-	VMOVDQU      Y1, (AX)
-	VADDPD       Y1, Y0, Y0
-	ADDQ         $0x00000020, AX
-	ADDQ         $0x00000020, CX
-	ADDQ         $0x00000020, DX
-	SUBQ         $0x04, BX
-	JG           loop275
-	VEXTRACTI128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VPSRLDQ      $0x08, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVQ        X0, AX
-	MOVQ         AX, sum+32(FP)
-	VZEROUPPER
-	RET
-
-// func ceilAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·ceilAVX512(SB), NOSPLIT, $0-40
-	MOVQ   dst+0(FP), AX
-	MOVQ   a+8(FP), CX
-	MOVQ   b+16(FP), DX
-	VPXORQ Z0, Z0, Z0
-	MOVQ   n+24(FP), BX
-
-loop276:
-	VMOVDQU64     (CX), Z1
-	VRNDSCALEPD   $0x02, Z1, Z2
-	VCMPPD        $0x07, Z1, Z1, K1
-	VMOVDQU64     constant9<>+0(SB), Z1
-	VBLENDMPD     Z2, Z1, K1, Z3
-	VMOVDQU64     Z3, (AX)
-	VADDPD        Z3, Z0, Z0
-	ADDQ          $0x00000040, AX
-	ADDQ          $0x00000040, CX
-	ADDQ          $0x00000040, DX
-	SUBQ          $0x08, BX
-	JG            loop276
-	VEXTRACTI64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y1
-	VEXTRACTI64X2 $0x01, Y1, X0
-	VADDPD        X0, X1, X1
-	VPSRLDQ       $0x08, X1, X0
-	VADDPD        X0, X1, X1
-	VMOVQ         X1, AX
-	MOVQ          AX, sum+32(FP)
-	VZEROUPPER
-	RET
 
 // func cbrtAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, n int) (sum uint64)
 // Requires: AVX, AVX2, FMA3

@@ -65,6 +65,12 @@ func multiplyFloatsWidest(dst, a, b unsafe.Pointer, n int) { panic("asm: not in 
 
 func divideFloatsWidest(dst, a, b unsafe.Pointer, n int) { panic("asm: not in this build") }
 
+func sqrtWidest(dst, src unsafe.Pointer, n int) { panic("asm: not in this build") }
+
+func floorWidest(dst, src unsafe.Pointer, n int) { panic("asm: not in this build") }
+
+func ceilWidest(dst, src unsafe.Pointer, n int) { panic("asm: not in this build") }
+
 func hashWidest(dst, src unsafe.Pointer, n, size int, keep, seed, shift uint64) {
 	panic("asm: not in this build")
 }
@@ -168,12 +174,6 @@ func flipCaseWidest(dst, src unsafe.Pointer, n int, lo, span uint64) (seen uint6
 func md5Widest(lanes, words, steps unsafe.Pointer, n int) { panic("asm: not in this build") }
 
 func sha256Widest(lanes, words, steps unsafe.Pointer, n int) { panic("asm: not in this build") }
-
-func sqrtWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
-
-func floorWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
-
-func ceilWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
 
 func cbrtWidest(dst, a, b unsafe.Pointer, n int) (sum uint64) { panic("asm: not in this build") }
 

@@ -9,5 +9,5 @@ func Prefetch(addresses []uintptr) {
 	}
 }
 
-// Address returns where p points, for [Prefetch] alone.
+// Address returns where p points, to prefetch or to subtract from another.
 func Address[T any](p *T) uintptr { return uintptr(unsafe.Pointer(p)) }

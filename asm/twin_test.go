@@ -174,6 +174,10 @@ func tryFloatOutput(c *trial, f func(dst []float64)) any {
 	return out
 }
 
+func tryEachFloat(f func(dst, src []float64)) func(*trial) any {
+	return func(c *trial) any { return tryFloatOutput(c, func(dst []float64) { f(dst, floats[float64](c)) }) }
+}
+
 func tryProbe(c *trial) any {
 	keyWords := 1 + c.IntN(5)
 	given := keyWords + c.IntN(3)
@@ -293,6 +297,7 @@ var trials = map[string]func(*trial) any{
 	"hex": func(c *trial) any {
 		return writes(guarded(c, 2*c.n, zero[byte]), func(dst []byte) { Hex(dst, guarded(c, c.n, func() byte { return byte(c.Uint32()) })) })
 	},
+	"sqrt": tryEachFloat(SquareRoots), "floor": tryEachFloat(FloorFloats), "ceil": tryEachFloat(CeilFloats),
 	"md5": tryDigest(MD5, 16), "sha256": tryDigest(SHA256, 32),
 	"prefetch": func(c *trial) any {
 		addresses := guarded(c, c.n, func() uintptr { return uintptr(c.word()) })

@@ -262,19 +262,6 @@ func dotProduct(a, b *vec.Vector, _ []*vec.Vector, _ int) (sum float64, ok bool)
 	return sum, true
 }
 
-// arrayBookPrice is [bookPrice] for levels that come as arrays.
-func arrayBookPrice(sizes, prices *vec.Vector, args []*vec.Vector, row int) (price float64, filled bool) {
-	target := args[0].Floats[row]
-	wanted, cost := target, 0.0
-	for i := 0; target > 0 && i < sizes.Len() && !sizes.IsNull(i) && !prices.IsNull(i); i++ {
-		taken := min(wanted, sizes.Floats[i])
-		if wanted, cost = wanted-taken, cost+taken*prices.Floats[i]; wanted <= target*1e-15 {
-			return cost / target, true
-		}
-	}
-	return 0, false
-}
-
 func insertionPoint(out, elements *vec.Vector, args []*vec.Vector, row int) error {
 	if args[1].IsNull(row) {
 		out.AppendNull()

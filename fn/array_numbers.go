@@ -2,14 +2,15 @@ package fn
 
 import (
 	endian "encoding/binary"
-	"math"
+	"slices"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
 
 // Most arrays are a few numbers, none of them NULL. Their elements have one size, so
-// a batch of them is read as one list of keys, and a row is a part of that.
+// a batch of them is read as one list of keys, and a row is a part of that. Package vec
+// draws the encoding.
 
 const (
 	// numberBytes is the size of a number in an array: a tag, and then its key.
@@ -24,55 +25,59 @@ var numberTag = vec.PackElement(nil, single(vec.IntValue(vec.Long, 0)), 0)[0]
 
 // numberLists is a batch of such arrays, of which a NULL is empty.
 type numberLists struct {
-	packed  []byte   // all the elements
+	runs    [][]byte // of arrays that lie side by side
 	ends    []uint32 // a zero, and then how many there are up to the end of each row
 	longest int
 
-	joined   vec.Vector
 	unpacked []int64
 	marks    vec.Mask
 }
 
 // load reports whether the arrays are of that kind.
 func (l *numberLists) load(arrays *vec.Vector) bool {
-	n := len(arrays.Texts)
-	size, together := l.measure(arrays.Texts)
-	switch {
-	case size > mostListed*numberBytes*n:
+	if l.measure(arrays) > mostListed*numberBytes*uint64(len(arrays.Texts)) {
 		return false
-	case together && !arrays.MayHaveNulls():
-		l.packed = arrays.Heap[arrays.Texts[0].Rest:][:size]
-	default:
-		args := []*vec.Vector{arrays}
-		if joinInHeap(withNullsOf(&l.joined, arrays.Type, args, n), args) != nil {
-			return false
-		}
-		l.measure(l.joined.Texts)
-		l.packed = l.joined.Heap
 	}
-	return allNumbers(l.packed)
+	return !slices.ContainsFunc(l.runs, func(run []byte) bool { return !allNumbers(run) })
 }
 
-// measure sets the ends, and returns the arrays' bytes and whether they lie side by side in their heap.
-func (l *numberLists) measure(arrays []vec.Header) (size int, together bool) {
-	if l.ends = vec.Sized(l.ends, len(arrays)+1); len(arrays) == 0 {
-		return 0, false
-	}
-	ends, first := l.ends[1:][:len(arrays)], arrays[0].Rest
-	var total, gaps uint64
-	shortest, longest := uint32(math.MaxUint32), uint32(0)
-	for row := range arrays {
-		h := &arrays[row]
-		gaps |= h.Rest ^ (first + total)
-		total, shortest, longest = total+uint64(h.Len), min(shortest, h.Len), max(longest, h.Len)
-		ends[row] = uint32(total) / numberBytes
+// measure finds the runs and the ends, and returns the arrays' bytes.
+func (l *numberLists) measure(arrays *vec.Vector) (size uint64) {
+	l.runs, l.ends = l.runs[:0], vec.Sized(l.ends, len(arrays.Texts)+1)
+	headers, longest := arrays.Texts, uint32(0)
+	ends := l.ends[1:][:len(headers)]
+	for row := 0; row < len(headers); {
+		first, end := &headers[row], row+1
+		if arrays.IsNull(row) {
+			ends[row], row = uint32(size)/numberBytes, end
+			continue
+		}
+		if first.Len > vec.InlineBytes && !arrays.MayHaveNulls() {
+			end = len(headers)
+		}
+		rows, bytes, most := measureRun(ends[row:end], headers[row:end], uint32(size))
+		l.runs = append(l.runs, first.Bytes(arrays.Heap)[:bytes])
+		row, size, longest = row+rows, size+bytes, max(longest, most)
 	}
 	l.longest = int(longest / numberBytes)
-	return int(total), gaps == 0 && shortest > vec.InlineBytes
+	return size
 }
 
-// allNumbers takes the start of an array, or whole arrays, and reports whether those
-// bytes are whole numbers and no NULL.
+// measureRun takes the first array and those that follow it in the heap, and sets their
+// ends, given the bytes before them.
+func measureRun(ends []uint32, arrays []vec.Header, before uint32) (rows int, size uint64, longest uint32) {
+	for start := arrays[0].Rest; rows < len(ends); rows++ {
+		h := &arrays[rows]
+		if rows > 0 && (h.Len <= vec.InlineBytes || h.Rest != start+size) {
+			break
+		}
+		size, longest = size+uint64(h.Len), max(longest, h.Len)
+		ends[rows] = (before + uint32(size)) / numberBytes
+	}
+	return rows, size, longest
+}
+
+// allNumbers reports whether the bytes of whole arrays have no NULL.
 func allNumbers(packed []byte) bool {
 	tag, others := numberTag, byte(0)
 	for ; len(packed) >= 4*numberBytes; packed = packed[4*numberBytes:] {
@@ -89,13 +94,16 @@ func keyOf(packed []byte) int64 { return int64(endian.BigEndian.Uint64(packed[1:
 
 // keys returns the key of each element, and after the last a zero.
 func (l *numberLists) keys() []int64 {
-	l.unpacked = vec.Sized(l.unpacked, len(l.packed)/numberBytes+1)
-	keys, packed := l.unpacked, l.packed
-	for ; len(keys) > 4 && len(packed) > 4*numberBytes; keys, packed = keys[4:], packed[4*numberBytes:] {
-		keys[0], keys[1], keys[2], keys[3] = keyOf(packed), keyOf(packed[numberBytes:]), keyOf(packed[2*numberBytes:]), keyOf(packed[3*numberBytes:])
-	}
-	for ; len(keys) > 1; keys, packed = keys[1:], packed[numberBytes:] {
-		keys[0] = keyOf(packed)
+	l.unpacked = vec.Sized(l.unpacked, int(l.ends[len(l.ends)-1])+1)
+	keys := l.unpacked
+	for _, packed := range l.runs {
+		for ; len(keys) > 4 && len(packed) > 4*numberBytes; keys, packed = keys[4:], packed[4*numberBytes:] {
+			keys[0], keys[1] = keyOf(packed), keyOf(packed[numberBytes:])
+			keys[2], keys[3] = keyOf(packed[2*numberBytes:]), keyOf(packed[3*numberBytes:])
+		}
+		for ; len(packed) > 0; keys, packed = keys[1:], packed[numberBytes:] {
+			keys[0] = keyOf(packed)
+		}
 	}
 	keys[0] = 0
 	return l.unpacked

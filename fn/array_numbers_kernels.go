@@ -11,8 +11,9 @@ import (
 )
 
 func listLengths(out *vec.Vector, l *numberLists, _ []*vec.Vector) bool {
-	for row := range out.Ints {
-		out.Ints[row] = int64(l.ends[row+1] - l.ends[row])
+	dst, start := out.Ints, uint32(0)
+	for row, end := range l.ends[1:][:len(dst)] {
+		dst[row], start = int64(end-start), end
 	}
 	return true
 }
@@ -150,7 +151,7 @@ func sortLists(out *vec.Vector, l *numberLists, args []*vec.Vector) bool {
 		}
 		out.Texts[row].Len = uint32(numberBytes * len(list))
 	}
-	heap, tag := vec.Sized(out.Heap, len(l.packed)), numberTag
+	heap, tag := vec.Sized(out.Heap, numberBytes*(len(keys)-1)), numberTag
 	for i, key := range keys[:len(keys)-1] {
 		element := (*[numberBytes]byte)(heap[i*numberBytes:])
 		element[0] = tag
@@ -181,11 +182,11 @@ func sortKeys(keys []int64) {
 // above, it reads only as far as a position.
 func extractNumbers(out *vec.Vector, args []*vec.Vector) error {
 	dst := numberWords(out)
-	for row, position := range args[1].Ints {
-		packed := textAt(args[0], row)
-		if position > 0 && position <= int64(len(packed)) && int(position)*numberBytes <= len(packed) && allNumbers(packed[:position*numberBytes]) {
-			dst[row] = keyOf(packed[(position-1)*numberBytes:])
-		} else if element := elementAt(args, row); len(element) == numberBytes {
+	for row := 0; row < len(dst); row++ {
+		if row += extractPlainly(dst[row:], args[0].Texts[row:], args[0].Heap, args[1].Ints[row:]); row == len(dst) {
+			break
+		}
+		if element := elementAt(args, row); len(element) == numberBytes {
 			dst[row] = keyOf(element)
 		} else {
 			out.SetNull(row)
@@ -193,4 +194,24 @@ func extractNumbers(out *vec.Vector, args []*vec.Vector) error {
 	}
 	keysToFloats(vec.View[int64](out.Floats))
 	return nil
+}
+
+// extractPlainly sets dst to keys for as long as a position is positive, and has no
+// NULL at or before it. It returns for how many rows that is.
+func extractPlainly(dst []int64, arrays []vec.Header, heap []byte, positions []int64) int {
+	arrays, positions, tag := arrays[:len(dst)], positions[:len(dst)], numberTag
+	for row, position := range positions {
+		packed := arrays[row].Bytes(heap)
+		if uint64(position-1) >= uint64(arrays[row].Len/numberBytes) {
+			return row
+		}
+		start := (int(position) - 1) * numberBytes
+		for at := start; at >= 0; at -= numberBytes {
+			if packed[at] != tag {
+				return row
+			}
+		}
+		dst[row] = keyOf(packed[start:])
+	}
+	return len(dst)
 }

@@ -20,18 +20,18 @@ func Cast(from, to vec.Type, try bool) (*Scalar, error) {
 // Assign returns the conversion of a value that is being stored. Unlike [Cast]
 // it refuses to drop a time of day, or to make a BOOLEAN of more than 0 and 1.
 func Assign(from, to vec.Type) (*Scalar, error) {
-	if err := Assignable(from, to); err != nil {
+	if err := assignable(from, to); err != nil {
 		return nil, err
 	}
 	return conversion{from: from, to: to, storing: true}.resolve()
 }
 
-// Assignable returns an error unless INSERT and COPY may convert a value unasked.
-func Assignable(from, to vec.Type) error {
+// assignable returns an error unless INSERT and COPY may convert a value unasked.
+func assignable(from, to vec.Type) error {
 	_, related := Common(from, to)
 	switch {
 	case from.IsArray() && to.IsArray():
-		return Assignable(from.Element(), to.Element())
+		return assignable(from.Element(), to.Element())
 	case from == vec.Binary && to == vec.UUID, from == vec.UUID && to == vec.Binary:
 		return nil
 	case related, from.IsText(), to.IsText(), from == vec.Bool && to.IsInteger(), from.IsInteger() && to == vec.Bool:

@@ -15,7 +15,7 @@ var ErrRoundedKey = errors.New("a DEDUP key is never rounded")
 // AssignKey is [Assign] for a DEDUP key. It refuses to round a timestamp, since
 // rows that differ would then replace one another.
 func AssignKey(from, to vec.Type) (*Scalar, error) {
-	if err := Assignable(from, to); err != nil {
+	if err := assignable(from, to); err != nil {
 		return nil, err
 	}
 	return conversion{from: from, to: to, storing: true, key: true}.resolve()

@@ -19,7 +19,7 @@ var mathematics = family{"Numbers", []function{
 		{params{integer}, plain(vec.Long, each(sign[int64]))},
 		{params{double}, plain(vec.Double, each(sign[float64]))},
 	}},
-	{"sqrt", "The square root. A negative argument is an error.", example{"sqrt(6.25)", "2.5"}, ofRange(0, math.Inf(1), asm.Sqrt.Apply)},
+	{"sqrt", "The square root. A negative argument is an error.", example{"sqrt(6.25)", "2.5"}, ofRange(0, math.Inf(1), func(dst, x, _ []float64) { asm.SquareRoots(dst, x) })},
 	{"cbrt", "The cube root.", example{"cbrt(-27)", "-3"}, ofDouble(asm.Cbrt.Apply)},
 	{"power pow", "The first argument to the power of the second. Zero to a negative power, or a negative number to a fractional one, is an error.", example{"power(2, 10)", "1024"}, []form{
 		{params{double, double}, partial(asm.Pow.Apply, math.SmallestNonzeroFloat64, math.Inf(1), hasNoPower)},
@@ -27,7 +27,7 @@ var mathematics = family{"Numbers", []function{
 	{"exp", "e to a power.", example{"exp(0)", "1"}, ofDouble(asm.Exp.Apply)},
 	{"ln", "The natural logarithm. Like the other logarithms, it is an error at or below zero.", example{"ln(1)", "0"}, ofPositive(asm.Log.Apply)},
 	{"log", "The logarithm to base 10, or to a base given first.", example{"log(3, 81)", "4"}, append(ofPositive(asm.Log10.Apply),
-		form{params{double, double}, checked(vec.Double, eachPair(logTo), undefined)},
+		form{params{double, double}, checked(vec.Double, binary(logsTo), undefined)},
 	)},
 	{"log10", "The logarithm to base 10.", example{"log10(1000)", "3"}, ofPositive(asm.Log10.Apply)},
 	{"log2", "The logarithm to base 2.", example{"log2(4096)", "12"}, ofPositive(asm.Log2.Apply)},
@@ -54,82 +54,6 @@ var mathematics = family{"Numbers", []function{
 	}},
 }}
 
-var trigonometry = family{"Trigonometry", []function{
-	{"pi", "π.", example{"pi()", "3.141592653589793"}, []form{{nil, fixed(vec.FloatValue(vec.Double, math.Pi))}}},
-	{"degrees", "Radians as degrees.", example{"degrees(pi())", "180"}, ofDouble(rowByRow(func(x float64) float64 { return x / radiansPerDegree }))},
-	{"radians", "Degrees as radians.", example{"radians(180) = pi()", "true"}, ofDouble(rowByRow(func(x float64) float64 { return x * radiansPerDegree }))},
-	{"sin", "The sine. All angles are in radians.", example{"sin(pi() / 2)", "1"}, ofDouble(asm.Sin.Apply)},
-	{"cos", "The cosine.", example{"cos(pi())", "-1"}, ofDouble(asm.Cos.Apply)},
-	{"tan", "The tangent.", example{"round(tan(1), 4)", "1.5574"}, ofDouble(rowByRow(math.Tan))},
-	{"cot", "The cotangent, which is infinite at zero.", example{"round(cot(1), 4)", "0.6421"}, ofDouble(rowByRow(func(x float64) float64 { return 1 / math.Tan(x) }))},
-	{"asin", "The inverse sine. Beyond -1 to 1 it is an error.", example{"degrees(asin(1))", "90"}, ofRange(-1, 1, asm.Asin.Apply)},
-	{"acos", "The inverse cosine. Beyond -1 to 1 it is an error.", example{"degrees(acos(-1))", "180"}, ofRange(-1, 1, asm.Acos.Apply)},
-	{"atan", "The inverse tangent.", example{"degrees(atan(1))", "45"}, ofDouble(asm.Atan.Apply)},
-	{"atan2", "`atan2(y, x)` is the angle of a point, from -π to π.", example{"degrees(atan2(1, -1))", "135"}, []form{
-		{params{double, double}, plain(vec.Double, pairwise(asm.Atan2.Apply))},
-	}},
-	{"sinh", "The hyperbolic sine.", example{"round(sinh(1), 4)", "1.1752"}, ofDouble(rowByRow(math.Sinh))},
-	{"cosh", "The hyperbolic cosine.", example{"cosh(0)", "1"}, ofDouble(rowByRow(math.Cosh))},
-	{"tanh", "The hyperbolic tangent.", example{"tanh(100)", "1"}, ofDouble(asm.Tanh.Apply)},
-	{"asinh", "The inverse hyperbolic sine.", example{"round(asinh(1), 4)", "0.8814"}, ofDouble(rowByRow(math.Asinh))},
-	{"acosh", "The inverse hyperbolic cosine. Below 1 it is an error.", example{"acosh(1)", "0"}, ofRange(1, math.Inf(1), rowByRow(math.Acosh))},
-	{"atanh", "The inverse hyperbolic tangent. Beyond -1 to 1 it is an error.", example{"atanh(1)", "Infinity"}, ofRange(-1, 1, rowByRow(math.Atanh))},
-}}
-
-const radiansPerDegree = math.Pi / 180
-
-// realFunction sets dst to a function of x, and of y if it has two arguments.
-type realFunction = func(dst, x, y []float64)
-
-func rowByRow(f func(float64) float64) realFunction {
-	return func(dst, src, _ []float64) {
-		for i, x := range src {
-			dst[i] = f(x)
-		}
-	}
-}
-
-// ofDouble is the form of a function that is defined everywhere.
-func ofDouble(f realFunction) []form {
-	return []form{{params{double}, plain(vec.Double, oneByOne(func(dst, src []float64) { f(dst, src, src) }))}}
-}
-
-// ofRange is the form of a function that is defined from least to greatest.
-func ofRange(least, greatest float64, f realFunction) []form {
-	return []form{{params{double}, partial(f, least, greatest, func(x, _ float64) bool { return x < least || x > greatest })}}
-}
-
-// partial implements a function that is undefined for some arguments, though for
-// none whose first is from least to greatest.
-func partial(f realFunction, least, greatest float64, isUndefined func(x, y float64) bool) binder {
-	return func(c *call) (*Scalar, error) {
-		s := stateless(vec.Double, func(out *vec.Vector, args []*vec.Vector) error {
-			xs, ys := args[0].Floats, args[len(args)-1].Floats
-			f(out.Floats, xs, ys)
-			if lo, hi := asm.MinMaxFloats(xs, out.Valid); lo >= least && hi <= greatest {
-				return nil
-			}
-			for row, x := range xs {
-				if isUndefined(x, ys[row]) && !out.IsNull(row) {
-					return &RowError{row, undefined(c, args, row)}
-				}
-			}
-			return nil
-		})
-		s.CanFail = true
-		return s, nil
-	}
-}
-
-func ofPositive(f realFunction) []form {
-	return ofRange(math.SmallestNonzeroFloat64, math.Inf(1), f)
-}
-
-// predicateOf is the form of a predicate on a double.
-func predicateOf(test func(float64) bool) []form {
-	return []form{{params{double}, plain(vec.Bool, each(func(x float64) int64 { return bit(test(x)) }))}}
-}
-
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 func absInts(dst, src []int64) bool {
@@ -152,13 +76,19 @@ func sign[T number](x T) T {
 	return x
 }
 
-// logTo is exact for whole powers of the base.
-func logTo(base, x float64) (float64, bool) {
-	y := math.Log(x) / math.Log(base)
-	if whole := nearest(y); math.Abs(y-whole) < 1e-9 && math.Pow(base, whole) == x {
-		y = whole
+// logsTo is exact for whole powers of the base.
+func logsTo(dst, bases, xs []float64) bool {
+	ofBases, defined := make([]float64, len(bases)), true
+	asm.Log.Apply(dst, xs, xs)
+	asm.Log.Apply(ofBases, bases, bases)
+	for i, base := range bases {
+		dst[i] /= ofBases[i]
+		if whole := nearest(dst[i]); math.Abs(dst[i]-whole) < 1e-9 && math.Pow(base, whole) == xs[i] {
+			dst[i] = whole
+		}
+		defined = defined && !(base <= 0 || base == 1 || xs[i] <= 0)
 	}
-	return y, !(base <= 0 || base == 1 || x <= 0)
+	return defined
 }
 
 func hasNoPower(x, y float64) bool { return x == 0 && y < 0 || x < 0 && math.Floor(y) < y }

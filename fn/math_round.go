@@ -11,11 +11,11 @@ import (
 var roundings = family{"Numbers", []function{
 	{"floor", "The nearest whole number that is not greater. Like the other roundings, it gives a LONG for an integer and a DOUBLE for a FLOAT or DOUBLE.", example{"floor(-2.5)", "-3"}, []form{
 		{params{integer}, plain(vec.Long, unary(identity[int64]))},
-		ofDouble(asm.Floor.Apply)[0],
+		{params{double}, plain(vec.Double, oneByOne(asm.FloorFloats))},
 	}},
 	{"ceil ceiling", "The nearest whole number that is not less.", example{"ceil(-2.5)", "-2"}, []form{
 		{params{integer}, plain(vec.Long, unary(identity[int64]))},
-		ofDouble(asm.Ceil.Apply)[0],
+		{params{double}, plain(vec.Double, oneByOne(asm.CeilFloats))},
 	}},
 	{"round", "Rounds to a number of decimal places, which may be negative and is 0 if left out. Halves go away from zero, and a double counts as the decimal that it prints as.", example{"round(1234.5, -2)", "1200"}, halfAway.forms()},
 	{"round_half_even round_even", "As `round`, but halves go to the even digit.", example{"round_half_even(0.125, 2)", "0.12"}, halfEven.forms()},

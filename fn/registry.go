@@ -86,8 +86,8 @@ func index(families []family) map[string][]*overloads {
 // Has reports whether name, in any letter case, is a function or an operator.
 func Has(name string) bool { return registry[strings.ToLower(name)] != nil }
 
-// Names lists the functions and their aliases, but no operators, in order.
-func Names() []string {
+// callableNames lists the functions and their aliases, but no operators, in order.
+func callableNames() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(registry)), func(name string) bool { return !isCallable(name) })
 }
 
@@ -100,7 +100,7 @@ func Resolve(name string, args []Arg) (*Scalar, error) {
 	name = strings.ToLower(name)
 	candidates := registry[name]
 	if candidates == nil {
-		if meant, ok := suggest.Closest(name, Names()); ok {
+		if meant, ok := suggest.Closest(name, callableNames()); ok {
 			return nil, fmt.Errorf("unknown function %s; did you mean %s?", name, meant)
 		}
 		return nil, fmt.Errorf("unknown function %s", name)

@@ -34,6 +34,12 @@ func countChars(s []byte) int64 {
 	return int64(n - bits.OnesCount64(continuations(last)))
 }
 
+// nthMarked returns which byte of a word is the nth, from 0, to have its high bit set.
+func nthMarked(marks uint64, n int64) int {
+	counts := marks >> 7 * eachByte // of the marks up to each byte
+	return bits.TrailingZeros64((counts+uint64(0x7f-n)*eachByte)&highBits) / 8
+}
+
 // skipChars returns the offset after the first n characters, clamped to s.
 func skipChars(s []byte, n int64) int {
 	if n >= int64(len(s)) {
@@ -41,12 +47,12 @@ func skipChars(s []byte, n int64) int {
 	}
 	at := 0
 	for n = max(n, 0); at+8 <= len(s); at += 8 {
-		// Each byte of this counts the characters that start up to there.
-		started := (continuations(endian.LittleEndian.Uint64(s[at:])) ^ highBits) >> 7 * eachByte
-		if n < int64(started>>56) {
-			return at + bits.TrailingZeros64((started+uint64(0x7f-n)*eachByte)&highBits)/8
+		starts := continuations(endian.LittleEndian.Uint64(s[at:])) ^ highBits
+		count := int64(bits.OnesCount64(starts))
+		if n < count {
+			return at + nthMarked(starts, n)
 		}
-		n -= int64(started >> 56)
+		n -= count
 	}
 	for ; at < len(s); at++ {
 		if n -= bit(utf8.RuneStart(s[at])); n < 0 {

@@ -3,6 +3,7 @@ package fn
 import (
 	"bytes"
 	endian "encoding/binary"
+	"math/bits"
 	"unicode/utf8"
 
 	"github.com/tsdb/tsdb/asm"
@@ -118,6 +119,11 @@ func splitPart(s []byte, args []*vec.Vector, row int) (lo, hi int) {
 	if n < 0 {
 		n += int64(bytes.Count(s, separator)) + 2
 	}
+	if len(separator) == 1 && n > 2 && n <= int64(len(s)) && len(s) <= 128 {
+		var skipped int64
+		lo, skipped = skipSeparators(s, separator[0], n-1)
+		n -= skipped
+	}
 	for ; n > 0; n-- {
 		switch size := asm.Index(s[lo:], separator); {
 		case n == 1 && size < 0:
@@ -131,4 +137,21 @@ func splitPart(s []byte, args []*vec.Vector, row int) (lo, hi int) {
 		}
 	}
 	return 0, 0
+}
+
+// skipSeparators passes up to n of them, as far as s has whole words, and returns the
+// place after the last. In a short text that is quicker than a search for each.
+func skipSeparators(s []byte, separator byte, n int64) (after int, skipped int64) {
+	for at := 0; at+8 <= len(s); at += 8 {
+		x := endian.LittleEndian.Uint64(s[at:]) ^ uint64(separator)*eachByte
+		marks := highBits &^ ((x&^highBits + 0x7f*eachByte) | x)
+		count := int64(bits.OnesCount64(marks))
+		if skipped+count >= n {
+			return at + nthMarked(marks, n-skipped-1) + 1, n
+		}
+		if skipped += count; marks != 0 {
+			after = at + 8 - bits.LeadingZeros64(marks)/8
+		}
+	}
+	return after, skipped
 }

@@ -105,13 +105,32 @@ func bindTimestampFloor(c *call) (_ *Scalar, err error) {
 // flooring returns the function that finds the bucket of its second argument.
 func flooring(t vec.Type, spec calendar.GridSpec) (*Scalar, error) {
 	grid, err := calendar.NewGrid(spec)
-	s := lenient(t, func(out *vec.Vector, args []*vec.Vector) error {
-		out.AddNulls(args[1])
-		grid.Floor(out.Ints, args[1].Ints)
-		return nil
+	return &Scalar{Result: t, Strict: true, Total: true, Grid: &grid, New: func() Body {
+		floor := grid.Floor
+		if grid.FollowsMonths() {
+			floor = newMonthFloor(t, spec.Stride.Months(), floor)
+		}
+		return func(out *vec.Vector, args []*vec.Vector, n int) error {
+			floor(withNullsOf(out, t, args[1:2], n).Ints, args[1].Ints)
+			return nil
+		}
+	}}, err
+}
+
+// newMonthFloor returns a quicker floor for buckets of months that divide the year.
+func newMonthFloor(t vec.Type, months int64, general func(dst, times []int64)) func(dst, times []int64) {
+	firstDays := newDayTable(t, func(days int64) int64 {
+		year, month, _ := calendar.Civil(days)
+		return calendar.Days(year, month-(month-1)%months, 1)
 	})
-	s.Strict, s.Total, s.Grid = true, true, &grid
-	return s, err
+	return func(dst, times []int64) {
+		firstDays.fill(dst, times)
+		if perDay := firstDays.perDay.Value(); allWithin(dst, math.MaxInt64/perDay) {
+			scaleInts(dst, dst, perDay)
+		} else {
+			general(dst, times)
+		}
+	}
 }
 
 func bindTimestampCeil(c *call) (*Scalar, error) {

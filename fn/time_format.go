@@ -9,7 +9,7 @@ import (
 
 var timeFormats = family{"Times as text", []function{
 	{"to_str", "A time as text, by a format of QuestDB's letters.", example{"to_str('2024-03-04T09:30', 'EE d MMM yyyy HH:mm')", "Monday 4 Mar 2024 09:30"}, []form{
-		{params{instant, constant(text)}, printingBy(0, calendar.LetterFormat)},
+		{params{instant, constant(text)}, printingBy(0, lettersOrTemplate)},
 	}},
 	{"to_char", "A time as text, by a format of PostgreSQL's templates.", example{"to_char('2024-03-04T15:30', 'Dy DD Mon YYYY HH12:MI am')", "Mon 04 Mar 2024 03:30 pm"}, []form{
 		{params{instant, constant(text)}, printingBy(0, calendar.TemplateFormat)},
@@ -40,6 +40,13 @@ func printingBy(i int, compile func(string) (calendar.Format, error)) binder {
 	}
 }
 
+func lettersOrTemplate(pattern string) (calendar.Format, error) {
+	if calendar.IsTemplate(pattern) {
+		return calendar.TemplateFormat(pattern)
+	}
+	return calendar.LetterFormat(pattern)
+}
+
 func naming(code string) binder {
 	return func(c *call) (*Scalar, error) {
 		format, err := calendar.PercentFormat(code)
@@ -61,8 +68,8 @@ func readingISO(t vec.Type) binder {
 // readingLetters reads by a pattern of QuestDB's, unless it is PostgreSQL's.
 func readingLetters(t vec.Type) binder {
 	return func(c *call) (*Scalar, error) {
-		pattern, compile, result := c.Args[1].Const.Text, calendar.LetterFormat, t
-		if calendar.IsTemplate(pattern) {
+		pattern, compile, result := c.Args[1].Const.Text, lettersOrTemplate, t
+		if calendar.MayBeTemplate(pattern) {
 			compile = calendar.TemplateFormat
 		}
 		format, err := compile(pattern)

@@ -56,24 +56,6 @@ func inverseFactorial(n int) float64 {
 // alternating is 1 for an even i, and -1 for an odd one.
 func alternating(i int) float64 { return float64(1 - i%2*2) }
 
-func squareRoot(x vector) (vector, truth) {
-	return unary(ctx.VSQRTPD, x), atMost(zeros(), x)
-}
-
-// The directions of VROUNDPD and VRNDSCALEPD.
-const (
-	downward = 1
-	upward   = 2
-)
-
-func wholeNumber(direction uint8) func(x vector) (vector, truth) {
-	return func(x vector) (vector, truth) {
-		dst := newVector()
-		byLevel(ctx.VROUNDPD, fixed(ctx.VRNDSCALEPD))(operand.U8(direction), x, dst)
-		return dst, qwords.floats(isOrdered).of(x, x)
-	}
-}
-
 // exponentialParts returns e^x as a number near one, and a power of two.
 func exponentialParts(x pair) (near pair, scale vector) {
 	k, bits := nearestWhole(x.hi, math.Log2E)

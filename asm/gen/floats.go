@@ -25,6 +25,24 @@ func absFloats() {
 	convert(qwords, qwords, func(rows operand.Mem) vector { return and.of(magnitude, rows) })
 }
 
+func squareRoots() {
+	convert(qwords, qwords, func(rows operand.Mem) vector { return unary(ctx.VSQRTPD, rows) })
+}
+
+// The directions of VROUNDPD and VRNDSCALEPD.
+const (
+	downward = 1
+	upward   = 2
+)
+
+func roundFloats(direction uint8) func() {
+	return func() {
+		convert(qwords, qwords, func(rows operand.Mem) vector {
+			return byLevel(ctx.VROUNDPD, fixed(ctx.VRNDSCALEPD)).of(rows, operand.U8(direction))
+		})
+	}
+}
+
 // intsToFloats makes each half of an integer the last bits of a float, and takes
 // the floats' own weight away exactly. So only the sum of the halves is rounded.
 func intsToFloats() {

@@ -29,6 +29,9 @@ var twoLevels = []kernel{
 	{"multiplyFloats", "(dst, a, b ptr, n int)", combineFloats(ctx.VMULPD)},
 
 	{"divideFloats", "(dst, a, b ptr, n int)", combineFloats(ctx.VDIVPD)},
+	{"sqrt", "(dst, src ptr, n int)", squareRoots},
+	{"floor", "(dst, src ptr, n int)", roundFloats(downward)},
+	{"ceil", "(dst, src ptr, n int)", roundFloats(upward)},
 	{"hash", "(dst, src ptr, n, size int, keep, seed, shift uint64)", hashLanes},
 	{"addDigits", "(dst, src ptr, n, size int, keep, least, weight uint64)", addDigits},
 
@@ -55,9 +58,6 @@ var twoLevels = []kernel{
 	{"flipCase", "(dst, src ptr, n int, lo, span uint64) (seen uint64)", flipCase},
 	{"md5", digestSignature, md5Blocks},
 	{"sha256", digestSignature, sha256Blocks},
-	{"sqrt", elementarySignature, ofOne(squareRoot)},
-	{"floor", elementarySignature, ofOne(wholeNumber(downward))},
-	{"ceil", elementarySignature, ofOne(wholeNumber(upward))},
 	{"cbrt", elementarySignature, ofOne(cubeRoot)},
 	{"exp", elementarySignature, ofOne(exponential)},
 	{"log", elementarySignature, ofOne(logarithm)},

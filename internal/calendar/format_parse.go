@@ -12,9 +12,14 @@ type fields struct {
 	nanos  int64
 	zone   *time.Location
 	offset int64
+	// conflict says that some field has been read twice, with two values.
+	conflict bool
 }
 
-func (r *fields) set(f field, x int64) { r.values[f], r.seen = x, r.seen|1<<f }
+func (r *fields) set(f field, x int64) {
+	r.conflict = r.conflict || r.has(f) && r.values[f] != x
+	r.values[f], r.seen = x, r.seen|1<<f
+}
 
 func (r *fields) has(f field) bool { return r.seen>>f&1 != 0 }
 
@@ -36,7 +41,7 @@ func (f *Formatter) parseElements(text []byte, year int64) (int64, bool) {
 	for i := 0; i < len(f.format) && !s.failed; i++ {
 		f.read(&s, &f.format[i], &r)
 	}
-	if s.skipSpaces(); s.failed || s.at < len(text) {
+	if s.skipSpaces(); s.failed || r.conflict || s.at < len(text) {
 		return 0, false
 	}
 	day, validDay := r.day()

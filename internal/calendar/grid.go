@@ -163,8 +163,8 @@ func (g *Grid) boundary(k int64) int64 {
 // Floor sets each dst[i] to the start of the bucket that holds src[i].
 func (g Grid) Floor(dst, src []int64) {
 	dst = dst[:len(src)]
-	if months := g.spec.Stride.Months(); g.followsMonths(months) {
-		g.floorByMonths(dst, src, months)
+	if g.FollowsMonths() {
+		g.floorByMonths(dst, src, g.spec.Stride.Months())
 		return
 	}
 	if !g.even {
@@ -183,8 +183,9 @@ func (g Grid) Floor(dst, src []int64) {
 	}
 }
 
-// followsMonths reports whether every bucket starts with a month of UTC, and every year with a bucket.
-func (g *Grid) followsMonths(months int64) bool {
+// FollowsMonths reports whether every bucket starts with a month of UTC, and every year with a bucket.
+func (g Grid) FollowsMonths() bool {
+	months := g.spec.Stride.Months()
 	if months <= 0 || 12%months != 0 || g.spec.Zone != time.UTC || g.clock != 0 || g.nanos != 0 || g.spec.Tick == nanosPerDay {
 		return false
 	}

@@ -100,6 +100,7 @@ func TestTextFunctionsAgreeWithStrings(t *testing.T) {
 		"trim 'a.'":           func(s string) any { return strings.Trim(s, "a.") },
 		"rtrim 'aé'":          func(s string) any { return strings.TrimRight(s, "aé") },
 		"lpad 14 '0'":         func(s string) any { return strings.Repeat("0", max(14-length(s), 0)) + chars(s, 0, 14) },
+		"split_part '.' 4":    func(s string) any { return append(strings.Split(s, "."), "", "", "")[3] },
 		"rpad 5":              func(s string) any { return chars(s+"     ", 0, 5) },
 		"hex":                 func(s string) any { return fmt.Sprintf("%x", s) },
 		"replace 'a.' '--'":   func(s string) any { return strings.ReplaceAll(s, "a.", "--") },
@@ -226,6 +227,26 @@ func TestDaysOutOfOrder(t *testing.T) {
 				v.AppendInt(r.Int64N(1+days*microsInDay) - days*microsInDay/2)
 			}
 			checkRows(t, call, v, apply(v), func(row int) any { return want(time.UnixMicro(v.Ints[row]).UTC()) })
+		}
+	}
+}
+
+func TestMonthsOutOfOrder(t *testing.T) {
+	r, times := rand.New(rand.NewPCG(16, 16)), vec.New(vec.Timestamp)
+	for range 3000 {
+		times.AppendInt(r.Int64N(2000*microsInDay) - 1000*microsInDay)
+	}
+	for _, unit := range []string{"month", "quarter", "year"} {
+		s, err := resolve("date_trunc", []vec.Value{vec.TextValue(unit), {Type: vec.Timestamp}}, 1)
+		require.NoError(t, err)
+		body, out := s.New(), new(vec.Vector)
+		for _, first := range []int64{0, 1, math.MinInt64} {
+			times.Ints[0] = first
+			require.NoError(t, body(out, []*vec.Vector{nil, times}, times.Len()))
+			for row, at := range times.Ints {
+				start, _ := s.Grid.Bucket(at)
+				require.Equal(t, start, out.Ints[row])
+			}
 		}
 	}
 }
