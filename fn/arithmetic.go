@@ -48,15 +48,15 @@ var arithmetic = family{"Arithmetic", []function{
 	}},
 	{"/", "Divides. Integers round toward zero, DECIMALs give a DOUBLE, and a zero divisor gives NULL.", example{"7 / 2", "3"}, []form{
 		{params{integer, integer}, inOneUnit(byConstant(quotientsBy, dividing(vec.Long, binary(quotients))))},
-		{params{double, double}, dividing(vec.Double, binary(divideFloats))},
+		{params{double, double}, dividing(vec.Double, pairwise(asm.DivideFloats))},
 		{params{declared(interval), integer}, unlessByZero(vec.Interval, divideInterval)},
 		{params{declared(interval), double}, unlessByZero(vec.Interval, divideInterval)},
 	}},
 	{"% mod", "The remainder, with the sign of the dividend. A zero divisor gives NULL.", example{"-7 % 3", "-1"}, []form{
-		{params{integer, integer}, inOneUnit(byConstant(remaindersBy, dividing(vec.Long, binary(remainders))))},
+		{params{integer, integer}, inOneUnit(byConstant(remaindersBy, dividing(vec.Long, pairwise(remainders))))},
 		{params{decimal, exact}, bindDecimalRemainder},
 		{params{exact, decimal}, bindDecimalRemainder},
-		{params{double, double}, dividing(vec.Double, eachPair(func(a, b float64) (float64, bool) { return math.Mod(a, b), b != 0 }))},
+		{params{double, double}, dividing(vec.Double, eachPair(func(a, b float64) (float64, bool) { return math.Mod(a, b), true }))},
 	}},
 	{"neg", "Negates.", example{"-INTERVAL '90 minutes'", "-01:30:00"}, []form{
 		{params{integer}, keepingUnit(unary(negateInts))},
@@ -107,32 +107,22 @@ func negateInts(dst, src []int64) bool {
 	return wrapped >= 0
 }
 
-func divideFloats(dst, a, b []float64) bool {
-	asm.DivideFloats(dst, a, b)
-	var room [vec.BatchRows / 64]uint64
-	zeros := vec.Sized(room[:], vec.MaskWords(len(b)))
-	asm.RangeFloat(zeros, b, 0, 0)
-	return asm.Count(zeros) == 0
-}
-
+// quotients takes a zero divisor for a one.
 func quotients(dst, a, b []int64) bool {
-	var bad int64
+	dst, b = dst[:len(a)], b[:len(a)]
+	var overflowed int64
 	for i, x := range a {
-		zero := bit(b[i] == 0)
-		bad |= zero | bit(x == math.MinInt64)&bit(b[i] == -1)
-		dst[i] = x / (b[i] | zero)
+		overflowed |= bit(x == math.MinInt64) & bit(b[i] == -1)
+		dst[i] = x / (b[i] | bit(b[i] == 0))
 	}
-	return bad == 0
+	return overflowed == 0
 }
 
-func remainders(dst, a, b []int64) bool {
-	var bad int64
+func remainders(dst, a, b []int64) {
+	dst, b = dst[:len(a)], b[:len(a)]
 	for i, x := range a {
-		zero := bit(b[i] == 0)
-		bad |= zero
-		dst[i] = x % (b[i] | zero)
+		dst[i] = x % (b[i] | bit(b[i] == 0))
 	}
-	return bad == 0
 }
 
 func quotientsBy(dst, src []int64, d divide.Divisor) {
@@ -165,20 +155,34 @@ func byConstant(fast func(dst, src []int64, d divide.Divisor), general binder) b
 // dividing implements a division or remainder, which is NULL for a zero divisor.
 // The one error is the quotient of the least LONG and -1.
 func dividing(result vec.Type, l loop) binder {
-	explain := func(c *call, args []*vec.Vector, row int) error {
-		if result == vec.Long && args[1].Ints[row] != 0 {
-			return overflow(c, args, row)
-		}
-		return nil
-	}
 	return func(c *call) (*Scalar, error) {
-		s, err := checked(result, l, explain)(c)
+		s := strict(result, func() kernel {
+			var zeros vec.Mask
+			return func(out *vec.Vector, args []*vec.Vector) error {
+				zeros = nullWhereZero(out, args[1], zeros)
+				return l.check(c, out, args, overflow)
+			}
+		})
 		divisor, known := c.constant(1)
 		least, _ := c.bounds(0)
 		s.Total = divisor.Int != 0 || divisor.Float != 0
 		s.CanFail = c.Name == "/" && result == vec.Long && least == math.MinInt64 && (!known || divisor.Int == -1)
-		return s, err
+		return s, nil
 	}
+}
+
+// nullWhereZero makes NULL the rows of out whose divisor is zero. It returns its scratch.
+func nullWhereZero(out, divisors *vec.Vector, zeros vec.Mask) vec.Mask {
+	if zeros = vec.Sized(zeros, vec.MaskWords(out.Len())); divisors.Type.IsFloat() {
+		asm.RangeFloat(zeros, divisors.Floats, 0, 0)
+	} else {
+		asm.Range(zeros, vec.View[uint64](divisors.Ints), 0, 0)
+	}
+	if asm.Count(zeros) > 0 {
+		asm.Not(zeros, out.Len())
+		out.AddNulls(&vec.Vector{Valid: zeros})
+	}
+	return zeros
 }
 
 // unlessByZero implements a division, a row at a time, of anything but plain numbers.

@@ -23,6 +23,7 @@ func BenchmarkCalls(b *testing.B) {
 	for _, call := range []string{
 		"+ n 1", "* n n", "/ n 7", "& n 7", "/ x x", "floor x", "< n n", "< x 1", "= url ''", "in n 1 2 3", "strlen url", "length url", "lower url",
 		"extract 'minute' ts", "year ts", "date_trunc 'minute' ts", "date_trunc 'month' ts", "like url '%google%'", "like url 'http://w%'",
+		"ln x", "power x x", "sin x", "md5 url", "substring url 8 9", "split_part url '/' 3", "~ url '(ge/)+[0-9]'", "strftime ts '%F'",
 		`regexp_replace url '^https?://(?:www\.)?([^/]+)/.*$' '\1'`,
 	} {
 		words := strings.Fields(call)

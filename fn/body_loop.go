@@ -113,24 +113,27 @@ func plain(result vec.Type, l loop) binder {
 // checked implements a function whose loop can fail.
 func checked(result vec.Type, l loop, explain fault) binder {
 	return func(c *call) (*Scalar, error) {
-		s := stateless(result, func(out *vec.Vector, args []*vec.Vector) error {
-			if l(out, args, 0, out.Len()) {
-				return nil
-			}
-			for row := range out.Len() {
-				if out.IsNull(row) || l(out, args, row, row+1) {
-					continue
-				}
-				if err := explain(c, args, row); err != nil {
-					return &RowError{row, err}
-				}
-				out.SetNull(row)
-			}
-			return nil
-		})
+		s := stateless(result, func(out *vec.Vector, args []*vec.Vector) error { return l.check(c, out, args, explain) })
 		s.CanFail = true
 		return s, nil
 	}
+}
+
+// check runs l on all of out, and has each row that failed, but for NULLs, explained.
+func (l loop) check(c *call, out *vec.Vector, args []*vec.Vector, explain fault) error {
+	if l(out, args, 0, out.Len()) {
+		return nil
+	}
+	for row := range out.Len() {
+		if out.IsNull(row) || l(out, args, row, row+1) {
+			continue
+		}
+		if err := explain(c, args, row); err != nil {
+			return &RowError{row, err}
+		}
+		out.SetNull(row)
+	}
+	return nil
 }
 
 // orNull implements a function that is NULL where its loop fails.

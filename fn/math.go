@@ -27,7 +27,7 @@ var mathematics = family{"Numbers", []function{
 	{"exp", "e to a power.", example{"exp(0)", "1"}, ofDouble(asm.Exp.Apply)},
 	{"ln", "The natural logarithm. Like the other logarithms, it is an error at or below zero.", example{"ln(1)", "0"}, ofPositive(asm.Log.Apply)},
 	{"log", "The logarithm to base 10, or to a base given first.", example{"log(3, 81)", "4"}, append(ofPositive(asm.Log10.Apply),
-		form{params{double, double}, checked(vec.Double, binary(logsTo), undefined)},
+		form{params{double, double}, partial(logsTo, math.Inf(1), 0, hasNoLog)},
 	)},
 	{"log10", "The logarithm to base 10.", example{"log10(1000)", "3"}, ofPositive(asm.Log10.Apply)},
 	{"log2", "The logarithm to base 2.", example{"log2(4096)", "12"}, ofPositive(asm.Log2.Apply)},
@@ -77,8 +77,8 @@ func sign[T number](x T) T {
 }
 
 // logsTo is exact for whole powers of the base.
-func logsTo(dst, bases, xs []float64) bool {
-	ofBases, defined := make([]float64, len(bases)), true
+func logsTo(dst, bases, xs []float64) {
+	ofBases := make([]float64, len(bases))
 	asm.Log.Apply(dst, xs, xs)
 	asm.Log.Apply(ofBases, bases, bases)
 	for i, base := range bases {
@@ -86,10 +86,10 @@ func logsTo(dst, bases, xs []float64) bool {
 		if whole := nearest(dst[i]); math.Abs(dst[i]-whole) < 1e-9 && math.Pow(base, whole) == xs[i] {
 			dst[i] = whole
 		}
-		defined = defined && !(base <= 0 || base == 1 || xs[i] <= 0)
 	}
-	return defined
 }
+
+func hasNoLog(base, x float64) bool { return base <= 0 || base == 1 || x <= 0 }
 
 func hasNoPower(x, y float64) bool { return x == 0 && y < 0 || x < 0 && math.Floor(y) < y }
 

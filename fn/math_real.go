@@ -29,7 +29,7 @@ func ofRange(least, greatest float64, f realFunction) []form {
 }
 
 // partial implements a function that is undefined for some arguments, though for
-// none whose first is from least to greatest.
+// none whose first is from least to greatest. That range may be empty.
 func partial(f realFunction, least, greatest float64, isUndefined func(x, y float64) bool) binder {
 	return func(c *call) (*Scalar, error) {
 		s := stateless(vec.Double, func(out *vec.Vector, args []*vec.Vector) error {

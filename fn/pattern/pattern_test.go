@@ -176,6 +176,9 @@ func TestAutomatonAgreesWithRegexp(t *testing.T) {
 		}
 		m.tried = automatonCost
 		checkFilter(t, m.Filter, m.re.general, v)
+		for i := range v.Len() {
+			require.True(t, slices.Equal(m.re.general.FindSubmatchIndex(v.Bytes(i)), m.findFirst(v.Bytes(i))), "%v on %q", m.re.general, v.Bytes(i))
+		}
 	}
 	assert.Greater(t, decided, 30_000)
 	assert.Nil(t, must(CompileRegexp(`a[ab]{12}c`)).automaton())

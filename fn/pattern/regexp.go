@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 	"unicode/utf8"
-
-	"github.com/tsdb/tsdb/vec"
 )
 
 // Regexp is a compiled regular expression, with exactly the syntax and the
@@ -55,7 +53,7 @@ func (re *Regexp) Groups() int { return re.general.NumSubexp() }
 type Matcher struct {
 	re *Regexp
 	machine
-	tried int // bytes of text that it has filtered
+	tried int // bytes of text that an automaton could have served
 	marks []int64
 	rows  []int
 	found []int
@@ -67,64 +65,6 @@ func (re *Regexp) NewMatcher() *Matcher {
 	return &Matcher{re: re, machine: machine{
 		program: re.program, slots: make([]int, 2*re.Groups()+2), opening: opening{tail: re.program.tail(), state: spoiled},
 	}}
-}
-
-// Filter sets dst to 1 for the texts that hold a match, and to 0 for the others.
-func (m *Matcher) Filter(dst []int64, texts []vec.Header, heap []byte) {
-	for i := range dst {
-		dst[i] = bit(m.re.needles == nil)
-	}
-	m.marks = vec.Sized(m.marks, len(dst))
-	for _, needle := range m.re.needles {
-		markContaining(m.marks, texts, heap, vec.StringBytes(needle))
-		for i, mark := range m.marks {
-			dst[i] |= mark
-		}
-	}
-	m.rows = m.rows[:0]
-	size := 0
-	for i, marked := range dst {
-		if marked != 0 {
-			m.rows, size = append(m.rows, i), size+int(texts[i].Len)
-		}
-	}
-	rows := m.rows
-	if m.tried += size; m.suitsAutomaton(size, len(rows)) {
-		rows = m.confirmByFours(dst, texts, heap, rows)
-	}
-	for _, row := range rows {
-		dst[row] = bit(m.match(texts[row].Bytes(heap)))
-	}
-}
-
-// automatonCost is about how many bytes are tried in the time that it takes to make one.
-const automatonCost = 64 << 10
-
-// suitsAutomaton reports whether one is the quickest way through so many bytes of so
-// many texts. A program is, where it need not try many places: if it is anchored, or
-// can skip through long texts to a prefix.
-func (m *Matcher) suitsAutomaton(size, texts int) bool {
-	if m.program != nil && (m.re.anchored || len(m.re.start.prefix) > 1 && size > 128*texts) {
-		return false
-	}
-	return m.tried > automatonCost && m.re.automaton() != nil
-}
-
-// confirmByFours runs the automaton on rows, and returns the last few, which it leaves.
-func (m *Matcher) confirmByFours(dst []int64, texts []vec.Header, heap []byte, rows []int) []int {
-	a := m.re.automaton()
-	var four [4][]byte
-	for ; len(rows) >= len(four); rows = rows[len(four):] {
-		for i := range four {
-			four[i] = texts[rows[i]].Bytes(heap)
-		}
-		for i, s := range a.runFour(&four) {
-			if dst[rows[i]] = bit(a.accepts[s]); s == unsure {
-				dst[rows[i]] = bit(m.match(four[i]))
-			}
-		}
-	}
-	return rows
 }
 
 func (m *Matcher) match(text []byte) bool {
@@ -170,7 +110,7 @@ func (m *Matcher) findFirst(text []byte) []int {
 	if m.search(text, 0) {
 		return m.slots
 	}
-	if m.fuel < 0 {
+	if m.fuel < 0 && !m.rulesOut(text) {
 		return m.re.general.FindSubmatchIndex(text)
 	}
 	return nil
@@ -212,7 +152,7 @@ func (m *Matcher) findAll(text []byte) ([]int, error) {
 			from = nextChar(text, end)
 		}
 	}
-	if m.fuel < 0 {
+	if m.fuel < 0 && !m.rulesOut(text) {
 		m.found = slices.Concat(m.re.general.FindAllSubmatchIndex(text, 2*maxCaptures/len(m.slots)+1)...)
 	}
 	if len(m.found) > 2*maxCaptures {
