@@ -34,6 +34,18 @@ func countChars(s []byte) int64 {
 	return int64(n - bits.OnesCount64(continuations(last)))
 }
 
+// startsInASCII reports whether s surely has n bytes at its start that are each a character.
+func startsInASCII(s []byte, n int64) bool {
+	if n > int64(len(s)) || len(s) < 8 {
+		return false
+	}
+	seen := endian.LittleEndian.Uint64(s[max(n, 8)-8:])
+	for s = s[:n]; len(s) > 8; s = s[8:] {
+		seen |= endian.LittleEndian.Uint64(s)
+	}
+	return seen&highBits == 0
+}
+
 // nthMarked returns which byte of a word is the nth, from 0, to have its high bit set.
 func nthMarked(marks uint64, n int64) int {
 	counts := marks >> 7 * eachByte // of the marks up to each byte

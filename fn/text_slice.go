@@ -41,6 +41,8 @@ func left(s []byte, args []*vec.Vector, row int) (lo, hi int) {
 	n := args[1].Ints[row]
 	if n < 0 {
 		n += countChars(s)
+	} else if startsInASCII(s, n) {
+		return 0, int(n)
 	}
 	return 0, skipChars(s, n)
 }
@@ -62,6 +64,11 @@ func right(s []byte, args []*vec.Vector, row int) (lo, hi int) {
 // substring counts from 1. Positions before that use up length but hold nothing.
 func substring(s []byte, args []*vec.Vector, row int) (lo, hi int) {
 	start := args[1].Ints[row]
+	if len(args) > 2 && start > 0 && start <= int64(len(s)) {
+		if end := start - 1 + min(args[2].Ints[row], int64(len(s))); end >= start && startsInASCII(s, end) {
+			return int(start - 1), int(end)
+		}
+	}
 	first := max(start, 1)
 	lo = skipChars(s, first-1)
 	if len(args) == 2 {

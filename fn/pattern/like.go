@@ -115,16 +115,40 @@ func (p *Like) Filter(dst []int64, texts []vec.Header, heap []byte) {
 	switch {
 	case p.sufficient:
 	case p.affixes:
-		confirm(dst, texts, heap, p.matchAffixes)
+		p.confirmAffixes(dst, texts, heap)
 	default:
 		confirm(dst, texts, heap, p.match)
 	}
 }
 
-// matchAffixes is [Like.match] for a text that is known to be long enough.
-func (p *Like) matchAffixes(text []byte) bool {
+// confirmAffixes is [confirm] for texts whose headers fit. It compares the last eight
+// bytes of the prefix and of the suffix as words, which is mostly all that is left.
+func (p *Like) confirmAffixes(dst []int64, texts []vec.Header, heap []byte) {
 	prefix, suffix := p.segments[0][0].literal, p.segments[1][0].literal
-	return (len(prefix) == 0 || bytes.HasPrefix(text, prefix)) && (len(suffix) == 0 || bytes.HasSuffix(text, suffix))
+	headAt := max(len(prefix)-8, 0)
+	head, headMask := wordOf(prefix[headAt:], 0)
+	tail, tailMask := wordOf(suffix[max(len(suffix)-8, 0):], max(8-len(suffix), 0))
+	longer := headAt > len(vec.Header{}.Prefix) || len(suffix) > 8
+	for i, marked := range dst {
+		if marked == 0 {
+			continue
+		}
+		text := texts[i].Bytes(heap)
+		if len(text) >= 8 {
+			first, last := binary.LittleEndian.Uint64(text[headAt:]), binary.LittleEndian.Uint64(text[len(text)-8:])
+			if dst[i] = bit((first^head)&headMask|(last^tail)&tailMask == 0); !longer || dst[i] == 0 {
+				continue
+			}
+		}
+		dst[i] = bit(bytes.HasPrefix(text, prefix) && bytes.HasSuffix(text, suffix))
+	}
+}
+
+// wordOf returns a word that has some bytes from a place on, as far as they fit, and their mask.
+func wordOf(text []byte, at int) (word, mask uint64) {
+	var padded [8]byte
+	n := copy(padded[at:], text)
+	return binary.LittleEndian.Uint64(padded[:]), (1<<(8*n) - 1) << (8 * at)
 }
 
 func (p *Like) markByHeader(dst []int64, texts []vec.Header) {

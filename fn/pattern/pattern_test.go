@@ -58,6 +58,21 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 	}
 }
 
+func TestAffixesOfEveryLength(t *testing.T) {
+	const text = "abcdefghijklmnopqrstuvwxyz0123456789"
+	v := vec.New(vec.Varchar)
+	for i := range len(text) {
+		v.AppendText([]byte(text[:i] + "-" + text[i+1:]))
+		v.AppendText([]byte(text[:i/2] + text[len(text)-i/3:]))
+	}
+	for head := range 16 {
+		for tail := range 12 {
+			prefix, suffix := text[:head], text[len(text)-tail:]
+			checkFilter(t, newLike(exactly(prefix), exactly(suffix)).Filter, regexp.MustCompile("^"+prefix+".*"+suffix+"$"), v)
+		}
+	}
+}
+
 func TestMatchDoesNotStraddleValues(t *testing.T) {
 	v := vec.New(vec.Varchar)
 	for _, text := range []string{"a long text of goo", "gle, also a long one", "google", "ends with the google", "and this one has none"} {

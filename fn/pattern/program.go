@@ -1,7 +1,6 @@
 package pattern
 
 import (
-	"encoding/binary"
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
@@ -43,9 +42,8 @@ type step struct {
 }
 
 func literalStep(op opcode, literal string) step {
-	var word [8]byte
-	n := copy(word[:], literal)
-	return step{op: op, literal: literal, word: binary.LittleEndian.Uint64(word[:]), mask: 1<<(8*n) - 1}
+	word, mask := wordOf([]byte(literal), 0)
+	return step{op: op, literal: literal, word: word, mask: mask}
 }
 
 var assertions = map[syntax.Op]syntax.EmptyOp{
