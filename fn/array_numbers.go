@@ -66,15 +66,18 @@ func (l *numberLists) measure(arrays *vec.Vector) (size uint64) {
 // measureRun takes the first array and those that follow it in the heap, and sets their
 // ends, given the bytes before them.
 func measureRun(ends []uint32, arrays []vec.Header, before uint32) (rows int, size uint64, longest uint32) {
-	for start := arrays[0].Rest; rows < len(ends); rows++ {
-		h := &arrays[rows]
-		if rows > 0 && (h.Len <= vec.InlineBytes || h.Rest != start+size) {
+	start, longest := arrays[0].Rest, arrays[0].Len
+	next, count := start+uint64(longest), (before+longest)/numberBytes
+	ends[0], arrays = count, arrays[:len(ends)]
+	for rows = 1; rows < len(arrays); rows++ {
+		length := arrays[rows].Len
+		if length <= vec.InlineBytes || arrays[rows].Rest != next {
 			break
 		}
-		size, longest = size+uint64(h.Len), max(longest, h.Len)
-		ends[rows] = (before + uint32(size)) / numberBytes
+		next, longest, count = next+uint64(length), max(longest, length), count+length/numberBytes
+		ends[rows] = count
 	}
-	return rows, size, longest
+	return rows, next - start, longest
 }
 
 // allNumbers reports whether the bytes of whole arrays have no NULL.

@@ -206,12 +206,15 @@ func extractPlainly(dst []int64, arrays []vec.Header, heap []byte, positions []i
 			return row
 		}
 		start := (int(position) - 1) * numberBytes
-		for at := start; at >= 0; at -= numberBytes {
-			if packed[at] != tag {
-				return row
-			}
+		element := (*[numberBytes]byte)(packed[start : start+numberBytes])
+		others := element[0] ^ tag
+		for at := 0; at < start; at += numberBytes {
+			others |= packed[at] ^ tag
 		}
-		dst[row] = keyOf(packed[start:])
+		if others != 0 {
+			return row
+		}
+		dst[row] = keyOf(element[:])
 	}
 	return len(dst)
 }
