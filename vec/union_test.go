@@ -36,7 +36,7 @@ func TestTextsCompareAsTheirBytes(t *testing.T) {
 
 func TestRecodingKeepsTextAndOrder(t *testing.T) {
 	rng, all := rand.New(rand.NewPCG(2, 1)), map[string]bool{}
-	var recoder vec.Recoder
+	var uniter vec.Uniter
 	earlier := map[*vec.Union][]string{}
 	for _, draws := range []int{1, 5, 40_000, 1, 300, 20_000, 60_000, 2} {
 		own := map[string]bool{}
@@ -51,13 +51,20 @@ func TestRecodingKeepsTextAndOrder(t *testing.T) {
 		v := &vec.Vector{Type: vec.Varchar, Dict: vec.NewDictionary(entries, true), Codes: vec.Sequence(nil, 0, len(texts))}
 		v.AppendNull()
 
-		recoded, err := recoder.Recode(v)
+		before, codes, recoded := uniter.Union(), make([]uint32, len(texts)), new(vec.Vector)
+		moved, err := uniter.Add(codes, v.Dict)
 		require.NoError(t, err)
-		require.Same(t, recoder.Union(), recoded.Dict)
+		if uniter.Union() != before {
+			require.Len(t, moved, before.Len())
+		}
+		for old, code := range moved {
+			require.Equal(t, before.At(uint32(old)), uniter.Union().At(code))
+		}
+		recoded.Recode(v, uniter.Union(), codes)
 		for row := range v.Len() {
 			require.Equal(t, v.Value(row), recoded.Value(row))
 		}
-		earlier[recoder.Union()] = slices.Sorted(maps.Keys(all))
+		earlier[uniter.Union()] = slices.Sorted(maps.Keys(all))
 	}
 	for union, want := range earlier {
 		got := make([]string, union.Len())

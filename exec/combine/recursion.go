@@ -25,7 +25,6 @@ type recursion struct {
 
 	flat    vec.Batch
 	scratch []vec.Vector
-	fresh   []uint32
 }
 
 // Recursion runs rounds until one is empty or enough rows are there, and returns those.
@@ -89,12 +88,7 @@ func (r *recursion) add(b *vec.Batch) error {
 		r.all.Append(&r.flat, 0, b.Rows)
 		return r.size.Set(r.all.Size() + r.last.Size())
 	}
-	r.fresh = r.fresh[:0]
-	for row, number := range r.seen.Number(r.flat.Cols, b.Rows) {
-		if int(number) == r.all.Rows+len(r.fresh) {
-			r.fresh = append(r.fresh, uint32(row))
-		}
-	}
-	r.all.AppendRows(&r.flat, r.fresh)
+	r.seen.Number(r.flat.Cols, b.Rows)
+	r.all.AppendRows(&r.flat, r.seen.Fresh())
 	return r.size.Set(r.all.Size() + r.last.Size() + r.seen.Size())
 }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -33,10 +34,7 @@ func (m *masking) Eval(b *vec.Batch) (_ *vec.Vector, err error) {
 	if err != nil {
 		return nil, err
 	}
-	m.out.Resize(m.out.Type, b.Rows)
-	copy(m.out.Ints, values.Ints)
-	copy(m.out.Floats, values.Floats)
-	m.out.Valid = append(m.out.Valid, m.mask...)
-	m.out.AddNulls(values)
+	asm.And(m.mask, values.Valid)
+	m.out.Ints, m.out.Floats, m.out.Valid = values.Ints, values.Floats, m.mask
 	return &m.out, nil
 }

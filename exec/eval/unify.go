@@ -14,7 +14,7 @@ import (
 )
 
 // maxSparseness is how many times the size of the average dictionary their union may
-// have. Each is walked beside the whole of that, twice.
+// have. Each is walked beside the whole of that.
 const maxSparseness = 4
 
 var errSparse = errors.New("the dictionaries have little in common")
@@ -25,23 +25,28 @@ var errSparse = errors.New("the dictionaries have little in common")
 func Unify(op *flow.Op, src *flow.Source, columns ...*plan.Column) (*flow.Source, error) {
 	for _, c := range columns {
 		dicts := src.DictionariesOf(c)
-		if len(dicts) < 2 {
+		if len(dicts) < 2 || cmp.Or(dicts...) == nil {
 			continue
 		}
-		switch union, err := unite(op, slices.DeleteFunc(dicts, func(d vec.Dictionary) bool { return d == nil })); {
-		case errors.Is(err, errSparse) || errors.Is(err, memory.ErrLimit):
-		case err != nil:
+		switch u, err := unite(op, slices.DeleteFunc(dicts, func(d vec.Dictionary) bool { return d == nil })); {
+		case err == nil:
+			op.Note(func() string { return fmt.Sprintf("%s in one dictionary of %d entries", c, u.union.Len()) })
+			src = u.recoded(src, c)
+		case !errors.Is(err, errSparse) && !errors.Is(err, memory.ErrLimit):
 			return nil, err
-		case union.Len() > 0 && op.Memory.ReserveSpare(union.Size()):
-			op.Note(func() string { return fmt.Sprintf("%s in one dictionary of %d entries", c, union.Len()) })
-			src = recoded(op, src, c, union)
 		}
 	}
 	return src, nil
 }
 
+// united is a union, and the codes in it of each dictionary's entries.
+type united struct {
+	union *vec.Union
+	codes map[vec.Dictionary][]uint32
+}
+
 // unite has each worker merge some of the dictionaries, and then merges their unions.
-func unite(op *flow.Op, dicts []vec.Dictionary) (*vec.Union, error) {
+func unite(op *flow.Op, dicts []vec.Dictionary) (*united, error) {
 	entries := 0
 	for _, dict := range dicts {
 		entries += dict.Len()
@@ -49,31 +54,27 @@ func unite(op *flow.Op, dicts []vec.Dictionary) (*vec.Union, error) {
 	if entries > flow.MorselRows && !overlap(dicts[0], dicts[len(dicts)/2]) {
 		return nil, errSparse
 	}
-	most, account := max(maxSparseness*entries, 4*vec.BatchRows)/max(len(dicts), 1), op.Memory.NewSibling()
-	defer account.Close()
-	shares := make([]vec.Recoder, min(op.Threads(), 1+entries/flow.MorselRows))
+	scratch := op.Memory.NewSibling()
+	defer scratch.Close()
+	scratch.SetFrugal(true)
+	shares := make([]share, min(op.Threads(), 1+entries/flow.MorselRows, len(dicts)))
 	err := op.Parallel(sched.InOrder(len(shares)), func(*flow.Worker) func(int) error {
 		return func(i int) error {
-			r, size := &shares[i], account.NewGauge()
-			r.Stop = op.Err
-			for _, dict := range dicts[i*len(dicts)/len(shares) : (i+1)*len(dicts)/len(shares)] {
-				if max(r.Union().Len(), dict.Len()) > most {
-					return errSparse
-				}
-				if err := cmp.Or(r.Learn(dict), size.Set(r.Size()+2*r.Union().Size()), op.Err()); err != nil {
-					return err
-				}
-			}
-			return nil
+			shares[i] = share{Uniter: vec.Uniter{Stop: op.Err}, most: max(maxSparseness*entries, 4*vec.BatchRows) / len(dicts), size: scratch.NewGauge()}
+			return shares[i].add(dicts[i*len(dicts)/len(shares) : (i+1)*len(dicts)/len(shares)]...)
 		}
 	})
 	for i := 1; i < len(shares) && err == nil; i++ {
-		err = shares[0].Learn(shares[i].Union())
+		err = shares[0].add(shares[i].Union())
 	}
-	if err == nil && shares[0].Union().Len() > most {
-		err = errSparse
+	u := &united{shares[0].Union(), make(map[vec.Dictionary][]uint32, len(dicts)+len(shares))}
+	if err == nil && !op.Memory.ReserveSpare(u.union.Size()+4*entries) {
+		err = memory.ErrLimit
 	}
-	return shares[0].Union(), err
+	for i := 0; i < len(shares) && err == nil; i++ {
+		err = shares[i].settle(u.codes)
+	}
+	return u, err
 }
 
 // overlap judges by a sample whether b has many of a's entries.
@@ -88,24 +89,80 @@ func overlap(a, b vec.Dictionary) bool {
 	return shared*maxSparseness >= samples
 }
 
-// recoded returns src with a column in a union of its dictionaries.
-func recoded(op *flow.Op, src *flow.Source, c *plan.Column, union *vec.Union) *flow.Source {
+// share is some dictionaries on their way into a union.
+type share struct {
+	vec.Uniter
+	most  int // entries that it may have
+	steps []step
+	held  int // bytes of those
+	size  memory.Gauge
+}
+
+// step is what adding one dictionary gave.
+type step struct {
+	dict         vec.Dictionary
+	codes, moved []uint32
+}
+
+func (s *share) add(dicts ...vec.Dictionary) error {
+	for _, dict := range dicts {
+		if dict.Len() > s.most {
+			return errSparse
+		}
+		s.held += 4 * dict.Len()
+		if err := cmp.Or(s.size.Set(s.held+s.Size()+2*s.Union().Size()+32*dict.Len()), s.Stop()); err != nil {
+			return err
+		}
+		codes := make([]uint32, dict.Len())
+		moved, err := s.Add(codes, dict)
+		if err != nil {
+			return err
+		}
+		if s.steps, s.held = append(s.steps, step{dict, codes, moved}), s.held+4*len(moved); s.Union().Len() > s.most {
+			return errSparse
+		}
+	}
+	return nil
+}
+
+// settle adds to all the codes of s's dictionaries, as they are after every later step.
+// If its union has become part of another, all has the codes of that already.
+func (s *share) settle(all map[vec.Dictionary][]uint32) error {
+	later := all[s.Union()]
+	for _, step := range slices.Backward(s.steps) {
+		if later != nil {
+			vec.LookUp(step.codes, later, step.codes)
+			vec.LookUp(step.moved, later, step.moved)
+		}
+		if all[step.dict] = step.codes; step.moved != nil {
+			later = step.moved
+		}
+		if err := s.Stop(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recoded returns src with a column in the union of its dictionaries.
+func (u *united) recoded(src *flow.Source, c *plan.Column) *flow.Source {
 	out := *src
 	out.NewCursor = func(w *flow.Worker) flow.Cursor {
-		return &recoder{Cursor: src.NewCursor(w), codes: vec.NewRecoder(union, op.Err), place: src.Index(c), size: op.Memory.NewGauge()}
+		return &recoder{Cursor: src.NewCursor(w), united: u, place: src.Index(c)}
 	}
 	out.Dictionaries = func(of *plan.Column) []vec.Dictionary {
 		if of == c {
-			return []vec.Dictionary{union}
+			return []vec.Dictionary{u.union}
 		}
 		return src.Dictionaries(of)
 	}
 	if src.Candidates != nil {
 		out.Candidates = func(of *plan.Column, morsel int) (lists []*vec.Vector, first int, err error) {
 			lists, first, err = src.Candidates(of, morsel)
-			for i := 0; i < len(lists) && of == c && err == nil; i++ {
-				if lists[i].Dict != nil {
-					lists[i], err = vec.NewRecoder(union, op.Err).Recode(lists[i])
+			for i, v := range lists {
+				if of == c && v.Dict != nil {
+					lists[i] = new(vec.Vector)
+					lists[i].Recode(v, u.union, u.codes[v.Dict])
 				}
 			}
 			return lists, first, err
@@ -116,10 +173,10 @@ func recoded(op *flow.Op, src *flow.Source, c *plan.Column, union *vec.Union) *f
 
 type recoder struct {
 	flow.Cursor
-	codes *vec.Recoder
-	place int
-	size  memory.Gauge
-	out   vec.Batch
+	*united
+	place  int
+	column vec.Vector
+	out    vec.Batch
 }
 
 func (r *recoder) Next() (*vec.Batch, error) {
@@ -127,9 +184,8 @@ func (r *recoder) Next() (*vec.Batch, error) {
 	if b == nil || err != nil {
 		return nil, err
 	}
+	r.column.Recode(b.Cols[r.place], r.union, r.codes[b.Cols[r.place].Dict])
 	r.out = vec.Batch{Cols: append(r.out.Cols[:0], b.Cols...), Rows: b.Rows, Pos: b.Pos}
-	if r.out.Cols[r.place], err = r.codes.Recode(b.Cols[r.place]); err != nil {
-		return nil, err
-	}
-	return &r.out, r.size.Set(r.codes.Size())
+	r.out.Cols[r.place] = &r.column
+	return &r.out, nil
 }

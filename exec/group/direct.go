@@ -7,6 +7,7 @@ import (
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/vec"
 	"github.com/tsdb/tsdb/vec/hash"
 )
@@ -14,10 +15,9 @@ import (
 const (
 	// maxDirectWords bounds the array for the codes of one dictionary, all of
 	// which are in use. Ranges of integers and several keys may leave theirs
-	// mostly empty, so they get maxDirectGroups, or a place for every rowsPerPlace.
+	// mostly empty, so they get maxDirectGroups, or a place for each row.
 	maxDirectWords  = 4 << 20
 	maxDirectGroups = 256 << 10
-	rowsPerPlace    = 2
 
 	// emptyPerRow is how many places of the array cost as much to pass over as
 	// one row costs to hash.
@@ -78,7 +78,7 @@ func (d *direct) fits(b *vec.Batch) bool {
 func (d *direct) bind(b *vec.Batch, expected int) {
 	limit := min(emptyPerRow*max(expected, vec.BatchRows), maxDirectWords/d.step)
 	if d.seen += b.Rows; len(d.digits) > 1 || !d.layout.fields[0].typ.InBytes() {
-		limit = min(limit, max(maxDirectGroups, max(expected, d.seen)/rowsPerPlace))
+		limit = min(limit, max(maxDirectGroups, expected, d.seen))
 	}
 	groups := 1
 	for i, f := range d.layout.fields {
@@ -113,6 +113,7 @@ func (d *direct) bind(b *vec.Batch, expected int) {
 // memory would cost a query of few rows and large dictionaries a third of its time.
 type zeros struct {
 	words []uint64
+	block *memory.Block // that the words are in, if they are too many to pass on
 	lent  bool
 }
 
@@ -133,6 +134,15 @@ func (z *zeros) take(q *flow.Query, n int) []uint64 {
 	}
 	words := z.words
 	if z.words = nil; cap(words) < n {
+		if n > maxShelvedWords { // huge pages spare each row a walk of the page table
+			if block, err := q.Memory.NewBlock(n); err == nil {
+				if z.block != nil {
+					z.block.Free()
+				}
+				z.block = block
+				return block.Words
+			}
+		}
 		return make([]uint64, n)
 	}
 	return words[:n]

@@ -56,7 +56,11 @@ func unify(op *flow.Op, input *flow.Source, keys []plan.Expr) (*flow.Source, err
 // one as they come, so that its groups stay in the direct array instead of being
 // evicted for each.
 type recoder struct {
-	vec.Recoder
+	vec.Uniter
+	from  vec.Dictionary // the last that was added
+	codes []uint32       // of its entries
+	out   vec.Vector
+
 	last  vec.Dictionary
 	rows  int // served by last
 	brief int // dictionaries in a row
@@ -80,6 +84,17 @@ func (r *recoder) pays(v *vec.Vector) bool {
 	return false
 }
 
+func (r *recoder) recode(v *vec.Vector) (*vec.Vector, error) {
+	if v.Dict != r.from {
+		r.from, r.codes = v.Dict, vec.Sized(r.codes, v.Dict.Len())
+		if _, err := r.Add(r.codes, v.Dict); err != nil {
+			return nil, err
+		}
+	}
+	r.out.Recode(v, r.Union(), r.codes)
+	return &r.out, nil
+}
+
 // recoders is a worker's recoder for each key.
 type recoders struct {
 	byField []recoder
@@ -97,7 +112,7 @@ func (r *recoders) recode(l *layout, b *vec.Batch) (_ *vec.Batch, err error) {
 	for i, f := range l.fields {
 		if field := &r.byField[i]; f.refers() && field.pays(b.Cols[f.place]) {
 			before := field.Union()
-			if r.keys.Cols[f.place], err = field.Recode(b.Cols[f.place]); err != nil {
+			if r.keys.Cols[f.place], err = field.recode(b.Cols[f.place]); err != nil {
 				return nil, err
 			}
 			if union := field.Union(); union != before {

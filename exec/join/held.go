@@ -1,6 +1,7 @@
 package join
 
 import (
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// everyRow is the rows of a full batch. It is read-only.
-var everyRow = vec.Sequence(nil, 0, vec.BatchRows)
+// everyRow is the rows of a full batch, and noRows as many that are none. They are read-only.
+var everyRow, noRows = vec.Sequence(nil, 0, vec.BatchRows), slices.Repeat([]uint32{none}, vec.BatchRows)
 
 // allocate returns n zeros, counted against the memory limit and freed with the
 // operator. Many are in huge pages, off the Go heap, so a T holds no pointers.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/exec/flow"
+	"github.com/tsdb/tsdb/internal/branchless"
 	"github.com/tsdb/tsdb/sql/plan"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -165,6 +166,14 @@ func (c *cursor) findPairs() error {
 	if !c.Kind.PadsRight() || c.index.unique() && len(m.probeRows) == m.batch.Rows {
 		return nil
 	}
+	if c.index.starts == nil { // so each row of the batch has one pair, and all are here
+		c.probeRows, c.padded.build = everyRow[:m.batch.Rows], append(c.padded.build[:0], noRows[:m.batch.Rows]...)
+		for i, row := range m.probeRows {
+			c.padded.build[row] = m.buildRows[i]
+		}
+		c.buildRows = c.padded.build
+		return nil
+	}
 	probe, build := c.padded.probe[:0], c.padded.build[:0]
 	padUpTo := func(row uint32) {
 		for ; c.covered < row; c.covered++ {
@@ -188,12 +197,10 @@ func (c *cursor) nextPairs() *vec.Batch {
 	probe, build := c.probeRows[:n], c.buildRows[:n]
 	c.probeRows, c.buildRows, c.matched = c.probeRows[n:], c.buildRows[n:], c.matched[:0]
 	if c.Kind.PadsRight() && slices.Contains(build, none) {
-		c.matched = c.matched.Filled(n)
+		c.matched = vec.Sized(c.matched, vec.MaskWords(n))
+		asm.Range(c.matched, build, 0, none-1)
 		for i, row := range build {
-			if row == none {
-				build[i] = 0
-				c.matched.Clear(i)
-			}
+			build[i] = row & uint32(branchless.OneIf(row == none)-1)
 		}
 	}
 	out := c.take(c.fromProbe, c.matcher.batch, probe)

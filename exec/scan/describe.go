@@ -167,3 +167,13 @@ func isWordy(all []vec.Dictionary) bool {
 	}
 	return bytes > samples*mostBytes
 }
+
+// rowsBefore counts the rows in range before a morsel, dead or alive.
+func (s *tableScan) rowsBefore(end int) (rows int64) {
+	for _, m := range s.morsels[:end] {
+		for _, p := range m.pieces {
+			rows += int64(p.to - p.from)
+		}
+	}
+	return rows
+}

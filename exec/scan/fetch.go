@@ -24,7 +24,7 @@ func Fetch(op *flow.Op, node *plan.Fetch, input *flow.Source) *flow.Source {
 		Columns: slices.Concat(input.Columns, fetched),
 		Morsels: input.Morsels,
 		NewCursor: func(w *flow.Worker) flow.Cursor {
-			f := &fetcher{Cursor: input.NewCursor(w), op: op, node: node, fetched: fetched, ids: input.Index(node.RowID), pile: flow.NewBatch(fetched)}
+			f := &fetcher{Cursor: input.NewCursor(w), op: op, node: node, ids: input.Index(node.RowID), pile: flow.NewBatch(fetched)}
 			shelf.Lend(op.Query, f.trade)
 			return f
 		},
@@ -34,10 +34,9 @@ func Fetch(op *flow.Op, node *plan.Fetch, input *flow.Source) *flow.Source {
 // fetcher reads rows segment by segment into a pile, and then restores their order.
 type fetcher struct {
 	flow.Cursor
-	op      *flow.Op
-	node    *plan.Fetch
-	fetched []*plan.Column
-	ids     int // the place of the row ids
+	op   *flow.Op
+	node *plan.Fetch
+	ids  int // the place of the row ids
 
 	sorted, places, rows []uint32
 	sorter               order.Sorter

@@ -103,6 +103,9 @@ func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
 		Columns: node.Output, Morsels: len(s.morsels), NewCursor: s.newCursor,
 		Describe: s.describe, Starts: s.starts, Candidates: s.candidates, Dictionaries: s.dictionaries,
 	}
+	if !s.filters() && !slices.ContainsFunc(s.segments, func(seg *segment) bool { return seg.Dead.Count() > 0 }) {
+		src.RowsBefore = s.rowsBefore
+	}
 	// A summarizer reads whole blocks, of which an index picks only a few rows.
 	if len(s.residual) == 0 && !slices.ContainsFunc(s.segments, func(seg *segment) bool { return seg.lists != nil }) {
 		src.NewSummarizer = s.newSummarizer

@@ -53,7 +53,7 @@ func between(a, b int64, elapsed, whole uint64) int64 {
 
 // betweenWide is [between] for the digits of a wide DECIMAL.
 func betweenWide(a, b vec.Int128, elapsed, whole uint64) vec.Int128 {
-	if a.Hi > b.Hi || a.Hi == b.Hi && a.Lo > b.Lo {
+	if a.Compare(b) > 0 {
 		a, b, elapsed = b, a, whole-elapsed
 	}
 	distanceLo, borrow := bits.Sub64(b.Lo, a.Lo, 0)

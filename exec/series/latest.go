@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/exec/eval"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/internal/branchless"
@@ -28,6 +29,7 @@ func Latest(op *flow.Op, node *plan.Latest, input *flow.Source) (*flow.Source, e
 		op: op, node: node, input: input, keys: keys, chunks: make([]*chunk, op.Threads()),
 		numbering: hash.NewNumbering(len(keys)), size: op.Memory.NewGauge(),
 	}
+	l.skipFoundCodes()
 	// Rounds start small, as the last morsel is often enough.
 	for end, round := input.Morsels, 1; end > 0 && float64(l.rows) < most; {
 		first, err := l.settledFrom(end - 1)
@@ -66,14 +68,38 @@ type latest struct {
 	keys   []int
 	chunks []*chunk // by worker
 
-	numbering *hash.Numbering
-	found     []bool       // by key number
-	batches   []*vec.Batch // latest first, and each in time order
-	rows      int
-	lastGain  int // of those, by the last round
-	bytes     int // of batches
-	size      memory.Gauge
-	flat      vec.Vector
+	numbering  *hash.Numbering
+	found      []bool       // by key number
+	foundCodes vec.Mask     // the same by code, if the key has many in one dictionary
+	batches    []*vec.Batch // latest first, and each in time order
+	rows       int
+	lastGain   int // of those, by the last round
+	bytes      int // of batches
+	size       memory.Gauge
+	flat       vec.Vector
+}
+
+// skipFoundCodes drops the rows of keys that earlier rounds have found, by a mask that
+// stays in cache where the workers' numberings would not.
+func (l *latest) skipFoundCodes() {
+	if len(l.keys) != 1 {
+		return
+	}
+	dict := l.input.SoleDictionary(l.node.Keys[0])
+	if dict == nil || dict.Len() <= vec.BatchRows {
+		return
+	}
+	l.foundCodes = l.foundCodes.Cleared(dict.Len())
+	l.input = eval.Keep(l.input, l.keys, func(*flow.Worker) eval.Test {
+		return func(dst vec.Mask, b *vec.Batch) (vec.Mask, error) {
+			key := b.Cols[l.keys[0]]
+			dst = vec.Sized(dst, vec.MaskWords(b.Rows))
+			asm.Lookup(dst, key.Codes, l.foundCodes)
+			asm.And(dst, key.Valid)
+			asm.Not(dst, b.Rows)
+			return dst, nil
+		}
+	})
 }
 
 // settledFrom returns the first of the morsels up to last that hold no key
@@ -162,6 +188,11 @@ func (l *latest) keepNew(rows *vec.Batch, lo int, numbers []uint32) {
 	if len(fresh) > 0 {
 		kept := rows.Like()
 		kept.AppendRows(rows, fresh)
+		for row := 0; l.foundCodes != nil && row < kept.Rows; row++ {
+			if key := kept.Cols[l.keys[0]]; !key.IsNull(row) {
+				l.foundCodes.Set(int(key.Codes[row]))
+			}
+		}
 		l.batches, l.rows, l.bytes = append(l.batches, kept), l.rows+kept.Rows, l.bytes+kept.Size()
 	}
 }

@@ -13,27 +13,18 @@ const roomyLimit = 256 << 20
 type shelf struct{ flow.Shelf[buffers] }
 
 type buffers struct {
-	ints   [4][]int64
-	floats [4][]float64
-	lists  [8][]uint32
+	vectors flow.Spares
+	lists   [8][]uint32
 }
 
-// lend gives memory to lists of rows and to the first few vectors of numbers. All
+// lend gives memory to lists of rows and to the first few vectors. All
 // are empty, and never become views of others.
 func (s *shelf) lend(op *flow.Op, vectors []*vec.Vector, lists ...*[]uint32) {
 	if op.Memory.Limit() < roomyLimit {
 		return
 	}
 	s.Lend(op.Query, func(b *buffers) {
-		ints, floats := b.ints[:], b.floats[:]
-		for _, v := range vectors {
-			switch layout := v.Type.Layout(); {
-			case layout == vec.IntLayout && len(ints) > 0:
-				v.Ints, ints[0], ints = ints[0], v.Ints[:0], ints[1:]
-			case layout == vec.FloatLayout && len(floats) > 0:
-				v.Floats, floats[0], floats = floats[0], v.Floats[:0], floats[1:]
-			}
-		}
+		b.vectors.Trade(vectors)
 		for i, list := range lists {
 			*list, b.lists[i] = b.lists[i], (*list)[:0]
 		}

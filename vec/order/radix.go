@@ -38,7 +38,7 @@ func (s *Sorter) byDigits(rows []uint32, digits []uint64) {
 		s.mergeRuns(rows, digits)
 		return
 	}
-	width := min(spread, maxRadixBits, bits.Len(uint(len(digits)))-1)
+	width := min(spread, maxRadixBits, bits.Len(uint(len(digits)))+1)
 	shift := uint(spread-width) & 63
 
 	var buckets [1 << maxRadixBits]uint32
@@ -62,13 +62,18 @@ func (s *Sorter) byDigits(rows []uint32, digits []uint64) {
 	if shift == 0 || s.stopped {
 		return
 	}
+	// Small buckets are finished together, as their sizes would be mispredicted.
+	small := uint32(0)
 	start = 0
 	for _, end := range ends {
-		if end-start > 1 {
+		if end-start > insertionRows {
+			insertionSort(rows[small:start], digits[small:start])
 			s.byDigits(rows[start:end], digits[start:end])
+			small = end
 		}
 		start = end
 	}
+	insertionSort(rows[small:], digits[small:])
 }
 
 func insertionSort(rows []uint32, digits []uint64) {
