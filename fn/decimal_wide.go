@@ -48,8 +48,12 @@ func loadDecimals(dst []vec.Int128, src *vec.Vector, lo, gained int) bool {
 		}
 		return true
 	}
-	for i := range dst {
-		dst[i] = src.Decimal(lo + i)
+	if src.Type.InBytes() {
+		src.Decimals(dst, lo)
+	} else {
+		for i, x := range src.Ints[lo:][:len(dst)] {
+			dst[i] = vec.Int128Of(x)
+		}
 	}
 	all := true
 	for i := 0; gained > 0 && i < len(dst); i++ {
@@ -64,8 +68,9 @@ func loadDecimals(dst []vec.Int128, src *vec.Vector, lo, gained int) bool {
 func storeDecimals(out *vec.Vector, lo int, src []vec.Int128) bool {
 	precision, all := out.Type.Precision(), true
 	surely := vec.Pow10(precision).Hi // is above the high half of any number that need not be tested
-	for i, x := range src {
-		if out.SetDecimal(lo+i, x); x.Hi >= surely || x.Hi <= -surely {
+	out.SetDecimals(lo, src)
+	for _, x := range src {
+		if x.Hi >= surely || x.Hi <= -surely {
 			all = all && x.Fits(precision)
 		}
 	}

@@ -134,7 +134,10 @@ func CutElement(packed []byte, layout Layout) (first, rest []byte) {
 		end = min(9, len(packed))
 	default:
 		for end < len(packed) && (packed[end-1] != 0 || packed[end] == zeroEscape) {
-			end++
+			zero := bytes.IndexByte(packed[end:], 0)
+			if end += zero + 1; zero < 0 {
+				end = len(packed)
+			}
 		}
 	}
 	return packed[:end], packed[end:]

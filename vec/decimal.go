@@ -48,8 +48,9 @@ func DecimalValue(t Type, x Int128) Value {
 	if !t.InBytes() {
 		return IntValue(t, x.Int64())
 	}
-	var buf [wideBytes]byte
-	return Value{Type: t, Valid: true, Text: string(encodeWide(&buf, x))}
+	v := New(t)
+	v.AppendDecimal(x)
+	return v.Value(0)
 }
 
 // Decimal returns the digits of a DECIMAL or an integer.
@@ -65,13 +66,24 @@ func (v *Vector) Decimal(row int) Int128 {
 	switch {
 	case len(v.Ints) > 0:
 		return Int128Of(v.Ints[row])
-	case v.Dict != nil || v.Texts[row].Len > 9:
+	case v.Dict != nil:
 		return decodeWide(v.Bytes(row))
+	case v.Texts[row].Len > 9:
+		return decodeLong(v.Texts[row].Bytes(v.Heap))
 	}
-	b := v.Texts[row].inline()
-	size := 8 * uint(max(v.Texts[row].Len, 1)-1)
-	sign := int64(b[0]>>7) - 1
-	return Int128{sign, binary.BigEndian.Uint64(b[1:])>>(64-size) | uint64(sign)<<size}
+	return v.Texts[row].shortDecimal()
+}
+
+// Decimals sets dst to the digits of flat rows of wide DECIMALs, from lo on.
+func (v *Vector) Decimals(dst []Int128, lo int) {
+	headers, heap := v.Texts[lo:][:len(dst)], v.Heap
+	for i := range headers {
+		if h := &headers[i]; h.Len > 9 {
+			dst[i] = decodeLong(h.Bytes(heap))
+		} else {
+			dst[i] = h.shortDecimal()
+		}
+	}
 }
 
 // SetDecimal gives a row the digits of x, which fit v's type.
@@ -80,21 +92,39 @@ func (v *Vector) SetDecimal(row int, x Int128) {
 		v.Ints[row] = x.Int64()
 		return
 	}
+	v.SetDecimals(row, []Int128{x})
+}
+
+// SetDecimals is [Vector.SetDecimal] for rows of wide DECIMALs from lo on.
+func (v *Vector) SetDecimals(lo int, src []Int128) {
 	v.Flatten()
-	h := &v.Texts[row]
-	if x.IsInt64() {
-		size := (bits.Len64(x.Lo^uint64(x.Hi)) + 7) / 8
-		*h = Header{Len: uint32(1 + size)}
-		h.inline()[0] = wideTag(size, x.Hi)
-		binary.BigEndian.PutUint64(h.inline()[1:], x.Lo<<uint(64-8*size))
-		return
+	headers, heap := v.Texts[lo:][:len(src)], v.Heap
+	for i, x := range src {
+		h, sign := &headers[i], x.Hi>>63
+		size := (bits.Len64(x.Lo^uint64(sign)) + 7) / 8
+		first, second := x.Lo<<uint(64-8*size), uint64(0) // the digits, from the top
+		if x.Hi != sign {
+			high := (bits.Len64(uint64(x.Hi^sign)) + 7) / 8
+			size, first, second = 8+high, uint64(x.Hi)<<(-8*high&63)|x.Lo>>1>>((8*high-1)&63), x.Lo<<(-8*high&63)
+		}
+		tag := byte(0x80+size) ^ byte(sign)
+		h.Len = uint32(1 + size)
+		binary.BigEndian.PutUint32(h.Prefix[:], uint32(tag)<<24|uint32(first>>40))
+		if size < InlineBytes {
+			binary.BigEndian.PutUint64(h.inline()[4:], first<<24|second>>40)
+			continue
+		}
+		at := len(heap)
+		if cap(heap)-at < wideBytes {
+			heap = Grown(heap, wideBytes*(len(src)-i))
+		}
+		encoded := (*[wideBytes]byte)(heap[at : at+wideBytes])
+		encoded[0] = tag
+		binary.BigEndian.PutUint64(encoded[1:], first)
+		binary.BigEndian.PutUint64(encoded[9:], second)
+		h.Rest, heap = uint64(at), heap[:at+1+size]
 	}
-	v.Heap = Grown(v.Heap, wideBytes)
-	at := len(v.Heap)
-	encoded := encodeWide((*[wideBytes]byte)(v.Heap[at:at+wideBytes]), x)
-	if h.Set(encoded, at); len(encoded) > InlineBytes {
-		v.Heap = v.Heap[:at+len(encoded)]
-	}
+	v.Heap = heap
 }
 
 // AppendDecimal adds a row with the digits of x, which fit v's type.
@@ -115,36 +145,29 @@ func (v *Vector) AppendDecimal(x Int128) {
 //	+--------------------------------+----------------------+
 const wideBytes = 1 + 16
 
-func wideTag(size int, sign int64) byte { return byte(0x80+size) ^ byte(sign) }
-
-func encodeWide(buf *[wideBytes]byte, x Int128) []byte {
-	sign := x.Hi >> 63
-	if x.Hi == sign {
-		size := (bits.Len64(x.Lo^uint64(sign)) + 7) / 8
-		buf[0] = wideTag(size, sign)
-		binary.BigEndian.PutUint64(buf[1:], x.Lo<<uint(64-8*size))
-		return buf[:1+size]
-	}
-	high := (bits.Len64(uint64(x.Hi^sign)) + 7) / 8
-	buf[0] = wideTag(8+high, sign)
-	binary.BigEndian.PutUint64(buf[1:], uint64(x.Hi)<<(uint(64-8*high)&63))
-	binary.BigEndian.PutUint64(buf[1+high:], x.Lo)
-	return buf[:9+high]
+// shortDecimal decodes up to 8 bytes of digits.
+func (h *Header) shortDecimal() Int128 {
+	b, size := h.inline(), 8*uint(max(h.Len, 1)-1)
+	sign := int64(b[0]>>7) - 1
+	return Int128{sign, binary.BigEndian.Uint64(b[1:])>>(64-size) | uint64(sign)<<size}
 }
 
-func decodeWide(b []byte) (x Int128) {
-	if len(b) == 0 {
-		return x
-	}
-	x = Int128Of(int64(b[0]>>7) - 1)
+// decodeLong decodes more.
+func decodeLong(b []byte) Int128 {
+	sign := uint64(b[0]>>7) - 1
+	high := (binary.BigEndian.Uint64(b[1:])^sign)>>(8*(wideBytes-len(b))&63) ^ sign
+	return Int128{int64(high), binary.BigEndian.Uint64(b[len(b)-8:])}
+}
+
+func decodeWide(b []byte) Int128 {
 	if len(b) > 9 {
-		high := 8 * uint(len(b)-9) // bits
-		return Int128{x.Hi<<high | int64(binary.BigEndian.Uint64(b[1:])>>(64-high)), binary.BigEndian.Uint64(b[len(b)-8:])}
+		return decodeLong(b)
 	}
-	for _, c := range b[1:] {
-		x = Int128{x.Hi<<8 | int64(x.Lo>>56), x.Lo<<8 | uint64(c)}
+	if len(b) == 0 { // under a NULL
+		return Int128{}
 	}
-	return x
+	h := MakeHeader(b, 0)
+	return h.shortDecimal()
 }
 
 // Append appends x as a number with scale digits after its point.
