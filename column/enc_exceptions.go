@@ -73,7 +73,7 @@ func (p payload) chosenLanes(mask vec.Mask, room *blockMask) (vec.Mask, int) {
 	case mask == nil:
 		return nil, p.count
 	case p.encoding == encSparse:
-		pickMask(chosen, mask, p.positions())
+		PickBits(chosen, mask, p.positions())
 	case bytes.Equal(vec.View[byte](mask), vec.View[byte](p.marked())):
 		return nil, p.count
 	default:

@@ -186,8 +186,8 @@ func pickPacked[D asm.Wide](dst []D, src []byte, bits uint, at []uint32, base, s
 	}
 }
 
-// pickMask sets bit i of dst to bit rows[i] of src.
-func pickMask[I uint16 | uint32](dst, src vec.Mask, rows []I) {
+// PickBits sets bit i of dst to bit rows[i] of src.
+func PickBits[I uint16 | uint32](dst, src vec.Mask, rows []I) {
 	for w := range dst {
 		var word uint64
 		for i, row := range rows[w*64 : min(w*64+64, len(rows))] {

@@ -39,7 +39,7 @@ func (c *selection) bitsOf(src vec.Mask, room *blockMask) vec.Mask {
 	if c.byMask() {
 		return asm.Extract(room[:], src, c.mask)
 	}
-	pickMask(room.over(c.count), src, c.listed())
+	PickBits(room.over(c.count), src, c.listed())
 	return room.over(c.count)
 }
 

@@ -55,7 +55,6 @@ func (c *textCoder) code(v *vec.Vector, limit int) bool {
 		return false
 	}
 	c.sort(entries, v.Dict.Sorted())
-	c.recoded = vec.Sized(c.recoded, v.Dict.Len())
 	for i, code := range c.used {
 		c.recoded[code] = c.ranks[c.ids[i]]
 	}
@@ -82,15 +81,20 @@ func (c *textCoder) number(v *vec.Vector, limit, likely int) bool {
 	return d.Len() <= limit
 }
 
-// findUsed lists the codes of the rows that are not NULL.
+// findUsed lists the codes of the rows that are not NULL. The others are recoded as zero.
 func (c *textCoder) findUsed(v *vec.Vector) {
-	c.usedMask = c.usedMask.Cleared(v.Dict.Len())
-	used := c.usedMask
-	for i, code := range v.Codes {
-		if !used.Get(int(code)) && !v.IsNull(i) { // a store would wait for the last to its word
-			used.Set(int(code))
+	c.recoded = vec.Extended(c.recoded[:0], v.Dict.Len())
+	if marks := c.recoded; v.MayHaveNulls() {
+		for i, code := range v.Codes {
+			marks[code] |= uint32(v.Valid.Bit(i))
+		}
+	} else {
+		for _, code := range v.Codes {
+			marks[code] = 1
 		}
 	}
+	c.usedMask = vec.Sized(c.usedMask, vec.MaskWords(len(c.recoded)))
+	asm.Range(c.usedMask, c.recoded, 1, 1)
 	c.used = asm.Rows(c.used, c.usedMask)
 }
 

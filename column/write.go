@@ -116,9 +116,7 @@ func fillNulls(values []int64, valid vec.Mask) {
 	}
 	last := values[w*64+bits.TrailingZeros64(valid[w])]
 	for i, x := range values {
-		if valid.Get(i) {
-			last = x
-		}
+		last ^= (last ^ x) & -int64(valid.Bit(i))
 		values[i] = last
 	}
 }

@@ -8,9 +8,11 @@ const (
 	// without, because small runs make for many small reads.
 	minStageBytes = 16 << 20
 	maxStageBytes = 64 << 20
-	// maxKeptBytes spares a small load its temporary file. More would only be
-	// held to the end by a load that needs the file anyway.
-	maxKeptBytes = 8 << 20
+	// The inverse of keptShare of a load's memory spares a modest one its temporary
+	// files. More would only be held to the end by a load that needs them anyway.
+	keptShare = 16
+	// minKeptBytes is the least that is worth keeping, as memory comes in huge pages.
+	minKeptBytes = 4 << 20
 )
 
 // budget divides a load's memory. Stages and builders are never alive at once.
@@ -27,7 +29,10 @@ type budget struct {
 // that supplies the rows.
 func newBudget(limit int64, threads int) budget {
 	share := int(max(min(limit/2, maxLoadBytes), 1<<20))
-	b := budget{keptBytes: min(share/32, maxKeptBytes), stages: max(1, min(threads, share/2/minStageBytes))}
+	b := budget{stages: max(1, min(threads, share/2/minStageBytes))}
+	if share/keptShare >= minKeptBytes {
+		b.keptBytes = share / keptShare
+	}
 	b.stageBytes = min(share/2/b.stages, maxStageBytes)
 	b.windowBytes = b.stageBytes / 2048
 	b.buildBytes = share - b.keptBytes

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/bits"
 
+	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -27,7 +28,7 @@ type buffer struct {
 	field Field
 
 	values []int64
-	nulls  []uint32 // the rows that are NULL
+	valid  vec.Mask // empty if no row is NULL
 
 	heap    []byte
 	offsets []int64 // of each entry in heap, and of heap's end
@@ -49,15 +50,15 @@ func (b *buffer) entries() int { return max(len(b.offsets)-1, 0) }
 func (b *buffer) text(entry uint32) []byte { return b.heap[b.offsets[entry]:b.offsets[entry+1]] }
 
 // used returns the bytes that the rows take.
-func (b *buffer) used() int { return 8*(len(b.values)+len(b.offsets)) + 4*len(b.nulls) + len(b.heap) }
+func (b *buffer) used() int { return 8*(len(b.values)+len(b.offsets)+len(b.valid)) + len(b.heap) }
 
 // size returns the bytes that the buffer holds.
 func (b *buffer) size() int {
-	return 8*(cap(b.values)+cap(b.offsets)+cap(b.slots)+cap(b.hashes)) + 4*cap(b.nulls) + cap(b.heap)
+	return 8*(cap(b.values)+cap(b.offsets)+cap(b.slots)+cap(b.hashes)+cap(b.valid)) + cap(b.heap)
 }
 
 func (b *buffer) reset() {
-	b.values, b.nulls, b.offsets, b.heap = b.values[:0], b.nulls[:0], b.offsets[:0], b.heap[:0]
+	b.values, b.valid, b.offsets, b.heap = b.values[:0], b.valid[:0], b.offsets[:0], b.heap[:0]
 	b.dict = nil
 }
 
@@ -73,13 +74,14 @@ func (b *buffer) append(v *vec.Vector) {
 	case vec.TextLayout:
 		b.appendText(added, v)
 	}
-	for i, valid := range v.Valid {
-		for nulls := ^valid; nulls != 0; nulls &= nulls - 1 {
-			if row := 64*i + bits.TrailingZeros64(nulls); row < rows {
-				b.nulls = append(b.nulls, uint32(start+row))
-			}
+	if len(b.valid) == 0 {
+		if !v.MayHaveNulls() || asm.Count(v.Valid) == rows {
+			return
 		}
+		b.valid = b.valid.Filled(start)
 	}
+	b.valid = vec.Extended(b.valid, vec.MaskWords(start+rows))
+	b.valid.SetValid(start, v)
 }
 
 func (b *buffer) appendText(dst []int64, v *vec.Vector) {

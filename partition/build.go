@@ -21,7 +21,8 @@ type builder struct {
 	entries vec.Vector
 	ranges  []heapRange // where the entries lie, for each piece
 
-	scratch []int64
+	numbers []int64 // of a piece
+	rows    []uint32
 	sorted  vec.Vector // room for one segment's rows
 }
 
@@ -41,7 +42,7 @@ func (b *builder) build(ctx context.Context, s *span, index int, t vec.Type) err
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		v := b.choose(t, selection{first, segment.Rows, s.order})
+		v := b.choose(t, selection{first, segment.Rows, s.rows, s.order})
 		if err := b.writer.encode(&segment.Columns[index], v); err != nil {
 			return err
 		}
@@ -66,11 +67,11 @@ func (b *builder) read(s *span, index int, t vec.Type) error {
 		} else if err = b.unpack(b.values[start:end], c.values, p.from); c.decimal {
 			column.FromDecimals(vec.View[float64](b.values[start:end]), b.values[start:end], c.exponent)
 		}
-		if err == nil && c.nulls != (array{}) {
+		if err == nil && c.hasNulls {
 			if len(b.valid) == 0 {
 				b.valid = b.valid.Filled(s.rows)
 			}
-			err = b.readNulls(c.nulls, p, start)
+			err = b.readNulls(c.valid, p, start)
 		}
 		if err != nil {
 			return err
@@ -81,14 +82,15 @@ func (b *builder) read(s *span, index int, t vec.Type) error {
 }
 
 // readNulls marks the NULLs of a piece whose rows begin at start.
-func (b *builder) readNulls(nulls array, p *piece, start int) error {
-	b.scratch = vec.Sized(b.scratch, p.to-p.from)
-	if err := b.unpack(b.scratch, nulls, p.from); err != nil {
+func (b *builder) readNulls(valid address, p *piece, start int) error {
+	words := vec.View[uint64](b.scratch(8 * (vec.MaskWords(p.to) - p.from/64)))
+	if err := b.spill.read(vec.View[byte](words), valid, 8*(p.from/64)); err != nil {
 		return err
 	}
-	for i, null := range b.scratch {
-		row := start + i
-		b.valid[row>>6] &^= uint64(null) << (row & 63)
+	for row, to := p.from, start; row < p.to; {
+		n := min(p.to-row, 64-row%64, 64-to%64) // within one word of each mask
+		b.valid[to/64] &^= ^words[row/64-p.from/64] >> (row % 64) & (1<<n - 1) << (to % 64)
+		row, to = row+n, to+n
 	}
 	return nil
 }
@@ -96,16 +98,16 @@ func (b *builder) readNulls(nulls array, p *piece, start int) error {
 // readCodes reads rows of text from one on. It notes the entries that they refer to,
 // and numbers those after the ones noted before. The span has so many rows in all.
 func (b *builder) readCodes(dst []uint32, c *runColumn, from, rows int) error {
-	b.scratch = vec.Sized(b.scratch, len(dst))
-	if err := b.unpack(b.scratch, c.values, from); err != nil {
+	b.numbers = vec.Sized(b.numbers, len(dst))
+	if err := b.unpack(b.numbers, c.values, from); err != nil {
 		return err
 	}
-	first, last := asm.MinMaxInts(b.scratch, nil)
+	first, last := asm.MinMaxInts(b.numbers, nil)
 	texts, n := b.entries.Texts, int(last-first)+1
-	column.Subtract(dst, b.scratch, first-int64(len(texts)))
+	column.Subtract(dst, b.numbers, first-int64(len(texts)))
 
-	b.scratch = vec.Sized(b.scratch, n+1)
-	offsets := b.scratch
+	b.numbers = vec.Sized(b.numbers, n+1)
+	offsets := b.numbers
 	if err := b.unpack(offsets, c.offsets, int(first)); err != nil {
 		return err
 	}
@@ -142,10 +144,10 @@ func (b *builder) readEntries() error {
 	return nil
 }
 
-// selection is so many of a span's rows, from one on, in the span's order.
+// selection is so many rows among those of a span, from one on, in the span's order.
 type selection struct {
-	first, rows int
-	order       []uint32
+	first, rows, among int
+	order              []uint32
 }
 
 // selected returns those elements of all, which are used where they lie if they can be.
@@ -173,16 +175,15 @@ func (b *builder) choose(t vec.Type, s selection) *vec.Vector {
 	case vec.TextLayout:
 		b.setText(v, selected(&room.Codes, b.codes, s))
 	}
-	if len(b.valid) > 0 {
-		room.Valid = room.Valid.Cleared(s.rows)
-		v.Valid = room.Valid
-		for i := range s.rows {
-			row := s.first + i
-			if len(s.order) > 0 {
-				row = int(s.order[row])
-			}
-			v.Valid[i>>6] |= b.valid[row>>6] >> (row & 63) & 1 << (i & 63)
+	if v.Valid = b.valid; len(b.valid) > 0 && (len(s.order) > 0 || s.rows < s.among) {
+		rows := s.order[min(s.first, len(s.order)):]
+		if len(s.order) == 0 {
+			b.rows = vec.Sequence(b.rows, s.first, s.first+s.rows)
+			rows = b.rows
 		}
+		room.Valid = vec.Sized(room.Valid, vec.MaskWords(s.rows))
+		column.PickBits(room.Valid, b.valid, rows[:s.rows])
+		v.Valid = room.Valid
 	}
 	return v
 }

@@ -53,7 +53,7 @@ func (d *Directory) NewLoader(shape Shape, scheduler *sched.Scheduler, account *
 		runMemory:     account.NewGauge(),
 		builderMemory: account.NewGauge(),
 	}
-	l.spill = spill{dir: d, limit: l.budget.keptBytes, memory: account.NewGauge()}
+	l.spill = spill{dir: d, limit: l.budget.keptBytes, arena: account.NewArena()}
 	l.stages = make([]Stage, l.budget.stages)
 	for i := range l.stages {
 		l.stages[i] = Stage{loader: l, memory: account.NewGauge()}

@@ -38,12 +38,13 @@ type run struct {
 // so a range of rows needs little more than the entries that it introduces.
 type runColumn struct {
 	values  array
-	nulls   array // 1 for NULL
-	offsets array // of each entry in heap, and of heap's end
+	valid   address // of a mask, if hasNulls
+	offsets array   // of each entry in heap, and of heap's end
 	heap    address
 	// decimal says that the values are floats scaled by a power of ten, and not their bits.
 	decimal  bool
 	exponent uint8
+	hasNulls bool
 }
 
 // size returns the memory that r takes outside the spill, with its cursor.
@@ -69,13 +70,14 @@ type runWriter struct {
 
 	sorter                   timeSorter
 	rows                     []uint32
+	valid                    vec.Mask
 	values, weights, offsets []int64
 	latest                   []int32 // for each entry of a buffer, its last copy
 	heap                     []byte
 }
 
 func (w *runWriter) size() int {
-	return 8*(cap(w.words)+cap(w.values)+cap(w.weights)+cap(w.offsets)) + 4*(cap(w.rows)+cap(w.latest)) + cap(w.heap) +
+	return 8*(cap(w.words)+cap(w.values)+cap(w.weights)+cap(w.offsets)+cap(w.valid)) + 4*(cap(w.rows)+cap(w.latest)) + cap(w.heap) +
 		lateRowBytes*cap(w.sorter.late)
 }
 
@@ -135,12 +137,14 @@ func (w *runWriter) writeWeights() (array, error) {
 // writeColumn stores b in the order of rows, unless that is nil.
 func (w *runWriter) writeColumn(b *buffer, rows []uint32) (c runColumn, err error) {
 	w.values = vec.Sized(w.values, len(b.values))
-	if len(b.nulls) > 0 {
-		clear(w.values)
-		for _, row := range b.nulls {
-			w.values[row] = 1
+	if valid := b.valid; len(valid) > 0 {
+		if rows != nil {
+			w.valid = vec.Sized(w.valid, len(valid))
+			column.PickBits(w.valid, valid, rows)
+			valid = w.valid
 		}
-		if c.nulls, err = w.pack(w.values, rows); err != nil {
+		c.hasNulls = true
+		if c.valid, err = w.put(vec.View[byte](valid)); err != nil {
 			return c, err
 		}
 	}
@@ -178,12 +182,11 @@ func (w *runWriter) writeText(c *runColumn, b *buffer, rows []uint32) (err error
 
 // weigh has the row that introduces each entry bear its weight.
 func (w *runWriter) weigh(values, offsets []int64, words bool) {
-	weights := w.weights
+	weights := w.weights[:len(values)]
 	for row, next := 0, int64(0); int(next) < len(offsets)-1; row++ {
-		if values[row] == next {
-			weights[row] = max(weights[row], int64(entryWeight+column.TextWeight(int(offsets[next+1]-offsets[next]), words)))
-			next++
-		}
+		introduces := (next - 1 - values[row]) >> 63 // all ones or none, as a branch could not be predicted
+		weight := int64(entryWeight + column.TextWeight(int(offsets[next+1]-offsets[next]), words))
+		weights[row], next = max(weights[row], weight&introduces), next-introduces
 	}
 }
 

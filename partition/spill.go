@@ -1,7 +1,6 @@
 package partition
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/vfs"
+	"github.com/tsdb/tsdb/vec"
 )
 
 // A spill starts another file after minSpillBytes, or the inverse of spillShare of all
@@ -23,13 +23,12 @@ type spill struct {
 	dir   *Directory
 	limit int
 
-	mu        sync.Mutex
-	kept      [][]byte
-	keptBytes int
-	memory    memory.Gauge
-	files     []spillFile
-	removed   int // the first so many files
-	end       address
+	mu      sync.Mutex
+	kept    [][]byte
+	arena   *memory.Arena // of kept
+	files   []spillFile
+	removed int // the first so many files
+	end     address
 }
 
 // spillFile holds a spill's bytes from start up to the next file's.
@@ -54,21 +53,36 @@ func (s *spill) put(data []byte) (address, error) {
 	if len(data) == 0 {
 		return 0, nil
 	}
-	at, file, err := s.place(data)
-	if err == nil && at >= 0 {
+	if at, room := s.keep(len(data)); room != nil {
+		copy(room, data)
+		return at, nil
+	}
+	at, file, err := s.place(len(data))
+	if err == nil {
 		_, err = file.WriteAt(data, int64(at-file.start))
 	}
 	return at, err
 }
 
-// place keeps a copy of data, or makes room for it in a file.
-func (s *spill) place(data []byte) (at address, file spillFile, err error) {
+// keep returns room in memory for so many bytes, or nil.
+func (s *spill) keep(bytes int) (at address, room []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if size := s.keptBytes + len(data); size <= s.limit && s.memory.Set(size) == nil {
-		s.kept, s.keptBytes = append(s.kept, bytes.Clone(data)), size
-		return ^address(len(s.kept) - 1), file, nil
+	if s.arena.Size()+bytes > s.limit {
+		return 0, nil
 	}
+	words, err := s.arena.Words((bytes + 7) / 8)
+	if err != nil {
+		return 0, nil
+	}
+	s.kept = append(s.kept, vec.View[byte](words)[:bytes])
+	return ^address(len(s.kept) - 1), s.kept[len(s.kept)-1]
+}
+
+// place makes room in a file for so many bytes.
+func (s *spill) place(bytes int) (at address, file spillFile, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if n := len(s.files); n == 0 || s.end-s.files[n-1].start >= max(minSpillBytes, s.end/spillShare) {
 		if file.id, file.File, err = s.dir.create(spillSuffix); err != nil {
 			return 0, file, err
@@ -77,7 +91,7 @@ func (s *spill) place(data []byte) (at address, file spillFile, err error) {
 		s.files = append(s.files, file)
 	}
 	at = s.end
-	s.end += address(len(data))
+	s.end += address(bytes)
 	return at, s.files[len(s.files)-1], nil
 }
 
@@ -116,5 +130,5 @@ func (s *spill) removeFirst(files int) {
 func (s *spill) close() {
 	s.removeFirst(len(s.files))
 	s.kept = nil
-	s.memory.Release()
+	s.arena.Free()
 }

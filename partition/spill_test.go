@@ -10,7 +10,7 @@ import (
 
 func TestSpillGoesFileByFile(t *testing.T) {
 	f := newFixture(t, 1)
-	s := &spill{dir: f.dir, memory: f.pool.NewAccount().NewGauge()}
+	s := &spill{dir: f.dir, arena: f.pool.NewAccount().NewArena()}
 	var places []address
 	for i := range byte(5) {
 		at, err := s.put(bytes.Repeat([]byte{i}, minSpillBytes/2))
