@@ -20,9 +20,14 @@ type encoder struct {
 // decode with a branch per lane, where the other encodings have none.
 const listGain = 2
 
-// allocate returns b's payload, all zeros.
+// allocate gives b its size, and returns its payload.
 func (e *encoder) allocate(b *block) payload {
 	b.size = b.payloadWords()
+	return e.blank(b)
+}
+
+// blank returns a payload of zeros for a block that has its size.
+func (e *encoder) blank(b *block) payload {
 	e.data = vec.Sized(e.data, b.size+slackWords)
 	clear(e.data)
 	return payload{b, e.data[:b.size]}

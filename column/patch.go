@@ -225,7 +225,7 @@ func (o *overlay) apply(block int, s *Scratch) (values []int64, valid vec.Mask) 
 // payload returns that of a changed block, which lasts until s next makes one.
 func (o *overlay) payload(b *block, s *Scratch) payload {
 	values, valid := o.apply(b.first/vec.BatchRows, s)
-	p := s.encoder.allocate(b)
+	p := s.encoder.blank(b)
 	s.encoder.pack(p.lanes(), values)
 	copy(p.data[b.valueWords():], valid)
 	return p

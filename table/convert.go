@@ -11,7 +11,7 @@ import (
 )
 
 // Retype gives a column another type, to which cast converts its values. If any
-// of them fails, nothing changes.
+// of them fails, nothing changes. Calls of cast may be concurrent.
 func (s *Store) Retype(ctx context.Context, table, column string, to vec.Type, cast func(out, in *vec.Vector) error, mem *memory.Account) error {
 	return s.convert(ctx, table, column, cast, mem, func(c *Column) { c.Type, c.TextIndex = to, c.TextIndex && to.IsText() })
 }
