@@ -32,7 +32,7 @@ func decodeMasked[D asm.Wide](dst []D, p payload, s *Scratch) {
 	scatter(dst, laneValues[D](p, s), p.marked(), s)
 }
 
-func PickBitsed[D asm.Wide](dst []D, p payload, rows []uint32) {
+func pickMasked[D asm.Wide](dst []D, p payload, rows []uint32) {
 	marked, values := p.marked(), p.lanes()
 	w, before := 0, 0 // the lanes of the words before w
 	for i, row := range rows {

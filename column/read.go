@@ -82,7 +82,7 @@ func decodeRows[D asm.Wide](dst []D, p payload, rows []uint32, s *Scratch) {
 	case encDictionary:
 		pickDictionary(dst, p, rows, s)
 	case encMasked:
-		PickBitsed(dst, p, rows)
+		pickMasked(dst, p, rows)
 	default:
 		pick(dst, p.lanes(), rows)
 	}
