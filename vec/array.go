@@ -15,6 +15,8 @@ const (
 	presentTag = 0x01
 	nullTag    = 0x02
 	zeroEscape = 0xff
+
+	numberBytes = 1 + 8
 )
 
 // ArrayOf returns the type of one-dimensional arrays of a type other than an
@@ -42,7 +44,7 @@ func (v *Vector) AppendArray(elements *Vector, lo, hi int) {
 func (v *Vector) SetArray(row int, elements *Vector, lo, hi int) {
 	v.Flatten()
 	start := len(v.Heap)
-	v.Heap = Grown(v.Heap, 9*(hi-lo))
+	v.Heap = Grown(v.Heap, numberBytes*(hi-lo))
 	for i := lo; i < hi; i++ {
 		v.Heap = PackElement(v.Heap, elements, i)
 	}
@@ -76,6 +78,10 @@ func PackElement(dst []byte, elements *Vector, row int) []byte {
 func (v *Vector) Unpack(elements *Vector, ends []uint32) []uint32 {
 	elements.Reset(v.Type.Element())
 	ends = Sized(ends, v.Len())
+	if elements.Type.Layout() != TextLayout && v.Dict == nil && !v.MayHaveNulls() && v.unpackNumbers(elements, ends) {
+		return ends
+	}
+	elements.Reset(v.Type.Element())
 	for row := range ends {
 		if !v.IsNull(row) {
 			elements.AppendElements(v.Bytes(row))
@@ -83,6 +89,33 @@ func (v *Vector) Unpack(elements *Vector, ends []uint32) []uint32 {
 		ends[row] = uint32(elements.Len())
 	}
 	return ends
+}
+
+// unpackNumbers is Unpack for flat arrays of numbers, which reads those that
+// are neighbours in the heap as one. It gives up if an element is NULL.
+func (v *Vector) unpackNumbers(elements *Vector, ends []uint32) bool {
+	layout, count := elements.Type.Layout(), uint32(0)
+	var lo, hi int // the heap's bytes that wait to be read
+	for row := range v.Texts {
+		h := &v.Texts[row]
+		if h.Len%numberBytes != 0 {
+			return false
+		}
+		count += h.Len / numberBytes
+		if ends[row] = count; h.Len > InlineBytes && int(h.Rest) == hi {
+			hi += int(h.Len)
+			continue
+		}
+		if len(elements.appendLeadingNumbers(v.Heap[lo:hi], layout)) > 0 {
+			return false
+		}
+		if lo, hi = 0, 0; h.Len > InlineBytes {
+			lo, hi = int(h.Rest), int(h.Rest)+int(h.Len)
+		} else if len(elements.appendLeadingNumbers(h.Bytes(v.Heap), layout)) > 0 {
+			return false
+		}
+	}
+	return len(elements.appendLeadingNumbers(v.Heap[lo:hi], layout)) == 0
 }
 
 // AppendElements adds the elements in the bytes of an array to a flat vector.
@@ -94,7 +127,7 @@ func (v *Vector) AppendElements(packed []byte) {
 	for len(packed) > 0 {
 		var element []byte
 		switch element, packed = CutElement(packed, layout); {
-		case element[0] != presentTag, layout != TextLayout && len(element) < 9:
+		case element[0] != presentTag, layout != TextLayout && len(element) < numberBytes:
 			v.AppendNull()
 		case layout == IntLayout:
 			v.AppendInt(numberIn(element))
@@ -109,15 +142,19 @@ func (v *Vector) AppendElements(packed []byte) {
 // appendLeadingNumbers adds the elements before the first NULL to a vector that has
 // none, and returns the rest.
 func (v *Vector) appendLeadingNumbers(packed []byte, layout Layout) []byte {
-	ints, floats := v.Ints, v.Floats
-	for ; len(packed) >= 9 && packed[0] == presentTag; packed = packed[9:] {
-		if layout == IntLayout {
+	if layout == IntLayout {
+		ints := v.Ints
+		for ; len(packed) >= numberBytes && packed[0] == presentTag; packed = packed[numberBytes:] {
 			ints = append(ints, numberIn(packed))
-		} else {
-			floats = append(floats, KeyFloat(numberIn(packed)))
 		}
+		v.Ints = ints
+		return packed
 	}
-	v.Ints, v.Floats = ints, floats
+	floats := v.Floats
+	for ; len(packed) >= numberBytes && packed[0] == presentTag; packed = packed[numberBytes:] {
+		floats = append(floats, KeyFloat(numberIn(packed)))
+	}
+	v.Floats = floats
 	return packed
 }
 
@@ -131,7 +168,7 @@ func CutElement(packed []byte, layout Layout) (first, rest []byte) {
 	switch {
 	case packed[0] != presentTag:
 	case layout != TextLayout:
-		end = min(9, len(packed))
+		end = min(numberBytes, len(packed))
 	default:
 		for end < len(packed) && (packed[end-1] != 0 || packed[end] == zeroEscape) {
 			zero := bytes.IndexByte(packed[end:], 0)

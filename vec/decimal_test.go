@@ -81,6 +81,35 @@ func TestArraysKeepElementsAndOrder(t *testing.T) {
 	}
 }
 
+func TestUnpackFollowsRowsAcrossTheHeap(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for i := range 2000 {
+		element := vectest.Types[i%len(vectest.Types)]
+		elements := vectest.Random(rng, element, 12)
+		if i%2 == 0 {
+			elements.Valid = nil
+		}
+		arrays, shuffled, back := vec.New(vec.ArrayOf(element)), new(vec.Vector), new(vec.Vector)
+		var held [][]vec.Value
+		for range 8 {
+			lo := rng.IntN(9)
+			hi := lo + rng.IntN(4)
+			arrays.AppendArray(elements, lo, hi)
+			held = append(held, vectest.Values(elements)[lo:hi])
+		}
+		rows := []uint32{0, 1, 2, rng.Uint32N(8), 4, 5, rng.Uint32N(8), 7}
+		var want []vec.Value
+		var ends []uint32
+		for _, row := range rows {
+			want = append(want, held[row]...)
+			ends = append(ends, uint32(len(want)))
+		}
+		shuffled.Gather(arrays, rows)
+		require.Equal(t, ends, shuffled.Unpack(back, nil))
+		require.True(t, vectest.Same(want, vectest.Values(back)))
+	}
+}
+
 // These numbers and bytes are in files, and can never change.
 func TestStoredForms(t *testing.T) {
 	require.Equal(t, []vec.Type{13, 14, 15, 16, 0x020f11, 0x0a2612, 0x020f1113}, []vec.Type{

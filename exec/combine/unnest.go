@@ -112,6 +112,8 @@ func (u *unnester) load(b *vec.Batch) error {
 
 const shortArray = 8
 
+var shortIndexes = [shortArray]int64{0, 1, 2, 3, 4, 5, 6, 7}
+
 // choose lists the row, and the index within it, of each row of the next batch.
 func (u *unnester) choose() {
 	rows, indexes := vec.Sized(u.rows, vec.BatchRows), vec.Sized(u.indexes, vec.BatchRows)
@@ -122,9 +124,9 @@ func (u *unnester) choose() {
 			count = max(count, 1)
 		}
 		if done == 0 && count <= shortArray && n+shortArray <= len(rows) { // with no branch on its length
-			at := uint32(row)
-			*(*[shortArray]uint32)(rows[n:]) = [...]uint32{at, at, at, at, at, at, at, at}
-			*(*[shortArray]int64)(indexes[n:]) = [...]int64{0, 1, 2, 3, 4, 5, 6, 7}
+			r, at := (*[shortArray]uint32)(rows[n:]), uint32(row)
+			r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7] = at, at, at, at, at, at, at, at
+			*(*[shortArray]int64)(indexes[n:]) = shortIndexes
 			n += int(max(count, 0))
 			continue
 		}
