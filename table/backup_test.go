@@ -210,6 +210,25 @@ func TestBackupOfPlainCopyIsRefused(t *testing.T) {
 	require.NoError(t, a.Backup(t.Context(), dest))
 }
 
+func TestBackupOfOlderCopyInTheSameDirectoryIsRefused(t *testing.T) {
+	dir, older, aside, dest := t.TempDir(), t.TempDir(), t.TempDir(), t.TempDir()
+	w := open(t, dir, Options{})
+	require.NoError(t, errors.Join(w.Create(schema("t", partition.Day)), w.Close(), os.CopyFS(older, os.DirFS(dir))))
+	w = open(t, dir, Options{})
+	require.NoError(t, errors.Join(w.Rename("t", "a"), w.Backup(t.Context(), dest), w.Close()))
+	require.Len(t, w.published().lineage.forks, 1, "reopening is no fork")
+
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	for _, e := range entries {
+		require.NoError(t, os.Rename(filepath.Join(dir, e.Name()), filepath.Join(aside, e.Name())))
+	}
+	require.NoError(t, os.CopyFS(dir, os.DirFS(older)))
+	w = open(t, dir, Options{})
+	require.NoError(t, w.Rename("t", "b"))
+	require.ErrorContains(t, w.Backup(t.Context(), dest), "written to separately")
+}
+
 func TestRestoredDatabaseUpdatesItsBackup(t *testing.T) {
 	w, fsys := manual(t, Options{})
 	grow(t, w, 0, 2, 4)

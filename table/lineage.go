@@ -2,6 +2,7 @@ package table
 
 import (
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 
 	"github.com/tsdb/tsdb/internal/vfs"
@@ -26,7 +27,9 @@ type fork struct{ id, since uint64 }
 // claimLineage starts a fork unless the database is where its last one was made. The next
 // edit records that, and one comes before any commit.
 func (s *Store) claimLineage() {
-	d, home := s.newDraft(s.catalog), vfs.Stamp(s.dir)+1
+	// A copy that replaces the database often gets its directory's stamp. A needless
+	// fork, as after a change of the lock's owner, does no harm.
+	d, home := s.newDraft(s.catalog), vfs.Stamp(s.dir)+vfs.FileStamp(filepath.Join(s.dir, lockName))+1
 	if d.lineage.home != home {
 		used := slices.DeleteFunc(slices.Clone(d.lineage.forks), func(f fork) bool { return f.since >= d.lastCommit })
 		d.lineage = lineage{home, append(used, fork{rand.Uint64(), d.lastCommit})}

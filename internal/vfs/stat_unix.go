@@ -5,6 +5,8 @@ package vfs
 import (
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Stamp returns a number that a directory keeps when it is renamed, and that a copy
@@ -14,6 +16,16 @@ func Stamp(dir string) uint64 {
 		return info.Sys().(*syscall.Stat_t).Ino
 	}
 	return 0
+}
+
+// FileStamp returns a number that a file keeps until it or its attributes change. A copy
+// lacks it even if it reuses the inode. It is zero if the file cannot be seen.
+func FileStamp(path string) uint64 {
+	var stat unix.Stat_t
+	if unix.Stat(path, &stat) != nil {
+		return 0
+	}
+	return stat.Ino<<32 ^ uint64(stat.Ctim.Nano())
 }
 
 // DiskBytes returns the room that a file takes, which its holes do not.

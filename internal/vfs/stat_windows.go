@@ -14,5 +14,8 @@ func Stamp(dir string) uint64 {
 	return 0
 }
 
+// FileStamp is [Stamp] for a file.
+func FileStamp(path string) uint64 { return Stamp(path) }
+
 // DiskBytes returns the room that a file takes, which here its holes do too.
 func DiskBytes(info os.FileInfo) int64 { return info.Size() }
