@@ -206,16 +206,11 @@ func (d *definition) split(m plan.Measure) (merge *agg.Func, fields []plan.Measu
 			return m.Args[place]
 		})
 		if field.Guarded {
-			args[0] = onlyIf(plan.MustApply("not", plan.MustApply("is_null", m.Args[0])), args[0])
+			args[0] = plan.OnlyIf(plan.NotNull(m.Args[0]), args[0])
 		}
 		fields = append(fields, plan.Measure{Func: field.Func, Args: args})
 	}
 	return split.Merge, fields, true
-}
-
-// onlyIf returns e where cond holds, and NULL elsewhere.
-func onlyIf(cond, e plan.Expr) plan.Expr {
-	return plan.Choose([]plan.Branch{{When: cond, Then: e}}, plan.Null(e.ResultType()))
 }
 
 func (d *definition) neverNull(e plan.Expr) bool {

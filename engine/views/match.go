@@ -213,7 +213,7 @@ func (m *match) addFiltered(measure plan.Measure) bool {
 		return false
 	}
 	merged := &m.measures[len(m.measures)-1]
-	merged.Args = mapAll(merged.Args, func(field plan.Expr) plan.Expr { return onlyIf(holds, field) })
+	merged.Args = mapAll(merged.Args, func(field plan.Expr) plan.Expr { return plan.OnlyIf(holds, field) })
 	return true
 }
 
