@@ -15,18 +15,21 @@ func (q *selection) spanBuckets(a *plan.Aggregate, r *relation, sampled bool) {
 	if q.input != nil { // a materialized view, which is to refuse increase() by its name
 		return
 	}
-	input, lags := r.node, new(plan.Window)
+	input, lags := r.node, &plan.Window{OfSteps: true}
 	var values []plan.Binding
 	for i, m := range a.Measures {
 		if m.Func.Name != "increase" {
 			continue
 		}
-		timed := columnsOfTime(input, m.Args[1])
+		timed := columnsOfTime(input, unfiltered(m.Args[1]))
 		if !sampled && !slices.ContainsFunc(a.Keys, func(key plan.Binding) bool { return readsAny(key.Expr, timed) }) {
 			continue
 		}
 		time := r.compute(m.Args[1])
 		value := sampleValue(r.node, m.Args[0], time)
+		if whole, ok := unfiltered(m.Args[1]).(*plan.Column); ok {
+			time = whole // by which the rows may be sorted already
+		}
 		lag := plan.Lag(value.Column)
 		lag.IgnoreNulls, lag.PartitionBy, lag.OrderBy = true, seriesKeys(a, r, timed), []plan.SortKey{{Column: time}}
 		if values == nil {
@@ -56,29 +59,12 @@ func sumOfSteps(previous, value plan.Expr) plan.Measure {
 	return plan.MustMeasure("sum", plan.Choose([]plan.Branch{reset}, plan.MustApply("-", value, previous)))
 }
 
-// columnsOfTime returns a test for the one column that a time is computed from, and for
-// those of n that are computed from that.
-func columnsOfTime(n plan.Node, time plan.Expr) func(*plan.Column) bool {
-	if filtered, ok := time.(*plan.Case); ok {
-		time = filtered.Branches[0].Then
+// unfiltered returns an aggregate's argument without the FILTER that makes it NULL.
+func unfiltered(arg plan.Expr) plan.Expr {
+	if c, ok := arg.(*plan.Case); ok && len(c.Branches) == 1 && plan.Equal(c.Else, plan.Null(c.ResultType())) {
+		return c.Branches[0].Then
 	}
-	found := map[*plan.Column]bool{}
-	timed := func(c *plan.Column) bool { return found[c] }
-	if sources := plan.ColumnsOf(time); len(sources) == 1 {
-		found[sources[0]] = true
-	}
-	var projections []*plan.Project
-	plan.EachNode(n, func(n plan.Node) {
-		if p, ok := n.(*plan.Project); ok {
-			projections = append(projections, p)
-		}
-	})
-	for _, p := range slices.Backward(projections) {
-		for _, b := range p.Bindings {
-			found[b.Column] = found[b.Column] || readsAny(b.Expr, timed)
-		}
-	}
-	return timed
+	return arg
 }
 
 // seriesKeys returns columns of r that tell a's series apart: what its keys have

@@ -19,6 +19,9 @@ type Window struct {
 	// Best, if positive, says that the only call is row_number or rank, and that
 	// rows for which it is greater may be left out, or given any greater number.
 	Best int64
+	// OfSteps says that each call finds, for increase(), the last value before a row that
+	// is not NULL, and is read only in the rows whose own is not.
+	OfSteps bool
 }
 
 // WindowCall defines a column by a function of each row's partition, in which
