@@ -29,8 +29,14 @@ type memo struct {
 func (s *Subscription) compare(step table.Step, old, next selection) (d delta, err error) {
 	q, last := s.query, s.memo
 	s.memo = memo{}
+	if next, err = s.withSamplesBefore(next, step.After); err != nil {
+		return d, err
+	}
 	gone, come := last.results, q.results(step.After, next)
 	if known := last.commit <= s.at.commit && len(old.starts) > 0 && slices.Equal(last.starts, old.starts); !known {
+		if old, err = s.withSamplesBefore(old, step.Before); err != nil {
+			return d, err
+		}
 		if gone, err = s.hold(q.results(step.Before, old)); err != nil {
 			return d, err
 		}

@@ -28,7 +28,11 @@ func (q *query) instance(part plan.Node, tables version, wanted selection) plan.
 		switch n := copied.(type) {
 		case *plan.Scan:
 			if n.Table = tables(n.Table); original == q.stream && n.Table.Time >= 0 {
-				n.Confine(wanted.rows)
+				n.Confine(wanted.read())
+			}
+		case *plan.Window:
+			if len(wanted.earlier) > 0 && original == q.windows.lags {
+				return &plan.Filter{Input: n, Cond: meets(q.windows.Time, q.windows.Time, wanted.rows)}
 			}
 		case *plan.Join:
 			// A few rows say which of many to look up. The order is the same either way.
@@ -188,6 +192,9 @@ func convert(t, from, to int64) int64 {
 // stream's rows at some times.
 func (s *Subscription) selections(step table.Step, changed calendar.Ranges, nextMark int64) (old, next selection, err error) {
 	w, mark := s.query.windows, s.at.mark
+	if w != nil && w.lags != nil && len(changed) > 0 { // the next sample may be any time later
+		changed = calendar.Between(changed[0].First, math.MaxInt64)
+	}
 	switch {
 	case w == nil:
 		return selection{rows: coarsen(changed)}, selection{rows: coarsen(changed)}, nil

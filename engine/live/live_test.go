@@ -62,6 +62,21 @@ func TestWindowsWaitForLateRowsAndThenAreCorrected(t *testing.T) {
 	hopping.expect("+20 31")
 }
 
+func TestIncreaseCountsAStepFromLongBefore(t *testing.T) {
+	db := newDatabase(t, manual, tables)
+	db.insert(0, "a", 1)
+	db.insert(3000, "a", 3)
+	db.insert(8990, "b", 100)
+	c := db.subscribe("SELECT ts, increase(v) FROM t WHERE k = 'a' SAMPLE BY 10s HAVING increase(v) > 0")
+	c.expect("+3000 2")
+	db.insert(9000, "a", 10)
+	c.expect("+9000 7")
+	db.insert(5000, "a", 4)
+	c.expect("-9000 7", "+5000 1", "+9000 6")
+	db.exec("DELETE FROM t WHERE v IN (3, 4)")
+	c.expect("-3000 2", "-5000 1", "-9000 6", "+9000 9")
+}
+
 func TestALateRowJoinsTwoSessions(t *testing.T) {
 	db := newDatabase(t, manual, tables)
 	c := db.subscribe("SELECT ts, k, count(*) FROM t SAMPLE BY SESSION 10s LATENESS 0s")
@@ -154,7 +169,7 @@ func TestRefusals(t *testing.T) {
 		"SELECT * FROM t LATEST ON ts PARTITION BY k":                     "LATEST ON",
 		"SELECT ts, sum(v) FROM t SAMPLE BY 1m FILL(0)":                   "FILL",
 		"SELECT sum(v) FROM t SAMPLE BY 1m ALIGN TO FIRST OBSERVATION":    "FIRST OBSERVATION",
-		"SELECT increase(v) FROM t SAMPLE BY 1h":                          "increase",
+		"SELECT increase(v, to_timestamp(v)) FROM t SAMPLE BY 1h":         "increase",
 		"SELECT sum(v) OVER () FROM t":                                    "OVER",
 		"SELECT v FROM t UNION ALL SELECT v FROM t":                       "UNION",
 		"SELECT v + random() FROM t":                                      "differ each time",

@@ -24,6 +24,7 @@ const maxTables = 64
 // node of the chain treats each row by itself, but for at most one aggregate,
 // whose groups are windows of the stream's time. So the results for some stretch
 // of time follow from the stream's rows in about that stretch, and the other tables.
+// Only increase() also reads the sample before.
 type query struct {
 	root   plan.Node
 	fields []vec.Field
@@ -152,6 +153,10 @@ func (q *query) follow(place *plan.Node) error {
 			return err
 		}
 		return q.addLookups(n.Right)
+	case *plan.Window:
+		if n.OfSteps {
+			return q.followSteps(n)
+		}
 	case *plan.Filter, *plan.Project, *plan.Unnest, *plan.Sort:
 		return q.follow(n.Inputs()[0])
 	}
@@ -203,6 +208,10 @@ func (q *query) addLookups(side plan.Node) error {
 		if n.Kind.PadsLeft() {
 			return refusalOf(n)
 		}
+	case *plan.Window:
+		if !n.OfSteps {
+			return refusalOf(n)
+		}
 	case *plan.Values, *plan.Sequence, *plan.Filter, *plan.Project, *plan.Unnest, *plan.Sort, *plan.Latest:
 	default:
 		return refusalOf(n)
@@ -227,7 +236,7 @@ func refusalOf(n plan.Node) error {
 	case *plan.Fill:
 		return refuse("FILL", "")
 	case *plan.Window:
-		return refuse("a window function (OVER), DISTINCT ON, or increase() by windows of time,", "")
+		return refuse("a window function (OVER), or DISTINCT ON,", "")
 	case *plan.WindowJoin:
 		return refuse("WINDOW JOIN", "")
 	case *plan.SpliceJoin:

@@ -19,6 +19,8 @@ type windows struct {
 	groups *plan.Aggregate
 	// last is the time of a session's last row.
 	last plan.Measure
+	// lags, if set, finds the sample before each for increase().
+	lags *plan.Window
 }
 
 // followWindows makes an aggregate exact, and puts its groups in an order.
@@ -87,12 +89,15 @@ func (w *windows) optimize() {
 		exprs = append(exprs, *e)
 	}
 	w.groups.Input = rules.ForAnyRows(plan.Exactly(w.groups.Input, plan.ColumnsOf(exprs...)))
+	w.lags = lagsUnder(w.groups)
 }
 
 // selection is some of a query's results.
 type selection struct {
 	// rows holds the times of the stream's rows that they need.
 	rows calendar.Ranges
+	// earlier holds the times of more rows, which are read only for increase().
+	earlier calendar.Ranges
 	// groups, if set, picks them among the groups of those rows.
 	groups plan.Expr
 	// starts holds those of the windows, unless they are sessions.
@@ -174,7 +179,7 @@ func (w *windows) starting(starts calendar.Ranges, mark int64) selection {
 	for i, r := range starts {
 		rows[i] = calendar.Range{First: r.First, Last: add(r.Last, (w.Hops-1)*w.Slide)}
 	}
-	return selection{calendar.Union(rows), meets(w.Start, w.Start, starts), starts}
+	return selection{rows: calendar.Union(rows), groups: meets(w.Start, w.Start, starts), starts: starts}
 }
 
 // meets returns the condition that the times from first to last meet some ranges.
