@@ -28,8 +28,8 @@ var ErrThrottled = errors.New("too many wrong passwords have come from this addr
 
 // Throttle slows the guessing of passwords. After a few wrong ones from an address,
 // its clients take turns to be checked. Those with the right password wait too, or
-// else the lack of a quick answer would tell a guesser all it needs. They wait once
-// for each connection.
+// else the lack of a quick answer would tell a guesser all it needs. A connection
+// whose last password was right does not wait.
 //
 // It is safe for concurrent use.
 type Throttle struct {
@@ -44,7 +44,7 @@ type lane struct {
 	mu sync.Mutex
 	// forgiven is when the wrong passwords so far stop counting.
 	forgiven time.Time
-	// proven has the connections that have waited, and given no wrong password since.
+	// proven has the connections whose last password was right.
 	proven map[string]bool
 	// turn is full while a client waits. It is nil until one has had to.
 	turn chan struct{}
@@ -118,13 +118,7 @@ func (l *lane) checkInTurn(client string, check func() *User) (user *User, wait 
 	if wait = l.delay(); wait > 0 {
 		return nil, wait
 	}
-	if user = l.judge(client, check); user != nil {
-		if l.proven == nil || len(l.proven) == maxProven {
-			l.proven = map[string]bool{}
-		}
-		l.proven[client] = true
-	}
-	return user, 0
+	return l.judge(client, check), 0
 }
 
 // delay returns the time until another password may be wrong.
@@ -133,13 +127,19 @@ func (l *lane) delay() time.Duration {
 }
 
 func (l *lane) judge(client string, check func() *User) *User {
-	now, user := time.Now(), check()
-	if l.forgiven.Before(now) {
-		l.forgiven, l.proven = now, nil
-	}
-	if user == nil {
+	user := check()
+	switch {
+	case user == nil:
+		if now := time.Now(); l.forgiven.Before(now) {
+			l.forgiven = now
+		}
 		l.forgiven = l.forgiven.Add(guessInterval)
 		delete(l.proven, client)
+	case !l.proven[client]:
+		if l.proven == nil || len(l.proven) == maxProven {
+			l.proven = map[string]bool{}
+		}
+		l.proven[client] = true
 	}
 	return user
 }

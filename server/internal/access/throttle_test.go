@@ -58,6 +58,19 @@ func TestTheRightPasswordWaitsOnceForEachConnection(t *testing.T) {
 	})
 }
 
+func TestABusyClientIsNotHeldUpByItsNeighbour(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		throttle := NewThrottle(t.Context(), guessInterval/2)
+		for port := range 2*maxProven + 1 {
+			assert.Zero(t, attempt(t, throttle, fmt.Sprint("192.0.2.1:", 3000+port), admin))
+		}
+		assert.Zero(t, attempt(t, throttle, neighbour, admin))
+		time.Sleep(time.Minute)
+		exhaust(t, throttle)
+		assert.Zero(t, attempt(t, throttle, neighbour, admin))
+	})
+}
+
 func TestAddressesAreThrottledApart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		throttle := NewThrottle(t.Context(), time.Hour)
