@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"strconv"
 
 	"github.com/tsdb/tsdb/fn"
+	"github.com/tsdb/tsdb/internal/ascii"
 	"github.com/tsdb/tsdb/vec"
 )
 
@@ -60,40 +60,8 @@ func textAppender(t vec.Type, s specials, quote string, protect func(dst, text [
 	}
 }
 
-const zeroDigits = '0' * eachByte
-
-// threeDigits has the digits of each number below 1,000, a byte each and the
-// first lowest.
-var threeDigits = func() (table [1000]uint32) {
-	for x := range uint32(len(table)) {
-		table[x] = x/100 | x/10%10<<8 | x%10<<16
-	}
-	return table
-}()
-
-// sixDigits is threeDigits for a number below a million.
-func sixDigits(x uint64) uint64 { return uint64(threeDigits[x/1000]) | uint64(threeDigits[x%1000])<<24 }
-
-// appendFirst appends the first n bytes of a word.
-func appendFirst(dst []byte, word uint64, n int) []byte {
-	return binary.LittleEndian.AppendUint64(dst, word)[:len(dst)+n]
-}
-
-func appendUnsigned(dst []byte, x uint64) []byte {
-	if x >= 1e6 {
-		return appendFirst(appendUnsigned(dst, x/1e6), sixDigits(x%1e6)+zeroDigits, 6)
-	}
-	digits := sixDigits(x)
-	zeros := bits.TrailingZeros64(digits|1<<40) / 8
-	return appendFirst(dst, (digits+zeroDigits)>>(8*zeros&63), 6-zeros)
-}
-
 func appendInteger(dst []byte, v *vec.Vector, row int) []byte {
-	x := v.Ints[row]
-	if x < 0 {
-		dst, x = append(dst, '-'), -x
-	}
-	return appendUnsigned(dst, uint64(x))
+	return ascii.AppendInt(dst, v.Ints[row])
 }
 
 // appendDouble is quick for prices and readings. If a number of up to 15 digits
@@ -101,22 +69,19 @@ func appendInteger(dst []byte, v *vec.Vector, row int) []byte {
 func appendDouble(dst []byte, v *vec.Vector, row int) []byte {
 	x := v.Floats[row]
 	magnitude := math.Abs(x)
-	if inRange := magnitude >= 1e-6 && magnitude < 1e9; !inRange {
-		return fn.AppendText(dst, v, row)
-	}
 	millionths := int64(magnitude*1e6 + 0.5)
-	if float64(millionths)/1e6 != magnitude {
-		return strconv.AppendFloat(dst, x, 'f', -1, 64)
+	if inRange := magnitude >= 1e-6 && magnitude < 1e9; !inRange || float64(millionths)/1e6 != magnitude {
+		return fn.AppendText(dst, v, row)
 	}
 	if x < 0 {
 		dst = append(dst, '-')
 	}
-	dst = appendUnsigned(dst, uint64(millionths)/1e6)
-	fraction := sixDigits(uint64(millionths) % 1e6)
-	if fraction == 0 {
+	whole, fraction := uint64(millionths)/1e6, uint64(millionths)%1e6
+	if dst = ascii.AppendPadded(dst, whole, ascii.Width(whole)); fraction == 0 {
 		return dst
 	}
-	return appendFirst(append(dst, '.'), fraction+zeroDigits, 8-bits.LeadingZeros64(fraction)/8)
+	dst = ascii.AppendPadded(append(dst, '.'), fraction*100, 8) // a word, whose last zeros are then counted at once
+	return dst[:len(dst)-bits.LeadingZeros64(binary.LittleEndian.Uint64(dst[len(dst)-8:])^'0'*eachByte)/8]
 }
 
 // timeAppender keeps the text of the last minute, which most rows share.
@@ -138,12 +103,11 @@ func timeAppender(t vec.Type) appender {
 			}
 			return dst
 		}
-		nanos := uint64((x - start) * tick)
-		dst = appendFirst(append(dst, minute...), (uint64(threeDigits[nanos/1e9]>>8)+zeroDigits)&0xffff|'.'<<16, 3)
-		dst = appendFirst(dst, sixDigits(nanos%1e9/1e3)+zeroDigits, 6)
-		if tick == 1 {
-			dst = appendFirst(dst, uint64(threeDigits[nanos%1e3])+zeroDigits, 3)
+		ticks := uint64(x - start)
+		dst = ascii.AppendPadded(append(dst, minute...), ticks*uint64(tick)/1e9, 2)
+		if dst = append(dst, '.'); tick == 1 {
+			return append(ascii.AppendPadded(dst, ticks%1e9, 9), 'Z')
 		}
-		return append(dst, 'Z')
+		return append(ascii.AppendPadded(dst, ticks%1e6, 6), 'Z')
 	}
 }
