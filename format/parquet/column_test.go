@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -65,6 +67,58 @@ func TestAPageMustHoldItsValues(t *testing.T) {
 	}
 }
 
+func deltasOf(t *testing.T, numbers ...int32) []byte {
+	data, err := new(delta.BinaryPackedEncoding).EncodeInt32(nil, numbers)
+	require.NoError(t, err)
+	return data
+}
+
+func TestSharedPrefixesIgnoreWhatFollowsThem(t *testing.T) {
+	var want []string
+	heap, offsets := []byte{}, []uint32{0}
+	for i := range 300 {
+		want = append(want, strings.Repeat("ab", i%9)+strconv.Itoa(i/2))
+		heap = append(heap, want[i]...)
+		offsets = append(offsets, uint32(len(heap)))
+	}
+	data, err := new(delta.ByteArrayEncoding).EncodeByteArray(nil, heap, offsets)
+	require.NoError(t, err)
+	got, err := readColumn(t, meaning{typ: vec.Varchar, kind: format.ByteArray}, 0, nil, len(want), format.DeltaByteArray, append(data, "padding"...))
+	require.NoError(t, err)
+	for row := range want {
+		require.Equal(t, want[row], string(got.Bytes(row)))
+	}
+}
+
+func TestDamagedDeltasAreRefusedBeforeTheyTakeMemory(t *testing.T) {
+	const many, long = 1 << 27, 1 << 16
+	header := func(count uint64) []byte { return append(binary.AppendUvarint([]byte("\x80\x01\x04"), count), 0) }
+	copies, rests := slices.Repeat([]int32{long}, long), make([]int32, long)
+	copies[0], rests[0] = 0, long
+	for name, c := range map[string]struct {
+		width  int
+		values [][]byte
+		want   error
+	}{
+		"more rests than slots":  {0, [][]byte{deltasOf(t, 0), header(1<<31 - 1)}, errPageSize},
+		"a count with no blocks": {0, [][]byte{header(many)}, errShortPage},
+		"deltas of 200 bits":     {0, [][]byte{header(2), {0, 200, 0, 0, 0}, make([]byte, 800)}, errDeltas},
+		"fewer rests":            {0, [][]byte{deltasOf(t, 0, 0), deltasOf(t, 1), []byte("a")}, errShortPage},
+		"too long a prefix":      {0, [][]byte{deltasOf(t, 0, 2), deltasOf(t, 1, 0), []byte("a")}, errValueLength},
+		"too long a rest":        {0, [][]byte{deltasOf(t, 0), deltasOf(t, 2), []byte("a")}, errValueLength},
+		"another width":          {2, [][]byte{deltasOf(t, 0, 0), deltasOf(t, 1, 3), []byte("abcd")}, errValueLength},
+		"4 GiB of prefixes":      {0, [][]byte{deltasOf(t, copies...), deltasOf(t, rests...), make([]byte, long)}, errLongPage},
+	} {
+		m, e := meaning{kind: format.ByteArray, width: c.width}, new(expander)
+		if c.width > 0 {
+			m.kind = format.FixedLenByteArray
+		}
+		_, err := e.expand(&page{slots: many, encoding: format.DeltaByteArray, values: slices.Concat(c.values...)}, &m)
+		require.ErrorIs(t, err, c.want, name)
+		assert.Less(t, e.size(), 8<<20, name)
+	}
+}
+
 // FuzzColumn wants an error, or rows that are safe to read.
 func FuzzColumn(f *testing.F) {
 	meanings := []meaning{
@@ -73,7 +127,7 @@ func FuzzColumn(f *testing.F) {
 		{typ: vec.Varchar, kind: format.FixedLenByteArray, width: 3}, {typ: vec.DecimalOf(20, 2), kind: format.ByteArray},
 	}
 	levels := []maxLevels{{}, {defined: 1}, {repeats: 1, defined: 3}}
-	encodings := []format.Encoding{format.Plain, format.RLEDictionary, format.RLE, format.ByteStreamSplit, format.DeltaBinaryPacked, format.DeltaLengthByteArray}
+	encodings := []format.Encoding{format.Plain, format.RLEDictionary, format.RLE, format.ByteStreamSplit, format.DeltaBinaryPacked, format.DeltaLengthByteArray, format.DeltaByteArray}
 	f.Add(uint8(0), uint8(1), uint8(1), uint8(9), []byte("\x02\x00\x00\x00é"), []byte("\x03\x00\x00\x00\x05\x5a\x01\x01\x20\x00"))
 	f.Add(uint8(0), uint8(2), uint8(0), uint8(0), []byte{}, []byte("\x02\x00\x00\x00\x02\x00\x02\x00\x00\x00\x02\x03\x01\x00\x00\x00a"))
 	f.Fuzz(func(t *testing.T, kind, level, encoding, rows uint8, dictionary, data []byte) {
