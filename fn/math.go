@@ -22,7 +22,7 @@ var mathematics = family{"Numbers", []function{
 	{"sqrt", "The square root. A negative argument is an error.", example{"sqrt(6.25)", "2.5"}, ofRange(0, math.Inf(1), func(dst, x, _ []float64) { asm.SquareRoots(dst, x) })},
 	{"cbrt", "The cube root.", example{"cbrt(-27)", "-3"}, ofDouble(asm.Cbrt.Apply)},
 	{"power pow", "The first argument to the power of the second. Zero to a negative power, or a negative number to a fractional one, is an error.", example{"power(2, 10)", "1024"}, []form{
-		{params{double, double}, partial(asm.Pow.Apply, math.SmallestNonzeroFloat64, math.Inf(1), hasNoPower)},
+		{params{double, double}, partial(powers, math.SmallestNonzeroFloat64, math.Inf(1), hasNoPower)},
 	}},
 	{"exp", "e to a power.", example{"exp(0)", "1"}, ofDouble(asm.Exp.Apply)},
 	{"ln", "The natural logarithm. Like the other logarithms, it is an error at or below zero.", example{"ln(1)", "0"}, ofPositive(asm.Log.Apply)},
@@ -90,6 +90,18 @@ func logsTo(dst, bases, xs []float64) {
 }
 
 func hasNoLog(base, x float64) bool { return base <= 0 || base == 1 || x <= 0 }
+
+// powers makes the everyday powers of ten equal their literals, which a last digit's
+// error would spoil.
+func powers(dst, xs, ys []float64) {
+	const mostExact = 22
+	asm.Pow.Apply(dst, xs, ys)
+	for i, x := range xs {
+		if x == 10 && math.Abs(ys[i]) <= mostExact && float64(int(ys[i])) == ys[i] {
+			dst[i] = math.Pow10(int(ys[i]))
+		}
+	}
+}
 
 func hasNoPower(x, y float64) bool { return x == 0 && y < 0 || x < 0 && math.Floor(y) < y }
 
