@@ -1,6 +1,9 @@
 package memory
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
 // largeWords is the size from which a block is mapped. A smaller one would not
 // fill a huge page, wherever its mapping starts.
@@ -9,9 +12,9 @@ const largeWords = 2 * slabBytes / 8
 // Block is one long run of zeroed words. A large one is outside the Go heap, on
 // the same terms as an arena's memory. Its owner counts it.
 type Block struct {
-	Words   []uint64
-	mapping []byte // nil if the words are on the Go heap
-	pool    *Pool  // that keeps the mapping for another block, or nil
+	Words   []uint64 // with no capacity to spare, as what follows may not be zeros
+	mapping []byte   // nil if the words are on the Go heap
+	pool    *Pool    // that keeps the mapping for another block, or nil
 }
 
 // newBlock returns a block of n words that must be freed.
@@ -65,7 +68,7 @@ func (p *Pool) takeBlock(n int) *Block {
 	defer p.mu.Unlock()
 	best, room := -1, n+n/2
 	for i, b := range p.spare.blocks {
-		if words := cap(b.Words); n <= words && words <= room {
+		if words := len(b.mapping) / 8; n <= words && words <= room {
 			best, room = i, words
 		}
 	}
@@ -73,7 +76,7 @@ func (p *Pool) takeBlock(n int) *Block {
 		return nil
 	}
 	b := p.spare.remove(best)
-	b.Words = b.Words[:n]
+	b.Words = unsafe.Slice(&b.Words[0], n)
 	return b
 }
 

@@ -66,7 +66,7 @@ func TestBlocksAreReusedClearedAndThenReturned(t *testing.T) {
 		block, err := account.NewBlock(n)
 		require.NoError(t, err)
 		require.Len(t, block.Words, n)
-		require.Zero(t, slices.Max(block.Words))
+		require.Zero(t, slices.Max(block.Words[:cap(block.Words)]))
 		block.Words[0], block.Words[n-1] = 1, 1
 		return &block.Words[0]
 	}
