@@ -31,6 +31,7 @@ func Project(op *flow.Op, input *flow.Source, bindings []plan.Binding) *flow.Sou
 		return facts
 	}
 	out.Dictionaries = func(c *plan.Column) []vec.Dictionary { return input.DictionariesOf(Origin(bindings, c)) }
+	out.Sole = func(c *plan.Column) vec.Dictionary { return input.SoleDictionary(Origin(bindings, c)) }
 	if input.Starts != nil {
 		out.Starts = func(c *plan.Column) ([]int64, error) { return input.Starts(Origin(bindings, c)) }
 	}

@@ -156,6 +156,12 @@ func (u *united) recoded(src *flow.Source, c *plan.Column) *flow.Source {
 		}
 		return src.Dictionaries(of)
 	}
+	out.Sole = func(of *plan.Column) vec.Dictionary {
+		if of == c {
+			return u.union
+		}
+		return src.SoleDictionary(of)
+	}
 	if src.Candidates != nil {
 		out.Candidates = func(of *plan.Column, morsel int) (lists []*vec.Vector, first int, err error) {
 			lists, first, err = src.Candidates(of, morsel)

@@ -18,7 +18,7 @@ type Addition struct {
 
 // Beside returns src with more columns.
 func Beside(src *Source, additions ...Addition) *Source {
-	out := &Source{Columns: slices.Clip(src.Columns), Morsels: src.Morsels, Dictionaries: src.DictionariesOf}
+	out := &Source{Columns: slices.Clip(src.Columns), Morsels: src.Morsels, Dictionaries: src.DictionariesOf, Sole: src.SoleDictionary}
 	for _, a := range additions {
 		out.Columns = append(out.Columns, a.Column)
 	}

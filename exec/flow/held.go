@@ -23,15 +23,25 @@ func Held(columns []*plan.Column, batches ...*vec.Batch) *Source {
 			}, nil
 		}
 	})
-	src.Dictionaries = func(c *plan.Column) (all []vec.Dictionary) {
+	src.Sole = func(c *plan.Column) (sole vec.Dictionary) {
 		for _, b := range batches {
 			dict := b.Cols[src.Index(c)].Dict
-			if dict == nil || !dict.Sorted() || len(all) > 0 && dict != all[0] { // several may have far more entries than rows
+			if dict == nil || !dict.Sorted() || sole != nil && dict != sole {
 				return nil
 			}
-			all = append(all[:0], dict)
+			sole = dict
 		}
-		return all
+		return sole
+	}
+	src.Dictionaries = func(c *plan.Column) []vec.Dictionary {
+		rows := 0
+		for _, b := range batches {
+			rows += b.Rows
+		}
+		if sole := src.Sole(c); sole != nil && sole.Len() <= rows {
+			return []vec.Dictionary{sole}
+		}
+		return nil
 	}
 	return src
 }

@@ -61,8 +61,10 @@ type Source struct {
 	Candidates func(c *plan.Column, morsel int) (lists []*vec.Vector, first int, err error)
 	// Dictionaries returns sorted dictionaries, in one of which each batch has the text
 	// of c, and a nil if a batch may instead be all NULL. It returns none if that is
-	// not so, or if they are too large to be worth reading beside the rows.
+	// not so, or if they are too large to be worth merging for these rows.
 	Dictionaries func(c *plan.Column) []vec.Dictionary
+	// Sole returns the sorted dictionary, however large, in which every batch has c, or nil.
+	Sole func(c *plan.Column) vec.Dictionary
 	// NewSummarizer returns a way to total a morsel without decoding it.
 	NewSummarizer func(w *Worker, needs map[int]agg.Needs) Summarizer
 }
@@ -100,15 +102,15 @@ func (s *Source) Facts(c *plan.Column) Facts {
 	return s.Describe(c)
 }
 
-// SoleDictionary returns the sorted dictionary in which every batch has c, or nil.
+// SoleDictionary asks Sole, if s has that and c is one of its columns of text.
 func (s *Source) SoleDictionary(c *plan.Column) vec.Dictionary {
-	if all := s.DictionariesOf(c); len(all) == 1 {
-		return all[0]
+	if s.Sole == nil || s.Index(c) < 0 || !c.Type.InBytes() {
+		return nil
 	}
-	return nil
+	return s.Sole(c)
 }
 
-// DictionariesOf asks Dictionaries, if s has that and c is one of its columns of text.
+// DictionariesOf asks Dictionaries likewise.
 func (s *Source) DictionariesOf(c *plan.Column) []vec.Dictionary {
 	if s.Dictionaries == nil || s.Index(c) < 0 || !c.Type.InBytes() {
 		return nil

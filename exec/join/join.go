@@ -79,7 +79,11 @@ func Open(op *flow.Op, node *plan.Join, need flow.Need) (*flow.Source, error) {
 	case j.Kind.PadsLeft():
 		return j.withUnmatched(), nil
 	}
-	return &flow.Source{Columns: j.columns, Morsels: j.probe.Morsels, NewCursor: j.newCursor, Describe: j.describe, Dictionaries: j.dictionaries}, nil
+	src := &flow.Source{Columns: j.columns, Morsels: j.probe.Morsels, NewCursor: j.newCursor, Describe: j.describe, Sole: j.probe.SoleDictionary}
+	if j.Kind.PadsRight() { // or else it may drop most rows
+		src.Dictionaries = j.probe.DictionariesOf
+	}
+	return src, nil
 }
 
 func newJoin(op *flow.Op, node *plan.Join, need flow.Need) *join {
@@ -237,14 +241,6 @@ func (j *join) describe(c *plan.Column) flow.Facts {
 	}
 	facts.Rows = j.mostRows()
 	return facts
-}
-
-// dictionaries returns those of a probe column, unless the join may drop most rows.
-func (j *join) dictionaries(c *plan.Column) []vec.Dictionary {
-	if all := j.probe.DictionariesOf(c); len(all) == 1 || j.Kind.PadsRight() {
-		return all
-	}
-	return nil
 }
 
 // mostRows bounds the rows of the output, or returns zero if it cannot.

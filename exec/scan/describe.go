@@ -11,6 +11,9 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
+// lengthsPerRow is how many stored lengths may be read for each row in range.
+const lengthsPerRow = 8
+
 // describe gathers a column's statistics over the segments in range.
 func (s *tableScan) describe(c *plan.Column) flow.Facts {
 	place, ok := s.storedPlace(c)
@@ -18,12 +21,12 @@ func (s *tableScan) describe(c *plan.Column) flow.Facts {
 		return flow.TypeFacts(c.Type)
 	}
 	facts := flow.Facts{Min: math.MaxInt64, Max: math.MinInt64, NotNull: true}
-	flat := false
+	flat, stored := false, int64(0)
 	for _, seg := range s.segments {
 		err := s.inspect(seg, place, func(r *column.Reader) error {
 			stats := r.Stats()
 			flat = flat || c.Type.InBytes() && r.Dictionary() == nil && stats.Nulls < stats.Rows
-			facts.Rows += int64(seg.hi - seg.lo)
+			facts.Rows, stored = facts.Rows+int64(seg.hi-seg.lo), stored+int64(seg.Rows)
 			facts.NotNull = facts.NotNull && stats.Nulls == 0
 			if stats.Min.Valid {
 				facts.Min, facts.Max = min(facts.Min, stats.Min.Int), max(facts.Max, stats.Max.Int)
@@ -37,7 +40,7 @@ func (s *tableScan) describe(c *plan.Column) flow.Facts {
 	if facts.Min > facts.Max {
 		facts.Min, facts.Max = 0, 0
 	}
-	if flat && s.cold == nil && !s.filters() { // for which reading all the lengths costs next to nothing
+	if flat && s.cold == nil && !s.filters() && facts.Rows*lengthsPerRow >= stored { // for which reading all the lengths costs next to nothing
 		facts.Longest = s.longest(place)
 	}
 	return facts
@@ -88,10 +91,22 @@ func (s *tableScan) dictionaries(c *plan.Column) (all []vec.Dictionary) {
 		}
 		all, rows = append(all, dict), rows+(seg.hi-seg.lo)/s.thinness(seg)
 	}
-	if len(all) > 1 && entries*rowsPerEntry > rows && (s.filters() || entries > rows || isWordy(all)) {
+	if entries*rowsPerEntry > rows && (s.filters() || entries > rows || isWordy(all)) {
 		return nil
 	}
 	return all
+}
+
+func (s *tableScan) soleDictionary(c *plan.Column) vec.Dictionary {
+	place, ok := s.storedPlace(c)
+	if !ok || s.cold != nil || len(s.segments) != 1 {
+		return nil
+	}
+	r, err := s.reader(s.segments[0], place)
+	if err != nil { // reported if the scan reaches the segment
+		return nil
+	}
+	return r.Dictionary()
 }
 
 // maxCandidates bounds the integers that are listed as a column's candidates.

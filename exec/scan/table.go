@@ -101,7 +101,7 @@ func Table(op *flow.Op, node *plan.Scan, need flow.Need) (*flow.Source, error) {
 
 	src := &flow.Source{
 		Columns: node.Output, Morsels: len(s.morsels), NewCursor: s.newCursor,
-		Describe: s.describe, Starts: s.starts, Candidates: s.candidates, Dictionaries: s.dictionaries,
+		Describe: s.describe, Starts: s.starts, Candidates: s.candidates, Dictionaries: s.dictionaries, Sole: s.soleDictionary,
 	}
 	if !s.filters() && !slices.ContainsFunc(s.segments, func(seg *segment) bool { return seg.Dead.Count() > 0 }) {
 		src.RowsBefore = s.rowsBefore
