@@ -13,10 +13,7 @@ func (r *Reader) Longest() (bytes int, known bool) {
 		if t.headerPages.needAll() != nil {
 			return 0, false
 		}
-		for i := range t.headers {
-			bytes = max(bytes, int(t.headers[i].Len))
-		}
-		return bytes, true
+		return t.longest(), true
 	}
 	return 0, r.stats.Nulls == r.stats.Rows
 }

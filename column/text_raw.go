@@ -2,6 +2,7 @@ package column
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tsdb/tsdb/vec"
@@ -24,6 +25,7 @@ type rawTexts struct {
 	heapPages   pages
 	allowance   atomic.Int64 // the entries that may yet be checked singly
 	verified    atomic.Bool  // every page is
+	longest     func() int   // of the headers, once they are checked
 }
 
 func openRaw(f *file, foot *footer, headers tag, entries int) (*rawTexts, error) {
@@ -38,6 +40,12 @@ func openRaw(f *file, foot *footer, headers tag, entries int) (*rawTexts, error)
 	if len(t.headers) != entries {
 		return nil, f.corrupt("there are %d text headers instead of %d", len(t.headers), entries)
 	}
+	t.longest = sync.OnceValue(func() (bytes int) {
+		for i := range t.headers {
+			bytes = max(bytes, int(t.headers[i].Len))
+		}
+		return bytes
+	})
 	t.allowance.Store(int64(entriesPerPage * (pageCount(len(t.headerPages.data)) + pageCount(len(t.heap)))))
 	return t, nil
 }

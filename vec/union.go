@@ -94,7 +94,8 @@ func (u *Uniter) grow(places []uint32) (moved []uint32) {
 	for i, entry := range u.missing {
 		texts[int(places[entry])+i] = u.added.Texts[i]
 	}
-	missing, before := append(u.missing, uint32(len(places))), 0
+	u.missing = append(u.missing, uint32(len(places))) // past every entry
+	missing, before := u.missing, 0
 	for entry := range places {
 		places[entry] += uint32(before)
 		before += branchless.OneIf(missing[before] == uint32(entry))

@@ -116,7 +116,7 @@ func (h *holistic) sort(by []plan.SortKey) error {
 
 // withNumbers adds their groups' numbers to rows that are side by side.
 func (h *holistic) withNumbers(rows *flow.Source) *flow.Source {
-	number := func(out *vec.Vector, morsel, row, n int) error {
+	var number flow.Supplier = func(out *vec.Vector, morsel, row, n int) error {
 		row += morsel * flow.MorselRows
 		group, _ := slices.BinarySearch(h.starts[1:], uint32(row+1))
 		out.Resize(vec.Long, n)
