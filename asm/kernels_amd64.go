@@ -718,6 +718,12 @@ func lookupIntsAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, words, b
 func hexAVX2(dst, src unsafe.Pointer, n int)
 
 //go:noescape
+func unpackDecimalsAVX2(dst, src unsafe.Pointer, n int) (flags uint64)
+
+//go:noescape
+func packDecimalsAVX2(dst, src unsafe.Pointer, n int) (flags uint64)
+
+//go:noescape
 func absFloatsAVX2(dst, src unsafe.Pointer, n int)
 
 //go:noescape
@@ -824,7 +830,10 @@ func rangePrefixesWidest(dst, src unsafe.Pointer, n int, lo, span uint64) {
 }
 
 //go:noescape
-func encodeSymbolsAVX2(dst, src unsafe.Pointer, n int, table unsafe.Pointer) (codes int)
+func encodeSymbolsAVX2(dst, src, stretches, table unsafe.Pointer) (steps int)
+
+//go:noescape
+func encodeFourAVX2(dst, src, stretches, table unsafe.Pointer) (steps int)
 
 //go:noescape
 func decodeSymbolsAVX2(dst unsafe.Pointer, room int, src unsafe.Pointer, n int, table unsafe.Pointer) (written int)

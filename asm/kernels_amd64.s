@@ -15498,6 +15498,138 @@ GLOBL constant221<>(SB), RODATA|NOPTR, $32
 DATA constant222<>+0(SB)/32, $"\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f\x0f"
 GLOBL constant222<>(SB), RODATA|NOPTR, $32
 
+// func unpackDecimalsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int) (flags uint64)
+// Requires: AVX, AVX2
+TEXT ·unpackDecimalsAVX2(SB), NOSPLIT, $0-32
+	VMOVDQU constant223<>+0(SB), Y0
+	VMOVDQU constant224<>+0(SB), Y1
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	VPXOR   Y2, Y2, Y2
+	MOVQ    n+16(FP), DX
+
+loop306:
+	VMOVDQU      (CX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPSHUFB      Y1, Y3, Y4
+	VPSRAD       $0x1f, Y4, Y5
+	VPBLENDD     $0x22, Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      32(CX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPSHUFB      Y1, Y3, Y4
+	VPSRAD       $0x1f, Y4, Y5
+	VPBLENDD     $0x22, Y5, Y4, Y4
+	VMOVDQU      Y4, 32(AX)
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      64(CX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPSHUFB      Y1, Y3, Y4
+	VPSRAD       $0x1f, Y4, Y5
+	VPBLENDD     $0x22, Y5, Y4, Y4
+	VMOVDQU      Y4, 64(AX)
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      96(CX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPSHUFB      Y1, Y3, Y4
+	VPSRAD       $0x1f, Y4, Y5
+	VPBLENDD     $0x22, Y5, Y4, Y4
+	VMOVDQU      Y4, 96(AX)
+	VPOR         Y3, Y2, Y2
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x08, DX
+	JG           loop306
+	VMOVDQU      constant225<>+0(SB), Y0
+	VPAND        Y0, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPOR         X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VPOR         X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, flags+24(FP)
+	VZEROUPPER
+	RET
+
+DATA constant223<>+0(SB)/32, $"\f\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\f\x00\x00\x00\x80\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant223<>(SB), RODATA|NOPTR, $32
+
+DATA constant224<>+0(SB)/32, $"\a\x06\x05\x04\a\x06\x05\x04\x0f\x0e\r\f\v\n\t\b\a\x06\x05\x04\a\x06\x05\x04\x0f\x0e\r\f\v\n\t\b"
+GLOBL constant224<>(SB), RODATA|NOPTR, $32
+
+DATA constant225<>+0(SB)/32, $"\xff\xff\xff\xff\xff\xff\xff\xff\x00\x00\x00\x00\x00\x00\x00\x00\xff\xff\xff\xff\xff\xff\xff\xff\x00\x00\x00\x00\x00\x00\x00\x00"
+GLOBL constant225<>(SB), RODATA|NOPTR, $32
+
+// func packDecimalsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int) (flags uint64)
+// Requires: AVX, AVX2
+TEXT ·packDecimalsAVX2(SB), NOSPLIT, $0-32
+	VMOVDQU constant223<>+0(SB), Y0
+	VMOVDQU constant226<>+0(SB), Y1
+	VMOVDQU constant227<>+0(SB), Y2
+	VMOVDQU constant228<>+0(SB), Y3
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	VPXOR   Y4, Y4, Y4
+	MOVQ    n+16(FP), DX
+
+loop307:
+	VMOVDQU      (CX), Y5
+	VPSHUFB      Y1, Y5, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDQ       Y2, Y5, Y7
+	VPADDQ       Y3, Y5, Y5
+	VPOR         Y5, Y7, Y5
+	VMOVDQU      Y6, (AX)
+	VPOR         Y5, Y4, Y4
+	VMOVDQU      32(CX), Y5
+	VPSHUFB      Y1, Y5, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDQ       Y2, Y5, Y7
+	VPADDQ       Y3, Y5, Y5
+	VPOR         Y5, Y7, Y5
+	VMOVDQU      Y6, 32(AX)
+	VPOR         Y5, Y4, Y4
+	VMOVDQU      64(CX), Y5
+	VPSHUFB      Y1, Y5, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDQ       Y2, Y5, Y7
+	VPADDQ       Y3, Y5, Y5
+	VPOR         Y5, Y7, Y5
+	VMOVDQU      Y6, 64(AX)
+	VPOR         Y5, Y4, Y4
+	VMOVDQU      96(CX), Y5
+	VPSHUFB      Y1, Y5, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDQ       Y2, Y5, Y7
+	VPADDQ       Y3, Y5, Y5
+	VPOR         Y5, Y7, Y5
+	VMOVDQU      Y6, 96(AX)
+	VPOR         Y5, Y4, Y4
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x08, DX
+	JG           loop307
+	VMOVDQU      constant225<>+0(SB), Y0
+	VPAND        Y0, Y4, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPOR         X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VPOR         X1, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, flags+24(FP)
+	VZEROUPPER
+	RET
+
+DATA constant226<>+0(SB)/32, $"\x80\x80\x80\x80\x03\x02\x01\x00\x0f\x0e\r\f\v\n\t\b\x80\x80\x80\x80\x03\x02\x01\x00\x0f\x0e\r\f\v\n\t\b"
+GLOBL constant226<>(SB), RODATA|NOPTR, $32
+
+DATA constant227<>+0(SB)/32, $"\x00\x00\x00\x7f\x00\x00\x00\x00\x00\x00\x00\x7f\x00\x00\x00\x00\x00\x00\x00\x7f\x00\x00\x00\x00\x00\x00\x00\x7f\x00\x00\x00\x00"
+GLOBL constant227<>(SB), RODATA|NOPTR, $32
+
+DATA constant228<>+0(SB)/32, $"\x00\x00\x00\x81\x00\x00\x00\x00\x00\x00\x00\x81\x00\x00\x00\x00\x00\x00\x00\x81\x00\x00\x00\x00\x00\x00\x00\x81\x00\x00\x00\x00"
+GLOBL constant228<>(SB), RODATA|NOPTR, $32
+
 // func absFloatsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX, AVX2
 TEXT ·absFloatsAVX2(SB), NOSPLIT, $0-24
@@ -15506,7 +15638,7 @@ TEXT ·absFloatsAVX2(SB), NOSPLIT, $0-24
 	MOVQ    src+8(FP), CX
 	MOVQ    n+16(FP), DX
 
-loop306:
+loop308:
 	VPAND   (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	VPAND   32(CX), Y0, Y1
@@ -15518,21 +15650,21 @@ loop306:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x10, DX
-	JG      loop306
+	JG      loop308
 	VZEROUPPER
 	RET
 
 // func intsToFloatsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX, AVX2
 TEXT ·intsToFloatsAVX2(SB), NOSPLIT, $0-24
-	VMOVDQU constant223<>+0(SB), Y0
-	VMOVDQU constant224<>+0(SB), Y1
-	VMOVDQU constant225<>+0(SB), Y2
+	VMOVDQU constant229<>+0(SB), Y0
+	VMOVDQU constant230<>+0(SB), Y1
+	VMOVDQU constant231<>+0(SB), Y2
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
 	MOVQ    n+16(FP), DX
 
-loop307:
+loop309:
 	VMOVDQU  (CX), Y3
 	VPBLENDD $0x55, Y3, Y0, Y4
 	VPSRLQ   $0x20, Y3, Y3
@@ -15564,18 +15696,18 @@ loop307:
 	ADDQ     $0x00000080, AX
 	ADDQ     $0x00000080, CX
 	SUBQ     $0x10, DX
-	JG       loop307
+	JG       loop309
 	VZEROUPPER
 	RET
 
-DATA constant223<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C"
-GLOBL constant223<>(SB), RODATA|NOPTR, $32
+DATA constant229<>+0(SB)/32, $"\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C\x00\x00\x00\x00\x00\x000C"
+GLOBL constant229<>(SB), RODATA|NOPTR, $32
 
-DATA constant224<>+0(SB)/32, $"\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E"
-GLOBL constant224<>(SB), RODATA|NOPTR, $32
+DATA constant230<>+0(SB)/32, $"\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E\x00\x00\x00\x80\x00\x000E"
+GLOBL constant230<>(SB), RODATA|NOPTR, $32
 
-DATA constant225<>+0(SB)/32, $"\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E"
-GLOBL constant225<>(SB), RODATA|NOPTR, $32
+DATA constant231<>+0(SB)/32, $"\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E\x00\x00\x10\x80\x00\x000E"
+GLOBL constant231<>(SB), RODATA|NOPTR, $32
 
 // func countAtAVX2(words unsafe.Pointer, offsets unsafe.Pointer, values unsafe.Pointer, n int)
 // Requires: AVX
@@ -15585,7 +15717,7 @@ TEXT ·countAtAVX2(SB), NOSPLIT, $0-32
 	MOVQ values+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop308:
+loop310:
 	MOVL (CX), SI
 	MOVL 4(CX), DI
 	MOVL 8(CX), R8
@@ -15597,7 +15729,7 @@ loop308:
 	ADDQ $0x00000010, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x04, BX
-	JG   loop308
+	JG   loop310
 	VZEROUPPER
 	RET
 
@@ -15609,7 +15741,7 @@ TEXT ·addAtAVX2(SB), NOSPLIT, $0-32
 	MOVQ values+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop309:
+loop311:
 	MOVL (CX), SI
 	MOVL 4(CX), DI
 	MOVL 8(CX), R8
@@ -15625,7 +15757,7 @@ loop309:
 	ADDQ $0x00000010, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x04, BX
-	JG   loop309
+	JG   loop311
 	VZEROUPPER
 	RET
 
@@ -15637,7 +15769,7 @@ TEXT ·addFloatsAtAVX2(SB), NOSPLIT, $0-32
 	MOVQ values+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop310:
+loop312:
 	MOVL   (CX), SI
 	MOVL   4(CX), DI
 	MOVL   8(CX), R8
@@ -15657,7 +15789,7 @@ loop310:
 	ADDQ   $0x00000010, CX
 	ADDQ   $0x00000020, DX
 	SUBQ   $0x04, BX
-	JG     loop310
+	JG     loop312
 	VZEROUPPER
 	RET
 
@@ -15670,7 +15802,7 @@ TEXT ·raiseAtAVX2(SB), NOSPLIT, $0-40
 	MOVQ values+16(FP), BX
 	MOVQ n+24(FP), SI
 
-loop311:
+loop313:
 	MOVL    (DX), DI
 	MOVL    4(DX), R8
 	MOVL    8(DX), R9
@@ -15702,7 +15834,7 @@ loop311:
 	ADDQ    $0x00000010, DX
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x04, SI
-	JG      loop311
+	JG      loop313
 	VZEROUPPER
 	RET
 
@@ -15716,47 +15848,47 @@ TEXT ·outrankAtAVX2(SB), NOSPLIT, $0-48
 	MOVQ values+16(FP), SI
 	MOVQ n+24(FP), DI
 
-loop312:
+loop314:
 	MOVL (BX), R8
 	MOVL 4(BX), R9
 	MOVL 8(BX), R10
 	MOVL 12(BX), R11
 	CMPQ AX, (DX)(R8*8)
-	JLS  lost313
+	JLS  lost315
 	MOVQ (SI), R12
 	MOVQ AX, (DX)(R8*8)
 	MOVQ R12, 8(DX)(R8*8)
 
-lost313:
+lost315:
 	ADDQ CX, AX
 	CMPQ AX, (DX)(R9*8)
-	JLS  lost314
+	JLS  lost316
 	MOVQ 8(SI), R8
 	MOVQ AX, (DX)(R9*8)
 	MOVQ R8, 8(DX)(R9*8)
 
-lost314:
+lost316:
 	ADDQ CX, AX
 	CMPQ AX, (DX)(R10*8)
-	JLS  lost315
+	JLS  lost317
 	MOVQ 16(SI), R8
 	MOVQ AX, (DX)(R10*8)
 	MOVQ R8, 8(DX)(R10*8)
 
-lost315:
+lost317:
 	ADDQ CX, AX
 	CMPQ AX, (DX)(R11*8)
-	JLS  lost316
+	JLS  lost318
 	MOVQ 24(SI), R8
 	MOVQ AX, (DX)(R11*8)
 	MOVQ R8, 8(DX)(R11*8)
 
-lost316:
+lost318:
 	ADDQ CX, AX
 	ADDQ $0x00000010, BX
 	ADDQ $0x00000020, SI
 	SUBQ $0x04, DI
-	JG   loop312
+	JG   loop314
 	VZEROUPPER
 	RET
 
@@ -15767,7 +15899,7 @@ TEXT ·addEachAVX2(SB), NOSPLIT, $0-24
 	MOVQ values+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop317:
+loop319:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPADDQ  Y1, Y0, Y0
@@ -15775,7 +15907,7 @@ loop317:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop317
+	JG      loop319
 	VZEROUPPER
 	RET
 
@@ -15790,7 +15922,7 @@ TEXT ·raiseEachAVX2(SB), NOSPLIT, $0-32
 	MOVQ         values+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop318:
+loop320:
 	VMOVDQU   (AX), Y2
 	VMOVDQU   (CX), Y3
 	VPXOR     Y0, Y3, Y3
@@ -15802,7 +15934,7 @@ loop318:
 	ADDQ      $0x00000020, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x04, DX
-	JG        loop318
+	JG        loop320
 	VZEROUPPER
 	RET
 
@@ -15810,7 +15942,7 @@ loop318:
 // Requires: AVX, BMI, BMI2, CMOV, MMX+
 TEXT ·probeAVX2(SB), NOSPLIT, $0-112
 	CMPQ keyWords+88(FP), $0x01
-	JNE  wider319
+	JNE  wider321
 	MOVQ slots+32(FP), AX
 	MOVQ slotMask+48(FP), BX
 	MOVQ $0x9e3779b97f4a7c15, SI
@@ -15823,7 +15955,7 @@ TEXT ·probeAVX2(SB), NOSPLIT, $0-112
 	LEAQ (R9)(R10*4), R9
 	NEGQ R10
 
-loop320:
+loop322:
 	MOVQ       (DI), DX
 	MULXQ      SI, DX, R11
 	XORQ       R11, DX
@@ -15834,7 +15966,7 @@ loop320:
 	PREFETCHT0 (AX)(DX*4)
 	ADDQ       R8, DI
 	INCQ       R10
-	JNZ        loop320
+	JNZ        loop322
 	MOVQ       slots+32(FP), AX
 	MOVQ       slotMask+48(FP), CX
 	MOVQ       offsetMask+56(FP), DX
@@ -15846,13 +15978,13 @@ loop320:
 	LEAQ       (R13)(R14*4), R13
 	NEGQ       R14
 
-loop324:
+loop326:
 	MOVL  (R13)(R14*4), DI
 	ANDNQ DI, DX, R8
 	LEAQ  (R8)(BX*1), R10
 	LEAQ  (BX)(SI*1), R11
 
-look321:
+look323:
 	ANDQ    CX, DI
 	MOVL    (AX)(DI*4), R9
 	TESTQ   R9, R9
@@ -15861,19 +15993,19 @@ look321:
 	MOVQ    R9, R12
 	XORQ    R8, R12
 	CMPQ    R12, DX
-	JHI     taken322
+	JHI     taken324
 	MOVL    R9, (AX)(DI*4)
 	DECQ    R12
 	MOVL    R12, (R13)(R14*4)
 	INCQ    R14
-	JNZ     loop324
-	JMP     claimed323
+	JNZ     loop326
+	JMP     claimed325
 
-taken322:
+taken324:
 	INCQ DI
-	JMP  look321
+	JMP  look323
 
-claimed323:
+claimed325:
 	MOVQ records+64(FP), AX
 	MOVQ end+72(FP), CX
 	MOVQ stride+80(FP), DX
@@ -15886,7 +16018,7 @@ claimed323:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop328:
+loop330:
 	MOVL    (R10)(R11*4), BX
 	MOVQ    (R8), SI
 	MOVQ    SI, (AX)(CX*8)
@@ -15895,28 +16027,28 @@ loop328:
 	CMOVQEQ SI, CX
 	MOVQ    (R8), SI
 	CMPQ    SI, (AX)(BX*8)
-	JNE     other325
+	JNE     other327
 
-checked326:
+checked328:
 	ADDQ R9, R8
 	INCQ R11
-	JNZ  loop328
-	JMP  filled327
+	JNZ  loop330
+	JMP  filled329
 
-other325:
+other327:
 	MOVL $0xffffffff, (R10)(R11*4)
 	INCQ DI
-	JMP  checked326
+	JMP  checked328
 
-filled327:
+filled329:
 	MOVQ CX, newEnd+96(FP)
 	MOVQ DI, misled+104(FP)
 	VZEROUPPER
 	RET
 
-wider319:
+wider321:
 	CMPQ keyWords+88(FP), $0x02
-	JNE  wider329
+	JNE  wider331
 	MOVQ slots+32(FP), AX
 	MOVQ slotMask+48(FP), BX
 	MOVQ $0x9e3779b97f4a7c15, SI
@@ -15929,7 +16061,7 @@ wider319:
 	LEAQ (R9)(R10*4), R9
 	NEGQ R10
 
-loop330:
+loop332:
 	MOVQ       (DI), DX
 	MULXQ      SI, R11, DX
 	XORQ       DX, R11
@@ -15944,7 +16076,7 @@ loop330:
 	PREFETCHT0 (AX)(R11*4)
 	ADDQ       R8, DI
 	INCQ       R10
-	JNZ        loop330
+	JNZ        loop332
 	MOVQ       slots+32(FP), AX
 	MOVQ       slotMask+48(FP), CX
 	MOVQ       offsetMask+56(FP), DX
@@ -15956,13 +16088,13 @@ loop330:
 	LEAQ       (R13)(R14*4), R13
 	NEGQ       R14
 
-loop334:
+loop336:
 	MOVL  (R13)(R14*4), DI
 	ANDNQ DI, DX, R8
 	LEAQ  (R8)(BX*1), R10
 	LEAQ  (BX)(SI*1), R11
 
-look331:
+look333:
 	ANDQ    CX, DI
 	MOVL    (AX)(DI*4), R9
 	TESTQ   R9, R9
@@ -15971,19 +16103,19 @@ look331:
 	MOVQ    R9, R12
 	XORQ    R8, R12
 	CMPQ    R12, DX
-	JHI     taken332
+	JHI     taken334
 	MOVL    R9, (AX)(DI*4)
 	DECQ    R12
 	MOVL    R12, (R13)(R14*4)
 	INCQ    R14
-	JNZ     loop334
-	JMP     claimed333
+	JNZ     loop336
+	JMP     claimed335
 
-taken332:
+taken334:
 	INCQ DI
-	JMP  look331
+	JMP  look333
 
-claimed333:
+claimed335:
 	MOVQ records+64(FP), AX
 	MOVQ end+72(FP), CX
 	MOVQ stride+80(FP), DX
@@ -15996,7 +16128,7 @@ claimed333:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop338:
+loop340:
 	MOVL    (R10)(R11*4), BX
 	MOVQ    (R8), SI
 	MOVQ    SI, (AX)(CX*8)
@@ -16007,31 +16139,31 @@ loop338:
 	CMOVQEQ SI, CX
 	MOVQ    (R8), SI
 	CMPQ    SI, (AX)(BX*8)
-	JNE     other335
+	JNE     other337
 	MOVQ    8(R8), SI
 	CMPQ    SI, 8(AX)(BX*8)
-	JNE     other335
+	JNE     other337
 
-checked336:
+checked338:
 	ADDQ R9, R8
 	INCQ R11
-	JNZ  loop338
-	JMP  filled337
+	JNZ  loop340
+	JMP  filled339
 
-other335:
+other337:
 	MOVL $0xffffffff, (R10)(R11*4)
 	INCQ DI
-	JMP  checked336
+	JMP  checked338
 
-filled337:
+filled339:
 	MOVQ CX, newEnd+96(FP)
 	MOVQ DI, misled+104(FP)
 	VZEROUPPER
 	RET
 
-wider329:
+wider331:
 	CMPQ keyWords+88(FP), $0x03
-	JNE  wider339
+	JNE  wider341
 	MOVQ slots+32(FP), AX
 	MOVQ slotMask+48(FP), BX
 	MOVQ $0x9e3779b97f4a7c15, SI
@@ -16044,7 +16176,7 @@ wider329:
 	LEAQ (R9)(R10*4), R9
 	NEGQ R10
 
-loop340:
+loop342:
 	MOVQ       (DI), DX
 	MULXQ      SI, R11, DX
 	XORQ       DX, R11
@@ -16063,7 +16195,7 @@ loop340:
 	PREFETCHT0 (AX)(R11*4)
 	ADDQ       R8, DI
 	INCQ       R10
-	JNZ        loop340
+	JNZ        loop342
 	MOVQ       slots+32(FP), AX
 	MOVQ       slotMask+48(FP), CX
 	MOVQ       offsetMask+56(FP), DX
@@ -16075,13 +16207,13 @@ loop340:
 	LEAQ       (R13)(R14*4), R13
 	NEGQ       R14
 
-loop344:
+loop346:
 	MOVL  (R13)(R14*4), DI
 	ANDNQ DI, DX, R8
 	LEAQ  (R8)(BX*1), R10
 	LEAQ  (BX)(SI*1), R11
 
-look341:
+look343:
 	ANDQ    CX, DI
 	MOVL    (AX)(DI*4), R9
 	TESTQ   R9, R9
@@ -16090,19 +16222,19 @@ look341:
 	MOVQ    R9, R12
 	XORQ    R8, R12
 	CMPQ    R12, DX
-	JHI     taken342
+	JHI     taken344
 	MOVL    R9, (AX)(DI*4)
 	DECQ    R12
 	MOVL    R12, (R13)(R14*4)
 	INCQ    R14
-	JNZ     loop344
-	JMP     claimed343
+	JNZ     loop346
+	JMP     claimed345
 
-taken342:
+taken344:
 	INCQ DI
-	JMP  look341
+	JMP  look343
 
-claimed343:
+claimed345:
 	MOVQ records+64(FP), AX
 	MOVQ end+72(FP), CX
 	MOVQ stride+80(FP), DX
@@ -16115,7 +16247,7 @@ claimed343:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop348:
+loop350:
 	MOVL    (R10)(R11*4), BX
 	MOVQ    (R8), SI
 	MOVQ    SI, (AX)(CX*8)
@@ -16128,32 +16260,32 @@ loop348:
 	CMOVQEQ SI, CX
 	MOVQ    (R8), SI
 	CMPQ    SI, (AX)(BX*8)
-	JNE     other345
+	JNE     other347
 	MOVQ    8(R8), SI
 	CMPQ    SI, 8(AX)(BX*8)
-	JNE     other345
+	JNE     other347
 	MOVQ    16(R8), SI
 	CMPQ    SI, 16(AX)(BX*8)
-	JNE     other345
+	JNE     other347
 
-checked346:
+checked348:
 	ADDQ R9, R8
 	INCQ R11
-	JNZ  loop348
-	JMP  filled347
+	JNZ  loop350
+	JMP  filled349
 
-other345:
+other347:
 	MOVL $0xffffffff, (R10)(R11*4)
 	INCQ DI
-	JMP  checked346
+	JMP  checked348
 
-filled347:
+filled349:
 	MOVQ CX, newEnd+96(FP)
 	MOVQ DI, misled+104(FP)
 	VZEROUPPER
 	RET
 
-wider339:
+wider341:
 	MOVQ slots+32(FP), AX
 	MOVQ slotMask+48(FP), BX
 	MOVQ $0x9e3779b97f4a7c15, SI
@@ -16166,7 +16298,7 @@ wider339:
 	LEAQ (R9)(R10*4), R9
 	NEGQ R10
 
-loop349:
+loop351:
 	MOVQ       (DI), DX
 	MULXQ      SI, R11, DX
 	XORQ       DX, R11
@@ -16189,7 +16321,7 @@ loop349:
 	PREFETCHT0 (AX)(R11*4)
 	ADDQ       R8, DI
 	INCQ       R10
-	JNZ        loop349
+	JNZ        loop351
 	MOVQ       slots+32(FP), AX
 	MOVQ       slotMask+48(FP), CX
 	MOVQ       offsetMask+56(FP), DX
@@ -16201,13 +16333,13 @@ loop349:
 	LEAQ       (R13)(R14*4), R13
 	NEGQ       R14
 
-loop353:
+loop355:
 	MOVL  (R13)(R14*4), DI
 	ANDNQ DI, DX, R8
 	LEAQ  (R8)(BX*1), R10
 	LEAQ  (BX)(SI*1), R11
 
-look350:
+look352:
 	ANDQ    CX, DI
 	MOVL    (AX)(DI*4), R9
 	TESTQ   R9, R9
@@ -16216,19 +16348,19 @@ look350:
 	MOVQ    R9, R12
 	XORQ    R8, R12
 	CMPQ    R12, DX
-	JHI     taken351
+	JHI     taken353
 	MOVL    R9, (AX)(DI*4)
 	DECQ    R12
 	MOVL    R12, (R13)(R14*4)
 	INCQ    R14
-	JNZ     loop353
-	JMP     claimed352
+	JNZ     loop355
+	JMP     claimed354
 
-taken351:
+taken353:
 	INCQ DI
-	JMP  look350
+	JMP  look352
 
-claimed352:
+claimed354:
 	MOVQ records+64(FP), AX
 	MOVQ end+72(FP), CX
 	MOVQ stride+80(FP), DX
@@ -16241,7 +16373,7 @@ claimed352:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop357:
+loop359:
 	MOVL    (R10)(R11*4), BX
 	MOVQ    (R8), SI
 	MOVQ    SI, (AX)(CX*8)
@@ -16256,29 +16388,29 @@ loop357:
 	CMOVQEQ SI, CX
 	MOVQ    (R8), SI
 	CMPQ    SI, (AX)(BX*8)
-	JNE     other354
+	JNE     other356
 	MOVQ    8(R8), SI
 	CMPQ    SI, 8(AX)(BX*8)
-	JNE     other354
+	JNE     other356
 	MOVQ    16(R8), SI
 	CMPQ    SI, 16(AX)(BX*8)
-	JNE     other354
+	JNE     other356
 	MOVQ    24(R8), SI
 	CMPQ    SI, 24(AX)(BX*8)
-	JNE     other354
+	JNE     other356
 
-checked355:
+checked357:
 	ADDQ R9, R8
 	INCQ R11
-	JNZ  loop357
-	JMP  filled356
+	JNZ  loop359
+	JMP  filled358
 
-other354:
+other356:
 	MOVL $0xffffffff, (R10)(R11*4)
 	INCQ DI
-	JMP  checked355
+	JMP  checked357
 
-filled356:
+filled358:
 	MOVQ CX, newEnd+96(FP)
 	MOVQ DI, misled+104(FP)
 	VZEROUPPER
@@ -16297,7 +16429,7 @@ TEXT ·rehashAVX2(SB), NOSPLIT, $0-48
 	LEAQ (DI)(R8*4), DI
 	NEGQ R8
 
-loop358:
+loop360:
 	MOVL  (DI)(R8*4), DX
 	SHLQ  $0x20, DX
 	XORQ  (BX), DX
@@ -16306,7 +16438,7 @@ loop358:
 	MOVL  DX, (DI)(R8*4)
 	ADDQ  SI, BX
 	INCQ  R8
-	JNZ   loop358
+	JNZ   loop360
 	VZEROUPPER
 	RET
 
@@ -16314,14 +16446,14 @@ loop358:
 // Requires: AVX, MMX+
 TEXT ·scatterAVX2(SB), NOSPLIT, $0-80
 	CMPQ width+48(FP), $0x01
-	JNE  wider359
+	JNE  wider361
 	MOVQ records+24(FP), AX
 	MOVQ stride+40(FP), CX
 	MOVQ bins+0(FP), DX
 	MOVQ hashes+16(FP), BX
 	XORQ SI, SI
 
-loop360:
+loop362:
 	MOVBQZX    7(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
 	LEAQ       (DI)(DI*2), DI
@@ -16331,7 +16463,7 @@ loop360:
 	PREFETCHT0 (R9)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full361
+	JGT        full363
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    15(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16342,7 +16474,7 @@ loop360:
 	PREFETCHT0 (R10)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full362
+	JGT        full364
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    23(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16353,7 +16485,7 @@ loop360:
 	PREFETCHT0 (R11)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full363
+	JGT        full365
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    31(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16364,7 +16496,7 @@ loop360:
 	PREFETCHT0 (R12)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full364
+	JGT        full366
 	MOVQ       R8, 8(DX)(DI*8)
 	PREFETCHT0 128(R9)
 	MOVQ       (BX)(SI*8), DI
@@ -16396,42 +16528,42 @@ loop360:
 	ADDQ       recordBytes+64(FP), AX
 	ADDQ       $0x04, SI
 	CMPQ       SI, n+32(FP)
-	JLT        loop360
-	JMP        full361
+	JLT        loop362
+	JMP        full363
 
-full364:
+full366:
 	MOVBQZX 23(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full363:
+full365:
 	MOVBQZX 15(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full362:
+full364:
 	MOVBQZX 7(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full361:
+full363:
 	MOVQ SI, done+72(FP)
 	VZEROUPPER
 	RET
 
-wider359:
+wider361:
 	CMPQ width+48(FP), $0x02
-	JNE  wider365
+	JNE  wider367
 	MOVQ records+24(FP), AX
 	MOVQ stride+40(FP), CX
 	MOVQ bins+0(FP), DX
 	MOVQ hashes+16(FP), BX
 	XORQ SI, SI
 
-loop366:
+loop368:
 	MOVBQZX    7(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
 	LEAQ       (DI)(DI*2), DI
@@ -16441,7 +16573,7 @@ loop366:
 	PREFETCHT0 (R9)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full367
+	JGT        full369
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    15(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16452,7 +16584,7 @@ loop366:
 	PREFETCHT0 (R10)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full368
+	JGT        full370
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    23(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16463,7 +16595,7 @@ loop366:
 	PREFETCHT0 (R11)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full369
+	JGT        full371
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    31(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16474,7 +16606,7 @@ loop366:
 	PREFETCHT0 (R12)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full370
+	JGT        full372
 	MOVQ       R8, 8(DX)(DI*8)
 	PREFETCHT0 128(R9)
 	MOVQ       (BX)(SI*8), DI
@@ -16514,42 +16646,42 @@ loop366:
 	ADDQ       recordBytes+64(FP), AX
 	ADDQ       $0x04, SI
 	CMPQ       SI, n+32(FP)
-	JLT        loop366
-	JMP        full367
+	JLT        loop368
+	JMP        full369
 
-full370:
+full372:
 	MOVBQZX 23(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full369:
+full371:
 	MOVBQZX 15(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full368:
+full370:
 	MOVBQZX 7(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full367:
+full369:
 	MOVQ SI, done+72(FP)
 	VZEROUPPER
 	RET
 
-wider365:
+wider367:
 	CMPQ width+48(FP), $0x03
-	JNE  wider371
+	JNE  wider373
 	MOVQ records+24(FP), AX
 	MOVQ stride+40(FP), CX
 	MOVQ bins+0(FP), DX
 	MOVQ hashes+16(FP), BX
 	XORQ SI, SI
 
-loop372:
+loop374:
 	MOVBQZX    7(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
 	LEAQ       (DI)(DI*2), DI
@@ -16559,7 +16691,7 @@ loop372:
 	PREFETCHT0 (R9)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full373
+	JGT        full375
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    15(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16570,7 +16702,7 @@ loop372:
 	PREFETCHT0 (R10)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full374
+	JGT        full376
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    23(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16581,7 +16713,7 @@ loop372:
 	PREFETCHT0 (R11)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full375
+	JGT        full377
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    31(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16592,7 +16724,7 @@ loop372:
 	PREFETCHT0 (R12)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full376
+	JGT        full378
 	MOVQ       R8, 8(DX)(DI*8)
 	PREFETCHT0 128(R9)
 	MOVQ       (BX)(SI*8), DI
@@ -16640,40 +16772,40 @@ loop372:
 	ADDQ       recordBytes+64(FP), AX
 	ADDQ       $0x04, SI
 	CMPQ       SI, n+32(FP)
-	JLT        loop372
-	JMP        full373
+	JLT        loop374
+	JMP        full375
 
-full376:
+full378:
 	MOVBQZX 23(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full375:
+full377:
 	MOVBQZX 15(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full374:
+full376:
 	MOVBQZX 7(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full373:
+full375:
 	MOVQ SI, done+72(FP)
 	VZEROUPPER
 	RET
 
-wider371:
+wider373:
 	MOVQ records+24(FP), AX
 	MOVQ stride+40(FP), CX
 	MOVQ bins+0(FP), DX
 	MOVQ hashes+16(FP), BX
 	XORQ SI, SI
 
-loop377:
+loop379:
 	MOVBQZX    7(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
 	LEAQ       (DI)(DI*2), DI
@@ -16683,7 +16815,7 @@ loop377:
 	PREFETCHT0 (R9)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full378
+	JGT        full380
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    15(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16694,7 +16826,7 @@ loop377:
 	PREFETCHT0 (R10)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full379
+	JGT        full381
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    23(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16705,7 +16837,7 @@ loop377:
 	PREFETCHT0 (R11)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full380
+	JGT        full382
 	MOVQ       R8, 8(DX)(DI*8)
 	MOVBQZX    31(BX)(SI*8), DI
 	ANDQ       mask+8(FP), DI
@@ -16716,7 +16848,7 @@ loop377:
 	PREFETCHT0 (R12)
 	ADDQ       CX, R8
 	CMPQ       R8, 16(DX)(DI*8)
-	JGT        full381
+	JGT        full383
 	MOVQ       R8, 8(DX)(DI*8)
 	PREFETCHT0 128(R9)
 	MOVQ       (BX)(SI*8), DI
@@ -16732,15 +16864,15 @@ loop377:
 	MOVQ       DI, 24(R9)
 	MOVQ       width+48(FP), R8
 	SUBQ       $0x04, R8
-	JZ         copied383
+	JZ         copied385
 
-more382:
+more384:
 	MOVQ 24(AX)(R8*8), DI
 	MOVQ DI, 24(R9)(R8*8)
 	DECQ R8
-	JNZ  more382
+	JNZ  more384
 
-copied383:
+copied385:
 	ADDQ       recordBytes+64(FP), AX
 	PREFETCHT0 128(R10)
 	MOVQ       8(BX)(SI*8), DI
@@ -16756,15 +16888,15 @@ copied383:
 	MOVQ       DI, 24(R10)
 	MOVQ       width+48(FP), R8
 	SUBQ       $0x04, R8
-	JZ         copied385
+	JZ         copied387
 
-more384:
+more386:
 	MOVQ 24(AX)(R8*8), DI
 	MOVQ DI, 24(R10)(R8*8)
 	DECQ R8
-	JNZ  more384
+	JNZ  more386
 
-copied385:
+copied387:
 	ADDQ       recordBytes+64(FP), AX
 	PREFETCHT0 128(R11)
 	MOVQ       16(BX)(SI*8), DI
@@ -16780,15 +16912,15 @@ copied385:
 	MOVQ       DI, 24(R11)
 	MOVQ       width+48(FP), R8
 	SUBQ       $0x04, R8
-	JZ         copied387
+	JZ         copied389
 
-more386:
+more388:
 	MOVQ 24(AX)(R8*8), DI
 	MOVQ DI, 24(R11)(R8*8)
 	DECQ R8
-	JNZ  more386
+	JNZ  more388
 
-copied387:
+copied389:
 	ADDQ       recordBytes+64(FP), AX
 	PREFETCHT0 128(R12)
 	MOVQ       24(BX)(SI*8), DI
@@ -16804,40 +16936,40 @@ copied387:
 	MOVQ       DI, 24(R12)
 	MOVQ       width+48(FP), R8
 	SUBQ       $0x04, R8
-	JZ         copied389
+	JZ         copied391
 
-more388:
+more390:
 	MOVQ 24(AX)(R8*8), DI
 	MOVQ DI, 24(R12)(R8*8)
 	DECQ R8
-	JNZ  more388
+	JNZ  more390
 
-copied389:
+copied391:
 	ADDQ recordBytes+64(FP), AX
 	ADDQ $0x04, SI
 	CMPQ SI, n+32(FP)
-	JLT  loop377
-	JMP  full378
+	JLT  loop379
+	JMP  full380
 
-full381:
+full383:
 	MOVBQZX 23(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full380:
+full382:
 	MOVBQZX 15(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full379:
+full381:
 	MOVBQZX 7(BX)(SI*8), DI
 	ANDQ    mask+8(FP), DI
 	LEAQ    (DI)(DI*2), DI
 	SUBQ    CX, 8(DX)(DI*8)
 
-full378:
+full380:
 	MOVQ SI, done+72(FP)
 	VZEROUPPER
 	RET
@@ -16846,41 +16978,6 @@ full378:
 // Requires: AVX, BMI2, CMOV
 TEXT ·peekAVX2(SB), NOSPLIT, $0-72
 	CMPQ keyWords+64(FP), $0x01
-	JNE  wider390
-	MOVQ slots+32(FP), AX
-	MOVQ records+56(FP), CX
-	MOVQ shift+40(FP), BX
-	MOVQ $0x9e3779b97f4a7c15, SI
-	MOVL $0xffffffff, DI
-	MOVQ keys+8(FP), R8
-	MOVQ step+24(FP), R9
-	SHLQ $0x03, R9
-	MOVQ found+0(FP), R10
-	MOVQ n+16(FP), R11
-	LEAQ (R10)(R11*4), R10
-	NEGQ R11
-
-loop391:
-	MOVQ    (R8), DX
-	MULXQ   SI, R12, R13
-	XORQ    R13, R12
-	SHRXQ   BX, R12, R12
-	MOVL    (AX)(R12*4), R12
-	ANDQ    offsetMask+48(FP), R12
-	SUBQ    $0x01, R12
-	ADCQ    $0x00, R12
-	MOVQ    R12, R13
-	CMPQ    DX, (CX)(R12*8)
-	CMOVLNE DI, R13
-	MOVL    R13, (R10)(R11*4)
-	ADDQ    R9, R8
-	INCQ    R11
-	JNZ     loop391
-	VZEROUPPER
-	RET
-
-wider390:
-	CMPQ keyWords+64(FP), $0x02
 	JNE  wider392
 	MOVQ slots+32(FP), AX
 	MOVQ records+56(FP), CX
@@ -16896,6 +16993,41 @@ wider390:
 	NEGQ R11
 
 loop393:
+	MOVQ    (R8), DX
+	MULXQ   SI, R12, R13
+	XORQ    R13, R12
+	SHRXQ   BX, R12, R12
+	MOVL    (AX)(R12*4), R12
+	ANDQ    offsetMask+48(FP), R12
+	SUBQ    $0x01, R12
+	ADCQ    $0x00, R12
+	MOVQ    R12, R13
+	CMPQ    DX, (CX)(R12*8)
+	CMOVLNE DI, R13
+	MOVL    R13, (R10)(R11*4)
+	ADDQ    R9, R8
+	INCQ    R11
+	JNZ     loop393
+	VZEROUPPER
+	RET
+
+wider392:
+	CMPQ keyWords+64(FP), $0x02
+	JNE  wider394
+	MOVQ slots+32(FP), AX
+	MOVQ records+56(FP), CX
+	MOVQ shift+40(FP), BX
+	MOVQ $0x9e3779b97f4a7c15, SI
+	MOVL $0xffffffff, DI
+	MOVQ keys+8(FP), R8
+	MOVQ step+24(FP), R9
+	SHLQ $0x03, R9
+	MOVQ found+0(FP), R10
+	MOVQ n+16(FP), R11
+	LEAQ (R10)(R11*4), R10
+	NEGQ R11
+
+loop395:
 	MOVQ    (R8), DX
 	MULXQ   SI, R12, R13
 	XORQ    R13, R12
@@ -16918,13 +17050,13 @@ loop393:
 	MOVL    R13, (R10)(R11*4)
 	ADDQ    R9, R8
 	INCQ    R11
-	JNZ     loop393
+	JNZ     loop395
 	VZEROUPPER
 	RET
 
-wider392:
+wider394:
 	CMPQ keyWords+64(FP), $0x03
-	JNE  wider394
+	JNE  wider396
 	MOVQ slots+32(FP), AX
 	MOVQ records+56(FP), CX
 	MOVQ shift+40(FP), BX
@@ -16938,7 +17070,7 @@ wider392:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop395:
+loop397:
 	MOVQ    (R8), DX
 	MULXQ   SI, R12, R13
 	XORQ    R13, R12
@@ -16968,11 +17100,11 @@ loop395:
 	MOVL    R13, (R10)(R11*4)
 	ADDQ    R9, R8
 	INCQ    R11
-	JNZ     loop395
+	JNZ     loop397
 	VZEROUPPER
 	RET
 
-wider394:
+wider396:
 	MOVQ slots+32(FP), AX
 	MOVQ records+56(FP), CX
 	MOVQ shift+40(FP), BX
@@ -16986,7 +17118,7 @@ wider394:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop396:
+loop398:
 	MOVQ    (R8), DX
 	MULXQ   SI, R12, R13
 	XORQ    R13, R12
@@ -17023,7 +17155,7 @@ loop396:
 	MOVL    R13, (R10)(R11*4)
 	ADDQ    R9, R8
 	INCQ    R11
-	JNZ     loop396
+	JNZ     loop398
 	VZEROUPPER
 	RET
 
@@ -17031,7 +17163,7 @@ loop396:
 // Requires: AVX, BMI2, CMOV
 TEXT ·repeatsAVX2(SB), NOSPLIT, $0-72
 	CMPQ keyWords+40(FP), $0x01
-	JNE  wider397
+	JNE  wider399
 	MOVQ records+8(FP), AX
 	MOVQ first+24(FP), CX
 	MOVQ slots+48(FP), BX
@@ -17043,39 +17175,39 @@ TEXT ·repeatsAVX2(SB), NOSPLIT, $0-72
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop401:
+loop403:
 	MOVQ  -8(AX)(CX*8), DX
 	MULXQ DI, R8, R9
 	XORQ  R9, R8
 	SHRXQ SI, R8, R8
 
-look398:
+look400:
 	MOVL    (BX)(R8*4), R9
 	TESTQ   R9, R9
 	CMOVQEQ CX, R9
 	MOVL    R9, (BX)(R8*4)
 	CMPQ    DX, -8(AX)(R9*8)
-	JNE     taken399
+	JNE     taken401
 	SUBQ    CX, R9
 	NEGQ    R9
 	MOVL    R9, (R10)(R11*4)
 	ADDQ    stride+32(FP), CX
 	INCQ    R11
-	JNZ     loop401
-	JMP     done400
+	JNZ     loop403
+	JMP     done402
 
-taken399:
+taken401:
 	INCQ R8
 	ANDQ slotMask+56(FP), R8
-	JMP  look398
+	JMP  look400
 
-done400:
+done402:
 	VZEROUPPER
 	RET
 
-wider397:
+wider399:
 	CMPQ keyWords+40(FP), $0x02
-	JNE  wider402
+	JNE  wider404
 	MOVQ records+8(FP), AX
 	MOVQ first+24(FP), CX
 	MOVQ slots+48(FP), BX
@@ -17087,7 +17219,7 @@ wider397:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop406:
+loop408:
 	MOVQ  -8(AX)(CX*8), DX
 	MULXQ DI, R8, R9
 	XORQ  R9, R8
@@ -17097,37 +17229,37 @@ loop406:
 	XORQ  R9, R8
 	SHRXQ SI, R8, R8
 
-look403:
+look405:
 	MOVL    (BX)(R8*4), R9
 	TESTQ   R9, R9
 	CMOVQEQ CX, R9
 	MOVL    R9, (BX)(R8*4)
 	MOVQ    -8(AX)(CX*8), DX
 	CMPQ    DX, -8(AX)(R9*8)
-	JNE     taken404
+	JNE     taken406
 	MOVQ    (AX)(CX*8), DX
 	CMPQ    DX, (AX)(R9*8)
-	JNE     taken404
+	JNE     taken406
 	SUBQ    CX, R9
 	NEGQ    R9
 	MOVL    R9, (R10)(R11*4)
 	ADDQ    stride+32(FP), CX
 	INCQ    R11
-	JNZ     loop406
-	JMP     done405
+	JNZ     loop408
+	JMP     done407
 
-taken404:
+taken406:
 	INCQ R8
 	ANDQ slotMask+56(FP), R8
-	JMP  look403
+	JMP  look405
 
-done405:
+done407:
 	VZEROUPPER
 	RET
 
-wider402:
+wider404:
 	CMPQ keyWords+40(FP), $0x03
-	JNE  wider407
+	JNE  wider409
 	MOVQ records+8(FP), AX
 	MOVQ first+24(FP), CX
 	MOVQ slots+48(FP), BX
@@ -17139,7 +17271,7 @@ wider402:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop411:
+loop413:
 	MOVQ  -8(AX)(CX*8), DX
 	MULXQ DI, R8, R9
 	XORQ  R9, R8
@@ -17153,38 +17285,38 @@ loop411:
 	XORQ  R9, R8
 	SHRXQ SI, R8, R8
 
-look408:
+look410:
 	MOVL    (BX)(R8*4), R9
 	TESTQ   R9, R9
 	CMOVQEQ CX, R9
 	MOVL    R9, (BX)(R8*4)
 	MOVQ    -8(AX)(CX*8), DX
 	CMPQ    DX, -8(AX)(R9*8)
-	JNE     taken409
+	JNE     taken411
 	MOVQ    (AX)(CX*8), DX
 	CMPQ    DX, (AX)(R9*8)
-	JNE     taken409
+	JNE     taken411
 	MOVQ    8(AX)(CX*8), DX
 	CMPQ    DX, 8(AX)(R9*8)
-	JNE     taken409
+	JNE     taken411
 	SUBQ    CX, R9
 	NEGQ    R9
 	MOVL    R9, (R10)(R11*4)
 	ADDQ    stride+32(FP), CX
 	INCQ    R11
-	JNZ     loop411
-	JMP     done410
+	JNZ     loop413
+	JMP     done412
 
-taken409:
+taken411:
 	INCQ R8
 	ANDQ slotMask+56(FP), R8
-	JMP  look408
+	JMP  look410
 
-done410:
+done412:
 	VZEROUPPER
 	RET
 
-wider407:
+wider409:
 	MOVQ records+8(FP), AX
 	MOVQ first+24(FP), CX
 	MOVQ slots+48(FP), BX
@@ -17196,7 +17328,7 @@ wider407:
 	LEAQ (R10)(R11*4), R10
 	NEGQ R11
 
-loop415:
+loop417:
 	MOVQ  -8(AX)(CX*8), DX
 	MULXQ DI, R8, R9
 	XORQ  R9, R8
@@ -17214,37 +17346,37 @@ loop415:
 	XORQ  R9, R8
 	SHRXQ SI, R8, R8
 
-look412:
+look414:
 	MOVL    (BX)(R8*4), R9
 	TESTQ   R9, R9
 	CMOVQEQ CX, R9
 	MOVL    R9, (BX)(R8*4)
 	MOVQ    -8(AX)(CX*8), DX
 	CMPQ    DX, -8(AX)(R9*8)
-	JNE     taken413
+	JNE     taken415
 	MOVQ    (AX)(CX*8), DX
 	CMPQ    DX, (AX)(R9*8)
-	JNE     taken413
+	JNE     taken415
 	MOVQ    8(AX)(CX*8), DX
 	CMPQ    DX, 8(AX)(R9*8)
-	JNE     taken413
+	JNE     taken415
 	MOVQ    16(AX)(CX*8), DX
 	CMPQ    DX, 16(AX)(R9*8)
-	JNE     taken413
+	JNE     taken415
 	SUBQ    CX, R9
 	NEGQ    R9
 	MOVL    R9, (R10)(R11*4)
 	ADDQ    stride+32(FP), CX
 	INCQ    R11
-	JNZ     loop415
-	JMP     done414
+	JNZ     loop417
+	JMP     done416
 
-taken413:
+taken415:
 	INCQ R8
 	ANDQ slotMask+56(FP), R8
-	JMP  look412
+	JMP  look414
 
-done414:
+done416:
 	VZEROUPPER
 	RET
 
@@ -17253,12 +17385,12 @@ done414:
 TEXT ·tallyAVX2(SB), NOSPLIT, $0-32
 	MOVQ size+24(FP), AX
 	CMPQ AX, $0x01
-	JNE  wider416
+	JNE  wider418
 	MOVQ counts+0(FP), AX
 	MOVQ classes+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop417:
+loop419:
 	MOVL (CX), BX
 	MOVL 4(CX), SI
 	MOVL 8(CX), DI
@@ -17277,16 +17409,16 @@ loop417:
 	INCB (AX)(R12*1)
 	ADDQ $0x00000020, CX
 	SUBQ $0x08, DX
-	JG   loop417
+	JG   loop419
 	VZEROUPPER
 	RET
 
-wider416:
+wider418:
 	MOVQ counts+0(FP), AX
 	MOVQ classes+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop418:
+loop420:
 	MOVL (CX), BX
 	MOVL 4(CX), SI
 	MOVL 8(CX), DI
@@ -17305,7 +17437,7 @@ loop418:
 	INCL (AX)(R12*4)
 	ADDQ $0x00000020, CX
 	SUBQ $0x08, DX
-	JG   loop418
+	JG   loop420
 	VZEROUPPER
 	RET
 
@@ -17319,7 +17451,7 @@ TEXT ·rememberAVX2(SB), NOSPLIT, $0-48
 	MOVQ shift+40(FP), SI
 	MOVQ n+32(FP), DI
 
-loop419:
+loop421:
 	SHRXL SI, (BX), R9
 	MOVQ  (DX), R8
 	CMPQ  R8, (CX)(R9*8)
@@ -17348,7 +17480,7 @@ loop419:
 	ADDQ  $0x00000020, DX
 	ADDQ  $0x00000010, BX
 	SUBQ  $0x04, DI
-	JG    loop419
+	JG    loop421
 	VZEROUPPER
 	RET
 
@@ -17359,7 +17491,7 @@ TEXT ·dealAVX2(SB), NOSPLIT, $0-32
 	MOVQ hashes+8(FP), CX
 	XORQ DX, DX
 
-loop420:
+loop422:
 	MOVBQZX    3(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
 	MOVQ       (AX)(BX*8), DI
@@ -17368,7 +17500,7 @@ loop420:
 	PREFETCHT0 (DI)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full421
+	JGT        full423
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    7(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -17378,7 +17510,7 @@ loop420:
 	PREFETCHT0 (R8)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full422
+	JGT        full424
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    11(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -17388,7 +17520,7 @@ loop420:
 	PREFETCHT0 (R9)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full423
+	JGT        full425
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    15(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -17398,7 +17530,7 @@ loop420:
 	PREFETCHT0 (R10)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full424
+	JGT        full426
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    19(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -17408,7 +17540,7 @@ loop420:
 	PREFETCHT0 (R11)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full425
+	JGT        full427
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    23(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -17418,7 +17550,7 @@ loop420:
 	PREFETCHT0 (R12)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full426
+	JGT        full428
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    27(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -17428,7 +17560,7 @@ loop420:
 	PREFETCHT0 (R13)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full427
+	JGT        full429
 	MOVQ       SI, 8(AX)(BX*8)
 	MOVBQZX    31(CX)(DX*4), BX
 	LEAQ       (BX)(BX*2), BX
@@ -17438,7 +17570,7 @@ loop420:
 	PREFETCHT0 (R14)
 	ADDQ       $0x01, SI
 	CMPQ       SI, 16(AX)(BX*8)
-	JGT        full428
+	JGT        full430
 	MOVQ       SI, 8(AX)(BX*8)
 	PREFETCHT0 128(DI)
 	MOVL       (CX)(DX*4), BX
@@ -17466,45 +17598,45 @@ loop420:
 	MOVL       BX, (R14)
 	ADDQ       $0x08, DX
 	CMPQ       DX, n+16(FP)
-	JLT        loop420
-	JMP        full421
+	JLT        loop422
+	JMP        full423
 
-full428:
+full430:
 	MOVBQZX 27(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full427:
+full429:
 	MOVBQZX 23(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full426:
+full428:
 	MOVBQZX 19(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full425:
+full427:
 	MOVBQZX 15(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full424:
+full426:
 	MOVBQZX 11(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full423:
+full425:
 	MOVBQZX 7(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full422:
+full424:
 	MOVBQZX 3(CX)(DX*4), BX
 	LEAQ    (BX)(BX*2), BX
 	SUBQ    $0x01, 8(AX)(BX*8)
 
-full421:
+full423:
 	MOVQ DX, done+24(FP)
 	VZEROUPPER
 	RET
@@ -17516,7 +17648,7 @@ TEXT ·andAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop429:
+loop431:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPAND   Y1, Y0, Y0
@@ -17524,7 +17656,7 @@ loop429:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop429
+	JG      loop431
 	VZEROUPPER
 	RET
 
@@ -17535,7 +17667,7 @@ TEXT ·orAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop430:
+loop432:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPOR    Y1, Y0, Y0
@@ -17543,7 +17675,7 @@ loop430:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop430
+	JG      loop432
 	VZEROUPPER
 	RET
 
@@ -17554,7 +17686,7 @@ TEXT ·andNotAVX2(SB), NOSPLIT, $0-24
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
 
-loop431:
+loop433:
 	VMOVDQU (AX), Y0
 	VMOVDQU (CX), Y1
 	VPANDN  Y0, Y1, Y0
@@ -17562,7 +17694,7 @@ loop431:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x04, DX
-	JG      loop431
+	JG      loop433
 	VZEROUPPER
 	RET
 
@@ -17573,12 +17705,12 @@ TEXT ·notAVX2(SB), NOSPLIT, $0-16
 	VMOVDQU constant8<>+0(SB), Y0
 	MOVQ    n+8(FP), CX
 
-loop432:
+loop434:
 	VPXOR   (AX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, CX
-	JG      loop432
+	JG      loop434
 	VZEROUPPER
 	RET
 
@@ -17589,7 +17721,7 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-24
 	XORQ CX, CX
 	MOVQ n+8(FP), DX
 
-loop433:
+loop435:
 	MOVQ    (AX), BX
 	POPCNTQ BX, BX
 	ADDQ    BX, CX
@@ -17604,7 +17736,7 @@ loop433:
 	ADDQ    BX, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, DX
-	JG      loop433
+	JG      loop435
 	MOVQ    CX, count+16(FP)
 	VZEROUPPER
 	RET
@@ -17617,7 +17749,7 @@ TEXT ·fewRowsAVX2(SB), NOSPLIT, $0-24
 	MOVQ $+0, DX
 	MOVQ n+16(FP), R8
 
-loop436:
+loop438:
 	MOVQ    (CX), BX
 	POPCNTQ BX, DI
 	LEAQ    (AX)(DI*4), DI
@@ -17637,22 +17769,22 @@ loop436:
 	ADDQ    DX, SI
 	MOVL    SI, 12(AX)
 	BLSRQ   BX, BX
-	JZ      listed435
+	JZ      listed437
 
-more434:
+more436:
 	ADDQ   $0x04, AX
 	TZCNTQ BX, SI
 	ADDQ   DX, SI
 	MOVL   SI, 12(AX)
 	BLSRQ  BX, BX
-	JNZ    more434
+	JNZ    more436
 
-listed435:
+listed437:
 	MOVQ DI, AX
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000040, DX
 	SUBQ $0x01, R8
-	JG   loop436
+	JG   loop438
 	VZEROUPPER
 	RET
 
@@ -17666,7 +17798,7 @@ TEXT ·extractAVX2(SB), NOSPLIT, $0-40
 	MOVQ $+0, SI
 	MOVQ n+24(FP), R8
 
-loop437:
+loop439:
 	MOVQ    (DX), R9
 	MOVQ    (CX), R10
 	PEXTQ   R9, R10, R10
@@ -17688,14 +17820,14 @@ loop437:
 	ADDQ    $0x00000008, CX
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x01, R8
-	JG      loop437
+	JG      loop439
 	TESTQ   $0x0000003f, BX
-	JZ      extracted438
+	JZ      extracted440
 	MOVQ    BX, DI
 	SHRQ    $0x06, DI
 	MOVQ    SI, (AX)(DI*8)
 
-extracted438:
+extracted440:
 	MOVQ BX, count+32(FP)
 	VZEROUPPER
 	RET
@@ -17705,7 +17837,7 @@ extracted438:
 TEXT ·translateAVX2(SB), NOSPLIT, $0-64
 	MOVQ size+32(FP), AX
 	CMPQ AX, $0x04
-	JNE  wider439
+	JNE  wider441
 	MOVQ dst+0(FP), AX
 	MOVQ table+8(FP), CX
 	MOVQ src+16(FP), DX
@@ -17719,7 +17851,7 @@ TEXT ·translateAVX2(SB), NOSPLIT, $0-64
 	SHLQ $0x02, R9
 	MOVQ n+24(FP), R12
 
-loop440:
+loop442:
 	MOVQ       (DX), R10
 	BZHIQ      BX, R10, R11
 	MOVL       (CX)(R11*4), R11
@@ -17757,11 +17889,11 @@ loop440:
 	ADDQ       BX, DX
 	ADDQ       $0x00000020, AX
 	SUBQ       $0x08, R12
-	JG         loop440
+	JG         loop442
 	VZEROUPPER
 	RET
 
-wider439:
+wider441:
 	MOVQ dst+0(FP), AX
 	MOVQ table+8(FP), CX
 	MOVQ src+16(FP), DX
@@ -17775,7 +17907,7 @@ wider439:
 	SHLQ $0x02, R9
 	MOVQ n+24(FP), R12
 
-loop441:
+loop443:
 	MOVQ       (DX), R10
 	BZHIQ      BX, R10, R11
 	MOVQ       (CX)(R11*8), R11
@@ -17813,7 +17945,7 @@ loop441:
 	ADDQ       BX, DX
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x08, R12
-	JG         loop441
+	JG         loop443
 	VZEROUPPER
 	RET
 
@@ -17836,7 +17968,7 @@ TEXT ·equalHeadersAVX2(SB), NOSPLIT, $0-56
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop442:
+loop444:
 	VBROADCASTI128 (CX), Y4
 	VINSERTI128    $0x01, 32(CX), Y4, Y4
 	VBROADCASTI128 16(CX), Y5
@@ -18063,7 +18195,7 @@ loop442:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop442
+	JG             loop444
 	VZEROUPPER
 	RET
 
@@ -18083,7 +18215,7 @@ TEXT ·rangeLengthsAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop443:
+loop445:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -18215,7 +18347,7 @@ loop443:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop443
+	JG             loop445
 	VZEROUPPER
 	RET
 
@@ -18235,7 +18367,7 @@ TEXT ·rangePrefixesAVX2(SB), NOSPLIT, $0-40
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
 
-loop444:
+loop446:
 	VBROADCASTI128 (CX), Y2
 	VINSERTI128    $0x01, 64(CX), Y2, Y2
 	VBROADCASTI128 16(CX), Y3
@@ -18375,103 +18507,359 @@ loop444:
 	ADDQ           $0x00000008, AX
 	ADDQ           $0x00000400, CX
 	SUBQ           $0x40, DX
-	JG             loop444
+	JG             loop446
 	VZEROUPPER
 	RET
 
-// func encodeSymbolsAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int, table unsafe.Pointer) (codes int)
+// func encodeSymbolsAVX2(dst unsafe.Pointer, src unsafe.Pointer, stretches unsafe.Pointer, table unsafe.Pointer) (steps int)
 // Requires: AVX, BMI2, CMOV
 TEXT ·encodeSymbolsAVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
+	MOVQ stretches+16(FP), DX
 	MOVQ table+24(FP), BX
 	MOVQ $0x9e3779b97f4a7c15, SI
-	ADDQ CX, DX
+	MOVQ 8(DX), DI
 
-step445:
-	MOVQ    (CX), DI
-	MOVBQZX DI, R8
-	LEAQ    1(CX), R9
-	MOVQ    $+16, R10
-	BZHIQ   R10, DI, R10
-	MOVQ    R10, R12
-	IMULQ   SI, R12
-	SHRQ    $0x34, R12
-	XORQ    $0x02, R12
-	LEAQ    2(CX), R11
-	CMPQ    R10, (BX)(R12*8)
+step447:
+	MOVQ    (CX)(DI*1), R8
+	MOVBQZX R8, R9
+	MOVWQZX R8, R10
+	MOVQ    R10, R11
+	IMULQ   SI, R11
+	SHRQ    $0x34, R11
+	XORQ    $0x02, R11
+	CMPQ    R10, (BX)(R11*8)
 	CMOVQEQ R11, R9
-	CMOVQEQ R12, R8
-	MOVQ    $+24, R10
-	BZHIQ   R10, DI, R10
-	MOVQ    R10, R12
-	IMULQ   SI, R12
-	SHRQ    $0x34, R12
-	XORQ    $0x03, R12
-	LEAQ    3(CX), R11
-	CMPQ    R10, (BX)(R12*8)
+	MOVL    $0x00000018, R10
+	BZHIQ   R10, R8, R10
+	MOVQ    R10, R11
+	IMULQ   SI, R11
+	SHRQ    $0x34, R11
+	XORQ    $0x03, R11
+	CMPQ    R10, (BX)(R11*8)
 	CMOVQEQ R11, R9
-	CMOVQEQ R12, R8
-	MOVQ    $+32, R10
-	BZHIQ   R10, DI, R10
-	MOVQ    R10, R12
-	IMULQ   SI, R12
-	SHRQ    $0x34, R12
-	XORQ    $0x04, R12
-	LEAQ    4(CX), R11
-	CMPQ    R10, (BX)(R12*8)
+	MOVL    R8, R10
+	MOVQ    R10, R11
+	IMULQ   SI, R11
+	SHRQ    $0x34, R11
+	XORQ    $0x04, R11
+	CMPQ    R10, (BX)(R11*8)
 	CMOVQEQ R11, R9
-	CMOVQEQ R12, R8
-	MOVQ    $+40, R10
-	BZHIQ   R10, DI, R10
-	MOVQ    R10, R12
-	IMULQ   SI, R12
-	SHRQ    $0x34, R12
-	XORQ    $0x05, R12
-	LEAQ    5(CX), R11
-	CMPQ    R10, (BX)(R12*8)
+	MOVL    $0x00000028, R10
+	BZHIQ   R10, R8, R10
+	MOVQ    R10, R11
+	IMULQ   SI, R11
+	SHRQ    $0x34, R11
+	XORQ    $0x05, R11
+	CMPQ    R10, (BX)(R11*8)
 	CMOVQEQ R11, R9
-	CMOVQEQ R12, R8
-	MOVQ    $+48, R10
-	BZHIQ   R10, DI, R10
-	MOVQ    R10, R12
-	IMULQ   SI, R12
-	SHRQ    $0x34, R12
-	XORQ    $0x06, R12
-	LEAQ    6(CX), R11
-	CMPQ    R10, (BX)(R12*8)
+	MOVL    $0x00000030, R10
+	BZHIQ   R10, R8, R10
+	MOVQ    R10, R11
+	IMULQ   SI, R11
+	SHRQ    $0x34, R11
+	XORQ    $0x06, R11
+	CMPQ    R10, (BX)(R11*8)
 	CMOVQEQ R11, R9
-	CMOVQEQ R12, R8
-	MOVQ    $+56, R10
-	BZHIQ   R10, DI, R10
-	MOVQ    R10, R12
-	IMULQ   SI, R12
-	SHRQ    $0x34, R12
-	XORQ    $0x07, R12
-	LEAQ    7(CX), R11
-	CMPQ    R10, (BX)(R12*8)
+	MOVL    $0x00000038, R10
+	BZHIQ   R10, R8, R10
+	MOVQ    R10, R11
+	IMULQ   SI, R11
+	SHRQ    $0x34, R11
+	XORQ    $0x07, R11
+	CMPQ    R10, (BX)(R11*8)
 	CMOVQEQ R11, R9
-	CMOVQEQ R12, R8
-	MOVQ    $+64, R10
-	BZHIQ   R10, DI, R10
-	MOVQ    R10, DI
-	IMULQ   SI, DI
-	SHRQ    $0x34, DI
-	XORQ    $0x08, DI
-	LEAQ    8(CX), CX
-	CMPQ    R10, (BX)(DI*8)
-	CMOVQEQ CX, R9
-	CMOVQEQ DI, R8
-	MOVW    R8, (AX)
+	MOVQ    R8, R10
+	IMULQ   SI, R10
+	SHRQ    $0x34, R10
+	XORQ    $0x08, R10
+	CMPQ    R8, (BX)(R10*8)
+	CMOVQEQ R10, R9
+	MOVQ    (DX), R8
+	MOVW    R9, (AX)(R8*2)
+	MOVBQZX 32768(BX)(R9*1), R9
+	ADDQ    R9, DI
 	ADDQ    $0x02, AX
-	MOVQ    R9, CX
-	CMPQ    CX, DX
-	JB      step445
-	MOVQ    dst+0(FP), CX
-	SUBQ    CX, AX
-	SHRQ    $0x01, AX
-	MOVQ    AX, codes+32(FP)
+	CMPQ    DI, 16(DX)
+	JAE     done448
+	JMP     step447
+
+done448:
+	MOVQ DI, 8(DX)
+	MOVQ dst+0(FP), CX
+	SUBQ CX, AX
+	SHRQ $0x01, AX
+	MOVQ AX, steps+32(FP)
+	VZEROUPPER
+	RET
+
+// func encodeFourAVX2(dst unsafe.Pointer, src unsafe.Pointer, stretches unsafe.Pointer, table unsafe.Pointer) (steps int)
+// Requires: AVX, BMI2, CMOV
+TEXT ·encodeFourAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ stretches+16(FP), DX
+	MOVQ table+24(FP), BX
+	MOVQ $0x9e3779b97f4a7c15, SI
+	MOVQ 8(DX), DI
+	MOVQ 32(DX), R8
+	MOVQ 56(DX), R9
+	MOVQ 80(DX), R10
+
+step449:
+	MOVQ    (CX)(DI*1), R11
+	MOVBQZX R11, R12
+	MOVWQZX R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x02, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000018, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x03, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x04, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000028, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x05, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000030, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x06, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000038, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x07, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVQ    R11, R13
+	IMULQ   SI, R13
+	SHRQ    $0x34, R13
+	XORQ    $0x08, R13
+	CMPQ    R11, (BX)(R13*8)
+	CMOVQEQ R13, R12
+	MOVQ    (DX), R11
+	MOVW    R12, (AX)(R11*2)
+	MOVBQZX 32768(BX)(R12*1), R12
+	ADDQ    R12, DI
+	MOVQ    (CX)(R8*1), R11
+	MOVBQZX R11, R12
+	MOVWQZX R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x02, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000018, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x03, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x04, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000028, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x05, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000030, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x06, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000038, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x07, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVQ    R11, R13
+	IMULQ   SI, R13
+	SHRQ    $0x34, R13
+	XORQ    $0x08, R13
+	CMPQ    R11, (BX)(R13*8)
+	CMOVQEQ R13, R12
+	MOVQ    24(DX), R11
+	MOVW    R12, (AX)(R11*2)
+	MOVBQZX 32768(BX)(R12*1), R12
+	ADDQ    R12, R8
+	MOVQ    (CX)(R9*1), R11
+	MOVBQZX R11, R12
+	MOVWQZX R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x02, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000018, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x03, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x04, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000028, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x05, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000030, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x06, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000038, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x07, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVQ    R11, R13
+	IMULQ   SI, R13
+	SHRQ    $0x34, R13
+	XORQ    $0x08, R13
+	CMPQ    R11, (BX)(R13*8)
+	CMOVQEQ R13, R12
+	MOVQ    48(DX), R11
+	MOVW    R12, (AX)(R11*2)
+	MOVBQZX 32768(BX)(R12*1), R12
+	ADDQ    R12, R9
+	MOVQ    (CX)(R10*1), R11
+	MOVBQZX R11, R12
+	MOVWQZX R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x02, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000018, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x03, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x04, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000028, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x05, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000030, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x06, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVL    $0x00000038, R13
+	BZHIQ   R13, R11, R13
+	MOVQ    R13, R14
+	IMULQ   SI, R14
+	SHRQ    $0x34, R14
+	XORQ    $0x07, R14
+	CMPQ    R13, (BX)(R14*8)
+	CMOVQEQ R14, R12
+	MOVQ    R11, R13
+	IMULQ   SI, R13
+	SHRQ    $0x34, R13
+	XORQ    $0x08, R13
+	CMPQ    R11, (BX)(R13*8)
+	CMOVQEQ R13, R12
+	MOVQ    72(DX), R11
+	MOVW    R12, (AX)(R11*2)
+	MOVBQZX 32768(BX)(R12*1), R12
+	ADDQ    R12, R10
+	ADDQ    $0x02, AX
+	CMPQ    DI, 16(DX)
+	JAE     done450
+	CMPQ    R8, 40(DX)
+	JAE     done450
+	CMPQ    R9, 64(DX)
+	JAE     done450
+	CMPQ    R10, 88(DX)
+	JAE     done450
+	JMP     step449
+
+done450:
+	MOVQ DI, 8(DX)
+	MOVQ R8, 32(DX)
+	MOVQ R9, 56(DX)
+	MOVQ R10, 80(DX)
+	MOVQ dst+0(FP), CX
+	SUBQ CX, AX
+	SHRQ $0x01, AX
+	MOVQ AX, steps+32(FP)
 	VZEROUPPER
 	RET
 
@@ -18486,7 +18874,7 @@ TEXT ·decodeSymbolsAVX2(SB), NOSPLIT, $0-48
 	ADDQ DX, BX
 	MOVQ table+32(FP), SI
 
-pair447:
+pair452:
 	MOVWQZX (DX), DI
 	MOVWQZX 1(DX), R8
 	ANDQ    $0x00000fff, DI
@@ -18501,11 +18889,11 @@ pair447:
 	ADDQ    R8, AX
 	ADDQ    $0x03, DX
 	CMPQ    AX, CX
-	JA      full446
+	JA      full451
 	CMPQ    DX, BX
-	JB      pair447
+	JB      pair452
 
-full446:
+full451:
 	MOVQ dst+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, written+40(FP)
@@ -18525,31 +18913,31 @@ TEXT ·decodeTextsAVX2(SB), NOSPLIT, $0-56
 	ADDQ AX, CX
 	MOVQ n+32(FP), R11
 
-loop451:
+loop456:
 	MOVL (BX), R9
 	CMPQ R9, R8
-	JA   failed450
+	JA   failed455
 	LEAQ (AX)(R9*1), R10
 	CMPQ R10, CX
-	JA   failed450
+	JA   failed455
 	XORQ R8, R8
 
-prefix448:
+prefix453:
 	VMOVDQU (DI)(R8*1), Y0
 	VMOVDQU 32(DI)(R8*1), Y1
 	VMOVDQU Y0, (AX)(R8*1)
 	VMOVDQU Y1, 32(AX)(R8*1)
 	ADDQ    $0x40, R8
 	CMPQ    R8, R9
-	JB      prefix448
+	JB      prefix453
 	MOVQ    AX, DI
 	MOVQ    R10, AX
 	MOVL    4(BX), R10
 	ADDQ    DX, R10
 	CMPQ    DX, R10
-	JAE     ended449
+	JAE     ended454
 
-pair452:
+pair457:
 	MOVWQZX (DX), R8
 	MOVWQZX 1(DX), R9
 	ANDQ    $0x00000fff, R8
@@ -18564,24 +18952,24 @@ pair452:
 	ADDQ    R9, AX
 	ADDQ    $0x03, DX
 	CMPQ    AX, CX
-	JA      failed450
+	JA      failed455
 	CMPQ    DX, R10
-	JB      pair452
+	JB      pair457
 
-ended449:
+ended454:
 	MOVQ AX, R8
 	SUBQ DI, R8
 	MOVL R8, 8(BX)
 	ADDQ $0x0000000c, BX
 	SUBQ $0x01, R11
-	JG   loop451
+	JG   loop456
 	MOVQ dst+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, written+48(FP)
 	VZEROUPPER
 	RET
 
-failed450:
+failed455:
 	MOVQ $-1, AX
 	MOVQ AX, written+48(FP)
 	VZEROUPPER
@@ -18593,11 +18981,11 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
 	MOVQ src+0(FP), AX
 	MOVQ n+8(FP), DX
 
-loop453:
+loop458:
 	MOVQ       (AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       $0x00000008, AX
 	SUBQ       $0x01, DX
-	JG         loop453
+	JG         loop458
 	VZEROUPPER
 	RET

@@ -211,6 +211,12 @@ func lookupIntsAVX2(dst, src unsafe.Pointer, n int, set unsafe.Pointer, words, b
 
 func hexAVX2(dst, src unsafe.Pointer, n int) { panic("asm: not in this build") }
 
+func unpackDecimalsAVX2(dst, src unsafe.Pointer, n int) (flags uint64) {
+	panic("asm: not in this build")
+}
+
+func packDecimalsAVX2(dst, src unsafe.Pointer, n int) (flags uint64) { panic("asm: not in this build") }
+
 func absFloatsAVX2(dst, src unsafe.Pointer, n int) { panic("asm: not in this build") }
 
 func intsToFloatsAVX2(dst, src unsafe.Pointer, n int) { panic("asm: not in this build") }
@@ -315,7 +321,11 @@ func rangePrefixesWidest(dst, src unsafe.Pointer, n int, lo, span uint64) {
 	rangePrefixesNEON(dst, src, n, lo, span)
 }
 
-func encodeSymbolsAVX2(dst, src unsafe.Pointer, n int, table unsafe.Pointer) (codes int) {
+func encodeSymbolsAVX2(dst, src, stretches, table unsafe.Pointer) (steps int) {
+	panic("asm: not in this build")
+}
+
+func encodeFourAVX2(dst, src, stretches, table unsafe.Pointer) (steps int) {
 	panic("asm: not in this build")
 }
 

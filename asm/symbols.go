@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"bytes"
 	"encoding/binary"
 	"unsafe"
 )
@@ -36,10 +37,11 @@ func SymbolCode(symbol uint64, length int) int { return int(symbol*0x9e3779b97f4
 
 // Encode writes the codes of the first n bytes of src, taking the longest symbol
 // at each step, and returns their number. Those bytes must be followed by
-// [EndOfText] and six more, and dst must have room for n codes.
+// [EndOfText] and six more, and dst must have room for n codes. Many texts, each
+// with its EndOfText, are twice as quick together as apart.
 func (s *Symbols) Encode(dst []uint16, src []byte, n int) (codes int) {
 	if level >= avx2 && n > 0 {
-		return encodeSymbolsAVX2(start(dst, n), start(src, n+7), n, unsafe.Pointer(s))
+		return s.encodeStretches(dst, src, n)
 	}
 	for at := 0; at < n; codes++ {
 		word := binary.LittleEndian.Uint64(src[at:])
@@ -51,6 +53,37 @@ func (s *Symbols) Encode(dst []uint16, src []byte, n int) (codes int) {
 			}
 		}
 		dst[codes], at = uint16(code), at+length
+	}
+	return codes
+}
+
+// stretch is some bytes that no symbol leads into or out of.
+type stretch struct {
+	first    int // where its codes go
+	from, to int // the bytes that are left
+}
+
+func (s *Symbols) encodeStretches(dst []uint16, src []byte, n int) (codes int) {
+	var stretches [4]stretch
+	to, in, table := start(dst, n), start(src, n+7), unsafe.Pointer(s)
+	from, full, steps := 0, true, 0
+	for i := range stretches {
+		end := from + (n-from)/(len(stretches)-i)
+		if next := bytes.IndexByte(src[end:n], EndOfText); next >= 0 {
+			end += next + 1
+		} else {
+			end = n
+		}
+		stretches[i], full, from = stretch{from, from, end}, full && from < end, end
+	}
+	if full {
+		steps = encodeFourAVX2(to, in, unsafe.Pointer(&stretches), table)
+	}
+	for _, rest := range stretches {
+		codes += copy(dst[codes:], dst[rest.first:][:steps])
+		if rest.first = codes; rest.from < rest.to {
+			codes += encodeSymbolsAVX2(to, in, unsafe.Pointer(&rest), table)
+		}
 	}
 	return codes
 }

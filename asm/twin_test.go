@@ -297,6 +297,20 @@ var trials = map[string]func(*trial) any{
 	"hex": func(c *trial) any {
 		return writes(guarded(c, 2*c.n, zero[byte]), func(dst []byte) { Hex(dst, guarded(c, c.n, func() byte { return byte(c.Uint32()) })) })
 	},
+	"wide decimals": func(c *trial) any {
+		edges := []int64{0, -1, -shortHigh, shortHigh - 1, shortHigh, -shortHigh - 1, 1 << 32, math.MinInt64}
+		numbers := guarded(c, c.n, func() Int128 { return Int128{uint64(edges[c.IntN(4)]), c.word()} })
+		headers, other := c.headers(), c.IntN(2*c.n+1)
+		if other < c.n {
+			numbers[other][0] = uint64(edges[c.IntN(len(edges))])
+		}
+		fit := PackDecimals(headers, numbers)
+		if other = c.IntN(2*c.n + 1); other < c.n {
+			headers[other][0] ^= 1 << c.IntN(32)
+		}
+		short := UnpackDecimals(numbers, headers)
+		return []any{fit, short, append([]Header{}, headers...), append([]Int128{}, numbers...)}
+	},
 	"sqrt": tryEachFloat(SquareRoots), "floor": tryEachFloat(FloorFloats), "ceil": tryEachFloat(CeilFloats),
 	"md5": tryDigest(MD5, 16), "sha256": tryDigest(SHA256, 32),
 	"prefetch": func(c *trial) any {
@@ -417,6 +431,9 @@ func trySymbols(c *trial) any {
 		}
 	}
 	text, codes := guarded(c, c.n+7, func() byte { return byte(c.IntN(2)) }), rows[uint16](c)
+	for range c.IntN(c.n/8 + 1) {
+		text[c.IntN(c.n)] = EndOfText
+	}
 	text[c.n] = EndOfText
 	codes = codes[:table.Encode(codes, text, c.n)]
 	dst := rows[uint8](c)

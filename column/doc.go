@@ -20,8 +20,9 @@
 // text index, for [Reader.Words], is built on request.
 //
 // Much text is packed: each entry is a prefix of the one before and codes for
-// the rest, and can be decoded alone. While [Reader.Cached] is held and memory
-// allows, text that is much used is also kept unpacked, and read as raw text is.
+// the rest, and can be decoded alone. Long text that repeats passages is packed in
+// blocks of a few entries instead. While [Reader.Cached] is held and memory allows,
+// text that is much used is also kept unpacked, and read as raw text is.
 //
 // A [Patch] gives a few rows other values, and [Reader.Patched] reads the column with
 // them, so that changing those rows does not mean writing it again.

@@ -79,6 +79,7 @@ const (
 	tagCodeGroups                // paged: where the groups lie, if they have a text for each code, ascending
 	tagRowGroups                 // paged: where the groups lie, if they have a text for each row
 	tagLengths                   // paged: the length of each packed text
+	tagRowBlocks                 // paged: as tagRowGroups, if each group is a block and there are no symbols
 	tagCount
 
 	// tagOptional marks a section, such as an index, that a reader which does

@@ -2,6 +2,7 @@ package column
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -133,7 +134,9 @@ func (set *textSet) matchHeaders(dst vec.Mask, entries []vec.Header, heap []byte
 		clear(dst)
 		asm.RangeLengths(undecided, headers, set.shortest, set.longest)
 	}
-	s.codes = asm.Rows(s.codes, undecided)
+	if s.codes = asm.Rows(s.codes, undecided); set.values == nil {
+		s.codes = set.matchShort(dst, entries, s.codes)
+	}
 	for _, row := range s.codes {
 		if set.has(vec.BytesString(entries[row].Bytes(heap))) {
 			dst.Set(int(row))
@@ -169,6 +172,40 @@ func (set *textSet) matchPrefixes(dst, undecided vec.Mask, headers []asm.Header)
 	between(dst, lo+1, hi-1)
 	between(undecided, lo, hi)
 	asm.AndNot(undecided, dst)
+}
+
+// matchShort decides those of some rows that lie in their headers and do not tie with a
+// bound there, and returns the others. Small DECIMALs all have one prefix.
+func (set *textSet) matchShort(dst vec.Mask, entries []vec.Header, rows []uint32) []uint32 {
+	lo, hi, left := shortKeyOf(set.lo.Value, 0), shortKeyOf(set.hi.Value, math.MaxUint64), rows[:0]
+	for _, row := range rows {
+		h := &entries[row]
+		if key := (shortKey{uint64(h.PrefixKey()), h.RestKey()}); h.Len > vec.InlineBytes || key == lo || key == hi {
+			left = append(left, row)
+		} else {
+			dst[row/64] |= lo.below(key) & key.below(hi) << (row % 64)
+		}
+	}
+	return left
+}
+
+// shortKey is a text's first [vec.InlineBytes] as a number.
+type shortKey struct{ prefix, rest uint64 }
+
+// shortKeyOf returns the key of v; and for NULL, one of all these bits.
+func shortKeyOf(v vec.Value, otherwise uint64) shortKey {
+	if !v.Valid {
+		return shortKey{otherwise, otherwise}
+	}
+	h := vec.MakeHeader(vec.StringBytes(v.Text[:min(len(v.Text), vec.InlineBytes)]), 0)
+	return shortKey{uint64(h.PrefixKey()), h.RestKey()}
+}
+
+// below returns 1 if k is less than other, and otherwise 0.
+func (k shortKey) below(other shortKey) uint64 {
+	_, borrow := bits.Sub64(k.rest, other.rest, 0)
+	_, borrow = bits.Sub64(k.prefix, other.prefix, borrow)
+	return borrow
 }
 
 // prefixKey returns the [asm.PrefixKey] of v; and for NULL, otherwise.

@@ -106,6 +106,7 @@ var shapes = []shape{
 	text("cyclic text", encLine, 0, func(_ *rand.Rand, i int) string { return fmt.Sprintf("host%05d", i%vec.BatchRows) }),
 	text("plain text", encConstant, 0, func(r *rand.Rand, i int) string { return rarely(r, oneOf(r, extremeTexts...), url(i)) }),
 	text("packed dictionary", encOffset, 12, func(r *rand.Rand, _ int) string { return page(r.IntN(2000)) }),
+	text("rows in blocks", encConstant, 0, func(r *rand.Rand, i int) string { return rarely(r, oneOf(r, extremeTexts...), trace(i)) }),
 	text("packed rows", encConstant, 0, func(r *rand.Rand, i int) string { return rarely(r, oneOf(r, extremeTexts...), page(i)) }),
 	text("long plain text", encConstant, 0, func(r *rand.Rand, i int) string { return rarely(r, strings.Repeat("~", 999), "") + url(i) }),
 }

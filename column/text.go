@@ -39,6 +39,8 @@ func (r *Reader) openText(foot *footer) (err error) {
 		r.text, err = openPacked(&r.file, foot, tagCodeGroups, entries)
 	case foot.has(tagRowGroups):
 		r.text, err = openPacked(&r.file, foot, tagRowGroups, entries)
+	case foot.has(tagRowBlocks):
+		r.text, err = openPacked(&r.file, foot, tagRowBlocks, entries)
 	case coded:
 		r.text, err = openRaw(&r.file, foot, tagDictionary, entries)
 	default:

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/klauspost/compress/s2"
+
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -26,6 +28,13 @@ func groupCount(entries int) int { return (entries + groupEntries - 1) / groupEn
 //	| size of list | list: shared bytes, pairs; ... | pairs:3B of each in turn |
 //	+--------------+--------------------------------+-------------------------+
 //
+// Long texts may repeat whole passages, of their own or their neighbours'. Their group
+// is then one block in the S2 format, which is only ever decoded whole:
+//
+//	+--------------+----------------------+-----------------------------+
+//	| size of list | list: length of each | block: the texts end to end |
+//	+--------------+----------------------+-----------------------------+
+//
 // Another section has a place for each group, and one for the end of the last:
 // where it starts, and how many bytes of text the groups before it stand for.
 //
@@ -35,8 +44,8 @@ func groupCount(entries int) int { return (entries + groupEntries - 1) / groupEn
 //
 // A third has each text's length in two bytes, up to [maxStoredLength].
 type group struct {
-	table       *asm.Symbols
-	list, pairs []byte
+	table      *asm.Symbols // nil for a block
+	list, body []byte
 	place
 }
 
@@ -62,8 +71,8 @@ func (g *group) longNumber() int {
 
 func (g *group) next() piece {
 	shared, size := g.number(), pairBytes*g.number()
-	pairs := g.pairs[:size]
-	g.pairs = g.pairs[size:]
+	pairs := g.body[:size]
+	g.body = g.body[size:]
 	return piece{shared, pairs}
 }
 
@@ -73,6 +82,9 @@ func (g *group) room() int { return g.size + asm.TextRoom }
 // unpack writes all the texts to heap from an offset on, and sets their headers.
 // It reports whether they are of the right size.
 func (g *group) unpack(headers []vec.Header, heap []byte, at int) bool {
+	if g.table == nil {
+		return g.unpackBlock(headers, heap, at)
+	}
 	var room [groupEntries]asm.Piece
 	pieces, list := room[:len(headers)], g.list
 	for i := range pieces {
@@ -85,7 +97,7 @@ func (g *group) unpack(headers []vec.Header, heap []byte, at int) bool {
 		list = g.list
 	}
 	heap = heap[:at+g.room()]
-	if g.table.DecodeTexts(heap[at:], g.pairs, pieces) != g.size {
+	if g.table.DecodeTexts(heap[at:], g.body, pieces) != g.size {
 		return false
 	}
 	for i := range pieces {
@@ -95,8 +107,24 @@ func (g *group) unpack(headers []vec.Header, heap []byte, at int) bool {
 	return true
 }
 
-// appendText adds text i to dst. Of the texts before it, it decodes only the
-// bytes that this one has too.
+func (g *group) unpackBlock(headers []vec.Header, heap []byte, at int) bool {
+	total := 0
+	for i := range headers {
+		headers[i].Len = uint32(g.number())
+		total += int(headers[i].Len)
+	}
+	if size, _ := s2.DecodedLen(g.body); size != g.size || total != g.size {
+		return false
+	}
+	if _, err := s2.Decode(heap[at:][:g.size], g.body); err != nil {
+		return false
+	}
+	vec.CompleteHeaders(headers, heap[:at+g.room()], at)
+	return true
+}
+
+// appendText adds text i of a group of symbols to dst. Of the texts before it, it
+// decodes only the bytes that this one has too.
 func (g *group) appendText(dst []byte, i int) []byte {
 	var room [groupEntries]piece
 	pieces := room[:0] // each shares more than the one before

@@ -15,11 +15,12 @@ import (
 	"github.com/tsdb/tsdb/vec"
 )
 
-// packedTexts is compressed text, any entry of which can be decoded alone. If it
+// packedTexts is compressed text, any group of which can be decoded alone. If it
 // is much used and there is memory to spare, it is read through [unpackedTexts].
 type packedTexts struct {
 	file                    *file
 	entries                 int
+	inBlocks                bool // rather than by symbols
 	symbols, places, groups pages
 	lengths                 pages
 	longest                 func() uint16               // of the lengths, once they are checked
@@ -32,7 +33,7 @@ type packedTexts struct {
 }
 
 func openPacked(f *file, foot *footer, places tag, entries int) (*packedTexts, error) {
-	t := &packedTexts{file: f, entries: entries, scanned: newFlags(vec.BatchCount(entries) + 1)}
+	t := &packedTexts{file: f, entries: entries, inBlocks: places == tagRowBlocks, scanned: newFlags(vec.BatchCount(entries) + 1)}
 	if size := foot.sections[places].length; size != (groupCount(entries)+1)*placeBytes || foot.sections[tagLengths].length != 2*entries {
 		return nil, f.corrupt("%d bytes cannot place %d texts", size, entries)
 	}
@@ -49,7 +50,7 @@ func (t *packedTexts) Len() int { return t.entries }
 func (t *packedTexts) verify() error { return needAll(&t.symbols, &t.places, &t.groups, &t.lengths) }
 
 func (t *packedTexts) loadTable() (*asm.Symbols, error) {
-	if table := t.table.Load(); table != nil {
+	if table := t.table.Load(); table != nil || t.inBlocks {
 		return table, nil
 	}
 	if err := t.symbols.needAll(); err != nil {
@@ -91,7 +92,7 @@ func (t *packedTexts) load(g *group, i int) (err error) {
 	if n <= 0 || size > uint64(len(data)-n) {
 		return t.badGroup(i)
 	}
-	g.list, g.pairs = data[n:][:size], data[n:][size:]
+	g.list, g.body = data[n:][:size], data[n:][size:]
 	return nil
 }
 
@@ -118,12 +119,34 @@ func (t *packedTexts) entry(i int) ([]byte, error) {
 		}
 		return u.headers[i].Bytes(u.heap), nil
 	}
-	var g group
-	if err := t.load(&g, i/groupEntries); err != nil {
-		return nil, err
-	}
 	var room [1024]byte
-	return bytes.Clone(g.appendText(room[:0], i%groupEntries)), nil
+	text, err := t.appendEntry(room[:0], i, new(lastBlock))
+	return bytes.Clone(text), err
+}
+
+// lastBlock spares neighbouring entries the decoding of their block again.
+type lastBlock struct {
+	group int
+	texts vec.Vector
+}
+
+// appendEntry decodes entry i onto dst.
+func (t *packedTexts) appendEntry(dst []byte, i int, last *lastBlock) ([]byte, error) {
+	if !t.inBlocks {
+		var g group
+		if err := t.load(&g, i/groupEntries); err != nil {
+			return nil, err
+		}
+		return g.appendText(dst, i%groupEntries), nil
+	}
+	if last.texts.Len() == 0 || last.group != i/groupEntries {
+		last.group = i / groupEntries
+		last.texts.Reset(vec.Varchar)
+		if err := t.appendGroup(&last.texts, last.group); err != nil {
+			return nil, err
+		}
+	}
+	return append(dst, last.texts.Bytes(i%groupEntries)...), nil
 }
 
 func (t *packedTexts) span(room *vec.Vector, lo, hi int) ([]vec.Header, error) {
@@ -184,6 +207,7 @@ func (t *packedTexts) gather(dst *vec.Vector, picks []uint32) error {
 	}
 	dst.Resize(vec.Varchar, len(picks))
 	var long map[uint32]vec.Header // so that repeats cannot make the heap huge
+	var last lastBlock
 	for row, pick := range picks {
 		h, known := long[pick]
 		switch {
@@ -191,13 +215,13 @@ func (t *packedTexts) gather(dst *vec.Vector, picks []uint32) error {
 		case row > 0 && pick == picks[row-1]:
 			h = dst.Texts[row-1]
 		default:
-			var g group
-			i, at := int(pick), len(dst.Heap)
-			if err := t.load(&g, i/groupEntries); err != nil {
+			at := len(dst.Heap)
+			heap, err := t.appendEntry(dst.Heap, int(pick), &last)
+			if err != nil {
 				return err
 			}
-			dst.Heap = g.appendText(dst.Heap, i%groupEntries)
-			if h.Set(dst.Heap[at:], at); h.Len > longText {
+			dst.Heap = heap
+			if h.Set(heap[at:], at); h.Len > longText {
 				if long == nil {
 					long = map[uint32]vec.Header{}
 				}

@@ -3,6 +3,7 @@ package column
 import (
 	"encoding/hex"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -56,6 +57,31 @@ func TestTextIsPackedOnlyWhereItPays(t *testing.T) {
 	v := textVector(vec.Symbol, 20_000, page)
 	data, _ := encoded(t, v)
 	assert.Less(t, len(data), len(v.Heap)/4)
+}
+
+// trace is long, and repeats passages that few rows share.
+func trace(i int) string {
+	return strings.Repeat("at "+noise(seeded(i/8), 50, 26), 3+i%4) + strconv.Itoa(i)
+}
+
+func TestPassagesGoInBlocks(t *testing.T) {
+	inBlocks := func(typ vec.Type, row func(int) string) bool {
+		return stored(t, textVector(typ, 3000, row)).text.(*packedTexts).inBlocks
+	}
+	assert.True(t, inBlocks(vec.Varchar, trace))
+	assert.False(t, inBlocks(vec.Symbol, trace), "a dictionary is read in any order")
+	assert.False(t, inBlocks(vec.Varchar, func(i int) string { return trace(i)[:100+i%20] + strconv.Itoa(i) }), "short")
+
+	v, got := textVector(vec.Varchar, 3000, trace), new(vec.Vector)
+	data, _ := encoded(t, v)
+	assert.Less(t, len(data), len(v.Heap)/3)
+	picks := []uint32{2999, 0, 1, 33, 1, 2998, 32}
+	require.NoError(t, open(t, local(data)).text.gather(got, picks))
+	for i, pick := range picks {
+		assert.Equal(t, v.Value(int(pick)), got.Value(i))
+	}
+	sectionOf(t, data, tagPacked)[40] ^= 1
+	requireCorrupt(t, readText(open(t, local(data)), got, nil))
 }
 
 func TestPackedDictionary(t *testing.T) {

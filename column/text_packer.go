@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/klauspost/compress/s2"
+
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/column/symbols"
 	"github.com/tsdb/tsdb/vec"
@@ -19,18 +21,28 @@ const (
 	// of more than longText bytes come to more than maxLongBytes.
 	longText     = 4 << 10
 	maxLongBytes = 16 << 20
+
+	// leastBlockText is the mean length of text below which a group has too few bytes
+	// to repeat much within itself.
+	leastBlockText = 128
+	// stretchBytes of text are given symbols together. More would leave the cache.
+	stretchBytes = 16 << 10
 )
 
 // textPacker writes packed text.
 type textPacker struct {
-	encoder             symbols.Encoder
-	sample              [][]byte
-	list, pairs, places []byte
-	lengths             []uint16
-	addresses           []uintptr
-	heapBytes           int // of the text that it is prepared for
-	indexes             bool
-	trigrams            trigramWriter
+	inBlocks  bool // rather than by symbols
+	heapBytes int  // of the text that it is prepared for
+	indexes   bool
+
+	encoder            symbols.Encoder
+	sample             [][]byte
+	shared             []int  // for each text of a stretch, its bytes in common with the one before
+	joined             []byte // the texts of a block
+	list, body, places []byte
+	lengths            []uint16
+	addresses          []uintptr
+	trigrams           trigramWriter
 }
 
 // textOf returns a row of flat text, which is empty if it is NULL.
@@ -55,9 +67,9 @@ func sharedBytes(a, b []byte) int {
 	return i
 }
 
-// prepare learns symbols for v, and reports whether packing is worth its cost to
-// readers: whether it saves a quarter.
-func (p *textPacker) prepare(v *vec.Vector) bool {
+// prepare chooses how to pack v, and reports whether that is worth its cost to readers:
+// whether it saves a quarter. Only text that is mostly read in order may go in blocks.
+func (p *textPacker) prepare(v *vec.Vector, inOrder bool) bool {
 	heap, long := 0, 0
 	for i := range v.Texts {
 		if length := int(v.Texts[i].Len); length > vec.InlineBytes && !v.IsNull(i) {
@@ -69,9 +81,26 @@ func (p *textPacker) prepare(v *vec.Vector) bool {
 	if heap < leastPackedBytes || long > maxLongBytes {
 		return false
 	}
+	raw := heap + headerBytes*len(v.Texts)
+	size := p.sizeBySymbols(v, raw)
+	p.heapBytes, p.inBlocks = heap, false
+	if inOrder && heap >= leastBlockText*len(v.Texts) {
+		if blocks := p.sizeInBlocks(v, raw); blocks < size {
+			size, p.inBlocks = blocks, true
+		}
+	}
+	return size <= raw*3/4
+}
+
+// listedBytes is about what a text takes beside its body: its numbers in a list, its
+// length, and its share of a place.
+const listedBytes = 5
+
+// sizeBySymbols learns symbols for text of a raw size, and estimates its size by them.
+func (p *textPacker) sizeBySymbols(v *vec.Vector, raw int) int {
 	defer func() { clear(p.sample) }()
-	p.sample, p.heapBytes = p.sample[:0], heap
-	raw, sampled := heap+headerBytes*len(v.Texts), 0
+	p.sample = p.sample[:0]
+	sampled := 0
 	for row := 1; row < len(v.Texts); row += max(raw*2/3/symbols.SampleBytes, 4) | 1 {
 		text := textOf(v, row)
 		text = text[:min(len(text), longText)]
@@ -80,37 +109,58 @@ func (p *textPacker) prepare(v *vec.Vector) bool {
 			sampled += len(text)
 		}
 	}
-	p.encoder.Learn(p.sample)
-	p.pairs = p.pairs[:0]
-	for _, text := range p.sample {
-		p.pairs = p.encoder.Append(p.pairs, text)
+	if sampled == 0 {
+		return raw
 	}
-	const listedBytes = 5 // for each text: its two numbers, its length, and its share of a place
-	return sampled > 0 && raw*(len(p.pairs)+listedBytes*len(p.sample))/sampled+asm.SymbolsSize <= raw*3/4
+	pairs := p.encoder.Learn(p.sample)
+	return raw*(pairs+listedBytes*len(p.sample))/sampled + asm.SymbolsSize
+}
+
+// sizeInBlocks estimates the size of text of a raw size from some of its blocks.
+func (p *textPacker) sizeInBlocks(v *vec.Vector, raw int) int {
+	const blocks = 8
+	sampled, size := 0, 0
+	for lo := 0; lo < len(v.Texts); lo += (groupCount(len(v.Texts))/blocks + 1) * groupEntries {
+		hi := min(lo+groupEntries, len(v.Texts))
+		p.packBlock(v, lo, hi)
+		sampled, size = sampled+len(p.joined)+headerBytes*(hi-lo), size+len(p.body)+listedBytes*(hi-lo)
+	}
+	return raw * size / sampled
 }
 
 // write stores v, for which p is prepared. If it is searchable, it gets an index.
 func (p *textPacker) write(out *output, places tag, v *vec.Vector, searchable bool) {
-	groups, text := out.startPaged(tagPacked), 0
-	p.places, p.lengths = appendWords(p.places[:0], 0, 0), slices.Grow(p.lengths[:0], len(v.Texts))
-	if p.indexes = searchable && len(v.Texts) >= minTrigramEntries; p.indexes {
-		p.trigrams.start(groupCount(len(v.Texts)), p.heapBytes)
+	groups, text, n := out.startPaged(tagPacked), 0, len(v.Texts)
+	p.places, p.lengths = appendWords(p.places[:0], 0, 0), slices.Grow(p.lengths[:0], n)
+	if p.indexes = searchable && n >= minTrigramEntries; p.indexes {
+		p.trigrams.start(groupCount(n), p.heapBytes)
 	}
-	for lo := 0; lo < len(v.Texts) && out.err == nil; lo += groupEntries {
-		hi := min(lo+groupEntries, len(v.Texts))
-		p.prefetch(v.Texts[hi:min(hi+groupEntries, len(v.Texts))], v.Heap)
-		if text += p.pack(v, lo, hi); p.indexes {
-			p.trigrams.endGroup(lo/groupEntries, groupCount(len(v.Texts)))
+	for lo := 0; lo < n && out.err == nil; {
+		for first, end := lo, p.readStretch(v, lo); lo < end; lo += groupEntries {
+			hi := min(lo+groupEntries, n)
+			if p.inBlocks {
+				p.packBlock(v, lo, hi)
+			} else {
+				p.packSymbols(p.shared[lo-first : hi-first])
+			}
+			for row := lo; row < hi; row++ {
+				length := len(textOf(v, row))
+				text, p.lengths = text+length, append(p.lengths, uint16(min(length, maxStoredLength)))
+			}
+			var size [binary.MaxVarintLen64]byte
+			groups.add(binary.AppendUvarint(size[:0], uint64(len(p.list))))
+			groups.add(p.list)
+			groups.add(p.body)
+			p.places = appendWords(p.places, uint64(out.offset()-groups.start), uint64(text))
 		}
-		var size [binary.MaxVarintLen64]byte
-		groups.add(binary.AppendUvarint(size[:0], uint64(len(p.list))))
-		groups.add(p.list)
-		groups.add(p.pairs)
-		p.places = appendWords(p.places, uint64(out.offset()-groups.start), uint64(text))
 	}
 	groups.finish()
-	out.putPaged(places, p.places)
-	out.putPaged(tagSymbols, p.encoder.Table())
+	if p.inBlocks {
+		out.putPaged(tagRowBlocks, p.places)
+	} else {
+		out.putPaged(places, p.places)
+		out.putPaged(tagSymbols, p.encoder.Table())
+	}
 	out.putPaged(tagLengths, vec.View[byte](p.lengths))
 	if p.indexes {
 		out.putPaged(tagTrigrams, vec.View[byte](p.trigrams.words))
@@ -133,21 +183,49 @@ func (p *textPacker) prefetch(headers []vec.Header, heap []byte) {
 	asm.Prefetch(p.addresses)
 }
 
-// pack makes the list and pairs of a group, and returns the size of its text.
-func (p *textPacker) pack(v *vec.Vector, lo, hi int) (size int) {
-	p.list, p.pairs = p.list[:0], p.pairs[:0]
-	var previous []byte
-	for row := lo; row < hi; row++ {
-		text, before := textOf(v, row), len(p.pairs)
-		shared := sharedBytes(text, previous)
-		p.pairs = p.encoder.Append(p.pairs, text[shared:])
-		p.list = binary.AppendUvarint(p.list, uint64(shared))
-		p.list = binary.AppendUvarint(p.list, uint64((len(p.pairs)-before)/pairBytes))
-		p.lengths = append(p.lengths, uint16(min(len(text), maxStoredLength)))
-		if p.indexes {
-			p.trigrams.add(lo/groupEntries, text[max(shared-trigramBytes+1, 0):])
+// readStretch indexes some groups from a row on, finds their symbols if they are to have
+// any, and returns the row after them.
+func (p *textPacker) readStretch(v *vec.Vector, lo int) int {
+	p.encoder.Reset()
+	p.shared = p.shared[:0]
+	for size, n := 0, len(v.Texts); lo < n && size < stretchBytes; {
+		hi, group := min(lo+groupEntries, n), lo/groupEntries
+		p.prefetch(v.Texts[hi:min(hi+groupEntries, n)], v.Heap)
+		for previous := []byte(nil); lo < hi; lo++ {
+			text := textOf(v, lo)
+			shared := sharedBytes(text, previous)
+			if !p.inBlocks {
+				p.encoder.Add(text[shared:])
+			}
+			if p.indexes {
+				p.trigrams.add(group, text[max(shared-trigramBytes+1, 0):])
+			}
+			p.shared, size, previous = append(p.shared, shared), size+1+len(text)-shared, text
 		}
-		size, previous = size+len(text), text
+		if p.indexes {
+			p.trigrams.endGroup(group, groupCount(n))
+		}
 	}
-	return size
+	p.encoder.Encode()
+	return lo
+}
+
+// packSymbols makes the list and body of a stretch's next group.
+func (p *textPacker) packSymbols(shared []int) {
+	p.list, p.body = p.list[:0], p.body[:0]
+	for _, bytes := range shared {
+		before := len(p.body)
+		p.body = p.encoder.Append(p.body)
+		p.list = binary.AppendUvarint(binary.AppendUvarint(p.list, uint64(bytes)), uint64((len(p.body)-before)/pairBytes))
+	}
+}
+
+// packBlock makes the list and body of a group that is a block.
+func (p *textPacker) packBlock(v *vec.Vector, lo, hi int) {
+	p.list, p.joined = p.list[:0], p.joined[:0]
+	for row := lo; row < hi; row++ {
+		text := textOf(v, row)
+		p.list, p.joined = binary.AppendUvarint(p.list, uint64(len(text))), append(p.joined, text...)
+	}
+	p.body = s2.Encode(vec.Sized(p.body, s2.MaxEncodedLen(len(p.joined))), p.joined)
 }

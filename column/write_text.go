@@ -94,7 +94,7 @@ func precedes(a, b []byte) bool {
 // writeEntries stores flat text, under the tag for the form that suits it.
 // NULLs become empty.
 func (b *Buffers) writeEntries(raw, packed tag, v *vec.Vector, t vec.Type) {
-	if !b.Brief && b.packer.prepare(v) {
+	if !b.Brief && b.packer.prepare(v, packed == tagRowGroups) {
 		b.packer.write(&b.out, packed, v, t.IsText())
 	} else {
 		b.writeRaw(raw, v)

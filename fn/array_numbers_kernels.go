@@ -182,14 +182,18 @@ func sortKeys(keys []int64) {
 // above, it reads only as far as a position.
 func extractNumbers(out *vec.Vector, args []*vec.Vector) error {
 	dst := numberWords(out)
-	for row := 0; row < len(dst); row++ {
-		if row += extractPlainly(dst[row:], args[0].Texts[row:], args[0].Heap, args[1].Ints[row:]); row == len(dst) {
-			break
-		}
-		if element := elementAt(args, row); len(element) == numberBytes {
-			dst[row] = keyOf(element)
-		} else {
-			out.SetNull(row)
+	for row := 0; row < len(dst); {
+		end := min(row+vec.PrefetchedAtOnce, len(dst))
+		args[0].PrefetchAfter(row)
+		for ; row < end; row++ {
+			if row += extractPlainly(dst[row:end], args[0].Texts[row:], args[0].Heap, args[1].Ints[row:]); row == end {
+				break
+			}
+			if element := elementAt(args, row); len(element) == numberBytes {
+				dst[row] = keyOf(element)
+			} else {
+				out.SetNull(row)
+			}
 		}
 	}
 	keysToFloats(vec.View[int64](out.Floats))

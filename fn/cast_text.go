@@ -104,7 +104,7 @@ func printer(t vec.Type) kernel {
 	case t == vec.Double:
 		return builder(printDouble).fill
 	case t == vec.UUID:
-		return builder(printUUID).fill
+		return printUUIDs
 	}
 	return builder(printAny).fill
 }
@@ -127,10 +127,6 @@ func printInt(dst []byte, args []*vec.Vector, row int) []byte {
 
 func printDouble(dst []byte, args []*vec.Vector, row int) []byte {
 	return appendFloat(dst, args[0].Floats[row], 64)
-}
-
-func printUUID(dst []byte, args []*vec.Vector, row int) []byte {
-	return appendUUID(dst, textAt(args[0], row))
 }
 
 func printAny(dst []byte, args []*vec.Vector, row int) []byte { return AppendText(dst, args[0], row) }

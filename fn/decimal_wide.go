@@ -42,7 +42,7 @@ func (w *wideLoop) run(out *vec.Vector, args []*vec.Vector, lo, hi int) bool {
 // whether they fit.
 func loadDecimals(dst []vec.Int128, src *vec.Vector, lo, gained int) bool {
 	factor := vec.Pow10(gained)
-	if !src.Type.InBytes() && factor.IsInt64() {
+	if !src.Type.InBytes() && gained > 0 && factor.IsInt64() {
 		for i, x := range src.Ints[lo:][:len(dst)] {
 			dst[i] = vec.Product(x, factor.Int64())
 		}
@@ -67,8 +67,10 @@ func loadDecimals(dst []vec.Int128, src *vec.Vector, lo, gained int) bool {
 // storeDecimals sets rows of out from lo on, and reports whether all fit its type.
 func storeDecimals(out *vec.Vector, lo int, src []vec.Int128) bool {
 	precision, all := out.Type.Precision(), true
+	if out.SetDecimals(lo, src) && precision >= vec.ShortDigits {
+		return true
+	}
 	surely := vec.Pow10(precision).Hi // is above the high half of any number that need not be tested
-	out.SetDecimals(lo, src)
 	for _, x := range src {
 		if x.Hi >= surely || x.Hi <= -surely {
 			all = all && x.Fits(precision)
@@ -96,17 +98,28 @@ func subtractWide(a, b []vec.Int128) bool {
 }
 
 func multiplyWide(a, b []vec.Int128) bool {
-	all := int64(1)
-	for i, y := range b[:len(a)] {
-		x := a[i]
-		// No sign or overflow needs care where x has up to 95 bits and y up to 31.
-		if x.Hi == int64(int32(x.Hi)) && y.Hi == 0 && y.Lo < 1<<31 {
-			carry, low := bits.Mul64(x.Lo, y.Lo)
-			a[i] = vec.Int128{Hi: x.Hi*int64(y.Lo) + int64(carry), Lo: low}
-			continue
+	all := true
+	for i := 0; i < len(a); i++ {
+		if i += multiplySmall(a[i:], b[i:]); i < len(a) {
+			var fits bool
+			a[i], fits = a[i].Mul(b[i])
+			all = all && fits
 		}
-		product, fits := x.Mul(y)
-		a[i], all = product, all&bit(fits)
 	}
-	return all != 0
+	return all
+}
+
+// multiplySmall goes on for as long as a has up to 95 bits and b up to 31, when no sign
+// or overflow needs care, and returns for how many rows that is.
+func multiplySmall(a, b []vec.Int128) int {
+	b = b[:len(a)]
+	for i, x := range a {
+		y := b[i]
+		if uint64(x.Hi+1<<31)>>32|uint64(y.Hi)|y.Lo>>31 != 0 {
+			return i
+		}
+		carry, low := bits.Mul64(x.Lo, y.Lo)
+		a[i] = vec.Int128{Hi: x.Hi*int64(y.Lo) + int64(carry), Lo: low}
+	}
+	return len(a)
 }

@@ -76,9 +76,8 @@ func PackElement(dst []byte, elements *Vector, row int) []byte {
 // Unpack makes elements the elements of all of v's arrays, of which a NULL has
 // none. It returns where each row's end, reusing ends.
 func (v *Vector) Unpack(elements *Vector, ends []uint32) []uint32 {
-	elements.Reset(v.Type.Element())
 	ends = Sized(ends, v.Len())
-	if elements.Type.Layout() != TextLayout && v.Dict == nil && !v.MayHaveNulls() && v.unpackNumbers(elements, ends) {
+	if !v.Type.Element().InBytes() && v.Dict == nil && !v.MayHaveNulls() && v.unpackNumbers(elements, ends) {
 		return ends
 	}
 	elements.Reset(v.Type.Element())
@@ -94,6 +93,7 @@ func (v *Vector) Unpack(elements *Vector, ends []uint32) []uint32 {
 // unpackNumbers is Unpack for flat arrays of numbers, which reads those that
 // are neighbours in the heap as one. It gives up if an element is NULL.
 func (v *Vector) unpackNumbers(elements *Vector, ends []uint32) bool {
+	elements.Reset(v.Type.Element())
 	layout, count := elements.Type.Layout(), uint32(0)
 	var lo, hi int // the heap's bytes that wait to be read
 	for row := range v.Texts {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+
+	"github.com/tsdb/tsdb/asm"
 )
 
 const (
@@ -68,7 +70,7 @@ func (v *Vector) Decimal(row int) Int128 {
 		return Int128Of(v.Ints[row])
 	case v.Dict != nil:
 		return decodeWide(v.Bytes(row))
-	case v.Texts[row].Len > 9:
+	case v.Texts[row].Len != InlineBytes:
 		return decodeLong(v.Texts[row].Bytes(v.Heap))
 	}
 	return v.Texts[row].shortDecimal()
@@ -76,12 +78,13 @@ func (v *Vector) Decimal(row int) Int128 {
 
 // Decimals sets dst to the digits of flat rows of wide DECIMALs, from lo on.
 func (v *Vector) Decimals(dst []Int128, lo int) {
-	headers, heap := v.Texts[lo:][:len(dst)], v.Heap
+	headers := v.Texts[lo:][:len(dst)]
+	if asm.UnpackDecimals(View[asm.Int128](dst), View[asm.Header](headers)) {
+		return
+	}
 	for i := range headers {
-		if h := &headers[i]; h.Len > 9 {
-			dst[i] = decodeLong(h.Bytes(heap))
-		} else {
-			dst[i] = h.shortDecimal()
+		if h := &headers[i]; h.Len != InlineBytes {
+			dst[i] = decodeLong(h.Bytes(v.Heap))
 		}
 	}
 }
@@ -95,36 +98,34 @@ func (v *Vector) SetDecimal(row int, x Int128) {
 	v.SetDecimals(row, []Int128{x})
 }
 
-// SetDecimals is [Vector.SetDecimal] for rows of wide DECIMALs from lo on.
-func (v *Vector) SetDecimals(lo int, src []Int128) {
+// ShortDigits is enough for any DECIMAL that lies in its [Header].
+const ShortDigits = 29
+
+// SetDecimals is [Vector.SetDecimal] for rows of wide DECIMALs from lo on. It reports
+// whether all lie in their headers.
+func (v *Vector) SetDecimals(lo int, src []Int128) (short bool) {
 	v.Flatten()
-	headers, heap := v.Texts[lo:][:len(src)], v.Heap
-	for i, x := range src {
-		h, sign := &headers[i], x.Hi>>63
-		size := (bits.Len64(x.Lo^uint64(sign)) + 7) / 8
-		first, second := x.Lo<<uint(64-8*size), uint64(0) // the digits, from the top
-		if x.Hi != sign {
-			high := (bits.Len64(uint64(x.Hi^sign)) + 7) / 8
-			size, first, second = 8+high, uint64(x.Hi)<<(-8*high&63)|x.Lo>>1>>((8*high-1)&63), x.Lo<<(-8*high&63)
-		}
-		tag := byte(0x80+size) ^ byte(sign)
-		h.Len = uint32(1 + size)
-		binary.BigEndian.PutUint32(h.Prefix[:], uint32(tag)<<24|uint32(first>>40))
-		if size < InlineBytes {
-			binary.BigEndian.PutUint64(h.inline()[4:], first<<24|second>>40)
-			continue
-		}
-		at := len(heap)
-		if cap(heap)-at < wideBytes {
-			heap = Grown(heap, wideBytes*(len(src)-i))
-		}
-		encoded := (*[wideBytes]byte)(heap[at : at+wideBytes])
-		encoded[0] = tag
-		binary.BigEndian.PutUint64(encoded[1:], first)
-		binary.BigEndian.PutUint64(encoded[9:], second)
-		h.Rest, heap = uint64(at), heap[:at+1+size]
+	headers := v.Texts[lo:][:len(src)]
+	if asm.PackDecimals(View[asm.Header](headers), View[asm.Int128](src)) {
+		return true
 	}
-	v.Heap = heap
+	for i, x := range src {
+		if !asm.IsShortDecimal(x.Hi) {
+			v.setLongDecimal(&headers[i], x)
+		}
+	}
+	return false
+}
+
+func (v *Vector) setLongDecimal(h *Header, x Int128) {
+	at, sign := len(v.Heap), ^byte(x.Hi>>63)
+	v.Heap = Grown(v.Heap, longBytes)[:at+longBytes]
+	encoded := (*[longBytes]byte)(v.Heap[at:])
+	encoded[0] = sign
+	binary.BigEndian.PutUint64(encoded[1:], uint64(x.Hi))
+	binary.BigEndian.PutUint64(encoded[9:], x.Lo)
+	h.Len, h.Rest = longBytes, uint64(at)
+	binary.BigEndian.PutUint32(h.Prefix[:], uint32(sign)<<24|uint32(uint64(x.Hi)>>40))
 }
 
 // AppendDecimal adds a row with the digits of x, which fit v's type.
@@ -137,34 +138,31 @@ func (v *Vector) AppendDecimal(x Int128) {
 	v.SetDecimal(len(v.Texts)-1, x)
 }
 
-// A DECIMAL of more than [NarrowDigits] is held as the n low bytes of its two's
-// complement that are not all sign, so up to 26 digits stay in a [Header]:
+// A DECIMAL of more than [NarrowDigits] is held as its big-endian two's complement, in
+// one of two sizes. The short one has any 28 digits, and just fills a [Header]:
 //
-//	+--------------------------------+----------------------+
-//	| 0x80+n, or 0x7f-n if negative  | digits:n, big-endian |
-//	+--------------------------------+----------------------+
-const wideBytes = 1 + 16
+//	+-----------------------------------------------+
+//	| digits:12B, with the sign bit flipped         |  if its first byte is 01 to fe
+//	+----------------------------------+------------+
+//	| 00 if negative, and otherwise ff | digits:16B |  if not
+//	+----------------------------------+------------+
+const longBytes = 1 + 16
 
-// shortDecimal decodes up to 8 bytes of digits.
 func (h *Header) shortDecimal() Int128 {
-	b, size := h.inline(), 8*uint(max(h.Len, 1)-1)
-	sign := int64(b[0]>>7) - 1
-	return Int128{sign, binary.BigEndian.Uint64(b[1:])>>(64-size) | uint64(sign)<<size}
+	hi, lo := asm.UnpackDecimal(uint64(binary.LittleEndian.Uint32(h.Prefix[:]))<<32, h.Rest)
+	return Int128{int64(hi), lo}
 }
 
-// decodeLong decodes more.
 func decodeLong(b []byte) Int128 {
-	sign := uint64(b[0]>>7) - 1
-	high := (binary.BigEndian.Uint64(b[1:])^sign)>>(8*(wideBytes-len(b))&63) ^ sign
-	return Int128{int64(high), binary.BigEndian.Uint64(b[len(b)-8:])}
+	if len(b) != longBytes { // under a NULL
+		return Int128{}
+	}
+	return Int128{int64(binary.BigEndian.Uint64(b[1:])), binary.BigEndian.Uint64(b[9:])}
 }
 
 func decodeWide(b []byte) Int128 {
-	if len(b) > 9 {
+	if len(b) != InlineBytes {
 		return decodeLong(b)
-	}
-	if len(b) == 0 { // under a NULL
-		return Int128{}
 	}
 	h := MakeHeader(b, 0)
 	return h.shortDecimal()

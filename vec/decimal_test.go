@@ -118,10 +118,23 @@ func TestStoredForms(t *testing.T) {
 	for _, unknown := range []vec.Type{17, 20, vec.Micros, 0x2611, 0x030211, 0x2712, 0x01020f11, 0x0713<<8 | 19, 0x0c13} {
 		require.False(t, unknown.Known(), "%#x", uint32(unknown))
 	}
-	require.Equal(t, "\x7d\xfe\xd4", vec.DecimalValue(vec.DecimalOf(20, 2), vec.Int128Of(-300)).Text)
+	require.Equal(t, "\x7f\xff\xff\xff\xff\xff\xff\xff\xff\xff\xfe\xd4", vec.DecimalValue(vec.DecimalOf(20, 2), vec.Int128Of(-300)).Text)
+	require.Equal(t, "\xff\x00\x00\x00\x00\x7f\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x05", vec.DecimalValue(vec.DecimalOf(38, 2), vec.Int128{Hi: 0x7f000000, Lo: 5}).Text)
 	require.Equal(t, "\x80\x00\x02\x5b\x7f\x3d\x40\x05\x80\x00\x00\x01", vec.IntervalValue(1, 5).Text)
 	elements := vec.New(vec.Binary)
 	elements.AppendText([]byte("a\x00"))
 	elements.AppendNull()
 	require.Equal(t, "\x01a\x00\xff\x00\x02", string(vec.PackElement(vec.PackElement(nil, elements, 0), elements, 1)))
+}
+
+func TestDecimalsKeepTheirOrderAcrossSizes(t *testing.T) {
+	previous := ""
+	for _, hi := range []int64{-1 << 40, -1<<31 - 1, -0x7f000001, -0x7f000000, -1, 0, 0x7effffff, 0x7f000000, 1 << 31, 1 << 40} {
+		for _, lo := range []uint64{0, 1<<64 - 1} {
+			x := vec.DecimalValue(vec.DecimalOf(vec.MaxDigits, 0), vec.Int128{Hi: hi, Lo: lo})
+			require.Equal(t, vec.Int128{Hi: hi, Lo: lo}, x.Decimal())
+			require.Less(t, previous, x.Text)
+			previous = x.Text
+		}
+	}
 }

@@ -96,6 +96,9 @@ func (h *Header) Append(dst, heap []byte) []byte {
 // PrefixKey orders texts that differ in their first four bytes.
 func (h *Header) PrefixKey() uint32 { return binary.BigEndian.Uint32(h.Prefix[:]) }
 
+// RestKey orders texts of up to [InlineBytes] that differ in the bytes after those.
+func (h *Header) RestKey() uint64 { return binary.BigEndian.Uint64(h.inline()[4:]) }
+
 // Compare orders h's text and g's, each in its heap. It reads those only if it must.
 func (h *Header) Compare(heap []byte, g *Header, other []byte) int {
 	a, b := uint64(h.PrefixKey()), uint64(g.PrefixKey())
@@ -103,7 +106,7 @@ func (h *Header) Compare(heap []byte, g *Header, other []byte) int {
 		if h.Len > InlineBytes || g.Len > InlineBytes {
 			return CompareBytes(h.Bytes(heap), g.Bytes(other))
 		}
-		if a, b = binary.BigEndian.Uint64(h.inline()[4:]), binary.BigEndian.Uint64(g.inline()[4:]); a == b {
+		if a, b = h.RestKey(), g.RestKey(); a == b {
 			a, b = uint64(h.Len), uint64(g.Len)
 		}
 	}

@@ -1,5 +1,7 @@
 package vec
 
+import "github.com/tsdb/tsdb/asm"
+
 // TouchedAtOnce is how many texts are brought into the cache together: enough to
 // hide the wait for memory, and few enough to stay in the L1 cache.
 const TouchedAtOnce = 128
@@ -22,4 +24,21 @@ func (v *Vector) TouchRows(first int) (sum byte) {
 		sum += Touch(v.Texts[i].Bytes(v.Heap))
 	}
 	return sum
+}
+
+// PrefetchedAtOnce is how many hints the CPU takes in a row.
+const PrefetchedAtOnce = 32
+
+// PrefetchAfter hints at the flat text of some rows that come a while after one.
+func (v *Vector) PrefetchAfter(row int) {
+	const ahead = 2 * PrefetchedAtOnce
+	if row+ahead+PrefetchedAtOnce > len(v.Texts) || len(v.Heap) == 0 || !v.sharesHeap {
+		return
+	}
+	var addresses [PrefetchedAtOnce]uintptr
+	heap, headers := asm.Address(&v.Heap[0]), (*[PrefetchedAtOnce]Header)(v.Texts[row+ahead:])
+	for i := range addresses {
+		addresses[i] = heap + uintptr(headers[i].Rest) // anywhere at all for a short text, which is harmless
+	}
+	asm.Prefetch(addresses[:])
 }

@@ -10,7 +10,7 @@ func (h *Header) inline() *[InlineBytes]byte {
 // Plain lists the pointer-free element types that [View] converts between.
 type Plain interface {
 	~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64 |
-		~float32 | ~float64 | ~[2]uint64 | Header
+		~float32 | ~float64 | ~[2]uint64 | Header | Int128
 }
 
 // View returns the memory of s as elements of another type, leaving out a

@@ -8,6 +8,7 @@ type kernel struct {
 
 const (
 	elementarySignature = "(dst, a, b ptr, n int) (sum uint64)"
+	encodeSignature     = "(dst, src, stretches, table ptr) (steps int)"
 	digestSignature     = "(lanes, words, steps ptr, n int)"
 )
 
@@ -80,6 +81,8 @@ var oneLevel = []kernel{
 	{"lookupInts", "(dst, src ptr, n int, set ptr, words, base uint64)", lookupInts},
 
 	{"hex", "(dst, src ptr, n int)", hexDigits},
+	{"unpackDecimals", "(dst, src ptr, n int) (flags uint64)", unpackDecimals},
+	{"packDecimals", "(dst, src ptr, n int) (flags uint64)", packDecimals},
 	{"absFloats", "(dst, src ptr, n int)", absFloats},
 	{"intsToFloats", "(dst, src ptr, n int)", intsToFloats},
 
@@ -113,7 +116,8 @@ var oneLevel = []kernel{
 	{"equalHeaders", "(dst, src ptr, n int, want0, want1, care0, care1 uint64)", equalHeaders},
 	{"rangeLengths", "(dst, src ptr, n int, lo, span uint64)", rangeHeaders(lengths)},
 	{"rangePrefixes", "(dst, src ptr, n int, lo, span uint64)", rangeHeaders(prefixKeys)},
-	{"encodeSymbols", "(dst, src ptr, n int, table ptr) (codes int)", encodeSymbols},
+	{"encodeSymbols", encodeSignature, encodeSymbols(1)},
+	{"encodeFour", encodeSignature, encodeSymbols(4)},
 	{"decodeSymbols", "(dst ptr, room int, src ptr, n int, table ptr) (written int)", decodeSymbols},
 	{"decodeTexts", "(dst ptr, room int, src, pieces ptr, n int, table ptr) (written int)", decodeTexts},
 	{"prefetch", "(src ptr, n int)", prefetch},

@@ -11,36 +11,66 @@ const (
 	symbolHash = 0x9e3779b97f4a7c15
 )
 
-// encodeSymbols takes any positive number of bytes. It tries every length at
-// each step, since a branch on the outcome could not be predicted.
-func encodeSymbols() {
-	dst, src, end, table := param("dst"), param("src"), param("n"), param("table")
-	hash, step := copyOf(operand.U64(symbolHash)), newLabel("step")
-	ctx.ADDQ(src, end)
-	place(step)
-	word, code, next := copyOf(at(src, 0)), ctx.GP64(), ctx.GP64()
+// encodeSymbols takes a step in each of so many stretches in turn, as each step waits for
+// the last, until one of them ends. None may be empty. It tries every length at each
+// step, since a branch on the outcome could not be predicted.
+func encodeSymbols(lanes int) func() {
+	const first, from, to, stretchBytes = 0, 8, 16, 24
+	return func() {
+		dst, src, stretches, table := param("dst"), param("src"), param("stretches"), param("table")
+		hash, step, done := copyOf(operand.U64(symbolHash)), newLabel("step"), newLabel("done")
+		offsets := make([]reg.Register, lanes)
+		for i := range offsets {
+			offsets[i] = copyOf(at(stretches, i*stretchBytes+from))
+		}
+		place(step)
+		for i, offset := range offsets {
+			code := longestSymbol(copyOf(at(src, 0).Idx(offset, 1)), hash, table)
+			ctx.MOVW(code.As16(), at(dst, 0).Idx(copyOf(at(stretches, i*stretchBytes+first)), 2))
+			ctx.MOVBQZX(at(table, 8<<symbolBits).Idx(code, 1), code)
+			ctx.ADDQ(code, offset)
+		}
+		ctx.ADDQ(operand.U8(2), dst)
+		for i, offset := range offsets {
+			ctx.CMPQ(offset, at(stretches, i*stretchBytes+to))
+			ctx.JAE(done)
+		}
+		ctx.JMP(step)
+		place(done)
+		for i, offset := range offsets {
+			ctx.MOVQ(offset, at(stretches, i*stretchBytes+from))
+		}
+		ctx.SUBQ(param("dst"), dst)
+		ctx.SHRQ(operand.U8(1), dst)
+		ret(dst)
+	}
+}
+
+// longestSymbol returns the code of the longest symbol that word starts with.
+func longestSymbol(word reg.GPVirtual, hash, table reg.Register) reg.GPVirtual {
+	code := ctx.GP64()
 	ctx.MOVBQZX(word.As8(), code)
-	ctx.LEAQ(at(src, 1), next)
 	for length := 2; length <= 8; length++ {
-		x, after := copyOf(operand.I32(8*length)), ctx.GP64()
-		ctx.BZHIQ(x, word, x)
+		x := ctx.GP64()
+		switch length {
+		case 2:
+			ctx.MOVWQZX(word.As16(), x)
+		case 4:
+			ctx.MOVL(word.As32(), x.As32())
+		case 8:
+			x = word
+		default:
+			ctx.MOVL(operand.U32(8*length), x.As32())
+			ctx.BZHIQ(x, word, x)
+		}
 		slot := copyOf(x)
 		ctx.IMULQ(hash, slot)
 		ctx.SHRQ(operand.U8(64-symbolBits), slot)
 		ctx.XORQ(operand.U8(length), slot)
-		ctx.LEAQ(at(src, length), after)
 		ctx.CMPQ(x, at(table, 0).Idx(slot, 8))
-		ctx.CMOVQEQ(after, next)
 		ctx.CMOVQEQ(slot, code)
 	}
-	ctx.MOVW(code.As16(), at(dst, 0))
-	ctx.ADDQ(operand.U8(2), dst)
-	ctx.MOVQ(next, src)
-	ctx.CMPQ(src, end)
-	ctx.JB(step)
-	ctx.SUBQ(param("dst"), dst)
-	ctx.SHRQ(operand.U8(1), dst)
-	ret(dst)
+	return code
 }
 
 // decodePair writes the bytes of the pair of codes at src, and moves both pointers on.

@@ -23,20 +23,29 @@ type candidate struct {
 	length, count int32
 }
 
-// Learn makes a table for texts like the sample. Each round encodes it with the
-// table so far, and keeps what would have saved most among the symbols that were
-// used and their joins with the next.
-func (e *Encoder) Learn(sample [][]byte) {
+// Learn makes a table for texts like the sample, and returns the sample's size by it.
+// Each round encodes it with the table so far, and keeps what would have saved most
+// among the symbols that were used and their joins with the next.
+func (e *Encoder) Learn(sample [][]byte) (size int) {
 	e.words, e.votes = vec.Sized(e.words, asm.SymbolsSize/8), vec.Sized(e.votes, 1<<voteBits)
 	e.table = asm.ViewSymbols(e.words)
 	e.forget()
 	for _, step := range rounds {
-		clear(e.votes)
-		for i := 0; i < len(sample); i += step {
-			e.tally(sample[i])
-		}
+		e.encodeEach(sample, step)
+		e.tally()
 		e.elect()
 	}
+	e.encodeEach(sample, 1)
+	// A text's end takes a code, and half of the texts need that much padding.
+	return (2*len(e.codes) - len(sample)) * 3 / 4
+}
+
+func (e *Encoder) encodeEach(texts [][]byte, step int) {
+	e.Reset()
+	for i := 0; i < len(texts); i += step {
+		e.Add(texts[i])
+	}
+	e.Encode()
 }
 
 // forget leaves only the symbols of one byte.
@@ -47,14 +56,15 @@ func (e *Encoder) forget() {
 	}
 }
 
-func (e *Encoder) tally(text []byte) {
-	codes, at := e.encode(text), 0
+func (e *Encoder) tally() {
+	clear(e.votes)
+	codes, at := e.codes, 0
 	for i, code := range codes {
 		word, length := binary.LittleEndian.Uint64(e.staged[at:]), int(e.table.Lengths[code])
 		if at += length; length > 1 {
 			e.vote(word, length)
 		}
-		if i+1 < len(codes) {
+		if code != asm.EndOfText && codes[i+1] != asm.EndOfText {
 			if joined := length + int(e.table.Lengths[codes[i+1]]); joined <= asm.LongestSymbol {
 				e.vote(word, joined)
 			}

@@ -21,32 +21,56 @@ const padding = 256
 // Encoder learns a table and compresses by it. It belongs to one goroutine, and
 // is worth reusing.
 type Encoder struct {
-	words  []uint64 // of table
-	table  *asm.Symbols
-	staged []byte
+	words []uint64 // of table
+	table *asm.Symbols
+	votes []candidate
+
+	staged []byte // texts, each with its asm.EndOfText
+	ends   []int  // of the texts, in staged
 	codes  []uint16
-	votes  []candidate
+	// next is the text that Append will give, and where its bytes and codes start.
+	next struct{ text, byte, code int }
 }
 
 // Table returns the table as it is stored, valid until the next Learn.
 func (e *Encoder) Table() []byte { return vec.View[byte](e.words) }
 
-// Append adds the codes of text to dst, two to three bytes.
-func (e *Encoder) Append(dst, text []byte) []byte {
-	codes := append(e.encode(text), padding)
-	at, size := len(dst), len(codes)/2*3
-	dst = slices.Grow(dst, size+1)
-	for out := dst[at : at+size+1]; len(codes) >= 2 && len(out) >= 4; codes, out = codes[2:], out[3:] {
-		binary.LittleEndian.PutUint32(out, uint32(codes[0])|uint32(codes[1])<<12)
-	}
-	return dst[:at+size]
+// Reset forgets the texts that were added.
+func (e *Encoder) Reset() { e.staged, e.ends = e.staged[:0], e.ends[:0] }
+
+// Add copies a text to be encoded. Thousands of bytes are quicker together than apart.
+func (e *Encoder) Add(text []byte) {
+	e.staged = append(append(e.staged, text...), asm.EndOfText)
+	e.ends = append(e.ends, len(e.staged)-1)
 }
 
-// encode returns the codes of text, and leaves it in e.staged.
-func (e *Encoder) encode(text []byte) []uint16 {
-	e.staged = binary.LittleEndian.AppendUint64(append(e.staged[:0], text...), asm.EndOfText)
-	e.codes = vec.Sized(e.codes, len(text)+1)
-	return e.codes[:e.table.Encode(e.codes, e.staged, len(text))]
+// Size returns about how many bytes have been added.
+func (e *Encoder) Size() int { return len(e.staged) }
+
+// Encode compresses the texts that were added, for [Encoder.Append].
+func (e *Encoder) Encode() {
+	n := len(e.staged)
+	e.staged = binary.LittleEndian.AppendUint64(e.staged, asm.EndOfText)
+	e.codes = vec.Sized(e.codes, n)
+	e.codes = e.codes[:e.table.Encode(e.codes, e.staged, n)]
+	e.next.text, e.next.byte, e.next.code = 0, 0, 0
+}
+
+// Append adds the codes of the next text to dst, two to three bytes.
+func (e *Encoder) Append(dst []byte) []byte {
+	const mask = asm.SymbolCount - 1
+	at, end, code, size := e.next.byte, e.ends[e.next.text], e.next.code, len(dst)
+	dst = slices.Grow(dst, (end-at+1)/2*3+1)
+	out, codes, lengths := dst[:cap(dst)], e.codes, &e.table.Lengths
+	for ; at < end; code, size = code+2, size+3 {
+		first, second := codes[code]&mask, codes[code+1]&mask
+		if at += int(lengths[first]) + int(lengths[second]); at > end { // so the second ends the text
+			second = padding
+		}
+		binary.LittleEndian.PutUint32(out[size:size+4], uint32(first)|uint32(second)<<12)
+	}
+	e.next.text, e.next.byte, e.next.code = e.next.text+1, end+1, code+end+1-at
+	return out[:size]
 }
 
 // Open returns a stored table, or false if it cannot be one.

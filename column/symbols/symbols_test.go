@@ -18,8 +18,13 @@ func roundTrip(t *testing.T, sample, texts [][]byte) (size int) {
 	e.Learn(sample)
 	table, ok := Open(e.Table())
 	require.True(t, ok)
+	e.Reset()
 	for _, text := range texts {
-		pairs, got := e.Append(nil, text), make([]byte, len(text)+asm.PairRoom)
+		e.Add(text)
+	}
+	e.Encode()
+	for _, text := range texts {
+		pairs, got := e.Append(nil), make([]byte, len(text)+asm.PairRoom)
 		require.Equal(t, string(text), string(got[:table.Decode(got, pairs)]))
 		size += len(pairs)
 	}

@@ -13,6 +13,17 @@ import (
 // compute as one row, whose text is anywhere in the heap.
 const rowCost = 4
 
+// keptCost is the other way about: how many rows of a light function cost as much as
+// an entry whose result is kept as text.
+const keptCost = 4
+
+// light reports whether e is one step from a short value, such as a UUID, to text.
+func light(e plan.Expr, column *plan.Column) bool {
+	call, ok := e.(*plan.Call)
+	short := column.Type == vec.UUID || column.Type.IsDecimal()
+	return ok && short && e.ResultType().InBytes() && len(call.Args) == 1 && call.Args[0] == plan.Expr(column)
+}
+
 // soleTextColumn returns the text column of which e is a fixed function, if any.
 func soleTextColumn(e plan.Expr) *plan.Column {
 	if columns := plan.ColumnsOf(e); len(columns) == 1 && columns[0].Type.InBytes() && !plan.Volatile(e) {
@@ -40,6 +51,7 @@ type perEntry struct {
 	expr       plan.Expr
 	column     int
 	passesNull bool
+	light      bool
 
 	inner    Expr // of a batch that holds the column alone
 	argument vec.Batch
@@ -53,7 +65,7 @@ type perEntry struct {
 func (c compiler) perEntry(e plan.Expr, column *plan.Column) Expr {
 	return &perEntry{
 		scope: c.scope, worker: c.worker, expr: e,
-		column: slices.Index(c.columns, column), passesNull: passesNull(e),
+		column: slices.Index(c.columns, column), passesNull: passesNull(e), light: light(e, column),
 		inner:    compiler{op: c.op, worker: c.worker, columns: []*plan.Column{column}}.compile(e),
 		argument: vec.Batch{Cols: make([]*vec.Vector, 1)},
 	}
@@ -69,7 +81,7 @@ func (p *perEntry) lookUp(v *vec.Vector) *entryResults {
 		p.dict, p.asked, p.results = v.Dict, 0, nil
 	}
 	p.asked += v.Len()
-	if p.results == nil && rowCost*max(p.asked, p.worker.Expected) >= v.Dict.Len() {
+	if p.results == nil && p.pays(max(p.asked, p.worker.Expected), v.Dict.Len()) {
 		p.results = p.scope.acquire(p.expr, v.Dict)
 		p.results.compute(p.scope.op, v.Type, p.rowByRow)
 	}
@@ -77,6 +89,14 @@ func (p *perEntry) lookUp(v *vec.Vector) *entryResults {
 		return nil
 	}
 	return p.results
+}
+
+// pays reports whether so many entries are quicker to compute than so many rows.
+func (p *perEntry) pays(rows, entries int) bool {
+	if p.light {
+		return rows >= keptCost*entries
+	}
+	return rowCost*rows >= entries
 }
 
 func (p *perEntry) rowByRow(v *vec.Vector) (*vec.Vector, error) {

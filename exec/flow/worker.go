@@ -3,6 +3,7 @@ package flow
 import (
 	"time"
 
+	"github.com/tsdb/tsdb/internal/memory"
 	"github.com/tsdb/tsdb/internal/sched"
 	"github.com/tsdb/tsdb/vec"
 )
@@ -148,4 +149,16 @@ func (o *Op) EachTask(n int, task func(i int)) error {
 // EachMorsel is [Op.EachTask] for the morsels of so many rows.
 func (o *Op) EachMorsel(rows int, task func(lo, hi int)) error {
 	return o.EachTask(MorselCount(int64(rows)), func(morsel int) { task(MorselBounds(morsel, rows)) })
+}
+
+// Zeros returns a block of n zeros, which the caller counts. Many are cleared in parallel.
+func (q *Query) Zeros(n int) (*memory.Block, error) {
+	block, err := q.Memory.NewBlock(n)
+	if err != nil || block.Pieces() == 0 {
+		return block, err
+	}
+	return block, q.Scheduler.Each(q.Context, block.Pieces(), func(_, piece int) error {
+		block.Clear(piece)
+		return nil
+	})
 }

@@ -135,7 +135,7 @@ func (z *zeros) take(q *flow.Query, n int) []uint64 {
 	words := z.words
 	if z.words = nil; cap(words) < n {
 		if n > maxShelvedWords { // huge pages spare each row a walk of the page table
-			if block, err := q.Memory.NewBlock(n); err == nil {
+			if block, err := q.Zeros(n); err == nil {
 				if z.block != nil {
 					z.block.Free()
 				}

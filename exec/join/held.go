@@ -25,7 +25,7 @@ func allocate[T any](op *flow.Op, n int) ([]T, error) {
 	if n == 0 {
 		return []T{}, nil
 	}
-	block, err := op.Memory.NewBlock((bytes + 7) / 8)
+	block, err := op.Zeros((bytes + 7) / 8)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package place
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -38,7 +37,7 @@ func (l *Long) words(n int) ([]uint64, error) {
 	if err := l.op.Memory.Reserve(bytes); err != nil {
 		return nil, err
 	}
-	block, err := l.op.Memory.NewBlock(n)
+	block, err := l.op.Zeros(n)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +84,7 @@ func Fill(op *flow.Op, like []*vec.Vector, n int, tasks sched.Queue, start func(
 		if err := filled.add(v, n); err != nil {
 			return nil, err
 		}
-		targets[i] = target{Vector: filled.Vectors[i], memory: op.Memory, heaps: make([][]byte, op.Threads())}
+		targets[i] = target{Vector: filled.Vectors[i], memory: op.Memory, heaps: make([]pieces, op.Threads())}
 	}
 	err := op.Parallel(tasks, func(w *flow.Worker) func(int) error {
 		fillers := make([]*Filler, len(targets))
@@ -105,29 +104,51 @@ func Fill(op *flow.Op, like []*vec.Vector, n int, tasks sched.Queue, start func(
 type target struct {
 	*vec.Vector
 	memory   *memory.Account
-	heaps    [][]byte
+	heaps    []pieces
 	nullable sync.Once
 }
 
 const workerShift = 48
 
+// pieces is a heap that grows without moving.
+type pieces struct {
+	all           [][]byte
+	size, counted int
+}
+
+// maxPieceBytes is the most that a piece has, unless one text is longer.
+const maxPieceBytes = 1 << 20
+
+func (p *pieces) add(text []byte, account *memory.Account) error {
+	if n := len(p.all); n == 0 || cap(p.all[n-1])-len(p.all[n-1]) < len(text) {
+		room := max(len(text), min(p.size, maxPieceBytes))
+		if err := account.Reserve(room); err != nil {
+			return err
+		}
+		p.all, p.counted = append(p.all, make([]byte, 0, room)), p.counted+room
+	}
+	last := &p.all[len(p.all)-1]
+	*last, p.size = append(*last, text...), p.size+len(text)
+	return nil
+}
+
 func (t *target) joinHeaps(op *flow.Op) error {
+	var all [][]byte
+	var offsets []int
 	starts, size, counted := make([]uint64, len(t.heaps)), 0, 0
 	for i, heap := range t.heaps {
-		starts[i], size, counted = uint64(size), size+len(heap), counted+cap(heap)
+		starts[i], counted = uint64(size), counted+heap.counted
+		for _, piece := range heap.all {
+			all, offsets, size = append(all, piece), append(offsets, size), size+len(piece)
+		}
 	}
 	if err := t.memory.Reserve(size); err != nil || size == 0 {
 		return err
 	}
 	defer t.memory.Release(counted)
 	t.Heap = make([]byte, size)
-	for i, heap := range t.heaps {
-		const step = 1 << 20
-		if err := op.EachTask((len(heap)+step-1)/step, func(k int) {
-			copy(t.Heap[int(starts[i])+k*step:], heap[k*step:min((k+1)*step, len(heap))])
-		}); err != nil {
-			return err
-		}
+	if err := op.EachTask(len(all), func(i int) { copy(t.Heap[offsets[i]:], all[i]) }); err != nil {
+		return err
 	}
 	return op.EachMorsel(len(t.Texts), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
@@ -195,15 +216,11 @@ func (f *Filler) putTexts(places []uint32, v *vec.Vector) error {
 		if v.IsNull(i) {
 			continue
 		}
-		if length := int(h.Len); length > vec.InlineBytes {
-			if before := cap(*heap); before-len(*heap) < length {
-				*heap = slices.Grow(*heap, max(length, len(*heap)))
-				if err := f.memory.Reserve(cap(*heap) - before); err != nil {
-					return err
-				}
+		if h.Len > vec.InlineBytes {
+			h.Rest = uint64(f.worker)<<workerShift | uint64(heap.size)
+			if err := heap.add(v.Bytes(i), f.memory); err != nil {
+				return err
 			}
-			h.Rest = uint64(f.worker)<<workerShift | uint64(len(*heap))
-			*heap = append(*heap, v.Bytes(i)...)
 		}
 		f.Texts[places[i]] = h
 	}

@@ -3,6 +3,8 @@ package agg
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
+	"math/bits"
 
 	"github.com/tsdb/tsdb/asm"
 	"github.com/tsdb/tsdb/vec"
@@ -96,17 +98,52 @@ func (e textExtreme) updateRun(to Groups, in input, lo, hi int) {
 
 // bestRow returns the best of one flat row and rows lo to hi-1.
 func (e textExtreme) bestRow(v *vec.Vector, best, lo, hi int) int {
-	var flip uint32
-	if e.direction == least {
-		flip = ^flip
-	}
-	leading := v.Texts[best].PrefixKey() ^ flip
+	bar := hurdle{flip: uint64(e.direction ^ greatest)}
 	for row := lo; row < hi; row++ {
-		if h := &v.Texts[row]; h.PrefixKey()^flip >= leading && e.prefers(h.Compare(v.Heap, &v.Texts[best], v.Heap)) {
-			best, leading = row, h.PrefixKey()^flip
+		if row += bar.firstOver(v.Texts[row:hi], v.Heap); row < hi && e.prefers(v.Texts[row].Compare(v.Heap, &v.Texts[best], v.Heap)) {
+			best = row
 		}
 	}
 	return best
+}
+
+// hurdle rules out texts by their first 28 bytes, without a branch on where they differ.
+// Addresses and paths tie on many more bytes than a header has.
+type hurdle struct {
+	flip   uint64 // makes a better text's numbers greater
+	prefix uint32
+	words  [3]uint64 // that follow the prefix, or less
+}
+
+// firstOver returns the index of the first text that may be as good as all before it,
+// and raises the hurdle to that text. If there is none it returns their number.
+func (b *hurdle) firstOver(headers []vec.Header, heap []byte) int {
+	be, flip := binary.BigEndian, b.flip
+	for i := range headers {
+		h := &headers[i]
+		prefix := h.PrefixKey() ^ uint32(flip)
+		if prefix < b.prefix {
+			continue
+		}
+		x, y, z, unread := uint64(0), flip, flip, uint64(0)
+		switch {
+		case h.Len <= vec.InlineBytes:
+			x = h.RestKey() ^ flip
+		case h.Len < 28:
+			x, y, z, unread = be.Uint64(heap[h.Rest+4:])^flip, 0, 0, math.MaxUint64
+		default:
+			text := (*[28]byte)(heap[h.Rest:])
+			x, y, z = be.Uint64(text[4:])^flip, be.Uint64(text[12:])^flip, be.Uint64(text[20:])^flip
+		}
+		_, below := bits.Sub64(z|unread, b.words[2], 0)
+		_, below = bits.Sub64(y|unread, b.words[1], below)
+		_, below = bits.Sub64(x, b.words[0], below)
+		if _, below = bits.Sub64(uint64(prefix), uint64(b.prefix), below); below == 0 {
+			b.prefix, b.words = prefix, [3]uint64{x, y, z}
+			return i
+		}
+	}
+	return len(headers)
 }
 
 func (e textExtreme) offer(to Groups, best *uint64, ref uint64) {

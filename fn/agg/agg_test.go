@@ -174,3 +174,21 @@ func TestComputerStopsAndCountsMemory(t *testing.T) {
 		require.ErrorIs(t, c.Compute(new(vec.Vector), args, all), memory.ErrLimit, name)
 	}
 }
+
+func TestExtremesOfTextThatTiesFarIn(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		v, texts := vec.New(vec.Binary), make([]string, 1+rng.IntN(20))
+		for i := range texts {
+			text := slices.Repeat([]byte{[]byte{0, 'a', 0xff}[len(texts)%3]}, rng.IntN(34))
+			if len(text) > 0 && rng.IntN(3) > 0 {
+				text[rng.IntN(len(text))] += byte(rng.IntN(3) - 1)
+			}
+			v.AppendText(text)
+			texts[i] = string(text)
+		}
+		args := []*vec.Vector{v}
+		require.Equal(t, slices.Min(texts), compute(t, resolve(t, "min", args), v).Text)
+		require.Equal(t, slices.Max(texts), compute(t, resolve(t, "max", args), v).Text)
+	}
+}

@@ -7,9 +7,9 @@ import (
 	"slices"
 )
 
-// Hex returns the eight lower-case hexadecimal digits of four bytes, the first in
+// hexWord returns the eight lower-case hexadecimal digits of four bytes, the first in
 // the lowest byte.
-func Hex(four []byte) uint64 {
+func hexWord(four []byte) uint64 {
 	x := uint64(binary.LittleEndian.Uint32(four))
 	x = (x | x<<16) & 0x0000ffff0000ffff
 	x = (x<<8 | x) & 0x00ff00ff00ff00ff
@@ -24,9 +24,9 @@ func AppendHex(dst, src []byte) []byte {
 	}
 	dst = slices.Grow(dst, 2*len(src))[:len(dst)+2*len(src)]
 	text := dst[len(dst)-2*len(src):]
-	binary.LittleEndian.PutUint64(text[len(text)-8:], Hex(src[len(src)-4:]))
+	binary.LittleEndian.PutUint64(text[len(text)-8:], hexWord(src[len(src)-4:]))
 	for ; len(src) > 4 && len(text) > 8; src, text = src[4:], text[8:] {
-		binary.LittleEndian.PutUint64(text, Hex(src))
+		binary.LittleEndian.PutUint64(text, hexWord(src))
 	}
 	return dst
 }

@@ -5,19 +5,24 @@ import (
 	"unsafe"
 )
 
-// largeWords is the size from which a block is mapped. A smaller one would not
-// fill a huge page, wherever its mapping starts.
-const largeWords = 2 * slabBytes / 8
+const (
+	// largeWords is the size from which a block is mapped. A smaller one would not
+	// fill a huge page, wherever its mapping starts.
+	largeWords = 2 * slabBytes / 8
+	pieceWords = slabBytes / 8
+	pageWords  = 4096 / 8
+)
 
-// Block is one long run of zeroed words. A large one is outside the Go heap, on
-// the same terms as an arena's memory. Its owner counts it.
+// Block is one long run of words. A large one is outside the Go heap, on the same
+// terms as an arena's memory. Its owner counts it.
 type Block struct {
-	Words   []uint64 // with no capacity to spare, as what follows may not be zeros
+	Words   []uint64 // with no capacity to spare
+	reused  bool     // so the words may not be zeros
 	mapping []byte   // nil if the words are on the Go heap
 	pool    *Pool    // that keeps the mapping for another block, or nil
 }
 
-// newBlock returns a block of n words that must be freed.
+// newBlock returns a block of n zeros that must be freed.
 func newBlock(n int) (*Block, error) {
 	if n < largeWords {
 		return &Block{Words: make([]uint64, n)}, nil
@@ -25,19 +30,40 @@ func newBlock(n int) (*Block, error) {
 	return newLargeBlock(n)
 }
 
-// NewBlock returns a block of n words, which closing the account frees. It reuses
-// the memory of earlier ones: in a virtual machine, fresh pages can take a
-// hundred times as long to touch as old ones do to clear.
+// NewBlock returns a block of n unspecified words, which closing the account frees.
+// It reuses the memory of earlier ones: in a virtual machine, fresh pages can take
+// a hundred times as long to touch as old ones do to clear.
 func (a *Account) NewBlock(n int) (b *Block, err error) {
-	if b = a.pool.takeBlock(n); b != nil {
-		clear(b.Words)
-	} else if b, err = newBlock(n); err != nil || b.mapping == nil {
-		return b, err
+	if b = a.pool.takeBlock(n); b == nil {
+		if b, err = newBlock(n); err != nil || b.mapping == nil {
+			return b, err
+		}
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	b.pool, a.blocks = a.pool, append(a.blocks, b)
 	return b, nil
+}
+
+// Pieces returns how many calls of [Block.Clear] make the block zeros.
+func (b *Block) Pieces() int {
+	if b.mapping == nil {
+		return 0
+	}
+	return (len(b.Words) + pieceWords - 1) / pieceWords
+}
+
+// Clear makes one piece zeros, and has the system supply its pages. Otherwise the first
+// rows scattered over the block would wait for them all, and could not be cancelled.
+func (b *Block) Clear(piece int) {
+	words := b.Words[piece*pieceWords : min((piece+1)*pieceWords, len(b.Words))]
+	if b.reused {
+		clear(words)
+		return
+	}
+	for i := 0; i < len(words); i += pageWords {
+		words[i] = 0
+	}
 }
 
 // Free gives the memory back. Freeing it again does nothing.
@@ -76,7 +102,7 @@ func (p *Pool) takeBlock(n int) *Block {
 		return nil
 	}
 	b := p.spare.remove(best)
-	b.Words = unsafe.Slice(&b.Words[0], n)
+	b.Words, b.reused = unsafe.Slice(&b.Words[0], n), true
 	return b
 }
 

@@ -66,6 +66,9 @@ func TestBlocksAreReusedClearedAndThenReturned(t *testing.T) {
 		block, err := account.NewBlock(n)
 		require.NoError(t, err)
 		require.Len(t, block.Words, n)
+		for piece := range block.Pieces() {
+			block.Clear(piece)
+		}
 		require.Zero(t, slices.Max(block.Words[:cap(block.Words)]))
 		block.Words[0], block.Words[n-1] = 1, 1
 		return &block.Words[0]
