@@ -136,7 +136,7 @@ func (s sqlStmt) QueryContext(ctx context.Context, values []driver.NamedValue) (
 	if err != nil {
 		return nil, err
 	}
-	return sqlRows{rows}, nil
+	return &sqlRows{rows: rows}, nil
 }
 
 func (s sqlStmt) current() (*Stmt, error) {
