@@ -120,6 +120,9 @@ func (b *Buffers) writeRaw(t tag, v *vec.Vector) {
 
 	heap := b.out.startPaged(tagHeap)
 	for i := 0; i < len(v.Texts) && heapBytes > 0; i++ {
+		if i%vec.PrefetchedAtOnce == 0 {
+			v.PrefetchAfter(i)
+		}
 		if h := &v.Texts[i]; h.Len > vec.InlineBytes && !v.IsNull(i) {
 			heap.add(h.Bytes(v.Heap))
 		}

@@ -120,8 +120,18 @@ func skipElements(arrays *vec.Vector, row int, n int64) (rest []byte, skipped in
 }
 
 func arrayLength(out *vec.Vector, args []*vec.Vector, row int) bool {
-	_, out.Ints[row] = skipElements(args[0], row, -1)
+	out.Ints[row] = elementCount(args[0], row)
 	return len(args) == 1 || args[1].Ints[row] == 1
+}
+
+func elementCount(arrays *vec.Vector, row int) int64 {
+	if arrays.Type.Element().InBytes() {
+		if n, ok := vec.CountTexts(textAt(arrays, row)); ok {
+			return int64(n)
+		}
+	}
+	_, n := skipElements(arrays, row, -1)
+	return n
 }
 
 func bindArrayExtract(c *call) (*Scalar, error) {
@@ -152,7 +162,7 @@ func elementAt(args []*vec.Vector, row int) (element []byte) {
 	}
 	position := args[1].Ints[row]
 	if position < 0 {
-		_, length := skipElements(args[0], row, -1)
+		length := elementCount(args[0], row)
 		position += length + 1
 	}
 	if position > 0 {

@@ -311,7 +311,7 @@ func builtLength(size *vec.Vector, row int) (int, error) {
 	case size.IsNull(row):
 		return 0, errNullRow
 	case size.Type.IsArray():
-		_, n := skipElements(size, row, -1)
+		n := elementCount(size, row)
 		return int(n), nil
 	case size.Ints[row] < 0:
 		return 0, errNegativeLength

@@ -180,6 +180,15 @@ func CutElement(packed []byte, layout Layout) (first, rest []byte) {
 	return packed[:end], packed[end:]
 }
 
+// CountTexts returns the number of elements in the bytes of an array of text, if it can
+// tell from their ends alone.
+func CountTexts(packed []byte) (n int, ok bool) {
+	if bytes.IndexByte(packed, nullTag) >= 0 || bytes.IndexByte(packed, zeroEscape) >= 0 {
+		return 0, false
+	}
+	return bytes.Count(packed, []byte{0}), true
+}
+
 func (v *Vector) appendEscaped(text []byte) {
 	if bytes.IndexByte(text, 0) < 0 {
 		v.AppendText(text)

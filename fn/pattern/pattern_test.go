@@ -123,6 +123,21 @@ func TestRegexpAgreesWithRegexp(t *testing.T) {
 	}
 }
 
+func TestSkippingToARangeOfBytes(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for _, expr := range []string{"[0-9]+", `[\x00-/]`, `[:-\x7f]`, `[\x00-\x7f]`, "[09]"} {
+		re, err := CompileRegexp(expr)
+		require.NoError(t, err)
+		for range 500 {
+			text := []byte(strings.Repeat("\xb5", r.IntN(30)))
+			for range min(len(text), r.IntN(3)) {
+				text[r.IntN(len(text))] = "\x00/09:\x7f\x80\xff"[r.IntN(8)]
+			}
+			require.Equal(t, re.general.FindIndex(text), re.NewMatcher().findFirst(text), "%s on %q", expr, text)
+		}
+	}
+}
+
 func TestTextsThatStartAlike(t *testing.T) {
 	r, remembered := rand.New(rand.NewPCG(3, 3)), 0
 	alphabet := []string{"a", "a", "b", "/", "é", "\n", "\xc3", "\xa9"}

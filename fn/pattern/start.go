@@ -1,6 +1,8 @@
 package pattern
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unicode/utf8"
 
@@ -11,6 +13,9 @@ import (
 type start struct {
 	prefix []byte
 	firsts *[256]bool // the bytes that may come first; nil if a match may be empty
+	// If those are one range of ASCII, adding these to a word sets the high bit of each
+	// byte that has reached the range, and of each that is past it.
+	reached, past uint64
 }
 
 func (p program) start() start {
@@ -49,7 +54,19 @@ func (p program) start() start {
 	for b := utf8.RuneSelf; b < len(firsts); b++ {
 		firsts[b] = beyondASCII // all or none, so that skipping never stops within a character
 	}
-	return start{firsts: &firsts}
+	return startingWith(&firsts)
+}
+
+const eachByte = 0x0101010101010101
+
+func startingWith(firsts *[256]bool) start {
+	s := start{firsts: firsts}
+	if lo := slices.Index(firsts[:], true); lo >= 0 && !firsts[utf8.RuneSelf] {
+		if end := lo + slices.Index(firsts[lo:], false); !slices.Contains(firsts[end:], true) {
+			s.reached, s.past = uint64(0x80-lo)*eachByte, uint64(0x80-end)*eachByte
+		}
+	}
+	return s
 }
 
 // skip returns the first place in text at which a match may begin, or -1.
@@ -57,9 +74,24 @@ func (s *start) skip(text []byte) int {
 	if s.firsts == nil {
 		return asm.Index(text, s.prefix)
 	}
+	if s.reached != 0 && len(text) >= 8 {
+		return s.skipWords(text)
+	}
 	for i, b := range text {
 		if s.firsts[b] {
 			return i
+		}
+	}
+	return -1
+}
+
+func (s *start) skipWords(text []byte) int {
+	const highBits = 0x80 * eachByte
+	for next := 0; next < len(text); next += 8 {
+		at := min(next, len(text)-8)
+		word := binary.LittleEndian.Uint64(text[at:])
+		if in := (word&^highBits + s.reached) &^ (word&^highBits + s.past) &^ word & highBits; in != 0 {
+			return at + bits.TrailingZeros64(in)/8
 		}
 	}
 	return -1

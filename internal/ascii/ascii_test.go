@@ -56,6 +56,7 @@ func TestFloats(t *testing.T) {
 		for _, x := range []float64{x, -x, math.Nextafter(x, 0), math.Nextafter(x, math.Inf(1))} {
 			places := r.IntN(21)
 			check(t, strconv.FormatFloat(x, 'f', -1, 64), AppendShortest(prefix(), x))
+			check(t, strconv.FormatFloat(x, 'f', -1, 64), AppendShortest(append(make([]byte, 0, 32), prefix()...), x))
 			check(t, strconv.FormatFloat(x, 'f', places, 64), AppendFixed(prefix(), x, places))
 		}
 	}

@@ -1,6 +1,7 @@
 package ascii
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"strconv"
@@ -59,8 +60,28 @@ func AppendShortest(dst []byte, x float64) []byte {
 	digits, places = digits^(digits^tens)&-shorter, places-int(shorter)
 	dst = append(dst, '-')[:len(dst)+int(math.Float64bits(x)>>63)]
 	whole := mantissa >> uint(shift)
-	fraction, places := withoutZeros(digits-whole*powersOfTen[min(places, 19)], places)
+	fraction := digits - whole*powersOfTen[min(places, 19)]
+	if n := len(dst); whole < 1e8 && places <= 16 && cap(dst)-n >= everydayBytes {
+		return dst[:n+putEveryday((*[everydayBytes]byte)(dst[n:n+everydayBytes]), whole, fraction*powersOfTen[16-places])]
+	}
+	fraction, places = withoutZeros(fraction, places)
 	return appendPointed(dst, whole, fraction, places)
+}
+
+const everydayBytes = 8 + 1 + 16
+
+// putEveryday writes up to 8 digits, a point, and a fraction of 16 digits that is not zero.
+// It returns their length without the last zeros.
+func putEveryday(text *[everydayBytes]byte, whole, fraction uint64) int {
+	last := (Width(whole) - 1) & 7
+	first, second := eightDigits(fraction/1e8), eightDigits(fraction%1e8)
+	binary.LittleEndian.PutUint64(text[:], eightDigits(whole)>>(56-8*last))
+	text[last+1] = '.'
+	binary.LittleEndian.PutUint64(text[last+2:], first)
+	binary.LittleEndian.PutUint64(text[last+10:], second)
+	zeros := bits.LeadingZeros64(second^'0'*eachByte) / 8
+	zeros += bits.LeadingZeros64(first^'0'*eachByte) / 8 & -(zeros >> 3)
+	return last + 18 - zeros
 }
 
 // withoutZeros drops the zeros that end a fraction, which is not zero.
