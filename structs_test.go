@@ -111,7 +111,7 @@ func TestInsertRefuses(t *testing.T) {
 		`\.V.*LONG|\.V.*integer`:                       insertError(t, "TIMESTAMP", with[int64]{noon, 1}),
 		`rows\[0\].*\.V.*TIMESTAMP`:                    insertError(t, "DATE", with[time.Time]{noon, noon}),
 		`rows\[0\].*\.V.*range`:                        insertError(t, "TIMESTAMP_NS", with[time.Time]{TS: noon}),
-		`\.V.*\[\]int has no SQL type`:                 insertError(t, "LONG", with[[]int]{noon, nil}),
+		`\.V.*\[\]int is for an array, not LONG`:       insertError(t, "LONG", with[[]int]{noon, nil}),
 		`field struct\.Volume has no column`:           insertError(t, "LONG", struct{ Volume int }{}),
 		`column "ts": it cannot be NULL`:               insertError(t, "LONG", struct{ V int }{}),
 		`twice\.V and twice\.Again`:                    insertError(t, "LONG", twice{}),

@@ -106,18 +106,23 @@ func (t *packedTexts) groupRange(i int) (lo, hi int) {
 }
 
 func (t *packedTexts) At(i uint32) []byte {
-	if u := t.unpacked.Load(); u != nil && u.filled.has(int(i/groupEntries)) {
-		return u.headers[i].Bytes(u.heap)
+	if u := t.unpacked.Load(); u != nil {
+		if h := u.known(int(i)); h != nil {
+			return h.Bytes(u.heap)
+		}
 	}
 	return mustEntry(t, i)
 }
 
-func (t *packedTexts) entry(i int) ([]byte, error) {
+func (t *packedTexts) entry(i int) (_ []byte, err error) {
 	if u := t.want(1); u != nil {
-		if err := u.fill(i / groupEntries); err != nil {
-			return nil, err
+		h := u.known(i)
+		if h == nil {
+			if h, err = u.decode(i, true); err != nil {
+				return nil, err
+			}
 		}
-		return u.headers[i].Bytes(u.heap), nil
+		return h.Bytes(u.heap), nil
 	}
 	var room [1024]byte
 	text, err := t.appendEntry(room[:0], i, new(lastBlock))
@@ -130,7 +135,7 @@ type lastBlock struct {
 	texts vec.Vector
 }
 
-// appendEntry decodes entry i onto dst.
+// appendEntry decodes entry i onto dst. Only blocks need a last one.
 func (t *packedTexts) appendEntry(dst []byte, i int, last *lastBlock) ([]byte, error) {
 	if !t.inBlocks {
 		var g group

@@ -156,6 +156,28 @@ func TestTextOutlivesEviction(t *testing.T) {
 	}
 }
 
+func TestSingleEntriesLeaveTheirGroupsPacked(t *testing.T) {
+	r, got := stored(t, textVector(vec.Symbol, 6400, page)), new(vec.Vector)
+	d, want := r.Dictionary(), new(vec.Vector)
+	require.NoError(t, d.Slice(want, 0, d.Len()))
+	hold(t, r, memory.NewPool(64<<20))
+	missingAfter := func(step int) int64 {
+		codes := make([]uint32, d.Len()/step)
+		for i := range codes {
+			codes[i] = uint32(i * 37 % d.Len())
+		}
+		d.Gather(got, codes)
+		for i, code := range codes {
+			require.Equal(t, want.Bytes(int(code)), got.Bytes(i))
+			require.Equal(t, want.Bytes(int(code)), d.At(code))
+		}
+		return r.text.(*packedTexts).unpacked.Load().missing.Load()
+	}
+	assert.EqualValues(t, groupCount(d.Len()), missingAfter(32))
+	assert.EqualValues(t, groupCount(d.Len()), missingAfter(32))
+	assert.Zero(t, missingAfter(2))
+}
+
 func TestDamagedPackedText(t *testing.T) {
 	v, rng := textVector(vec.Symbol, 1500, page), seeded(1)
 	data, _ := encoded(t, v)

@@ -13,7 +13,8 @@ import (
 const unpackShare = 64
 
 // unpackedTexts has a place for every entry of packed text, in the form that
-// vectors share. Groups are decoded into it on their first use.
+// vectors share. Groups are decoded into it on their first use, except for a few
+// entries that are asked for alone.
 type unpackedTexts struct {
 	packed  *packedTexts
 	headers []vec.Header
@@ -21,6 +22,7 @@ type unpackedTexts struct {
 	filled  flags  // by group
 	missing atomic.Int64
 	filling [64]sync.Mutex
+	loose   looseTexts // at the end of heap
 }
 
 // want returns the unpacked text for a caller who is about to read n entries,
@@ -38,14 +40,15 @@ func (t *packedTexts) want(n int) *unpackedTexts {
 	if err != nil { // reported to those who need that page
 		return nil
 	}
-	headerWords, heapBytes := t.entries*headerBytes/8, int(le.Uint64(end[8:]))+groups*asm.TextRoom
-	t.cached.Allocate(headerWords+(heapBytes+7)/8, func(words []uint64) {
+	headerWords, groupWords := t.entries*headerBytes/8, (int(le.Uint64(end[8:]))+groups*asm.TextRoom+7)/8
+	t.cached.Allocate(headerWords+groupWords+t.looseWords(groupWords), func(words []uint64) {
 		if words == nil {
 			t.unpacked.Store(nil)
 			return
 		}
 		u := &unpackedTexts{packed: t, filled: newFlags(groups)}
 		u.headers, u.heap = vec.View[vec.Header](words[:headerWords]), vec.View[byte](words[headerWords:])
+		u.loose.start(words[headerWords:], groupWords, t.entries)
 		u.missing.Store(int64(groups))
 		t.unpacked.Store(u)
 	})
@@ -97,15 +100,46 @@ func (u *unpackedTexts) span(lo, hi int) ([]vec.Header, error) {
 }
 
 func (u *unpackedTexts) gather(dst *vec.Vector, picks []uint32) error {
-	if u.missing.Load() > 0 {
-		for _, pick := range picks {
-			if i := int(pick / groupEntries); !u.filled.has(i) {
-				if err := u.fill(i); err != nil {
-					return err
-				}
+	if u.missing.Load() == 0 {
+		shareTexts(dst, u.headers, u.heap, picks)
+		return nil
+	}
+	dst.Reset(vec.Varchar)
+	dst.ShareHeap(u.heap)
+	dst.Texts = vec.Sized(dst.Texts, len(picks))
+	for row, pick := range picks {
+		h := u.known(int(pick))
+		if h == nil {
+			next := picks[min(row+1, len(picks)-1)]
+			var err error
+			if h, err = u.decode(int(pick), next == pick || next/groupEntries != pick/groupEntries); err != nil {
+				return err
 			}
 		}
+		dst.Texts[row] = *h
 	}
-	shareTexts(dst, u.headers, u.heap, picks)
 	return nil
+}
+
+// known returns the header of an entry, or nil if it has yet to be decoded.
+func (u *unpackedTexts) known(i int) *vec.Header {
+	if u.filled.has(i / groupEntries) {
+		return &u.headers[i]
+	}
+	return u.loose.header(i)
+}
+
+// decode returns the header of an entry. Unless that is wanted alone, it fills its group.
+func (u *unpackedTexts) decode(i int, alone bool) (*vec.Header, error) {
+	if alone && u.loose.hasRoom() {
+		var room [1024]byte
+		text, err := u.packed.appendEntry(room[:0], i, nil)
+		if err != nil {
+			return nil, err
+		}
+		if h := u.loose.add(i, text); h != nil {
+			return h, nil
+		}
+	}
+	return &u.headers[i], u.fill(i / groupEntries)
 }

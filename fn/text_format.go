@@ -77,6 +77,7 @@ func parseTemplate(rest string) (t template, err error) {
 			return nil, fmt.Errorf("invalid directive at '%.12s': write %%%% for a percent sign", rest[at:])
 		}
 		d := directive{rest[:at], parts[5][0], digitsOr(parts[1], next), parseFlags(parts[2]), digitsOr(parts[3], 0), digitsOr(parts[4], -1)}
+		d.zeros = d.zeros && (d.precision < 0 || d.param().name != integer.name) // an integer's precision overrides it
 		t, rest, next = append(t, d), rest[at+len(parts[0]):], d.arg+1
 	}
 }

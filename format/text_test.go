@@ -98,7 +98,7 @@ func TestRecords(t *testing.T) {
 		{name: "skip all", content: "1\n2", options: "skip=5", into: "a:INT"},
 		{name: "too few", content: "a,b\n\"1\n\",2\n3\n", err: "f.csv, line 4: expected 2 fields separated by ',' but found 1"},
 		{name: "too many", content: "a,b\n1,2\n3,4,\n", err: "line 3: expected 2 fields"},
-		{name: "bad first row", content: "1\n2,3\n4,5\n", err: "line 2: expected 1 fields"},
+		{name: "bad first row", content: "1\n2,3\n4,5\n", err: "line 2: expected 1 field sep"},
 		{name: "unclosed", content: "a,b\n1,2\n3,\"x\n4,y\n", err: "line 3: a quoted field is never closed"},
 		{name: "after quote", content: "a,b\n1,\"x\"y\n", err: "line 2: text follows a closing quote"},
 		{name: "Latin-1", content: "a,b\n1,x\n2,K\xf6ln\n", err: "line 3: the text is not valid UTF-8"},
@@ -133,7 +133,7 @@ func TestInference(t *testing.T) {
 		{name: "years in every row", content: "ann,2023,2024\nbob,1999,2001\n", want: "column0:VARCHAR,column1:LONG,column2:LONG\nann,2023,2024\nbob,1999,2001\n"},
 		{name: "header", content: "id,2023\n1,5\n", options: "header=true", want: "id:LONG,2023:LONG\n1,5\n"},
 		{name: "one column", content: "name\nSmith;J\nDoe\nRoe\n", want: "name:VARCHAR\nSmith;J\nDoe\nRoe\n"},
-		{name: "one column with commas", content: "name\nSmith,J\nDoe,K\n", err: "line 2: expected 1 fields"},
+		{name: "one column with commas", content: "name\nSmith,J\nDoe,K\n", err: "line 2: expected 1 field sep"},
 		{name: "all_varchar", content: "a\n1.50\n", options: "all_varchar=true", want: "a:VARCHAR\n1.50\n"},
 		{name: "twelve hours", content: "a\n3/25/2024 12:05 AM\n2024-03-04 01:05:06 PM\n",
 			want: "a:TIMESTAMP\n2024-03-25T00:05:00.000000Z\n2024-03-04T13:05:06.000000Z\n"},
@@ -197,7 +197,7 @@ func TestCommasInText(t *testing.T) {
 		lists = "ids,v\n\"1,2\",1.5\n\"3,10\",2.5\n"
 	)
 	runTextCases(t, "t.csv", []textCase{
-		{name: "one column is no title", content: names, err: "line 2: expected 1 fields"},
+		{name: "one column is no title", content: names, err: "line 2: expected 1 field sep"},
 		{name: "one column", content: names, options: "delim=;", want: "Full name:VARCHAR\n\"Doe, John\"\n\"Roe, Jane\"\n\"Poe, Ed\"\n"},
 		{name: "lists beside decimal points", content: lists, err: "this may be a list: say decimal_separator='.'"},
 		{name: "lists as text", content: lists, options: "decimal_separator=.", want: "ids:VARCHAR,v:DOUBLE\n\"1,2\",1.5\n\"3,10\",2.5\n"},

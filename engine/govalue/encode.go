@@ -90,6 +90,8 @@ func newLoader(t reflect.Type, to destination) (loader, error) {
 		return loader{vec.Varchar, loadBytes}, nil
 	case isPlain:
 		return plain, nil
+	case t.Kind() == reflect.Slice:
+		return loader{}, fmt.Errorf("the Go type %s is for an array, not %s", t, to.typ)
 	}
 	return loader{}, fmt.Errorf("the Go type %s has no SQL type", t)
 }

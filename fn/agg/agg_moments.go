@@ -235,13 +235,14 @@ func (s *weightedSpread) merge(from *weightedSpread) {
 
 func (s *weightedSpread) deviation(freedom float64) (float64, bool) {
 	variance := (s.squares - s.sum*s.sum/s.weight) / freedom
-	return math.Sqrt(variance), s.n > 1 && !(s.weight <= 0 || freedom <= 0 || variance < 0)
+	return math.Sqrt(variance), !(s.weight <= 0 || freedom <= 0 || variance < 0)
 }
 
 func (s *weightedSpread) byFrequency() (float64, bool) { return s.deviation(s.weight - 1) }
 
 func (s *weightedSpread) byReliability() (float64, bool) {
-	return s.deviation(s.weight - s.weightSquares/s.weight)
+	x, ok := s.deviation(s.weight - s.weightSquares/s.weight)
+	return x, ok && s.n > 1 // as rounding may leave one row a little freedom
 }
 
 type weighingSpread struct {

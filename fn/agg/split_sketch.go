@@ -100,6 +100,9 @@ func (k storedSketches) add(to Groups, in input, lo int) {
 
 func (k storedSketches) putStored(t *codeTable, codes []byte) {
 	for code, count := uint64(0), uint64(1); len(codes) > 0; {
+		if code, codes = addKnown(t, code, codes); len(codes) == 0 {
+			return
+		}
 		var step uint64
 		if step, codes = cutUvarint(codes); k.registerBits == 0 {
 			count, codes = cutUvarint(codes)
@@ -107,6 +110,21 @@ func (k storedSketches) putStored(t *codeTable, codes []byte) {
 		code += step
 		k.put(t, uint32(code), count)
 	}
+}
+
+// addKnown adds the counts of a histogram's next codes, for as long as they are near
+// the last, at home in t, and of one or two bytes. It returns the last code and the rest.
+func addKnown(t *codeTable, code uint64, codes []byte) (uint64, []byte) {
+	for len(codes) >= 3 && t.counts != nil {
+		next, long := code+uint64(codes[0]), uint64(codes[1]>>7)
+		at := t.home(uint32(next))
+		if codes[0]|codes[1]&codes[2] >= 0x80 || t.codes[at] != uint32(next) {
+			break
+		}
+		t.counts[at] += uint64(codes[1]&0x7f) | uint64(codes[2])<<7&-long
+		code, codes = next, codes[2+long:]
+	}
+	return code, codes
 }
 
 func cutUvarint(b []byte) (x uint64, rest []byte) {

@@ -206,8 +206,12 @@ func (l *layout) widthError(text []byte, found, expected int) error {
 	if l.doubtsQuotes {
 		advice = input.Say("quote", `'"'`) + " if fields are quoted"
 	}
-	return fmt.Errorf("expected %d fields separated by %q but found %d in %s: say %s, or %s to pass over a title",
-		expected, l.delimiter, found, input.Quote(record.Trim(text)), advice, input.Say("skip", ""))
+	fields := "1 field"
+	if expected != 1 {
+		fields = fmt.Sprint(expected, " fields")
+	}
+	return fmt.Errorf("expected %s separated by %q but found %d in %s: say %s, or %s to pass over a title",
+		fields, l.delimiter, found, input.Quote(record.Trim(text)), advice, input.Say("skip", ""))
 }
 
 // filled counts the fields that are not empty.

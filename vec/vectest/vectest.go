@@ -24,7 +24,7 @@ func Random(rng *rand.Rand, t vec.Type, n int) *vec.Vector {
 		case vec.FloatLayout:
 			v.AppendFloat(rarely(rng, float64(x)/4, math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1)))
 		case vec.TextLayout:
-			v.AppendText([]byte(strings.Repeat("ab", rng.IntN(12)) + strings.Repeat("\x00", rng.IntN(2)) + "xyé"[:x&1]))
+			v.AppendText([]byte(strings.Repeat("ab", rng.IntN(12)) + strings.Repeat("\x00", rng.IntN(2)) + []string{"", "x", "y", "é"}[x&3]))
 		}
 	}
 	if t.InBytes() && n > 0 && rng.IntN(2) == 0 {

@@ -87,14 +87,15 @@ export class Client {
     request.setRequestHeader("Authorization", this.authorization);
     request.upload.onprogress = (event) => progress(event.loaded / event.total);
     signal.addEventListener("abort", () => request.abort());
-    return new Promise((resolve, reject) => {
+    const answer = new Promise<string>((resolve, reject) => {
       request.onloadend = () => {
-        if (request.status === 200) resolve(JSON.parse(request.responseText) as ImportReport);
+        if (request.status === 200) resolve(request.responseText);
         else if (request.status !== 0) reject(this.refusal(request.status, request.responseText));
         else reject(new Error("The upload broke off. The file may have changed or be too large, or the server may be down."));
       };
       request.send(form);
     });
+    return answer.then((text) => JSON.parse(text) as ImportReport);
   }
 
   private async post(path: string, form: Record<string, string>, signal?: AbortSignal): Promise<Response> {

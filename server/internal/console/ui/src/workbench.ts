@@ -70,6 +70,7 @@ export class Workbench {
 
   close(): void {
     this.runner.stop();
+    this.importer.element.close(); // which aborts its upload
   }
 
   private toolbar(): HTMLElement {
