@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -64,8 +65,8 @@ func TestARM64AssemblyAvoidsTraps(t *testing.T) {
 // gatherClashes matches a gather that names a register twice, which is illegal.
 func gatherClashes() string {
 	var clashes []string
-	for _, n := range strings.Fields("0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15") {
-		clashes = append(clashes, `GATHER.*\bY`+n+`\b.*\bY`+n+`\b`)
+	for n := range 16 {
+		clashes = append(clashes, fmt.Sprintf(`GATHER.*\bY%[1]d\b.*\bY%[1]d\b`, n))
 	}
 	return strings.Join(clashes, "|")
 }

@@ -21,7 +21,7 @@ func sub(a, b *big.Float) *big.Float { return exact(0).Sub(a, b) }
 func mul(a, b *big.Float) *big.Float { return exact(0).Mul(a, b) }
 func quo(a, b *big.Float) *big.Float { return exact(0).Quo(a, b) }
 
-// exponential returns e to the power of x, or with a sign of -1 the cosine and sine of x.
+// exponential returns cosh and sinh of x, or with a sign of -1 its cosine and sine.
 func exponential(x *big.Float, sign float64) (even, odd *big.Float) {
 	halvings := max(x.MantExp(nil)+8, 0)
 	x, parts, term := exact(0).SetMantExp(x, -halvings), [2]*big.Float{exact(0), exact(0)}, exact(1)
@@ -64,7 +64,8 @@ func exactAngle(y, x *big.Float) *big.Float {
 func otherLeg(x float64) *big.Float { return exact(0).Sqrt(sub(exact(1), mul(exact(x), exact(x)))) }
 
 func TestFunctionsAreWithinAnULP(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 1))
+	source := new(rand.PCG)
+	r := rand.New(source)
 	signed := func(lo, hi int) float64 { return math.Ldexp(2*r.Float64()-1, lo+r.IntN(hi-lo+1)) }
 	positive := func() (_, _ float64) {
 		return []float64{1 + signed(-40, -1), math.Abs(signed(0, 8)), math.Abs(signed(-990, 1023))}[r.IntN(3)], 0
@@ -101,6 +102,7 @@ func TestFunctionsAreWithinAnULP(t *testing.T) {
 		}},
 	} {
 		const rows = 1003
+		source.Seed(1, 1) // so that the map's order does not choose the arguments
 		a, b, want, got := make([]float64, rows), make([]float64, rows), make([]*big.Float, rows), make([]float64, rows)
 		for i := range a {
 			a[i], b[i] = c.draw()

@@ -314,9 +314,7 @@ var trials = map[string]func(*trial) any{
 	"sqrt": tryEachFloat(SquareRoots), "floor": tryEachFloat(FloorFloats), "ceil": tryEachFloat(CeilFloats),
 	"md5": tryDigest(MD5, 16), "sha256": tryDigest(SHA256, 32),
 	"prefetch": func(c *trial) any {
-		addresses := guarded(c, c.n, func() uintptr { return uintptr(c.word()) })
-		Prefetch(addresses)
-		return addresses
+		return writes(guarded(c, c.n, func() uintptr { return uintptr(c.word()) }), Prefetch)
 	},
 }
 
