@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -53,27 +54,32 @@ func TestFullDiskOpensAndReads(t *testing.T) {
 	fsys.SetRoom(0)
 	s = open(t, memDir, Options{FS: fsys, Manual: true})
 	require.Equal(t, someRows, stored(t, s, "t"))
-	require.Error(t, s.Stats().BackgroundError)
-	require.Error(t, insert(s, "t", row{}))
+	require.ErrorIs(t, s.Stats().BackgroundError, memfs.ErrFull)
+	require.ErrorIs(t, insert(s, "t", row{}), memfs.ErrFull)
 	fsys.SetRoom(1 << 20)
 	require.NoError(t, insert(s, "t", row{time: 9 * day}))
 	require.Len(t, stored(t, crash(t, fsys), "t"), 101)
 }
 
 func TestBackgroundErrorReachesOneWriter(t *testing.T) {
-	fsys, logged := memfs.New(), &bytes.Buffer{}
-	s := open(t, memDir, Options{FS: fsys, Limits: Limits{SegmentRows: 4}, Logger: slog.New(slog.NewTextHandler(logged, nil))})
-	require.NoError(t, s.Create(schema("t", partition.Day)))
-	failOn(fsys, "create", ".col")
-	require.NoError(t, insert(s, "t", ids(1, 2)...))
-	require.Eventually(t, func() bool { return s.background.failure.Load() != nil }, 10*time.Second, time.Millisecond)
-	require.ErrorIs(t, insert(s, "t", row{id: 3}), errInjected)
-	require.NoError(t, insert(s, "t", row{id: 4}))
-	fsys.SetFault(nil)
-	require.Eventually(t, func() bool { return s.Stats().Flushes > 0 }, 10*time.Second, time.Millisecond)
-	require.Equal(t, ids(1, 2, 4), stored(t, s, "t"))
-	require.NoError(t, s.Close())
-	require.Contains(t, logged.String(), errInjected.Error())
+	synctest.Test(t, func(t *testing.T) {
+		fsys, logged := memfs.New(), &bytes.Buffer{}
+		s := open(t, memDir, Options{FS: fsys, Limits: Limits{SegmentRows: 4}, Logger: slog.New(slog.NewTextHandler(logged, nil))})
+		require.NoError(t, s.Create(schema("t", partition.Day)))
+		failOn(fsys, "create", ".col")
+		require.NoError(t, insert(s, "t", ids(1, 2)...))
+		synctest.Wait()
+		require.ErrorIs(t, insert(s, "t", row{id: 3}), errInjected)
+		time.Sleep(maxBackOff) // in which retries fail
+		require.NoError(t, insert(s, "t", row{id: 4}))
+		fsys.SetFault(nil)
+		time.Sleep(maxBackOff)
+		synctest.Wait()
+		require.Positive(t, s.Stats().Flushes)
+		require.Equal(t, ids(1, 2, 4), stored(t, s, "t"))
+		require.NoError(t, s.Close())
+		require.Contains(t, logged.String(), errInjected.Error())
+	})
 }
 
 func TestStalledWriterGetsTheFailure(t *testing.T) {

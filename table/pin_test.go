@@ -2,6 +2,7 @@ package table
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -26,15 +27,18 @@ func TestPinKeepsFilesUntilReleased(t *testing.T) {
 }
 
 func TestIdleReaderPinsNothing(t *testing.T) {
-	w, fsys := manual(t, Options{})
-	grow(t, w, 0, 8, 8)
-	r := newReader(t, fsys, memDir)
-	requireRows(t, numbered(0, 8), stored(t, r, "t"))
-	require.Equal(t, 1, r.Stats().Mappings)
-	r.follower.idle.Reset(0)
-	require.Eventually(t, func() bool { return r.Stats().Mappings == 0 }, time.Second, time.Millisecond)
-	require.NoError(t, w.Drop("t"))
-	require.Empty(t, dataNames(t, fsys, memDir))
+	synctest.Test(t, func(t *testing.T) {
+		w, fsys := manual(t, Options{})
+		grow(t, w, 0, 8, 8)
+		r := newReader(t, fsys, memDir)
+		requireRows(t, numbered(0, 8), stored(t, r, "t"))
+		require.Equal(t, 1, r.Stats().Mappings)
+		time.Sleep(followerIdle)
+		synctest.Wait()
+		require.Zero(t, r.Stats().Mappings)
+		require.NoError(t, w.Drop("t"))
+		require.Empty(t, dataNames(t, fsys, memDir))
+	})
 }
 
 func TestOverlappingReadersDoNotStopRemoval(t *testing.T) {
