@@ -273,7 +273,8 @@ func TestBackupWhileWriting(t *testing.T) {
 		}
 		done <- err
 	}()
-	for count := 0; count < 400 && !t.Failed(); {
+	for count := 0; count < 400; {
+		written := len(done) > 0
 		require.NoError(t, w.Backup(t.Context(), dest))
 		r := open(t, dest, Options{ReadOnly: true})
 		rows := stored(t, r, "t")
@@ -281,8 +282,9 @@ func TestBackupWhileWriting(t *testing.T) {
 		require.GreaterOrEqual(t, len(rows), count)
 		count = len(rows)
 		requireRows(t, numbered(0, count-count%2), rows)
-		if len(done) > 0 && count < 400 {
-			require.NoError(t, <-done)
+		if written && count < 400 {
+			require.FailNow(t, "the backup lacks rows", "it has %d, and the writer returned %v", count, <-done)
 		}
 	}
+	require.NoError(t, <-done)
 }

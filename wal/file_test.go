@@ -245,7 +245,7 @@ func TestReadBesideWriter(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "log")
 	w, err := Create(vfs.OS{}, name, header)
 	require.NoError(t, err)
-	done := make(chan error)
+	done := make(chan error, 1)
 	go func() {
 		var err error
 		for i := 0; i < count && err == nil; i++ {
@@ -255,8 +255,8 @@ func TestReadBesideWriter(t *testing.T) {
 	}()
 	var c Contents
 	for seen := 0; seen < count; {
-		var head Contents
-		head, err = Read(vfs.OS{}, name, header.Magic, Range{}, nil)
+		written := len(done) > 0
+		head, err := Read(vfs.OS{}, name, header.Magic, Range{}, nil)
 		require.NoError(t, err)
 		c, err = Read(vfs.OS{}, name, header.Magic, Range{From: c.End, To: head.Synced}, func(frame []byte) error {
 			require.Equal(t, fmt.Sprint(seen), string(frame))
@@ -264,6 +264,9 @@ func TestReadBesideWriter(t *testing.T) {
 			return nil
 		})
 		require.NoError(t, err)
+		if written && seen < count {
+			require.FailNow(t, "frames are missing", "%d were read, and the writer returned %v", seen, <-done)
+		}
 	}
 	require.NoError(t, <-done)
 }
