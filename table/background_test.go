@@ -90,9 +90,8 @@ func TestTablesThatPinTheLogFlushTogether(t *testing.T) {
 		require.NoError(t, insert(s, fmt.Sprint("t", i), row{id: int64(i)}))
 	}
 	require.Greater(t, s.Stats().LogBytes, int64(8000))
-	calls := record(fsys)
-	require.NoError(t, s.flushAndExpire(t.Context(), s.dueTails))
-	require.Len(t, slices.DeleteFunc(*calls, func(op string) bool { return !strings.HasPrefix(op, "sync") }), 3)
+	calls := callsOf(fsys, func() { require.NoError(t, s.flushAndExpire(t.Context(), s.dueTails)) })
+	require.Len(t, slices.DeleteFunc(calls, func(call string) bool { return !strings.HasPrefix(call, "sync") }), 3)
 	require.LessOrEqual(t, s.Stats().LogBytes, int64(8000))
 	require.Less(t, s.Stats().Flushes, int64(tables))
 	recovered := crash(t, fsys)

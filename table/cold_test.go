@@ -165,7 +165,7 @@ func TestADamagedUploadKeepsTheLocalFiles(t *testing.T) {
 	})
 }
 
-// coldRows returns a store whose rows are all cold, and none cached.
+// coldRows gives c a store whose rows are all cold, and none cached.
 func (c *coldTrial) coldRows(t *testing.T) {
 	c.s, c.fsys = manual(t, c.options(nil), dedup)
 	require.NoError(t, insert(c.s, "t", numbered(0, 8)...))

@@ -39,17 +39,6 @@ func grow(t *testing.T, w *Store, lo, mid, hi int) {
 	}
 }
 
-// callsOf returns the calls of the file system that f makes.
-func callsOf(fsys *memfs.FS, f func()) (calls []string) {
-	fsys.SetFault(func(op, path string) error {
-		calls = append(calls, op+" "+path)
-		return nil
-	})
-	defer fsys.SetFault(nil)
-	f()
-	return calls
-}
-
 func TestReaderSeesEveryCommit(t *testing.T) {
 	w, fsys := manual(t, Options{})
 	require.NoError(t, w.Create(schema("u", partition.Day)))

@@ -162,14 +162,15 @@ func failOn(fsys *memfs.FS, failing, name string) {
 	})
 }
 
-// record collects the file system's operations from now on.
-func record(fsys *memfs.FS) *[]string {
-	var calls []string
-	fsys.SetFault(func(op, _ string) error {
-		calls = append(calls, op)
+// callsOf returns the calls of the file system that f makes.
+func callsOf(fsys *memfs.FS, f func()) (calls []string) {
+	fsys.SetFault(func(op, path string) error {
+		calls = append(calls, op+" "+path)
 		return nil
 	})
-	return &calls
+	defer fsys.SetFault(nil)
+	f()
+	return calls
 }
 
 // byTime returns rows in time order, with ties as they were.

@@ -158,8 +158,7 @@ func TestTableWithoutTimeKeepsPositions(t *testing.T) {
 }
 
 func TestCommitsKeepWriteOrder(t *testing.T) {
-	s := open(t, memDir, Options{FS: memfs.New()})
-	require.NoError(t, s.Create(schema("t", partition.Day)))
+	s, _ := manual(t, Options{})
 	require.NoError(t, insert(s, "t", row{time: day + 5, id: 1}, row{time: 5, id: 2}))
 	require.NoError(t, insert(s, "t"))
 	require.NoError(t, insert(s, "t", row{time: 5, id: 3}, row{time: 4, id: 4}))

@@ -112,9 +112,8 @@ func TestOneRowCostsOneSync(t *testing.T) {
 	for id := range int64(1000) {
 		require.NoError(t, insert(s, "t", row{id: id}))
 	}
-	calls := record(fsys)
-	require.NoError(t, insert(s, "t", row{}))
-	require.Equal(t, []string{"write", "sync", "write"}, *calls)
+	calls, log := callsOf(fsys, func() { require.NoError(t, insert(s, "t", row{})) }), logPath(memDir, s.lastLog)
+	require.Equal(t, []string{"write " + log, "sync " + log, "write " + log}, calls)
 	require.Less(t, s.Stats().Segments, 20)
 	require.Less(t, s.Stats().LogBytes, int64(100*1000))
 }
@@ -152,7 +151,7 @@ func TestBadCommitFailsAlone(t *testing.T) {
 
 	fsys.SetRoom(500)
 	errs = commitTogether(t, s, inserting(7, someRows...), inserting(7, row{id: 4}))
-	require.Error(t, errs[0])
+	require.ErrorIs(t, errs[0], memfs.ErrFull)
 	require.NoError(t, errs[1])
 	recovered := crash(t, fsys)
 	require.Equal(t, ids(1, 3, 4), stored(t, recovered, "t"))
