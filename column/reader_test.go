@@ -144,7 +144,6 @@ func TestVerdicts(t *testing.T) {
 		require.NoError(t, err)
 		return []Verdict{m.Verdict(), m.BlockVerdict(0), m.BlockVerdict(1), m.BlockVerdict(2)}
 	}
-	long := func(x int64) vec.Value { return vec.IntValue(vec.Long, x) }
 	assert.Equal(t, []Verdict{Some, None, Some, All}, verdicts(atLeast(long(5000))))
 	assert.Equal(t, []Verdict{All, All, All, All}, verdicts(atLeast(long(math.MinInt64))))
 	assert.Equal(t, []Verdict{Some, Some, None, Some}, verdicts(Test{In: []vec.Value{long(1), long(9000)}}))

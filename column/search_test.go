@@ -1,7 +1,6 @@
 package column
 
 import (
-	"bytes"
 	"io"
 	"math"
 	"slices"
@@ -99,7 +98,7 @@ func TestSearchDeclinesWhatItCannotNarrow(t *testing.T) {
 func TestDamagedTrigrams(t *testing.T) {
 	data, _ := encoded(t, haystack(vec.Symbol))
 	s := open(t, local(data)).indexes.trigrams.section
-	copy(data[s.offset:], bytes.Repeat([]byte{0}, s.length))
+	clear(data[s.offset:][:s.length])
 	search, _ := containing("needle")
 	r := open(t, local(data))
 	_, _, err := r.CompileSearch(search, new(Scratch))

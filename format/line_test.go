@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -36,11 +37,14 @@ func TestLineProtocol(t *testing.T) {
 }
 
 func TestLinesWithoutTimesAreOfNow(t *testing.T) {
+	before := time.Now().Truncate(time.Microsecond)
 	got, err := load(writeFile(t, t.TempDir(), "f.lp", "m v=1\nm v=1\n"), "", targets("ts:TIMESTAMP! v:INT"))
 	require.NoError(t, err)
 	rows := strings.Split(got, "\n")
 	require.Equal(t, rows[1], rows[2])
-	require.Greater(t, rows[1], "2024")
+	stamp, err := time.Parse(time.RFC3339, strings.TrimSuffix(rows[1], ",1"))
+	require.NoError(t, err)
+	require.WithinRange(t, stamp, before, time.Now())
 }
 
 func TestLineChunksKeepLinesWhole(t *testing.T) {

@@ -216,17 +216,16 @@ func TestParquetListsAndDecimals(t *testing.T) {
 		Price [9]byte  `parquet:",decimal(2:20)"`
 		ID    [16]byte `parquet:",uuid"`
 	}
-	rows, want := make([]row, 9000), "Old:INT[],Words:VARCHAR[],Price:DECIMAL(20,2),ID:UUID\n"
+	rows, want := make([]row, 9000), `Old:INT[],Words:VARCHAR[],"Price:DECIMAL(20,2)",ID:UUID`+"\n"
 	var lines strings.Builder
 	for i := range rows {
 		rows[i] = row{Old: make([]int32, i%4), Words: []string{strconv.Itoa(i)}, Price: [9]byte{255, 255, 255, 255, 255, 255, 255, 255, 251}}
-		old := []string{"[]", "[0]", "[0,0]", "[0,0,0]"}[i%4]
-		fmt.Fprintf(&lines, "%s,[\"%d\"],-0.05,00000000-0000-0000-0000-000000000000\n", old, i)
+		old := []string{"[]", "[0]", `"[0,0]"`, `"[0,0,0]"`}[i%4]
+		fmt.Fprintf(&lines, `%s,"[""%d""]",-0.05,00000000-0000-0000-0000-000000000000`+"\n", old, i)
 	}
 	got, err := load(writeFile(t, t.TempDir(), "f.parquet", parquetOf(t, rows)), "", nil)
 	require.NoError(t, err)
-	plain := strings.NewReplacer(`"`, "", "|", ",", " ", ",")
-	assert.Equal(t, plain.Replace(want+lines.String()), plain.Replace(got))
+	assert.Equal(t, want+lines.String(), got)
 }
 
 func TestParquetGlobAndCopy(t *testing.T) {
@@ -260,7 +259,8 @@ func TestParquetGlobAndCopy(t *testing.T) {
 	require.ErrorContains(t, err, "header is no option of the format parquet")
 }
 
-func TestDamagedParquetIsAnError(t *testing.T) {
+// No checksum covers the footer or the headers of pages, so some damage goes unnoticed.
+func TestDamagedParquetNeverPanics(t *testing.T) {
 	rows, _ := parquetRows(30)
 	content := parquetOf(t, rows, pq.Compression(&pq.Lz4Raw))
 	dir, refused := t.TempDir(), 0

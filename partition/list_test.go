@@ -54,7 +54,7 @@ func TestListsBranch(t *testing.T) {
 		v := versions[max(0, len(versions)-1-random.IntN(3))]
 		v.model = maps.Clone(v.model)
 		first, action := random.Int64N(1000), random.IntN(3)
-		for start := first; start < first+random.Int64N(50_000); start++ {
+		for start, end := first, first+random.Int64N(3*pagePartitions); start < end; start++ {
 			added := []*Segment{{Rows: 3, Partition: start, Dead: Dead{}.With([]uint32{1})}}
 			switch action {
 			case 0:

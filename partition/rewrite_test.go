@@ -143,6 +143,8 @@ func TestRewriteFailsAtEachCall(t *testing.T) {
 			err = r.Finish()
 		}
 		if f.fs.SetFault(nil); calls.Load() < failing {
+			require.NoError(t, err)
+			require.Greater(t, failing, int64(3), "a file is created, written and synced")
 			f.same(byTime(wide, f.live(wide, inputs...)), f.read(wide, m.Segment))
 			return
 		}

@@ -51,19 +51,19 @@ func TestUnsignedDeltasMayStartBeyondTheSignedRange(t *testing.T) {
 
 func TestAPageMustHoldItsValues(t *testing.T) {
 	long, text := meaning{typ: vec.Long, kind: format.Int64, width: 8}, meaning{typ: vec.Varchar, kind: format.ByteArray}
-	for want, c := range map[string]struct {
+	for name, c := range map[string]struct {
 		meaning
-		encoding format.Encoding
-		data     string
+		encoding   format.Encoding
+		data, want string
 	}{
-		"fewer values":          {long, format.Plain, "12345678"},
-		"has fewer values":      {text, format.Plain, "\x01\x00\x00\x00a\x02\x00\x00\x00b"},
-		"page has fewer values": {text, format.RLEDictionary, "\x01\x02\x00"},
-		"not in its dictionary": {text, format.RLEDictionary, "\x01\x04\x01"},
-		"not of the size":       {long, format.DeltaBinaryPacked, "\x80\x01\x04" + string(binary.AppendUvarint(nil, 1<<31-1)) + "\x00"},
+		"one number":      {long, format.Plain, "12345678", "page has fewer values"},
+		"half a text":     {text, format.Plain, "\x01\x00\x00\x00a\x02\x00\x00\x00b", "page has fewer values"},
+		"one code":        {text, format.RLEDictionary, "\x01\x02\x00", "page has fewer values"},
+		"unknown code":    {text, format.RLEDictionary, "\x01\x04\x01", "not in its dictionary"},
+		"too many deltas": {long, format.DeltaBinaryPacked, "\x80\x01\x04" + string(binary.AppendUvarint(nil, 1<<31-1)) + "\x00", "not of the size"},
 	} {
 		_, err := readColumn(t, c.meaning, 1, []byte("\x04\x00\x00\x00text"), 2, c.encoding, []byte(c.data))
-		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, c.want, name)
 	}
 }
 

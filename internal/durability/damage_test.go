@@ -88,11 +88,11 @@ type specimen struct {
 	want    [days][]reading
 }
 
-// forEachSpecimen runs a test on a database that was closed, and one that was not.
-func forEachSpecimen(t *testing.T, test func(*testing.T, *specimen)) {
+// specimens returns a database as its process left it in dying, and once closed.
+func specimens(t *testing.T) (unclean, closed *specimen) {
 	dir := t.TempDir()
 	runChild(t, "fill", dir)
-	unclean := specimen{files: readFiles(t, dir), unclean: true}
+	unclean = &specimen{files: readFiles(t, dir), unclean: true}
 	db := open(t, dir)
 	for day := range days {
 		rows, err := readDay(db, day)
@@ -102,9 +102,13 @@ func forEachSpecimen(t *testing.T, test func(*testing.T, *specimen)) {
 	}
 	require.EqualValues(t, lastValue, *unclean.want[days-1][len(unclean.want[days-1])-1].Value)
 	require.NoError(t, db.Close())
-	closed := specimen{files: readFiles(t, dir), want: unclean.want}
-	t.Run("unclean", func(t *testing.T) { t.Parallel(); test(t, &unclean) })
-	t.Run("closed", func(t *testing.T) { t.Parallel(); test(t, &closed) })
+	return unclean, &specimen{files: readFiles(t, dir), want: unclean.want}
+}
+
+func forEachSpecimen(t *testing.T, test func(*testing.T, *specimen)) {
+	unclean, closed := specimens(t)
+	t.Run("unclean", func(t *testing.T) { t.Parallel(); test(t, unclean) })
+	t.Run("closed", func(t *testing.T) { t.Parallel(); test(t, closed) })
 }
 
 // names returns those of the files that have something to damage.
@@ -204,46 +208,42 @@ func TestMissingFile(t *testing.T) {
 
 func TestUpsertsWaitForAMissingFile(t *testing.T) {
 	t.Parallel()
-	forEachSpecimen(t, func(t *testing.T, s *specimen) {
-		if !s.unclean {
-			return
-		}
-		dir, name := filepath.Join(t.TempDir(), "db"), s.lastDataFile()
-		reopen := func(use func(*tsdb.DB)) {
-			db := open(t, dir)
-			use(db)
-			require.NoError(t, db.Close())
-		}
-		lose := func() {
-			s.files.restore(t, dir)
-			require.NoError(t, os.Remove(filepath.Join(dir, name)))
-		}
-		count := func(db *tsdb.DB) error {
-			return db.QueryRow(ctx, "SELECT count(*) FROM readings").Scan(new(int))
-		}
-		lose()
-		for range 2 { // the second time, the log has gone
-			reopen(func(db *tsdb.DB) {
-				err := count(db) // which reads no file, and would count both versions
-				require.ErrorIs(t, err, tsdb.ErrCorrupt)
-				require.ErrorContains(t, err, name)
-			})
-		}
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), s.files[name], 0o600))
+	s, _ := specimens(t)
+	dir, name := filepath.Join(t.TempDir(), "db"), s.lastDataFile()
+	reopen := func(use func(*tsdb.DB)) {
+		db := open(t, dir)
+		use(db)
+		require.NoError(t, db.Close())
+	}
+	lose := func() {
+		s.files.restore(t, dir)
+		require.NoError(t, os.Remove(filepath.Join(dir, name)))
+	}
+	count := func(db *tsdb.DB) error {
+		return db.QueryRow(ctx, "SELECT count(*) FROM readings").Scan(new(int))
+	}
+	lose()
+	for range 2 { // the second time, the log has gone
 		reopen(func(db *tsdb.DB) {
-			rows, err := readDay(db, days-1)
-			require.NoError(t, err)
-			require.True(t, sameReadings(s.want[days-1], rows))
+			err := count(db) // which reads no file, and would count both versions
+			require.ErrorIs(t, err, tsdb.ErrCorrupt)
+			require.ErrorContains(t, err, name)
 		})
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(dir, name), s.files[name], 0o600))
+	reopen(func(db *tsdb.DB) {
+		rows, err := readDay(db, days-1)
+		require.NoError(t, err)
+		require.True(t, sameReadings(s.want[days-1], rows))
+	})
 
-		lose()
-		reopen(func(db *tsdb.DB) {
-			_, err := db.Exec(ctx, "ALTER TABLE readings DROP PARTITION LIST '2024-03-04'")
-			require.NoError(t, err)
-			_, err = db.Exec(ctx, "INSERT INTO readings (ts) VALUES ('2024-03-04')")
-			require.NoError(t, err)
-			require.NoError(t, count(db))
-		})
+	lose()
+	reopen(func(db *tsdb.DB) {
+		_, err := db.Exec(ctx, "ALTER TABLE readings DROP PARTITION LIST '2024-03-04'")
+		require.NoError(t, err)
+		_, err = db.Exec(ctx, "INSERT INTO readings (ts) VALUES ('2024-03-04')")
+		require.NoError(t, err)
+		require.NoError(t, count(db))
 	})
 }
 

@@ -1,6 +1,7 @@
 package memfs_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"path/filepath"
 	"testing"
@@ -37,7 +38,11 @@ func TestSyncFaults(t *testing.T) {
 		_, err := f.WriteAt([]byte("text"), 0)
 		require.NoError(t, err)
 		disk.SetFault(func(string, string) error { return fault })
-		_ = f.Sync()
+		if err := f.Sync(); errors.Is(fault, memfs.ErrSkip) {
+			require.NoError(t, err)
+		} else {
+			require.ErrorIs(t, err, fault)
+		}
 		require.Equal(t, "text", contents(t, disk.Kill(false)))
 		require.Equal(t, durable, contents(t, disk.Kill(false).Crash(rand.New(rand.NewPCG(1, 1)), 0)))
 	}
