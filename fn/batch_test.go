@@ -266,16 +266,16 @@ func TestNarrowDecimalsRoundAsWideOnes(t *testing.T) {
 }
 
 func TestWideDecimalsAgreeWithBig(t *testing.T) {
-	r := rand.New(rand.NewPCG(12, 12))
 	types := []vec.Type{vec.DecimalOf(38, 0), vec.DecimalOf(38, 10), vec.DecimalOf(18, 2), vec.DecimalOf(38, 19)}
-	draw := func(t vec.Type) (vec.Value, *big.Rat) {
+	draw := func(r *rand.Rand, t vec.Type) (vec.Value, *big.Rat) {
 		_, x := vec.Product(randomInt(r), randomInt(r)).QuoRem(vec.Pow10(1 + r.IntN(t.Precision())))
 		return vec.DecimalValue(t, x), new(big.Rat).SetFrac(x.Big(), vec.Pow10(t.Scale()).Big())
 	}
 	for name, operator := range map[string]func(z, a, b *big.Rat) *big.Rat{"+": (*big.Rat).Add, "-": (*big.Rat).Sub, "*": (*big.Rat).Mul} {
+		r := rand.New(rand.NewPCG(12, 12))
 		for range 3000 {
-			a, exactA := draw(types[r.IntN(2)])
-			b, exactB := draw(types[r.IntN(len(types))])
+			a, exactA := draw(r, types[r.IntN(2)])
+			b, exactB := draw(r, types[r.IntN(len(types))])
 			s, err := resolve(name, []vec.Value{a, b}, noneConstant)
 			require.NoError(t, err)
 			want := operator(new(big.Rat), exactA, exactB).FloatString(s.Result.Scale())

@@ -41,7 +41,9 @@ func BenchmarkCalls(b *testing.B) {
 		require.NoError(b, err)
 		b.Run(call, func(b *testing.B) {
 			for body, out := s.New(), new(vec.Vector); b.Loop(); {
-				_ = body(out, vectors, vec.BatchRows)
+				if err := body(out, vectors, vec.BatchRows); err != nil {
+					b.Fatal(err)
+				}
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/vec.BatchRows, "ns/row")
 		})

@@ -27,10 +27,11 @@ func TestCalls(t *testing.T) {
 	script, err := os.ReadFile("testdata/calls.txt")
 	require.NoError(t, err)
 	for line := range strings.Lines(string(script)) {
-		call, want, ok := strings.Cut(strings.TrimRight(line, "\r\n"), " => ")
-		if !ok || line[0] == '#' {
+		if line = strings.TrimRight(line, "\r\n"); line == "" || line[0] == '#' {
 			continue
 		}
+		call, want, ok := strings.Cut(line, " => ")
+		require.True(t, ok, "no answer: %s", line)
 		call, onlyConstant := strings.CutPrefix(call, "const ")
 		words := strings.Split(call, "\t")
 		var values []vec.Value

@@ -89,8 +89,10 @@ func distributions(rng *rand.Rand) map[string]func(int) float64 {
 }
 
 func TestPercentilesAgreeWithSorting(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
+	seed := new(rand.PCG)
+	rng := rand.New(seed)
 	for name, value := range distributions(rng) {
+		seed.Seed(1, 1) // the map's order varies
 		for _, n := range []int{1, 2, 9, 1000, 70_000} {
 			args := []*vec.Vector{doubles(n, value)}
 			keys := make([]int64, n)
@@ -116,10 +118,10 @@ func TestPercentilesAgreeWithSorting(t *testing.T) {
 }
 
 func TestDistinctEstimatesAreCloseHoweverMerged(t *testing.T) {
-	rng := rand.New(rand.NewPCG(2, 1))
 	for _, n := range []int{1, 4, 5, 100, 16_000, 17_000, 100_000, 400_000} {
 		args := []*vec.Vector{doubles(2*n, func(i int) float64 { return float64(i % n) })}
 		for precision, tolerance := range map[int64]float64{4: 0.8, 12: 0.05, 17: 0.01} {
+			rng := rand.New(rand.NewPCG(2, uint64(n)))
 			f := resolve(t, "approx_count_distinct", args, vec.IntValue(vec.Long, precision))
 			got := compute(t, f, args...).Int
 			require.InEpsilon(t, n, got, tolerance, "%d values at precision %d", n, precision)
@@ -138,7 +140,7 @@ func TestMomentsIgnoreAFarOrigin(t *testing.T) {
 		args := []*vec.Vector{far, other}[:arity]
 		f := resolve(t, name, args)
 		want := compute(t, f, []*vec.Vector{near, other}[:arity]...).Float
-		require.InEpsilon(t, want, inPieces(t, rng, f, args...).Float, 1e-9, name)
+		require.InEpsilon(t, want, inPieces(t, rand.New(rand.NewPCG(3, 2)), f, args...).Float, 1e-9, name)
 	}
 }
 
@@ -158,7 +160,7 @@ func TestTrailsJoinWhereverTheyAreCut(t *testing.T) {
 	}
 	args, span := []*vec.Vector{values, times}, float64(times.Ints[n-1])
 	for name, want := range map[string]float64{"increase": increase, "rate": increase / span * 1e6, "twap": area / span} {
-		require.InEpsilon(t, want, inPieces(t, rng, resolve(t, name, args), args...).Float, 1e-12, name)
+		require.InEpsilon(t, want, inPieces(t, rand.New(rand.NewPCG(4, 2)), resolve(t, name, args), args...).Float, 1e-12, name)
 	}
 }
 

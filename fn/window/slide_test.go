@@ -38,11 +38,14 @@ func TestSlidingEqualsRereading(t *testing.T) {
 	for _, name := range []string{"count", "sum", "avg", "min", "max", "first", "last_not_null", "var_samp", "median"} {
 		for trial := range 18 {
 			arg, distinct := vectest.Random(rng, vectest.Types[trial%3], rows), trial >= 12
-			f, err := agg.Resolve(name, []fn.Arg{{Type: arg.Type}})
-			if err != nil || f.Params[0] != arg.Type {
+			if arg.Type == vec.Varchar && (name == "sum" || name == "avg") || arg.Type != vec.Double && name == "var_samp" {
 				continue
 			}
-			tame(arg, name == "sum" || name == "var_samp" || trial%2 == 0)
+			if name == "sum" || name == "var_samp" || trial%2 == 0 {
+				tame(arg)
+			}
+			f := resolve(t, name, []*vec.Vector{arg}, nil, vec.Value{})
+			require.Equal(t, arg.Type, f.Params[0], name)
 			s, err := Slide(f, distinct && f.CountsRepeats, []*vec.Vector{arg}, env)
 			require.NoError(t, err)
 			slide, reread := s.NewSlider(), s.newRereader()
@@ -138,12 +141,12 @@ func resolve(t *testing.T, name string, args, orderBy []*vec.Vector, setting vec
 }
 
 // tame takes the extremes out of v.
-func tame(v *vec.Vector, wanted bool) {
-	for i := 0; wanted && i < len(v.Ints); i++ {
+func tame(v *vec.Vector) {
+	for i := range v.Ints {
 		v.Ints[i] %= 1000
 	}
-	for i := 0; wanted && i < len(v.Floats); i++ {
-		if x := v.Floats[i]; math.IsNaN(x) || math.IsInf(x, 0) {
+	for i, x := range v.Floats {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
 			v.Floats[i] = 1
 		}
 	}
