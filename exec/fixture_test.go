@@ -116,6 +116,16 @@ func answer(t *testing.T, db *tsdb.DB, query string) (lines []string) {
 	return lines
 }
 
+// analyzed runs a query, and returns its plan with the methods that it took.
+func analyzed(t *testing.T, db *tsdb.DB, query string) string {
+	return strings.Join(answer(t, db, "EXPLAIN ANALYZE "+query), "\n")
+}
+
+func requireMethod(t *testing.T, db *tsdb.DB, query, method string) {
+	t.Helper()
+	require.Contains(t, analyzed(t, db, query), method, query)
+}
+
 // check compares an answer with want, which must not be empty. It reports the
 // first difference alone, as the answers are long.
 func check(t *testing.T, db *tsdb.DB, query string, want []string) {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/assert"
 )
 
 // pairing is a join condition, in SQL and in Go. Rows can match only if they
@@ -105,13 +103,17 @@ func TestJoinOnWideKeys(t *testing.T) {
 	}
 }
 
-// A quadratic join of these sizes would not end in minutes.
 func TestRangeJoinIsNotQuadratic(t *testing.T) {
 	db := open(t)
 	const points = "(SELECT x FROM long_sequence(300000)) p"
 	const spans = "(SELECT x AS lo, CASE WHEN x = 1 THEN 300000 ELSE x + 1 END AS hi FROM long_sequence(300000)) s"
-	check(t, db, "SELECT count(*) FROM "+points+" JOIN "+spans+" ON p.x BETWEEN s.lo AND s.hi", []string{"899997"})
-	check(t, db, "SELECT count(*) FROM "+points+" WHERE EXISTS (SELECT 1 FROM "+spans+" WHERE s.lo < p.x)", []string{"299999"})
+	for query, want := range map[string]string{
+		"SELECT count(*) FROM " + points + " JOIN " + spans + " ON p.x BETWEEN s.lo AND s.hi":             "899997",
+		"SELECT count(*) FROM " + points + " WHERE EXISTS (SELECT 1 FROM " + spans + " WHERE s.lo < p.x)": "299999",
+	} {
+		check(t, db, query, []string{want})
+		requireMethod(t, db, query, "sorted for a range")
+	}
 }
 
 func TestJoinFiltersScans(t *testing.T) {
@@ -125,7 +127,7 @@ func TestJoinFiltersScans(t *testing.T) {
 		"user" + fmt.Sprintf(picked, "user"):        "user in a Bloom filter of a join's keys",
 		"page" + fmt.Sprintf(picked, "page"):        "page in a set of texts of a join's keys",
 	} {
-		assert.Contains(t, strings.Join(answer(t, db, "EXPLAIN ANALYZE SELECT count(*) FROM e WHERE "+where), "\n"), note)
+		requireMethod(t, db, "SELECT count(*) FROM e WHERE "+where, note)
 	}
 }
 

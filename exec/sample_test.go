@@ -136,7 +136,3 @@ func TestPercentilesOfManyRowsByKey(t *testing.T) {
 	const query = "SELECT x % 3, median(x), quantile_disc(nullif(x, 3)::DOUBLE, 0) FROM long_sequence(1100000) WHERE x <= 1000000 GROUP BY 1"
 	check(t, open(t), query, []string{"1|500000.5|1", "2|500000|2", "0|500001|6"})
 }
-
-func requireMethod(t *testing.T, db *tsdb.DB, query, method string) {
-	require.Contains(t, strings.Join(answer(t, db, "EXPLAIN ANALYZE "+query), "\n"), method)
-}

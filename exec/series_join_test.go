@@ -49,16 +49,18 @@ func TestWindowJoinOfBothSidesAgreesWithPairs(t *testing.T) {
 	joined := func(measures, on string) string {
 		return sides.Replace("SELECT " + measures + " FROM l WINDOW JOIN r ON " + on + " RANGE BETWEEN abs(l.size) * 9 MINUTES PRECEDING AND 1 MINUTE FOLLOWING EXCLUDE PREVAILING")
 	}
+	checkTwins := func(query, twin, method string) {
+		check(t, db, query, answer(t, db, twin))
+		requireMethod(t, db, query, method)
+		require.NotContains(t, analyzed(t, db, twin), method, twin)
+	}
 	const measures = "count(), count(r.user), sum(r.seq), min(r.size)"
 	for _, cond := range []string{"r.size < l.size", "l.user <= r.user", "r.size / 2.0 > l.size * 0.25", "l.seq >= r.size", "$r >= $l"} {
-		check(t, db, joined(measures, cond), answer(t, db, joined(measures, "coalesce("+cond+", false)")))
-		requireMethod(t, db, joined(measures, cond), "windows searched by")
+		checkTwins(joined(measures, cond), joined(measures, "coalesce("+cond+", false)"), "windows searched by")
 	}
-	for _, extreme := range []string{"min(%s)", "max(%s)", "max(abs(%s))"} {
+	for extreme, split := range map[string]string{"min(%s)": "[least(", "max(%s)": "[greatest(", "max(abs(%s))": "[greatest("} {
 		for _, term := range []string{"r.seq - l.size", "l.size + r.size", "$l - $r", "$r + $l"} {
-			query := joined(fmt.Sprintf(extreme, term), "(sym)")
-			check(t, db, query, answer(t, db, joined(fmt.Sprintf(extreme, "("+term+") * 1"), "(sym)")))
-			requireMethod(t, db, query, "est(")
+			checkTwins(joined(fmt.Sprintf(extreme, term), "(sym)"), joined(fmt.Sprintf(extreme, "("+term+") * 1"), "(sym)"), split)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func TestStoredTextGivesTheAnswersOfComputed(t *testing.T) {
 			computed = strings.Replace(query, "FROM t ", "FROM (SELECT * FROM "+rows+" ORDER BY ts) ", 1)
 		}
 		checkUnordered(t, db, query, answer(t, db, computed))
-		require.Contains(t, strings.Join(answer(t, db, "EXPLAIN ANALYZE "+query), "\n"), method, query)
+		requireMethod(t, db, query, method)
 	}
 }
 
@@ -49,16 +49,15 @@ func TestFewRowsCostNoReadingOfAllTheirText(t *testing.T) {
 	_, err := db.Exec(t.Context(), `CREATE TABLE t AS (SELECT x::TIMESTAMP ts, x, 'host ' || x % 5000 host, repeat('-', 12) || x id
 		FROM long_sequence(100000)) TIMESTAMP(ts) PARTITION BY DAY`)
 	require.NoError(t, err)
-	planOf := func(query string) string { return strings.Join(answer(t, db, "EXPLAIN ANALYZE "+query), "\n") }
 
 	const early, united = "WHERE ts < 10::TIMESTAMP", "host in one dictionary"
-	require.Contains(t, planOf("SELECT host FROM t UNION ALL SELECT host FROM t ORDER BY 1"), united)
+	require.Contains(t, analyzed(t, db, "SELECT host FROM t UNION ALL SELECT host FROM t ORDER BY 1"), united)
 	for _, few := range []string{"t WHERE x = 5", "t " + early, "t " + early + " LATEST ON ts PARTITION BY x"} {
 		part := "SELECT host FROM (SELECT * FROM " + few + ")"
-		require.NotContains(t, planOf(part+" UNION ALL "+part+" ORDER BY 1"), united, few)
+		require.NotContains(t, analyzed(t, db, part+" UNION ALL "+part+" ORDER BY 1"), united, few)
 	}
 
 	const spelled = "192-bit keys"
-	require.Contains(t, planOf("SELECT id, count(*) FROM t"), spelled)
-	require.NotContains(t, planOf("SELECT id, count(*) FROM t "+early), spelled)
+	require.Contains(t, analyzed(t, db, "SELECT id, count(*) FROM t"), spelled)
+	require.NotContains(t, analyzed(t, db, "SELECT id, count(*) FROM t "+early), spelled)
 }

@@ -11,10 +11,8 @@ import (
 
 func TestTextWithEqualHashesStaysApart(t *testing.T) {
 	group.CollideHashes(t)
-	db, err := tsdb.Open(t.TempDir())
-	require.NoError(t, err)
-	defer db.Close()
-	_, err = db.Exec(t.Context(), `
+	db := open(t)
+	_, err := db.Exec(t.Context(), `
 		CREATE TABLE t AS (
 			SELECT (x * 1000000000)::TIMESTAMP ts, CASE WHEN x % 50 > 0 THEN repeated || (x % 50) END k
 			FROM (SELECT x, 'longer than a header ' repeated FROM long_sequence(1000))
@@ -28,17 +26,11 @@ func TestTextWithEqualHashesStaysApart(t *testing.T) {
 
 func TestTopCountsOfTextWithEqualHashes(t *testing.T) {
 	group.CollideHashes(t)
-	db, err := tsdb.Open(t.TempDir(), tsdb.WithThreads(1))
-	require.NoError(t, err)
-	defer db.Close()
+	db := open(t, tsdb.WithThreads(1))
 
 	// Any two words that were taken for one would outnumber the true leaders.
-	var top []int
-	for n, err := range tsdb.Select[int](t.Context(), db, `
+	top := answer[int](t, db, `
 		SELECT n FROM (
-			SELECT x % 5000 a, 'word ' || (x / 5000 % 8) b, count(*) n FROM long_sequence(80002) ORDER BY n DESC LIMIT 3)`) {
-		require.NoError(t, err)
-		top = append(top, n)
-	}
+			SELECT x % 5000 a, 'word ' || (x / 5000 % 8) b, count(*) n FROM long_sequence(80002) ORDER BY n DESC LIMIT 3)`)
 	require.Equal(t, []int{3, 3, 2}, top)
 }

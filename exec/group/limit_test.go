@@ -2,9 +2,11 @@ package group_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tsdb/tsdb"
@@ -13,10 +15,8 @@ import (
 // openVisits returns a table of several segments whose keys are skewed, and of
 // which some are common in only one.
 func openVisits(t *testing.T) *tsdb.DB {
-	db, err := tsdb.Open(t.TempDir())
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, db.Close()) })
-	_, err = db.Exec(t.Context(), `
+	db := open(t)
+	_, err := db.Exec(t.Context(), `
 		CREATE TABLE t AS (
 			SELECT (x * 240000)::TIMESTAMP ts, x, x % 7 side, x * 7919 % 100003 * 1000003 even,
 				CASE WHEN x % 10000 < 9 THEN x - x % 10000 ELSE x END rare,
@@ -29,17 +29,9 @@ func openVisits(t *testing.T) *tsdb.DB {
 	return db
 }
 
-func column(t *testing.T, db *tsdb.DB, query string) (values []string) {
-	for value, err := range tsdb.Select[string](t.Context(), db, query) {
-		require.NoError(t, err, query)
-		values = append(values, value)
-	}
-	return values
-}
-
 func TestLimitsDropOnlyRowsOfOtherGroups(t *testing.T) {
 	const frequent, first = "frequent keys", "first keys"
-	db := openVisits(t)
+	db, pruning := openVisits(t), regexp.MustCompile(frequent+"|"+first)
 	for _, c := range []struct{ keys, measure, order, method string }{
 		{"id", "count(*)", "n DESC, id", frequent},
 		{"id, page", "count(*)", "n DESC, id, page", frequent},
@@ -56,7 +48,7 @@ func TestLimitsDropOnlyRowsOfOtherGroups(t *testing.T) {
 		{"page, side", "count(id)", "n DESC, page, side", frequent},
 		{"page", "count(DISTINCT x)", "n DESC, page", frequent},
 		{"page", "count(DISTINCT side)", "n DESC, page", ""},
-		{"id, x % 1000", "count(*)", "n DESC, 1, 2", ""},
+		{"id, x % 1000", "count(*)", "n DESC, 1, 2", frequent},
 		{"even", "count(*)", "n DESC, even", ""},
 		{"even", "sum(x)", "even DESC", first},
 		{"id, side", "sum(x)", "id NULLS FIRST, n", first},
@@ -67,9 +59,9 @@ func TestLimitsDropOnlyRowsOfOtherGroups(t *testing.T) {
 		for _, limit := range []int{1, 6} {
 			limited := fmt.Sprintf("%s LIMIT %d", all, limit)
 			unpruned := fmt.Sprintf("%s LIMIT %d", strings.Replace(all, " ORDER", " HAVING count(*) > 0 ORDER", 1), limit)
-			require.Equal(t, column(t, db, fmt.Sprintf(text, unpruned)), column(t, db, fmt.Sprintf(text, limited)), limited)
+			require.Equal(t, answer[string](t, db, fmt.Sprintf(text, unpruned)), answer[string](t, db, fmt.Sprintf(text, limited)), limited)
 		}
-		require.Contains(t, strings.Join(column(t, db, "EXPLAIN ANALYZE "+all+" LIMIT 6"), "\n"), c.method, all)
+		assert.Equal(t, c.method, pruning.FindString(analyzed(t, db, all+" LIMIT 6")), all)
 	}
 
 	// Groups that tie for the last places may be any.
@@ -79,12 +71,12 @@ func TestLimitsDropOnlyRowsOfOtherGroups(t *testing.T) {
 		"SELECT greatest(x, 2), count(*) n FROM t ORDER BY n DESC LIMIT 3":           {"2", "1", "1"},
 		"SELECT x - x % 2, count(*) n FROM t WHERE side < 6 ORDER BY n DESC LIMIT 2": {"2", "2"},
 	} {
-		require.Equal(t, want, column(t, db, "SELECT n::VARCHAR FROM ("+query+")"), query)
+		require.Equal(t, want, answer[string](t, db, "SELECT n::VARCHAR FROM ("+query+")"), query)
 	}
-	require.Contains(t, strings.Join(column(t, db, "EXPLAIN ANALYZE SELECT x, count(*) n FROM t ORDER BY n DESC LIMIT 3"), "\n"), frequent)
+	require.Contains(t, analyzed(t, db, "SELECT x, count(*) n FROM t ORDER BY n DESC LIMIT 3"), frequent)
 
 	// Whichever groups an unordered limit takes, they are whole.
-	require.Equal(t, []string{"20"}, column(t, db, `
+	require.Equal(t, []string{"20"}, answer[string](t, db, `
 		SELECT count(*)::VARCHAR FROM (SELECT even, side, sum(x) n FROM t LIMIT 20 OFFSET 3)
 		JOIN (SELECT even, side, sum(x) n FROM t) USING (even, side, n)`))
 }

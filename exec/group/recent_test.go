@@ -6,15 +6,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/tsdb/tsdb"
 )
 
 func TestRecentKeysDropOnlyRepeats(t *testing.T) {
-	db, err := tsdb.Open(t.TempDir())
-	require.NoError(t, err)
-	defer db.Close()
-	_, err = db.Exec(t.Context(), `
+	db := open(t)
+	_, err := db.Exec(t.Context(), `
 		CREATE TABLE t AS (
 			SELECT (x * 2000000)::TIMESTAMP ts, x % 5 side, k * 1000003 id, CASE WHEN x % 7 > 0 THEN k % 900 * 1000003 END maybe,
 				CASE WHEN x % 3 = 0 THEN -0.0 ELSE k % 50 END::DOUBLE price, CASE WHEN x % 11 > 0 THEN 'the page ' || k % 70 END page
@@ -25,7 +21,8 @@ func TestRecentKeysDropOnlyRepeats(t *testing.T) {
 		distinct := fmt.Sprintf("SELECT DISTINCT %s FROM t ORDER BY %[1]s", keys)
 		counted := fmt.Sprintf("SELECT %s FROM t GROUP BY %[1]s HAVING count(*) > 0 ORDER BY %[1]s", keys)
 		asText := "SELECT concat_ws(',', " + strings.Replace(keys, "price", "abs(price)", 1) + ") FROM (%s)"
-		require.Equal(t, column(t, db, fmt.Sprintf(asText, counted)), column(t, db, fmt.Sprintf(asText, distinct)), keys)
-		require.Contains(t, strings.Join(column(t, db, "EXPLAIN ANALYZE "+distinct), "\n"), "recent keys", keys)
+		require.Equal(t, answer[string](t, db, fmt.Sprintf(asText, counted)), answer[string](t, db, fmt.Sprintf(asText, distinct)), keys)
+		require.Contains(t, analyzed(t, db, distinct), "recent keys", keys)
+		require.NotContains(t, analyzed(t, db, counted), "recent keys", keys)
 	}
 }

@@ -17,21 +17,13 @@ func TestGroupsSpanManySmallDictionaries(t *testing.T) {
 	const rows = "(SELECT x, (x * 30000000)::TIMESTAMP ts, nullif('a' || (%s), 'a0') a, 'a longer text ' || (x / 700 %% 3) b FROM long_sequence(60000))"
 	for name, key := range map[string]string{"the same texts": "x * 7 % 40", "ever more texts": "x / 3"} {
 		t.Run(name, func(t *testing.T) {
-			db, err := tsdb.Open(t.TempDir(), tsdb.WithThreads(1))
-			require.NoError(t, err)
-			defer db.Close()
+			db := open(t, tsdb.WithThreads(1))
 			source := fmt.Sprintf(rows, key)
-			_, err = db.Exec(t.Context(), "CREATE TABLE t AS "+source+" TIMESTAMP(ts) PARTITION BY HOUR")
+			_, err := db.Exec(t.Context(), "CREATE TABLE t AS "+source+" TIMESTAMP(ts) PARTITION BY HOUR")
 			require.NoError(t, err)
 
-			totals := func(from string) (all []total) {
-				for row, err := range tsdb.Select[total](t.Context(), db, "SELECT a, b, count(*) n, sum(x) x FROM "+from+" GROUP BY a, b ORDER BY a, b") {
-					require.NoError(t, err)
-					all = append(all, row)
-				}
-				return all
-			}
-			require.Equal(t, totals(source), totals("t"))
+			const totals = "SELECT a, b, count(*) n, sum(x) x FROM %s GROUP BY a, b ORDER BY a, b"
+			require.Equal(t, answer[total](t, db, fmt.Sprintf(totals, source)), answer[total](t, db, fmt.Sprintf(totals, "t")))
 		})
 	}
 }
