@@ -4,7 +4,6 @@ import (
 	"io"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/stretchr/testify/require"
 )
@@ -60,35 +59,4 @@ func BenchmarkRefusal(b *testing.B) {
 	for name, huge := range hugeStatements {
 		b.Run(name, refuse(huge[0]+strings.Repeat(huge[1], 1<<30/len(huge[1]))))
 	}
-}
-
-// FuzzSplitter holds that the Splitter, fed a byte at a time, cuts where the lexer does.
-func FuzzSplitter(f *testing.F) {
-	for _, seed := range []string{
-		`a;E'\';';date'\';1e'\';:e'\';::e'\'';';b`, "a--;\r;/*/;/*;*/;*/;//*;*/", `"a"";";'a'e'\';'; -`, "/**/;-- x", "e'a'';\\';';é",
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, sql string) {
-		var want, got []string
-		statement := ""
-		for rest := sql; ; {
-			kind, length := scan(rest)
-			if kind == tokenEnd || rest[0] == ';' {
-				if statement != "" {
-					want, statement = append(want, statement), ""
-				}
-			} else if statement != "" || kind != tokenSpace {
-				statement += rest[:length]
-			}
-			if rest = rest[length:]; kind == tokenEnd {
-				break
-			}
-		}
-		splitter := NewSplitter(iotest.OneByteReader(strings.NewReader(sql)))
-		for text, err := splitter.Next(); err == nil; text, err = splitter.Next() {
-			got = append(got, text)
-		}
-		require.Equal(t, want, got)
-	})
 }

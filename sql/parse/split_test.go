@@ -53,3 +53,32 @@ func TestSplitterDropsAStatementCutShortByAnError(t *testing.T) {
 	assert.ErrorIs(t, err, io.ErrClosedPipe)
 	assert.Equal(t, []string{"a"}, got)
 }
+
+// FuzzSplitter holds that the Splitter, fed a byte at a time, cuts where the lexer does.
+func FuzzSplitter(f *testing.F) {
+	for _, seed := range []string{
+		`a;E'\';';date'\';1e'\';:e'\';::e'\'';';b`, "a--;\r;/*/;/*;*/;*/;//*;*/", `"a"";";'a'e'\';'; -`, "/**/;-- x", "e'a'';\\';';é",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, sql string) {
+		var want []string
+		statement := ""
+		for rest := sql; ; {
+			kind, length := scan(rest)
+			if kind == tokenEnd || rest[0] == ';' {
+				if statement != "" {
+					want, statement = append(want, statement), ""
+				}
+			} else if statement != "" || kind != tokenSpace {
+				statement += rest[:length]
+			}
+			if rest = rest[length:]; kind == tokenEnd {
+				break
+			}
+		}
+		got, err := splitAll(iotest.OneByteReader(strings.NewReader(sql)))
+		require.Equal(t, io.EOF, err)
+		require.Equal(t, want, got)
+	})
+}
