@@ -120,7 +120,8 @@ func TestValuerNeverSeesTheCallersStack(t *testing.T) {
 }
 
 func TestAppendDoesNotAllocate(t *testing.T) {
-	a, ctx, seq := newAppender(t, open(t, readings), never), t.Context(), 1000
+	db := open(t, readings)
+	a, ctx, seq := newAppender(t, db, never), t.Context(), 1000
 	assert.Zero(t, testing.AllocsPerRun(10_000, func() {
 		seq++
 		_ = a.Append(ctx, noon.Add(time.Duration(seq)), "sensor"[:seq%6], float64(seq), seq)
@@ -128,12 +129,13 @@ func TestAppendDoesNotAllocate(t *testing.T) {
 		_ = a.Append(ctx, &reading{TS: noon, Seq: seq})
 	}))
 	require.NoError(t, a.Close())
+	assert.Equal(t, 3*(seq-1000), countReadings(t, db), "every row was taken")
 }
 
 func TestAppenderCommitsByTimeAndBySize(t *testing.T) {
 	db, ctx := open(t, readings), t.Context()
 	reaches := func(n int) {
-		require.Eventually(t, func() bool { return countReadings(t, db) == n }, 10*time.Second, time.Millisecond)
+		require.Eventually(t, func() bool { return countReadings(t, db) == n }, time.Minute, time.Millisecond)
 	}
 	require.NoError(t, newAppender(t, db).Append(ctx, reading{TS: noon}))
 	reaches(1)

@@ -33,6 +33,7 @@ func TestCachedPlansChangeNoAnswer(t *testing.T) {
 	}
 	paths, err := filepath.Glob("testdata/sql/*.test")
 	require.NoError(t, err)
+	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".test"), func(t *testing.T) {
 			t.Parallel()

@@ -15,9 +15,9 @@ import (
 )
 
 // openRead returns a database whose one data file has been read and verified.
-func openRead(t *testing.T) (db *tsdb.DB, path string, content []byte) {
+func openRead(t *testing.T, threads int) (db *tsdb.DB, path string, content []byte) {
 	dir := t.TempDir()
-	db = openDir(t, dir, tsdb.WithThreads(1))
+	db = openDir(t, dir, tsdb.WithThreads(threads))
 	exec(t, db, "CREATE TABLE t AS SELECT x * x % 1000003 AS v FROM long_sequence(1000000)")
 	paths, err := filepath.Glob(filepath.Join(dir, "data", "*"))
 	require.NoError(t, err)
@@ -32,7 +32,7 @@ func openRead(t *testing.T) (db *tsdb.DB, path string, content []byte) {
 
 func TestDamageBetweenQueries(t *testing.T) {
 	const query = "SELECT sum(v % 7) FROM t"
-	db, path, content := openRead(t)
+	db, path, content := openRead(t, 1)
 	want := one[int](t, db, query)
 	flipped := append([]byte{}, content...)
 	flipped[len(flipped)/2] ^= 1
@@ -49,7 +49,7 @@ func TestDamageBetweenQueries(t *testing.T) {
 }
 
 func TestTruncationDuringQuery(t *testing.T) {
-	db, path, _ := openRead(t)
+	db, path, _ := openRead(t, 1)
 	var last error
 	for _, last = range tsdb.Select[int](t.Context(), db, "SELECT v FROM t WHERE v % 1000 = 1") {
 		require.NoError(t, os.Truncate(path, 0))
@@ -70,4 +70,10 @@ func TestDamagedPartitionCanBeDropped(t *testing.T) {
 
 	exec(t, db, "ALTER TABLE t DROP PARTITION WHERE ts < '1970-01-02'")
 	assert.Zero(t, one[int](t, db, "SELECT count(*) FROM t"))
+}
+
+func TestTruncatedFilesAreAnError(t *testing.T) {
+	db, path, _ := openRead(t, 4)
+	require.NoError(t, os.Truncate(path, 4096))
+	assert.ErrorIs(t, errorOf(db.Exec(t.Context(), "SELECT sum(v % 7) FROM t")), tsdb.ErrCorrupt)
 }

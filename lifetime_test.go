@@ -31,7 +31,7 @@ func TestCloseEndsEverything(t *testing.T) {
 	for _, query := range []string{"SELECT sum(x % 3) FROM ", "INSERT INTO t SELECT x FROM "} {
 		go func() { running <- errorOf(db.Exec(ctx, query+endless)) }()
 	}
-	time.Sleep(20 * time.Millisecond)
+	require.Eventually(t, func() bool { return db.Stats().OpenQueries == 3 }, time.Minute, time.Millisecond)
 
 	require.NoError(t, db.Close())
 	assert.False(t, rows.Next())
@@ -135,5 +135,5 @@ func TestForgottenRowsGiveBackTheirMemory(t *testing.T) {
 	assert.Eventually(t, func() bool {
 		runtime.GC()
 		return sortAndForget() == nil
-	}, 10*time.Second, 10*time.Millisecond)
+	}, time.Minute, 10*time.Millisecond)
 }

@@ -142,9 +142,9 @@ func TestPublishingInTheBackground(t *testing.T) {
 	exec(t, db, fourDays+"ALTER TABLE t SET PUBLISHING '"+objects.LocationOf(folder)+"' EVERY 1 SECOND")
 	require.NoError(t, db.Close())
 	db = openDir(t, dir)
-	for one[bool](t, db, "SELECT as_of IS NULL AND error IS NULL FROM publishing()") {
-		time.Sleep(20 * time.Millisecond)
-	}
+	require.Eventually(t, func() bool {
+		return one[bool](t, db, "SELECT as_of IS NOT NULL OR error IS NOT NULL FROM publishing()")
+	}, time.Minute, 20*time.Millisecond)
 	exec(t, db, "ALTER TABLE t DROP PUBLISHING")
 	requirePublished(t, db, folder, "ts || k || v")
 	assert.ErrorContains(t, errorOf(db.Exec(t.Context(), "PUBLISH TABLE t")), "SET PUBLISHING")

@@ -205,8 +205,6 @@ func TestPostgresCatalogListsWhatIsRegistered(t *testing.T) {
 		"SELECT attname FROM pg_attribute WHERE attrelid = 'gauges'::regclass AND lower(attname) = 'n'": "n",
 		"SELECT routine_name FROM information_schema.routines WHERE routine_schema = 'public'":          "double_all",
 	} {
-		got, err := collect[string](t.Context(), db, "SELECT lower(name) FROM ("+query+") AS q(name)")
-		require.NoError(t, err)
-		assert.Equal(t, []string{strings.ToLower(want)}, got, query)
+		assert.Equal(t, want, one[string](t, db, query), query)
 	}
 }

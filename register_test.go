@@ -194,8 +194,9 @@ func TestFunctionsStopWithTheirStatement(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	registerFuncs(t, db, map[string]any{
 		"wait": func(ctx context.Context) (int, error) { cancel(); <-ctx.Done(); return 0, ctx.Err() },
-		"nested": func(ctx context.Context, n int) (v int, _ error) {
-			return v, db.QueryRow(ctx, "SELECT $1 + 1", n).Scan(&v)
+		"nested": func(ctx context.Context, n int) (v int, err error) {
+			err = db.QueryRow(ctx, "SELECT $1 + 1", n).Scan(&v)
+			return v, err
 		},
 	})
 	assert.ErrorIs(t, errorOf(collect[int](ctx, db, "SELECT wait()")), context.Canceled)

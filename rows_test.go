@@ -106,7 +106,9 @@ func TestRows(t *testing.T) {
 }
 
 func TestErrorAfterSomeRows(t *testing.T) {
-	_, err := collect[int](t.Context(), open(t, ""), "SELECT x + 9223372036854700000 FROM long_sequence(100000)")
+	db := open(t, "", tsdb.WithThreads(1))
+	rows, err := collect[int](t.Context(), db, "SELECT x + 9223372036854700000 FROM long_sequence(100000)")
+	assert.NotEmpty(t, rows)
 	assert.Regexp(t, "(?i)overflow", err)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"sync"
 	"testing"
 	"time"
 
@@ -71,9 +72,10 @@ func TestSubscribeWakesForACommit(t *testing.T) {
 		Word *string
 	}
 	written := make(chan error, 1)
-	change, err := follow[number](t, db, "SELECT * FROM numbers", tsdb.SkipHistory(), tsdb.OnProgress(func(tsdb.Position) {
+	writeSoon := sync.OnceFunc(func() { // though progress is reported again if the commit is slow
 		time.AfterFunc(time.Millisecond, func() { written <- tsdb.Insert(t.Context(), db, "numbers", []number{{N: -1}}) })
-	}))()
+	})
+	change, err := follow[number](t, db, "SELECT * FROM numbers", tsdb.SkipHistory(), tsdb.OnProgress(func(tsdb.Position) { writeSoon() }))()
 	require.NoError(t, err)
 	require.NoError(t, <-written)
 	assert.Equal(t, number{N: -1}, change.Row)

@@ -3,7 +3,6 @@ package tsdb_test
 import (
 	"context"
 	"database/sql"
-	"os"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -209,19 +208,4 @@ func TestConcurrentUse(t *testing.T) {
 	}
 	clients.Wait()
 	assert.Equal(t, 80, one[int](t, db, "SELECT count(*) FROM t"))
-}
-
-func TestTruncatedFilesAreAnError(t *testing.T) {
-	dir := t.TempDir()
-	db := openDir(t, dir)
-	exec(t, db, "CREATE TABLE t AS SELECT x * x % 1000003 AS v FROM long_sequence(200000)")
-	const query = "SELECT sum(v % 7) FROM t"
-	exec(t, db, query)
-	require.NoError(t, filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
-		if err == nil && info.Size() > 100_000 && os.Truncate(path, 4096) != nil {
-			t.Skip("this system does not truncate mapped files")
-		}
-		return err
-	}))
-	assert.ErrorIs(t, errorOf(db.Exec(t.Context(), query)), tsdb.ErrCorrupt)
 }

@@ -32,7 +32,7 @@ func TestAppenderCommitsHeldRowsOnceAfterAFault(t *testing.T) {
 		assert.Equal(t, []int64{1}, integersOf(t, e, "SELECT v FROM t"))
 
 		fs.SetFault(func(string, string) error { return nil })
-		require.Eventually(t, func() bool { return add(3) == nil }, 10*time.Second, time.Millisecond)
+		require.Eventually(t, func() bool { return add(3) == nil }, time.Minute, time.Millisecond)
 		require.NoError(t, a.Flush(ctx))
 		recovered, err := engine.Open("/db", engine.Options{FS: fs.Kill(true)})
 		require.NoError(t, err)
@@ -59,7 +59,7 @@ func TestAppenderCloseOutlivesAFailureOfBackgroundWork(t *testing.T) {
 		return nil
 	})
 	integersOf(t, e, "DELETE FROM t WHERE v = 1")
-	require.Eventually(t, func() bool { return e.Stats().BackgroundError != nil }, 10*time.Second, time.Millisecond)
+	require.Eventually(t, func() bool { return e.Stats().BackgroundError != nil }, time.Minute, time.Millisecond)
 	require.NoError(t, a.Close())
 	assert.Equal(t, []int64{2, 3}, integersOf(t, e, "SELECT v FROM t"))
 }

@@ -134,15 +134,17 @@ func TestTemplatesKeepAnAliasThatNamesAFunction(t *testing.T) {
 
 func TestRunsShareATemplate(t *testing.T) {
 	c := newCacheClient(t)
+	const sql = "SELECT sum(max(v)) OVER (ORDER BY ts) FROM t WHERE k = $1 SAMPLE BY 1d"
 	var clients sync.WaitGroup
 	for key, want := range map[string]string{"a": "1 5", "b": "2", "c": ""} {
 		clients.Go(func() {
 			for range 200 {
-				assert.Equal(t, want, c.with(vec.TextValue(key)).values("SELECT sum(max(v)) OVER (ORDER BY ts) FROM t WHERE k = $1 SAMPLE BY 1d"))
+				assert.Equal(t, want, c.with(vec.TextValue(key)).values(sql))
 			}
 		})
 	}
 	clients.Wait()
+	assert.NotNil(t, c.statement(sql).template.Load())
 }
 
 func TestCacheIsBounded(t *testing.T) {

@@ -87,7 +87,7 @@ func TestFailingToSpillFailsOnlyThatQuery(t *testing.T) {
 
 	// A recursion keeps its rows in memory.
 	_, err = c.try("WITH RECURSIVE r(s) AS (SELECT s FROM wide UNION SELECT s || '.' FROM r) SELECT count() FROM r")
-	require.Error(t, err)
+	require.ErrorIs(t, err, memory.ErrLimit)
 	c.requireNothingHeld()
 	require.Equal(t, "400000", c.values("SELECT count(x + 1) FROM wide"))
 }

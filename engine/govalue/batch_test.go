@@ -76,7 +76,6 @@ func TestBoxesAreOrdinaryAndLast(t *testing.T) {
 		}
 		for i := range want {
 			require.True(t, got[i] == want[i], "%s, row %d: %v is not %v", typ, i, got[i], want[i])
-			require.False(t, reflect.ValueOf(got[i]).CanSet())
 		}
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -51,10 +52,21 @@ func TestRequestsReachTheChart(t *testing.T) {
 	assert.Contains(t, get("/metrics").Body.String(), "tsdb_rows_written_total")
 }
 
-func TestRunStopsWithItsContext(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer time.AfterFunc(100*time.Millisecond, cancel).Stop()
-	if err := run(ctx, "127.0.0.1:0", t.TempDir()); err != nil {
-		assert.ErrorIs(t, err, context.Canceled, "only a slow start may fail")
+// cancelOnServing is a log that ends a context once the server listens.
+type cancelOnServing context.CancelFunc
+
+func (cancel cancelOnServing) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), "serving http://") {
+		cancel()
 	}
+	return len(line), nil
+}
+
+func TestRunStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(cancelOnServing(cancel))
+	require.NoError(t, run(ctx, "127.0.0.1:0", t.TempDir()))
+	assert.ErrorIs(t, ctx.Err(), context.Canceled)
 }
