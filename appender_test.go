@@ -66,10 +66,6 @@ func TestAppendEveryForm(t *testing.T) {
 	}, all[reading](t, db, "SELECT * FROM readings"))
 }
 
-type broken struct{}
-
-func (broken) Value() (driver.Value, error) { panic("no value") }
-
 func TestBadRowFailsOnlyItsCaller(t *testing.T) {
 	db, ctx := open(t, readings), t.Context()
 	a, long := newAppender(t, db, never), strings.Repeat("x", 20)
@@ -84,7 +80,7 @@ func TestBadRowFailsOnlyItsCaller(t *testing.T) {
 		`zero time`:                                  a.Append(ctx, time.Time{}, "a", 1.0, 1),
 		`^column "seq": 2147483648 is out of range`:  a.Append(ctx, noon, long+"y", nil, seqs[4500]),
 		`cannot write DOUBLE into INT`:               a.Append(ctx, noon, nil, nil, 1.5),
-		`no value`:                                   a.Append(ctx, noon, "a", broken{}, 1),
+		`panicked: boom`:                             a.Append(ctx, noon, "a", explosive{}, 1),
 		`pass a pointer to the map`:                  a.Append(ctx, noon, map[int]int{}, 1.0, 1),
 		`^field reading\.Seq, column "seq": .*range`: a.Append(ctx, reading{noon, long, nil, seqs[4500]}),
 		`field struct\.Volume has no column`:         a.Append(ctx, struct{ Volume int }{}),

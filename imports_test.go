@@ -85,8 +85,8 @@ func sourceFiles(t *testing.T) (files []string) {
 			return err
 		}
 		if entry.IsDir() {
-			_, noModule := os.Stat(filepath.Join(path, "go.mod"))
-			if noModule == nil || entry.Name() == "testdata" || strings.HasPrefix(entry.Name(), ".") {
+			_, err := os.Stat(filepath.Join(path, "go.mod"))
+			if isModule := err == nil; isModule || entry.Name() == "testdata" || strings.HasPrefix(entry.Name(), ".") {
 				return fs.SkipDir
 			}
 		} else if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {

@@ -15,31 +15,25 @@ import (
 // TestIndexes compares queries that use indexes with the same queries on keys
 // that are hidden in expressions, as rows die, change, come late and are merged.
 func TestIndexes(t *testing.T) {
-	db, err := tsdb.Open(t.TempDir())
-	require.NoError(t, err)
-	defer func() { assert.NoError(t, db.Close()) }()
-	exec := func(sql string) {
-		_, err := db.Exec(t.Context(), sql)
-		require.NoError(t, err, sql)
-	}
+	db := openDir(t, t.TempDir())
 	fill := func(rows, step int) {
-		exec(fmt.Sprintf(`INSERT INTO m SELECT (x * %d)::TIMESTAMP, CASE WHEN x %% 97 > 0 THEN 'h' || x * x %% 1009 END, x %% 300,
+		exec(t, db, fmt.Sprintf(`INSERT INTO m SELECT (x * %d)::TIMESTAMP, CASE WHEN x %% 97 > 0 THEN 'h' || x * x %% 1009 END, x %% 300,
 			CASE WHEN x %% 13 > 0 THEN x %% 1000 / 4.0 END, x * 2654435761 %% 4294967311 * 1000003 + x %% 7, 't' || x * 48271 %% 2147483647,
 			CASE WHEN x %% 11 > 0 THEN 'https://example.org/' || x %% 30000 || CASE x %% 3000 WHEN 7 THEN '/Needle' WHEN 1 THEN '/`+"\u212a"+`elvin' ELSE '/hay' END END
 			FROM long_sequence(%d)`, step, rows))
 	}
-	exec("CREATE TABLE m (ts TIMESTAMP, host SYMBOL, unit INT, v DOUBLE, id LONG, trace VARCHAR, url VARCHAR) TIMESTAMP(ts) PARTITION BY DAY")
+	exec(t, db, "CREATE TABLE m (ts TIMESTAMP, host SYMBOL, unit INT, v DOUBLE, id LONG, trace VARCHAR, url VARCHAR) TIMESTAMP(ts) PARTITION BY DAY")
 	fill(150_000, 1_000_000)
-	exec("VACUUM TABLE m")
+	exec(t, db, "VACUUM TABLE m")
 	compareWithUnindexed(t, db)
 
-	exec("DELETE FROM m WHERE v < 60 AND ts < 100000000000::TIMESTAMP")
-	exec("UPDATE m SET unit = 7 WHERE v = 100")
+	exec(t, db, "DELETE FROM m WHERE v < 60 AND ts < 100000000000::TIMESTAMP")
+	exec(t, db, "UPDATE m SET unit = 7 WHERE v = 100")
 	fill(20_000, 3_000_000)
-	exec("INSERT INTO m (ts, host, unit, v) VALUES ('1970-01-02T03:00:00', 'h4', 7, 1)")
+	exec(t, db, "INSERT INTO m (ts, host, unit, v) VALUES ('1970-01-02T03:00:00', 'h4', 7, 1)")
 	compareWithUnindexed(t, db)
 
-	exec("VACUUM TABLE m")
+	exec(t, db, "VACUUM TABLE m")
 	compareWithUnindexed(t, db)
 }
 

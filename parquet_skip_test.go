@@ -7,20 +7,14 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/tsdb/tsdb"
 )
 
 func TestParquetRowGroupsAreSkippedOnlyIfNoRowMatches(t *testing.T) {
-	db, err := tsdb.OpenTemp()
-	require.NoError(t, err)
-	defer db.Close()
 	path := filepath.Join(t.TempDir(), "t.parquet")
-	_, err = db.Exec(t.Context(), `
+	db := open(t, `
 		CREATE TABLE t AS SELECT x - 250 n, (x - 250)::INT i, CASE WHEN x > 200 THEN x - 250 END holes, ((x - 250) / 10)::DECIMAL(9, 1) d,
 			((x - 250) * 1000000)::TIMESTAMP ts, DATE '1970-01-01' + (x - 250)::INT AS day FROM long_sequence(500);
 		COPY t TO '`+path+`' (row_group_size 100)`)
-	require.NoError(t, err)
 	count := func(query, from string) (n int, err error) {
 		err = db.QueryRow(t.Context(), "WITH f AS (SELECT * FROM "+from+") "+query).Scan(&n)
 		return n, err

@@ -124,5 +124,5 @@ func TestAggregateStatesSpill(t *testing.T) {
 	registerTotals(t, db)
 	const query = "SELECT sum(s) FROM (SELECT merged(x) AS s FROM long_sequence(200000) GROUP BY x * 7919 % 1000003)"
 	assert.Equal(t, 200000*200001/2.0, one[float64](t, db, query))
-	assert.Contains(t, strings.Join(all[string](t, db, "EXPLAIN ANALYZE "+query), "\n"), "parts on disk")
+	assert.Contains(t, explainAnalyze(t, db, query), "parts on disk")
 }

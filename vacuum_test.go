@@ -10,16 +10,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/tsdb/tsdb"
 )
 
 func TestVacuumIsNotOutrunByUpdates(t *testing.T) {
 	const secret = "Zq7Xw9#Lp"
 	dir, ctx := t.TempDir(), t.Context()
-	db, err := tsdb.Open(dir)
-	require.NoError(t, err)
-	defer db.Close()
+	db := openDir(t, dir)
 	onDisk := func() bool {
 		paths, _ := filepath.Glob(filepath.Join(dir, "data", "*"))
 		for _, path := range paths {
@@ -29,29 +25,27 @@ func TestVacuumIsNotOutrunByUpdates(t *testing.T) {
 		}
 		return false
 	}
-	_, err = db.Exec(ctx, `
+	exec(t, db, `
 		CREATE TABLE t (id LONG, s VARCHAR, v LONG, d DOUBLE);
 		INSERT INTO t SELECT x, CASE WHEN x = 2 THEN '`+secret+`' END, 0, sqrt(x) FROM long_sequence(500000);
 		VACUUM TABLE t;
 		DELETE FROM t WHERE id = 2`)
-	require.NoError(t, err)
 	require.True(t, onDisk())
 
 	var updater sync.WaitGroup
 	var stop atomic.Bool
-	var updates, v int64
+	var updates int64
 	updater.Go(func() {
 		for ; !stop.Load(); updates++ {
 			_, err := db.Exec(ctx, "UPDATE t SET v = v + 1 WHERE id = 1")
 			assert.NoError(t, err)
 		}
 	})
-	_, err = db.Exec(ctx, "VACUUM TABLE t")
+	_, err := db.Exec(ctx, "VACUUM TABLE t")
 	stop.Store(true)
 	updater.Wait()
 	require.NoError(t, err)
-	require.NoError(t, db.QueryRow(ctx, "SELECT v FROM t WHERE id = 1").Scan(&v))
-	assert.Equal(t, updates, v)
+	assert.Equal(t, updates, one[int64](t, db, "SELECT v FROM t WHERE id = 1"))
 	require.NoError(t, db.Close())
 	assert.False(t, onDisk())
 }
