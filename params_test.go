@@ -1,10 +1,13 @@
 package tsdb_test
 
 import (
+	"database/sql"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestParametersInEveryClause(t *testing.T) {
@@ -88,4 +91,39 @@ func TestDurationsKeepTheirUnit(t *testing.T) {
 		assert.ErrorContains(t, err, "is a number here", suffixed)
 	}
 	assert.Equal(t, 2400.0, one[float64](t, db, "SELECT (done - ts) / 1000000d FROM jobs"))
+}
+
+func TestSlicesInLists(t *testing.T) {
+	db := open(t, `CREATE TABLE t (ts TIMESTAMP, i LONG, s SYMBOL, a LONG[]) TIMESTAMP(ts);
+		INSERT INTO t VALUES ('2024-03-04T00:00', 1, 'a', [1]), ('2024-03-04T12:00', 2, 'b', [1, 2]), ('2024-03-05', NULL, NULL, NULL)`)
+	many := make([]int, 50_000)
+	for i := range many {
+		many[i] = 2 * i
+	}
+	type run struct {
+		arg  any
+		want string
+	}
+	for where, runs := range map[string][]run{
+		"i IN ($1)":               {{[]int{1, 2}, "1 2"}, {[]int{}, ""}, {2, "2"}, {[]int(nil), ""}, {[]any{nil, 1.0}, "1"}, {many, "2"}},
+		"i NOT IN ($1)":           {{[]int{}, "1 2 0"}, {[]int{1}, "2"}, {[]int(nil), "1 2 0"}, {[]*int{nil}, ""}, {nil, ""}},
+		"i IN (2, $1)":            {{[]uint16{1}, "1 2"}, {[]int{}, "2"}},
+		"s IN ($1) OR i = 2":      {{[]string{}, "2"}, {[]string{"a", "z"}, "1 2"}},
+		"ts IN ($1)":              {{"2024-03-04", "1 2"}, {[]string{"2024-03-04"}, "1"}, {[]time.Time{noon}, "2"}, {[]time.Time{}, ""}},
+		"a IN ($1)":               {{[]int{1, 2}, "2"}, {[]int(nil), ""}},
+		"i = ANY($1)":             {{[]int{2}, "2"}, {[]int{}, ""}, {[]int(nil), ""}, {[]int{1, 2}, "1 2"}},
+		"$1 IS NULL OR i IN ($1)": {{[]int(nil), "1 2 0"}, {[]int{}, ""}, {[]int{1}, "1"}},
+	} {
+		// Each run in turn is the one that the cached plan is made from.
+		for first := range runs {
+			query := "SELECT coalesce(i, 0) FROM t WHERE " + where + strings.Repeat(" ", first)
+			for _, r := range append([]run{runs[first], runs[first]}, runs...) {
+				assert.Equal(t, r.want, strings.Join(all[string](t, db, query, r.arg), " "), "%s with %.20v", where, r.arg)
+			}
+		}
+	}
+	assert.Error(t, errorOf(collect[int](t.Context(), db, "SELECT i FROM t WHERE i IN ($1)", []time.Time{noon})))
+	result, err := db.Exec(t.Context(), "DELETE FROM t WHERE s IN (:s)", sql.Named("s", []string{"a", "b"}))
+	require.NoError(t, err)
+	assert.EqualValues(t, 2, result.RowsAffected)
 }

@@ -3,12 +3,10 @@ package tsdb_test
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -21,87 +19,6 @@ import (
 
 	"github.com/tsdb/tsdb"
 )
-
-func TestSlicesInLists(t *testing.T) {
-	db := open(t, `CREATE TABLE t (ts TIMESTAMP, i LONG, s SYMBOL, a LONG[]) TIMESTAMP(ts);
-		INSERT INTO t VALUES ('2024-03-04T00:00', 1, 'a', [1]), ('2024-03-04T12:00', 2, 'b', [1, 2]), ('2024-03-05', NULL, NULL, NULL)`)
-	many := make([]int, 50_000)
-	for i := range many {
-		many[i] = 2 * i
-	}
-	type run struct {
-		arg  any
-		want string
-	}
-	for where, runs := range map[string][]run{
-		"i IN ($1)":               {{[]int{1, 2}, "1 2"}, {[]int{}, ""}, {2, "2"}, {[]int(nil), ""}, {[]any{nil, 1.0}, "1"}, {many, "2"}},
-		"i NOT IN ($1)":           {{[]int{}, "1 2 0"}, {[]int{1}, "2"}, {[]int(nil), "1 2 0"}, {[]*int{nil}, ""}, {nil, ""}},
-		"i IN (2, $1)":            {{[]uint16{1}, "1 2"}, {[]int{}, "2"}},
-		"s IN ($1) OR i = 2":      {{[]string{}, "2"}, {[]string{"a", "z"}, "1 2"}},
-		"ts IN ($1)":              {{"2024-03-04", "1 2"}, {[]string{"2024-03-04"}, "1"}, {[]time.Time{noon}, "2"}, {[]time.Time{}, ""}},
-		"a IN ($1)":               {{[]int{1, 2}, "2"}, {[]int(nil), ""}},
-		"i = ANY($1)":             {{[]int{2}, "2"}, {[]int{}, ""}, {[]int(nil), ""}, {[]int{1, 2}, "1 2"}},
-		"$1 IS NULL OR i IN ($1)": {{[]int(nil), "1 2 0"}, {[]int{}, ""}, {[]int{1}, "1"}},
-	} {
-		// Each run in turn is the one that the cached plan is made from.
-		for first := range runs {
-			query := "SELECT coalesce(i, 0) FROM t WHERE " + where + strings.Repeat(" ", first)
-			for _, r := range append([]run{runs[first], runs[first]}, runs...) {
-				assert.Equal(t, r.want, strings.Join(all[string](t, db, query, r.arg), " "), "%s with %.20v", where, r.arg)
-			}
-		}
-	}
-	assert.Error(t, errorOf(collect[int](t.Context(), db, "SELECT i FROM t WHERE i IN ($1)", []time.Time{noon})))
-	result, err := db.Exec(t.Context(), "DELETE FROM t WHERE s IN (:s)", sql.Named("s", []string{"a", "b"}))
-	require.NoError(t, err)
-	assert.EqualValues(t, 2, result.RowsAffected)
-}
-
-func TestCreateTable(t *testing.T) {
-	type Place struct{ Region *string }
-	type Request struct {
-		Seen       sql.NullTime
-		At         time.Time `tsdb:"TIMESTAMP_NS"`
-		Host       string    `tsdb:"SYMBOL"`
-		HTTPStatus uint16
-		UserID     [16]byte
-		URLs       []string
-		Took       time.Duration
-		Peer       netip.Addr
-		Body       []byte
-		Price      string `db:"order,omitempty" tsdb:"DECIMAL(6, 2)"`
-		Skipped    func() `db:"-"`
-		Place
-	}
-	db, ctx := open(t, ""), t.Context()
-	for range 2 {
-		require.NoError(t, tsdb.CreateTable[*Request](ctx, db, "web requests", "PARTITION BY DAY DEDUP UPSERT KEYS(at, host)"))
-	}
-	assert.Equal(t, strings.Fields(`CREATE TABLE "web requests" (seen TIMESTAMP, at TIMESTAMP_NS NOT NULL, host SYMBOL NOT NULL,
-		http_status INT NOT NULL, user_id UUID NOT NULL, urls VARCHAR[], took LONG NOT NULL, peer IPV4, body BINARY,
-		"order" DECIMAL(6,2) NOT NULL, region VARCHAR) TIMESTAMP(at) PARTITION BY DAY DEDUP UPSERT KEYS(at, host);`),
-		strings.Fields(one[string](t, db, `SHOW CREATE TABLE "web requests"`)))
-
-	want := Request{
-		At: noon.Add(1), Host: "a", HTTPStatus: 65535, UserID: [16]byte{1}, URLs: []string{"/"}, Took: time.Second,
-		Peer: netip.MustParseAddr("127.0.0.1"), Price: "1.50", Place: Place{new("eu")},
-	}
-	require.NoError(t, tsdb.Insert(ctx, db, "web requests", []Request{want}))
-	assert.Equal(t, want, one[Request](t, db, `SELECT * FROM "web requests"`))
-
-	type nested []nested
-	assert.ErrorContains(t, tsdb.CreateTable[struct{ Other int }](ctx, db, "web requests", ""), "has no column")
-	assert.ErrorContains(t, tsdb.CreateTable[struct{ V any }](ctx, db, "u", ""), "tag")
-	assert.ErrorContains(t, tsdb.CreateTable[struct{ V nested }](ctx, db, "u", ""), "tag")
-	assert.ErrorContains(t, tsdb.CreateTable[int](ctx, db, "u", ""), "must be structs")
-	assert.ErrorContains(t, tsdb.CreateTable[Place](ctx, db, "u", "PARTITION BY DAY"), "designated timestamp")
-	assert.ErrorIs(t, tsdb.CreateTable[Place](ctx, nil, "u", ""), tsdb.ErrClosed)
-
-	tx := begin(t, db, "")
-	require.NoError(t, tsdb.CreateTable[Place](ctx, tx, "u", ""))
-	require.NoError(t, tx.Commit(ctx))
-	assert.Empty(t, all[Place](t, db, "SELECT * FROM u"))
-}
 
 func TestOpenTemp(t *testing.T) {
 	temp, backup := t.TempDir(), filepath.Join(t.TempDir(), "backup")

@@ -1,10 +1,13 @@
 package tsdb_test
 
 import (
+	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"math"
+	"net/netip"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -173,4 +176,50 @@ func TestStructOfALogRecord(t *testing.T) {
 	assert.Equal(t, "b", one[string](t, db, "SELECT attrs->>'a' FROM t WHERE attrs IS NOT NULL"))
 	assert.Equal(t, 2*time.Nanosecond, one[time.Duration](t, db, "SELECT avg(took) FROM t"))
 	assert.ErrorContains(t, errorOf(collect[int64](t.Context(), db, "SELECT avg(took) FROM t")), "does not fit")
+}
+
+func TestCreateTable(t *testing.T) {
+	type Place struct{ Region *string }
+	type Request struct {
+		Seen       sql.NullTime
+		At         time.Time `tsdb:"TIMESTAMP_NS"`
+		Host       string    `tsdb:"SYMBOL"`
+		HTTPStatus uint16
+		UserID     [16]byte
+		URLs       []string
+		Took       time.Duration
+		Peer       netip.Addr
+		Body       []byte
+		Price      string `db:"order,omitempty" tsdb:"DECIMAL(6, 2)"`
+		Skipped    func() `db:"-"`
+		Place
+	}
+	db, ctx := open(t, ""), t.Context()
+	for range 2 {
+		require.NoError(t, tsdb.CreateTable[*Request](ctx, db, "web requests", "PARTITION BY DAY DEDUP UPSERT KEYS(at, host)"))
+	}
+	assert.Equal(t, strings.Fields(`CREATE TABLE "web requests" (seen TIMESTAMP, at TIMESTAMP_NS NOT NULL, host SYMBOL NOT NULL,
+		http_status INT NOT NULL, user_id UUID NOT NULL, urls VARCHAR[], took LONG NOT NULL, peer IPV4, body BINARY,
+		"order" DECIMAL(6,2) NOT NULL, region VARCHAR) TIMESTAMP(at) PARTITION BY DAY DEDUP UPSERT KEYS(at, host);`),
+		strings.Fields(one[string](t, db, `SHOW CREATE TABLE "web requests"`)))
+
+	want := Request{
+		At: noon.Add(1), Host: "a", HTTPStatus: 65535, UserID: [16]byte{1}, URLs: []string{"/"}, Took: time.Second,
+		Peer: netip.MustParseAddr("127.0.0.1"), Price: "1.50", Place: Place{new("eu")},
+	}
+	require.NoError(t, tsdb.Insert(ctx, db, "web requests", []Request{want}))
+	assert.Equal(t, want, one[Request](t, db, `SELECT * FROM "web requests"`))
+
+	type nested []nested
+	assert.ErrorContains(t, tsdb.CreateTable[struct{ Other int }](ctx, db, "web requests", ""), "has no column")
+	assert.ErrorContains(t, tsdb.CreateTable[struct{ V any }](ctx, db, "u", ""), "tag")
+	assert.ErrorContains(t, tsdb.CreateTable[struct{ V nested }](ctx, db, "u", ""), "tag")
+	assert.ErrorContains(t, tsdb.CreateTable[int](ctx, db, "u", ""), "must be structs")
+	assert.ErrorContains(t, tsdb.CreateTable[Place](ctx, db, "u", "PARTITION BY DAY"), "designated timestamp")
+	assert.ErrorIs(t, tsdb.CreateTable[Place](ctx, nil, "u", ""), tsdb.ErrClosed)
+
+	tx := begin(t, db, "")
+	require.NoError(t, tsdb.CreateTable[Place](ctx, tx, "u", ""))
+	require.NoError(t, tx.Commit(ctx))
+	assert.Empty(t, all[Place](t, db, "SELECT * FROM u"))
 }

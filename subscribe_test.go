@@ -108,7 +108,6 @@ func TestSubscribeReportsMistakes(t *testing.T) {
 	_, err = follow[int](t, db, "SELECT NULL::LONG FROM numbers")()
 	assert.ErrorContains(t, err, "NULL")
 	assert.Zero(t, db.Stats().Subscriptions)
-	assert.ErrorContains(t, errorOf(tsdb.Open(t.TempDir(), tsdb.WithChangeLogSize(-1))), "negative")
 }
 
 func TestSubscribeCallsPureFunctions(t *testing.T) {

@@ -87,6 +87,7 @@ func TestBadOptions(t *testing.T) {
 	assert.ErrorContains(t, errorOf(tsdb.Open("")), "empty")
 	assert.ErrorContains(t, errorOf(tsdb.Open(t.TempDir(), tsdb.WithThreads(-1))), "threads")
 	assert.ErrorContains(t, errorOf(tsdb.Open(t.TempDir(), tsdb.WithMemoryLimit(-1))), "memory limit")
+	assert.ErrorContains(t, errorOf(tsdb.Open(t.TempDir(), tsdb.WithChangeLogSize(-1))), "negative")
 }
 
 func TestOpenContextWaitsForTheLock(t *testing.T) {
