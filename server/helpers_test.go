@@ -26,6 +26,11 @@ const (
 	anyPort                  = "127.0.0.1:0"
 )
 
+const (
+	endless  = "SELECT sum(x % 7) FROM long_sequence(10000000000000)" // never gives its row
+	infinite = "SELECT x FROM long_sequence(10000000000000)"          // never runs out of rows
+)
+
 // withView makes a table t of one row, and a materialized view m of it.
 const withView = `CREATE TABLE t (ts TIMESTAMP, v INT) TIMESTAMP(ts) PARTITION BY DAY; INSERT INTO t VALUES ('2024-03-04', 1);
 	CREATE MATERIALIZED VIEW m AS SELECT ts, sum(v) AS total FROM t SAMPLE BY 1h`

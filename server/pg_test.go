@@ -205,7 +205,7 @@ func TestCancelQueryReachesOtherConnections(t *testing.T) {
 	s.await("the query to start", func() bool { return s.db.Stats().OpenQueries == 1 })
 	id := s.csv("SELECT min(query_id) FROM query_activity()")
 	_, err := s.connect(pgReader).Exec(t.Context(), "CANCEL QUERY "+id)
-	require.Error(t, err)
+	require.ErrorContains(t, err, "is not running", "a reader cannot tell that it is")
 	s.wire("").play("CANCEL QUERY " + id + " => CANCEL; idle")
 	assert.Equal(t, "ERROR 57014; idle", w.hear())
 }

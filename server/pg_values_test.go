@@ -3,6 +3,8 @@ package server_test
 import (
 	"bytes"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -102,6 +104,7 @@ func TestAClientInAnotherZoneIsToldThatTimesAreUTC(t *testing.T) {
 	defer rows.Close()
 	require.True(t, rows.Next())
 	require.NoError(t, rows.Scan(&times[0], &list, &times[1]))
+	require.Len(t, list, 1)
 	for i, oid := range []uint32{pgtype.TimestamptzOID, pgtype.TimestamptzArrayOID, pgtype.TimestamptzOID} {
 		assert.Equal(t, oid, rows.FieldDescriptions()[i].DataTypeOID)
 	}
@@ -115,7 +118,8 @@ func TestCopyRoundTrips(t *testing.T) {
 	conn := s.connect("").PgConn()
 	var columns []string
 	rows := make([][]string, 5) // the last is all NULL
-	for name, texts := range samples {
+	for _, name := range slices.Sorted(maps.Keys(samples)) {
+		texts := samples[name]
 		columns = append(columns, fmt.Sprintf("c%d %s", len(columns), name))
 		for i := range rows {
 			if rows[i] = append(rows[i], "NULL"); i < len(texts) {

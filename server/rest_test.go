@@ -47,11 +47,6 @@ func TestExecErrors(t *testing.T) {
 	assert.Equal(t, "0", s.csv("SELECT count(*) FROM tables()"))
 }
 
-const (
-	endless  = "SELECT sum(x % 7) FROM long_sequence(10000000000000)"
-	infinite = "SELECT x FROM long_sequence(10000000000000)"
-)
-
 func TestResultsStream(t *testing.T) {
 	s := start(t, server.Config{})
 	response, err := s.client.Do(s.request(http.MethodPost, "/exp", infinite))
@@ -97,7 +92,7 @@ func TestImport(t *testing.T) {
 	s.upload("", "data", zipped("a,b\n1,2\n")).check(t, http.StatusOK, "| Rows imported | 1")
 	s.upload("", "data", "a,b\n3,4\nx,5\n").check(t, http.StatusBadRequest, "line 3")
 	s.upload("atomicity=skipRow&fmt=json", "data", "a,b\n3,4\nx,5\n").check(t, http.StatusOK, `"rowsRejected":1,"rowsImported":1`)
-	s.upload("overwrite=true", "data", "a,b\n1,\"open\n").check(t, http.StatusBadRequest, "")
+	s.upload("overwrite=true", "data", "a,b\n1,\"open\n").check(t, http.StatusBadRequest, "never closed")
 	assert.Equal(t, "1,2\n3,4", s.csv(`"file.csv"`))
 	s.upload("overwrite=true", "data", "c,d\nx,9\n").check(t, http.StatusOK, "file.csv")
 	assert.Equal(t, "x,9", s.csv(`"file.csv"`))
@@ -112,9 +107,8 @@ func TestImport(t *testing.T) {
 func TestOverwriteIsOneCommit(t *testing.T) {
 	s := start(t, server.Config{})
 	s.csv(withView + "; CREATE TABLE u AS SELECT 1 AS a")
-	for _, name := range []string{"t", "m"} {
-		s.upload("overwrite=true&name="+name, "data", "a\n2\n").check(t, http.StatusBadRequest, "")
-	}
+	s.upload("overwrite=true&name=t", "data", "a\n2\n").check(t, http.StatusBadRequest, "drop the view first")
+	s.upload("overwrite=true&name=m", "data", "a\n2\n").check(t, http.StatusBadRequest, `view "m" already exists`)
 	assert.Equal(t, "t\nu", s.csv("SELECT table_name FROM tables() ORDER BY 1"), "a refusal leaves nothing behind")
 	assert.Equal(t, "1,1", s.csv("SELECT v, total FROM t, m"))
 

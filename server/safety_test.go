@@ -183,7 +183,7 @@ func TestSQLReachesOnlyTheNamedFolder(t *testing.T) {
 			w.exchange("ERROR 42501; idle", run("SELECT * FROM read_csv($1)", path)...)
 			w.play("COPY (SELECT * FROM read_csv('" + path + "')) TO STDOUT => ERROR 42501; idle")
 		}
-		s.post("/exec", "COPY t FROM STDIN").check(t, http.StatusBadRequest, "")
+		s.post("/exec", "COPY t FROM STDIN").check(t, http.StatusBadRequest, "standard input is only for")
 	}
 	closed.post("/exec", "COPY t TO 'out.csv'").check(t, http.StatusForbidden, "no folder")
 	assert.Equal(t, "7", open.csv("COPY t TO 'out.csv'; SELECT * FROM read_csv('out.csv')"))

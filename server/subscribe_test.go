@@ -66,12 +66,12 @@ func TestSubscribe(t *testing.T) {
 	e.expect("columns", columns)
 	e.expect("changes", `{"added":[["a\r\n\nevent: error"]],"retracted":[],"last":true}`)
 	e.expect("live", "{}")
-	start := e.id
+	earlier := e.id
 	s.run("UPDATE notes SET note = 'b'")
 	e.expect("changes", `{"added":[["b"]],"retracted":[["a\r\n\nevent: error"]],"last":true}`)
 	s.run("DELETE FROM notes")
 
-	resumed := s.subscribe(path+"&from="+start, header("Last-Event-ID", e.id))
+	resumed := s.subscribe(path+"&from="+earlier, header("Last-Event-ID", e.id))
 	resumed.expect("columns", columns)
 	resumed.expect("changes", `{"added":[],"retracted":[["b"]],"last":true}`)
 	resumed.expect("live", "{}")

@@ -75,13 +75,16 @@ func TestAddressesAreThrottledApart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		throttle := NewThrottle(t.Context(), time.Hour)
 		exhaust(t, throttle)
-		delayed := 0
+		shared := 0
 		for host := range 100 {
-			if attempt(t, throttle, fmt.Sprintf("198.51.100.%d:1000", host), admin) > 0 {
-				delayed++
+			if client := fmt.Sprintf("198.51.100.%d:1000", host); throttle.laneOf(client) == throttle.laneOf(guesser) {
+				shared++
+			} else {
+				assert.Zero(t, attempt(t, throttle, client, admin), client)
 			}
 		}
-		assert.LessOrEqual(t, delayed, 1, "which shares the lane by chance")
+		assert.Less(t, shared, 10, "one in a thousand shares the lane by chance")
+		assert.Equal(t, guessInterval, attempt(t, throttle, neighbour, admin))
 		assert.Equal(t, throttle.laneOf(guesser), throttle.laneOf("[::ffff:192.0.2.1]:1"))
 		assert.Equal(t, throttle.laneOf("[2001:db8::1]:1"), throttle.laneOf("[2001:db8::ffff:2]:2"))
 	})
