@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/csv"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,24 +23,20 @@ type importer struct {
 
 func newImporter(t *testing.T) importer { return importer{t, filepath.Join(t.TempDir(), "db")} }
 
-func (i importer) command(stdin, name string, args ...string) (status int, out, messages string) {
-	var stdout, stderr bytes.Buffer
-	status = run(append([]string{name, i.dir}, args...), console{strings.NewReader(stdin), &stdout, &stderr})
-	return status, stdout.String(), stderr.String()
-}
-
 // load returns what an import says, after checking its status.
 func (i importer) load(want int, stdin string, args ...string) string {
-	status, out, messages := i.command(stdin, "import", args...)
-	require.Equal(i, want, status, messages)
-	require.Empty(i, out)
-	return messages
+	i.Helper()
+	got := command(stdin, append([]string{"import", i.dir}, args...)...)
+	require.Equal(i, want, got.status, got.err)
+	require.Empty(i, got.out)
+	return got.err
 }
 
 func (i importer) query(sql string) string {
-	status, out, messages := i.command("", "sql", "--format", "csv", sql)
-	require.Equal(i, statusOK, status, messages)
-	return out
+	i.Helper()
+	got := command("", "sql", i.dir, "--format", "csv", sql)
+	require.Equal(i, statusOK, got.status, got.err)
+	return got.out
 }
 
 func TestImportSaysWhatItChose(t *testing.T) {
@@ -109,14 +106,14 @@ func TestImportIsOneCommit(t *testing.T) {
 }
 
 func TestCopyFromStandardInput(t *testing.T) {
-	i := newImporter(t)
-	status, out, messages := i.command("1\nx\n3\n", "sql", "--format", "csv", "CREATE TABLE t (a INT); COPY t FROM STDIN (max_errors 5); SELECT sum(a) s FROM t")
-	require.Equal(t, statusOK, status, messages)
-	assert.Regexp(t, "^skipped\n\"standard input, line 2, .*\ns\n4\n$", out)
+	dir := t.TempDir()
+	got := command("1\nx\n3\n", "sql", dir, "--format", "csv", "CREATE TABLE t (a INT); COPY t FROM STDIN (max_errors 5); SELECT sum(a) s FROM t")
+	require.Equal(t, statusOK, got.status, got.err)
+	assert.Regexp(t, "^skipped\n\"standard input, line 2, .*\ns\n4\n$", got.out)
 
-	status, _, messages = i.command("COPY t FROM STDIN;\n5\n", "sql")
-	assert.Equal(t, statusFailed, status)
-	assert.Contains(t, messages, "with the SQL as an argument")
+	got = command("COPY t FROM STDIN;\n5\n", "sql", dir)
+	assert.Equal(t, statusFailed, got.status)
+	assert.Contains(t, got.err, "with the SQL as an argument")
 }
 
 // TestImportRealFiles imports every file, and checks those that come with their rows.
@@ -129,15 +126,18 @@ func TestImportRealFiles(t *testing.T) {
 	require.NoError(t, err)
 	spectrum, err := filepath.Glob(filepath.Join(root, "csv-spectrum", "*", "*"))
 	require.NoError(t, err)
+	require.NotEmpty(t, files)
 	require.NotEmpty(t, spectrum)
-	i := newImporter(t)
+	i, compared := newImporter(t), 0
 	for _, file := range append(files, spectrum...) {
 		table := filepath.Base(file) + "!"
 		i.load(statusOK, "", table, file)
 		if want, ok := expectedRows(t, file); ok {
 			assert.Equal(t, want, readCSV(t, i.query(`SELECT * FROM "`+table+`"`)), file)
+			compared++
 		}
 	}
+	assert.Positive(t, compared)
 }
 
 func readCSV(t *testing.T, text string) [][]string {
@@ -159,6 +159,7 @@ func expectedRows(t *testing.T, file string) (rows [][]string, ok bool) {
 	for tokens, isValue := json.NewDecoder(bytes.NewReader(text)), false; ; {
 		token, err := tokens.Token()
 		if err != nil {
+			require.ErrorIs(t, err, io.EOF, file)
 			return rows, true
 		}
 		if word, isWord := token.(string); token == json.Delim('{') {

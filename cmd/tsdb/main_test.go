@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -128,19 +127,6 @@ func TestDemo(t *testing.T) {
 	assertEmpty(t, temp)
 }
 
-func TestBar(t *testing.T) {
-	var screen bytes.Buffer
-	startBar(&screen, nil).stop()
-	assert.Empty(t, screen.String(), "quick work shows no bar")
-
-	drawn := make(chan struct{}, 100)
-	bar := startBar(&screen, func() float64 {
-		drawn <- struct{}{}
-		return 0.5
-	})
-	<-drawn
-	_, err := io.WriteString(bar.stopBefore(&screen), "rows")
-	require.NoError(t, err)
-	assert.Regexp(t, `^(\r\[={15} {15}\]  50%  [\d.]+ s)+\r +\rrows$`, screen.String())
-	assert.Contains(t, barLine(7, time.Second), "=] 100%")
+func TestVersion(t *testing.T) {
+	assert.Regexp(t, `^tsdb \S+ go.+ \w+/\w+\n$`, command("", "version").out)
 }

@@ -37,7 +37,5 @@ func TestCheckAndBackupCreateNoDatabase(t *testing.T) {
 	assert.Equal(t, statusFailed, command("", "backup", missing, filepath.Join(dir, "backup")).status)
 	assert.Equal(t, statusUsage, command("", "check").status)
 	assert.Equal(t, statusUsage, command("", "backup", missing).status)
-	entries, err := os.ReadDir(dir)
-	require.NoError(t, err)
-	assert.Empty(t, entries)
+	assertEmpty(t, dir)
 }

@@ -37,7 +37,3 @@ func TestHistoryIsBoundedAndSurvivesDamage(t *testing.T) {
 	_, err = h.Write("kept for this run")
 	assert.NoError(t, err)
 }
-
-func TestVersion(t *testing.T) {
-	assert.Regexp(t, `^tsdb \S+ go.+ \w+/\w+\n$`, command("", "version").out)
-}

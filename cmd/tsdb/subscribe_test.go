@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"os"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -12,9 +11,7 @@ import (
 )
 
 func TestSubscribeFollowsAnotherProcess(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("there is no signal to send")
-	}
+	skipWithoutSignals(t)
 	dir := t.TempDir()
 	writer := startScript(t, dir)
 	defer writer.stdin.Close()
@@ -33,8 +30,7 @@ func TestSubscribeFollowsAnotherProcess(t *testing.T) {
 			}
 		}
 		require.NoError(t, cmd.Process.Signal(os.Interrupt))
-		_ = cmd.Wait()
-		require.Equal(t, statusInterrupted, cmd.ProcessState.ExitCode(), stderr)
+		require.Equal(t, statusInterrupted, script{Cmd: cmd}.status(), stderr)
 		return out, stderr.String()
 	}
 	out, remarks := follow("UPDATE t SET n = 2;", 4)
