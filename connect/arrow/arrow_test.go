@@ -254,11 +254,14 @@ func TestLongStreams(t *testing.T) {
 	first := records.RecordBatch()
 	first.Retain()
 	defer first.Release()
-	for records.Next() {
+	later := 0
+	for ; records.Next(); later++ {
 		few, many := records.RecordBatch().Column(0), records.RecordBatch().Column(1)
 		assert.Same(t, first.Column(0).Data().Dictionary(), few.Data().Dictionary())
 		assert.Less(t, many.Data().Dictionary().Len(), 100_000)
 	}
+	require.NoError(t, records.Err())
+	assert.Positive(t, later)
 	records.Release()
 	require.NoError(t, f.db.Close())
 	assert.Equal(t, "a long symbol 2", first.Column(1).ValueStr(1))
@@ -325,13 +328,15 @@ func BenchmarkStreams(b *testing.B) {
 			b.ReportMetric(float64(b.N)*rows/1e6/b.Elapsed().Seconds(), "Mrows/s")
 		})
 	}
-	measure("out", func() {
+	read := func() {
 		records := f.query("SELECT * FROM a")
 		defer records.Release()
 		for held = held[:0]; records.Next(); held = append(held, records.RecordBatch()) {
 			records.RecordBatch().Retain()
 		}
-	})
+	}
+	read() // so that "in" can run alone
+	measure("out", read)
 	measure("in", func() {
 		records, _ := array.NewRecordReader(held[0].Schema(), held)
 		_, err := f.insert("b", records)

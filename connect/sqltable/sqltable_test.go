@@ -133,7 +133,7 @@ func TestWhatIsSent(t *testing.T) {
 		{sqltable.PostgreSQL, "INT4", "x > 1 AND x <> 5", "x > $1 AND x <> $2 | 1 | 5"},
 		{sqltable.PostgreSQL, "INT4", "x < 3000000000", ""},
 		{sqltable.SQLite, "INT", "x < 3000000000", "x < ? | 3000000000"},
-		{sqltable.PostgreSQL, "INT8", "x IN (" + strings.Repeat("1, ", 5) + "2)", "x IN ("},
+		{sqltable.PostgreSQL, "INT8", "x IN (1, 2, 3, 4, 5, 6)", "x IN ($1, $2, $3, $4, $5, $6) | 1 | 2 | 3 | 4 | 5 | 6"},
 		{sqltable.PostgreSQL, "TEXT", "x > 'a'", ""},
 		{sqltable.PostgreSQL, "TEXT", "x <> 'a'", ""},
 		{sqltable.PostgreSQL, "TEXT", "x IN ('a', 'é')", ""},
@@ -151,19 +151,18 @@ func TestWhatIsSent(t *testing.T) {
 		registerSpy(t, db, s, c.dialect)
 		mustAnswer(t, db, "SELECT x FROM r WHERE "+c.cond)
 		_, where, _ := strings.Cut(strings.ReplaceAll(s.sent, `"t"."x"`, "x"), " WHERE ")
-		assert.True(t, strings.HasPrefix(where, c.want) && (where == "") == (c.want == ""), "%s of %s: %s", c.cond, c.declared, where)
+		assert.Equal(t, c.want, where, "%s of %s", c.cond, c.declared)
 	}
 
 	registerSpy(t, db, s, sqltable.PostgreSQL)
-	mustAnswer(t, db, "SELECT x FROM r WHERE x IN ($1)", strings.Fields(fmt.Sprint(sequence(1000))))
-	assert.NotContains(t, s.sent, "WHERE")
-}
-
-func sequence(n int) (numbers []int) {
-	for i := range n {
-		numbers = append(numbers, i)
+	var list []string
+	for i := range 1000 {
+		list = append(list, fmt.Sprint(i))
 	}
-	return numbers
+	mustAnswer(t, db, "SELECT x FROM r WHERE x IN ($1)", list[:3])
+	assert.Contains(t, s.sent, "WHERE")
+	mustAnswer(t, db, "SELECT x FROM r WHERE x IN ($1)", list)
+	assert.NotContains(t, s.sent, "WHERE", "a long list is not sent")
 }
 
 func TestValuesAreConverted(t *testing.T) {
