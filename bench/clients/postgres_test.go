@@ -82,7 +82,7 @@ func TestPgx(t *testing.T) {
 }
 
 func TestPgxCancels(t *testing.T) {
-	url, _ := serveCatalog(t)
+	url, watcher := serveCatalog(t)
 	config, err := pgx.ParseConfig(url)
 	require.NoError(t, err)
 	config.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler {
@@ -91,10 +91,18 @@ func TestPgxCancels(t *testing.T) {
 	conn, err := pgx.ConnectConfig(t.Context(), config)
 	require.NoError(t, err)
 	defer conn.Close(t.Context())
-	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	const endless = "SELECT sum(x % 7) FROM long_sequence(10000000000000)"
+	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err = conn.Exec(ctx, "SELECT sum(x % 7) FROM long_sequence(10000000000000)")
-	assert.ErrorContains(t, err, "57014")
+	ended := make(chan error, 1)
+	go func() { ended <- conn.PgConn().Exec(ctx, endless).Close() }()
+	// A request to cancel is lost if it comes before the query.
+	require.Eventually(t, func() bool {
+		var id int64
+		return watcher.QueryRow(ctx, "SELECT query_id FROM query_activity() WHERE query = $1", endless).Scan(&id) == nil
+	}, time.Minute, 5*time.Millisecond)
+	cancel()
+	assert.ErrorContains(t, <-ended, "57014")
 	assert.NoError(t, conn.Ping(t.Context()))
 }
 

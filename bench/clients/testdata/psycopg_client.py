@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 import warnings
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
@@ -68,10 +69,19 @@ def cursors(c: psycopg.Connection) -> None:
     assert sum(x for (x,) in c.cursor().stream("SELECT x FROM long_sequence(1000)")) == 500500
 
 
+def cancel_once_running(c: psycopg.Connection, query: str) -> None:
+    """A request to cancel is lost if it comes before the query."""
+    with psycopg.connect(sys.argv[1], autocommit=True) as watcher:
+        while not watcher.execute("SELECT 1 FROM query_activity() WHERE query = %s", [query]).fetchone():
+            time.sleep(0.005)
+    c.cancel_safe()
+
+
 def cancel(c: psycopg.Connection) -> None:
-    threading.Timer(0.3, c.cancel_safe).start()
+    endless = "SELECT sum(x % 7) FROM long_sequence(10000000000000)"
+    threading.Thread(target=cancel_once_running, args=(c, endless), daemon=True).start()
     try:
-        c.execute("SELECT sum(x % 7) FROM long_sequence(10000000000000)")
+        c.execute(endless)
     except errors.QueryCanceled:
         c.rollback()
     assert count(c) == 2
