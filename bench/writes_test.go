@@ -19,7 +19,10 @@ func TestViews(t *testing.T) {
 
 func TestSoakChecksItsAnswers(t *testing.T) {
 	var out strings.Builder
-	// So short a run need not level off.
-	_ = run(t.Context(), []string{"soak", "-duration", "3s", "-rate", "50000", "-dir", t.TempDir()}, &out)
+	if err := run(t.Context(), []string{"soak", "-duration", "3s", "-rate", "50000", "-dir", t.TempDir()}, &out); err != nil {
+		for line := range strings.Lines(err.Error()) {
+			assert.Contains(t, line, "has not levelled off", "which is all that so short a run is forgiven")
+		}
+	}
 	assert.Contains(t, out.String(), "Every answer was right")
 }

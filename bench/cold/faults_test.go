@@ -65,9 +65,12 @@ func move(order string) error {
 	return errors.Join(err, db.Close())
 }
 
+// grace is how long an orphan is kept.
+const grace = time.Second
+
 // options has every query fetch what it reads, and orphans go as soon as they may.
 func options(c s3.Config) []tsdb.Option {
-	return []tsdb.Option{s3.With(c), tsdb.WithColdCache(1), tsdb.WithColdGrace(time.Second)}
+	return []tsdb.Option{s3.With(c), tsdb.WithColdCache(1), tsdb.WithColdGrace(grace)}
 }
 
 // shared is the tests' one server, which is slow to start.
@@ -190,7 +193,7 @@ func (r *trial) check() (read, published []string) {
 func (r *trial) settle() {
 	r.proxy.behave(behaviour{pageKeys: "2"})
 	run(r.t, r.db, maintenance)
-	time.Sleep(2 * time.Second)
+	time.Sleep(2 * grace)
 	run(r.t, r.db, maintenance)
 	read, published := r.check()
 	assert.Equal(r.t, r.history[len(r.history)-1], read)
@@ -205,7 +208,10 @@ func (r *trial) settle() {
 		files, err := objects.Folder(dir).List(r.t.Context(), "")
 		require.NoError(r.t, err)
 		for _, file := range files {
-			data, _ := os.ReadFile(filepath.Join(dir, file.Name))
+			data, err := os.ReadFile(filepath.Join(dir, file.Name))
+			if !errors.Is(err, os.ErrNotExist) { // the database is still open
+				require.NoError(r.t, err)
+			}
 			assert.False(r.t, strings.Contains(string(data), secret) || strings.Contains(string(data), r.server.AccessKeyID), file.Name)
 		}
 	}
