@@ -1,6 +1,7 @@
 package column
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -73,6 +74,17 @@ func TestSampleSeesEveryKindOfRepeat(t *testing.T) {
 		}
 		require.Equal(t, c.coded, new(textCoder).code(v, rows*3/4), name)
 	}
+}
+
+func TestRareRepeatsGetADictionaryOnlyBesideCommonValues(t *testing.T) {
+	const rows = 16 * minSampledRows
+	rng := seeded(1)
+	coded := func(value func() int) bool {
+		return stored(t, textVector(vec.Varchar, rows, func(int) string { return strconv.Itoa(value()) })).Dictionary() != nil
+	}
+	assert.False(t, coded(func() int { return rng.IntN(rows * 4 / 3) }), "70% differ")
+	assert.True(t, coded(func() int { return rng.IntN(rows / 2) }), "43% differ")
+	assert.True(t, coded(func() int { return max(rng.IntN(1e9), 3e8) }), "70% differ, and the rest are one")
 }
 
 func TestDictionaryOfTextsThatStartAlike(t *testing.T) {

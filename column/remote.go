@@ -33,7 +33,7 @@ func (r *Reader) Outline() ([]Span, error) {
 		case tagDirectory, tagBounds:
 			spans = append(spans, Span{s.offset, s.length})
 			continue
-		case tagCodeGroups, tagRowGroups, tagWordHeads:
+		case tagCodeGroups, tagRowGroups, tagRowBlocks, tagWordHeads:
 			kept = s.length
 		case tagDictionary, tagHeap, tagSymbols, tagPacked:
 			if listed && r.dictionary != nil || foot.has(tagDictionary) && dictionaryBytes <= smallText {

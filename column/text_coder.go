@@ -34,7 +34,10 @@ const sparseDictionary = 64
 // code builds the dictionary, unless it would have more than limit entries.
 func (c *textCoder) code(v *vec.Vector, limit int) bool {
 	if v.Dict == nil || v.Dict.Len() > sparseDictionary*v.Len() {
-		if !c.collect(v.Flat(&c.flat), limit, 0) {
+		flat := v.Flat(&c.flat)
+		e := c.estimate(flat)
+		// Values that are barely used twice save little, and each row's would lie far from the last.
+		if e.even && v.Type != vec.Symbol && e.likely > v.Len()*3/5 || !c.collect(flat, e, limit, 0) {
 			return false
 		}
 		c.sort(&c.distinct.texts, false)
@@ -46,7 +49,7 @@ func (c *textCoder) code(v *vec.Vector, limit int) bool {
 	entries := &c.flat
 	if _, distinct := v.Dict.(*distinctDictionary); distinct || v.Dict.Sorted() {
 		c.ids = vec.Sequence(c.ids, 0, len(c.used))
-	} else if c.collect(entries, limit, min(entries.Len(), minSampledRows)) {
+	} else if c.collect(entries, c.estimate(entries), limit, min(entries.Len(), minSampledRows)) {
 		entries = &c.distinct.texts
 	} else {
 		return false
@@ -64,9 +67,8 @@ func (c *textCoder) code(v *vec.Vector, limit int) bool {
 
 // collect numbers flat text, unless it has more than about limit values. It makes room
 // for some at least.
-func (c *textCoder) collect(v *vec.Vector, limit, some int) bool {
-	least, likely := c.estimate(v)
-	return least <= limit && c.number(v, limit, max(likely, some))
+func (c *textCoder) collect(v *vec.Vector, e estimate, limit, some int) bool {
+	return e.least <= limit && c.number(v, limit, max(e.likely, some))
 }
 
 // number numbers flat text that likely has so many values, and reports whether it

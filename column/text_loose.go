@@ -51,7 +51,7 @@ func (l *looseTexts) header(entry int) *vec.Header {
 
 // add returns nil if the text does not fit. Workers that add one entry at once each keep a copy.
 func (l *looseTexts) add(entry int, text []byte) *vec.Header {
-	size := 1 + (len(text)+headerBytes-1)/headerBytes
+	size := 1 + (len(text)+vec.InlineBytes+headerBytes-1)/headerBytes // functions may read that far past a text
 	end := int(l.used.Add(int64(size)))
 	if end > len(l.room) {
 		return nil

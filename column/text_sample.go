@@ -14,14 +14,21 @@ const (
 	// A sample of sampleFactor times the root of the rows has about its square, times
 	// their share, of the rows that repeat once. That tells the share to within 2%.
 	sampleFactor = 32
+	// Some values are common if one row of a sample in commonShare is a repeat.
+	commonShare = 16
 )
 
-// estimate returns about how many values flat text has at least, and how many it
-// likely has, from the repeats in a sample. Either is zero if that does not tell.
-func (c *textCoder) estimate(v *vec.Vector) (least, likely int) {
+// estimate is what a sample tells of a column's values. Its numbers are zero if it cannot.
+type estimate struct {
+	least, likely int  // how many there are
+	even          bool // none of them is common
+}
+
+// estimate judges flat text by the repeats in a sample.
+func (c *textCoder) estimate(v *vec.Vector) estimate {
 	n := len(v.Texts)
 	if n < minSampledRows {
-		return 0, 0
+		return estimate{}
 	}
 	// Every row has the same chance, whether or not its neighbour was taken.
 	random, gap := rand.New(rand.NewPCG(1, 1)), math.Sqrt(float64(n))/sampleFactor
@@ -35,7 +42,7 @@ func (c *textCoder) estimate(v *vec.Vector) (least, likely int) {
 	c.number(&c.sorted, n, 0)
 	sampled, repeats := float64(len(c.ranked)), float64(len(c.ranked)-c.distinct.Len())
 	if 4*repeats >= sampled {
-		return 0, 0
+		return estimate{}
 	}
 	rows := float64(n)
 	if v.MayHaveNulls() {
@@ -44,5 +51,5 @@ func (c *textCoder) estimate(v *vec.Vector) (least, likely int) {
 	// Each row that repeats is in at least one pair of equal rows.
 	pairs := (repeats + 1) * (rows / sampled) * (rows / sampled)
 	universe := rows * rows / (2 * pairs) // from which even draws would give so many
-	return int(max(rows-pairs, 0)), int(-universe * math.Expm1(-rows/universe))
+	return estimate{int(max(rows-pairs, 0)), int(-universe * math.Expm1(-rows/universe)), commonShare*repeats < sampled}
 }

@@ -98,7 +98,7 @@ func (v *Vector) SetDecimal(row int, x Int128) {
 	v.SetDecimals(row, []Int128{x})
 }
 
-// ShortDigits is enough for any DECIMAL that lies in its [Header].
+// ShortDigits is the most that a DECIMAL which lies in its [Header] has.
 const ShortDigits = 29
 
 // SetDecimals is [Vector.SetDecimal] for rows of wide DECIMALs from lo on. It reports

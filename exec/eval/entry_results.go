@@ -1,9 +1,11 @@
 package eval
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/column"
 	"github.com/tsdb/tsdb/exec/flow"
 	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/memory"
@@ -159,25 +161,50 @@ func (r *entryResults) computeBatch(batch int, t vec.Type, entries *vec.Vector, 
 	return nil
 }
 
-// keepTexts keeps a batch's results, but for neighbours that are equal. In a
-// sorted dictionary, entries that share a result, such as the addresses of one
-// host, mostly are neighbours.
+// keepTexts keeps a batch's results, without most of their repeats.
 func (r *entryResults) keepTexts(batch int, v *vec.Vector) error {
 	const headerBytes = 16
 	flat := v.Flat(new(vec.Vector))
-	rows, size, codes := make([]uint32, 0, v.Len()), 0, r.values.Codes[batch*vec.BatchRows:]
-	for row := range flat.Texts {
-		if h := &flat.Texts[row]; row == 0 || h.Len != flat.Texts[row-1].Len || h.Compare(flat.Heap, &flat.Texts[row-1], flat.Heap) != 0 {
-			rows, size = append(rows, uint32(row)), size+headerBytes+int(h.Len)
+	texts, codes := &vec.Vector{Type: v.Type, Texts: flat.Texts, Heap: flat.Heap}, r.values.Codes[batch*vec.BatchRows:][:v.Len()]
+	if !numberFew(codes, texts) {
+		numberRuns(codes, texts)
+	}
+	rows, size := make([]uint32, 0, slices.Max(codes)+1), 0
+	for row, code := range codes {
+		if int(code) == len(rows) {
+			rows, size = append(rows, uint32(row)), size+headerBytes+int(texts.Texts[row].Len)
 		}
-		codes[row] = uint32(len(rows) - 1)
 	}
 	if !r.reserve(2 * size) { // joinTexts copies them once more
 		return memory.ErrLimit
 	}
 	r.texts[batch] = vec.New(v.Type)
-	r.texts[batch].AppendRows(&vec.Vector{Type: v.Type, Texts: flat.Texts, Heap: flat.Heap}, rows)
+	r.texts[batch].AppendRows(texts, rows)
 	return nil
+}
+
+// numberFew numbers texts by their first rows, if the first of them show that they are few.
+func numberFew(numbers []uint32, texts *vec.Vector) bool {
+	const sampled = 128
+	var distinct column.Distinct
+	distinct.Reset()
+	if distinct.Number(numbers, &vec.Vector{Texts: texts.Texts[:min(sampled, len(numbers))], Heap: texts.Heap}); distinct.Len() > sampled/2 {
+		return false
+	}
+	distinct.Number(numbers, texts)
+	return true
+}
+
+// numberRuns gives equal neighbours one number. In a sorted dictionary, entries that
+// share a result, such as the addresses of one host, mostly are neighbours.
+func numberRuns(numbers []uint32, texts *vec.Vector) {
+	numbers[0] = 0
+	for row := 1; row < len(numbers); row++ {
+		h, previous := &texts.Texts[row], &texts.Texts[row-1]
+		if numbers[row] = numbers[row-1]; h.Len != previous.Len || h.Compare(texts.Heap, previous, texts.Heap) != 0 {
+			numbers[row]++
+		}
+	}
 }
 
 func (r *entryResults) finish() {

@@ -98,7 +98,7 @@ func (d *direct) bind(b *vec.Batch, expected int) {
 		}
 	}
 	d.note("direct array")
-	d.bound, d.next, d.rows = true, 0, 0
+	d.next, d.rows = 0, 0
 	if d.copySize, d.turns = groups*d.step, d.turns[:0]; groups <= fewGroups && expected >= flow.MorselRows && !d.sketched {
 		for row := range vec.BatchRows {
 			d.turns = append(d.turns, uint32(row%copies*d.copySize))
@@ -107,6 +107,7 @@ func (d *direct) bind(b *vec.Batch, expected int) {
 	}
 	d.size = max(d.size, groups*d.step)
 	d.states = d.zeros.take(d.op.Query, groups*d.step)
+	d.bound = len(d.states) == groups*d.step
 }
 
 // zeros keeps an array, while it is empty, from one statement for the next. Fresh
@@ -123,6 +124,7 @@ const minShelvedWords, maxShelvedWords = 4 << 10, 512 << 10
 var shelf flow.Shelf[[]uint64]
 
 // take returns n zeros, which are to be put back in z.words once they are zeros again.
+// It returns nil if the statement is cancelled, or the system has no memory for them.
 func (z *zeros) take(q *flow.Query, n int) []uint64 {
 	if !z.lent && n >= minShelvedWords {
 		z.lent = true
@@ -134,16 +136,18 @@ func (z *zeros) take(q *flow.Query, n int) []uint64 {
 	}
 	words := z.words
 	if z.words = nil; cap(words) < n {
-		if n > maxShelvedWords { // huge pages spare each row a walk of the page table
-			if block, err := q.Zeros(n); err == nil {
-				if z.block != nil {
-					z.block.Free()
-				}
-				z.block = block
-				return block.Words
-			}
+		if n <= maxShelvedWords {
+			return make([]uint64, n)
 		}
-		return make([]uint64, n)
+		block, err := q.Zeros(n) // huge pages spare each row a walk of the page table
+		if err != nil {
+			return nil
+		}
+		if z.block != nil {
+			z.block.Free()
+		}
+		z.block = block
+		return block.Words
 	}
 	return words[:n]
 }

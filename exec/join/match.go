@@ -168,6 +168,10 @@ func (m *matcher) pair(quota int) {
 	probe, build := m.probeRows[:0], m.buildRows[:0]
 	sorts := m.band != nil && m.Kind.Pairs() && m.keepsOrder()
 	for m.more() && len(build) < vec.BatchRows {
+		if m.band == nil && m.spans[m.next].to-m.spans[m.next].from == 1 {
+			probe, build = m.pairSingles(probe, build)
+			continue
+		}
 		row, s, room := m.hits[m.next], &m.spans[m.next], min(quota, vec.BatchRows-len(build))
 		if sorts {
 			build = m.takeInOrder(build, row, s, room)
@@ -182,6 +186,18 @@ func (m *matcher) pair(quota int) {
 		}
 	}
 	m.probeRows, m.buildRows = probe, build
+}
+
+// pairSingles pairs the next rows for as long as they have one candidate each, in a loop
+// short enough for its misses of the cache to overlap.
+func (m *matcher) pairSingles(probe, build []uint32) (_, _ []uint32) {
+	next, end, rows := m.next, min(len(m.hits), m.next+vec.BatchRows-len(build)), m.index.rows
+	for ; next < end && m.spans[next].to-m.spans[next].from == 1; next++ {
+		build = append(build, rows[m.spans[next].from])
+		m.spans[next].from++
+	}
+	probe, m.next = append(probe, m.hits[m.next:next]...), next
+	return probe, build
 }
 
 // take moves up to n of a probe row's candidates from their span to dst.

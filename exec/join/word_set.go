@@ -51,7 +51,32 @@ type bitGroup struct {
 
 func (*denseSet) String() string { return "a direct array" }
 
+// cachedGroups is how many groups stay in the cache. More are prefetched.
+const cachedGroups = 1 << 18
+
+// prefetch asks for the groups of the first few rows, and returns those rows.
+func (s *denseSet) prefetch(words []uint64, rows []uint32) []uint32 {
+	if len(s.groups) <= cachedGroups {
+		return rows
+	}
+	var addresses [hash.PrefetchBatch]uintptr
+	rows = rows[:min(len(rows), len(addresses))]
+	for i, row := range rows {
+		addresses[i] = asm.Address(&s.groups[words[row]>>6])
+	}
+	asm.Prefetch(addresses[:len(rows)])
+	return rows
+}
+
 func (s *denseSet) add(words []uint64, rows []uint32) {
+	for len(rows) > 0 {
+		some := s.prefetch(words, rows)
+		s.addAll(words, some)
+		rows = rows[len(some):]
+	}
+}
+
+func (s *denseSet) addAll(words []uint64, rows []uint32) {
 	var group, pending uint64 // neighbouring rows often share a group
 	flush := func() {
 		if at := &s.groups[group].bits; pending&^atomic.LoadUint64(at) != 0 {
@@ -85,13 +110,16 @@ func (s *denseSet) find(found, numbers []uint32, words []uint64, rows []uint32) 
 		}
 		return copy(found, rows)
 	}
-	groups := s.groups
-	for _, row := range rows {
-		word := words[row]
-		group := &groups[word>>6]
-		upTo := group.bits << (^word & 63)
-		found[n], numbers[n] = row, group.before+uint32(bits.OnesCount64(upTo))-1
-		n += int(upTo >> 63)
+	for groups := s.groups; len(rows) > 0; {
+		some := s.prefetch(words, rows)
+		rows = rows[len(some):]
+		for _, row := range some {
+			word := words[row]
+			group := &groups[word>>6]
+			upTo := group.bits << (^word & 63)
+			found[n], numbers[n] = row, group.before+uint32(bits.OnesCount64(upTo))-1
+			n += int(upTo >> 63)
+		}
 	}
 	return n
 }

@@ -7,7 +7,9 @@ import (
 	"math/bits"
 
 	"github.com/tsdb/tsdb/asm"
+	"github.com/tsdb/tsdb/internal/branchless"
 	"github.com/tsdb/tsdb/vec"
+	"github.com/tsdb/tsdb/vec/hash"
 )
 
 // textExtreme is two words: a reference to the best text, and a lead that is no greater
@@ -39,12 +41,30 @@ func (e textExtreme) update(to Groups, in input) {
 	flat := v.Flat(to.Texts.Scratch())
 	spans(v, 0, len(to.Offsets), func(lo, hi int) {
 		for row := lo; row < hi; row++ {
+			if (row-lo)%hash.PrefetchBatch == 0 && len(to.Words) > cachedWords {
+				e.touchRivals(to, flat, row, min(row+hash.PrefetchBatch, hi))
+			}
 			best, text := (*[2]uint64)(to.Words[to.Offsets[row]:]), flat.Texts[row].Bytes(flat.Heap)
 			if lead := e.lead(text); lead >= best[1] && (best[0] == 0 || e.prefers(vec.CompareBytes(text, to.Texts.Bytes(best[0])))) {
 				best[0], best[1] = to.Texts.Keep(v, row), lead
 			}
 		}
 	})
+}
+
+// cachedWords is about the most states whose texts stay in the cache.
+const cachedWords = 1 << 15
+
+// touchRivals brings into the cache the best texts that some rows will be compared with.
+func (e textExtreme) touchRivals(to Groups, flat *vec.Vector, lo, hi int) {
+	var refs [hash.PrefetchBatch]uint64
+	n := 0
+	for row := lo; row < hi; row++ {
+		best := (*[2]uint64)(to.Words[to.Offsets[row]:])
+		refs[n] = best[0]
+		n += branchless.OneIf(e.lead(flat.Texts[row].Bytes(flat.Heap)) >= best[1])
+	}
+	to.Texts.Touch(refs[:n])
 }
 
 // offerCodes offers each row to its group, for codes that compare as their text does.

@@ -57,8 +57,13 @@ type pile struct {
 func (k *Keeper) load(refs []uint64) [][]byte {
 	sources, used := k.all(), int32(0)
 	k.pileOf = vec.Extended(k.pileOf, len(sources))
+	k.texts = vec.Sized(k.texts, len(refs))
 	for lo, hi := 0, 0; lo < len(refs); lo = hi {
+		if lo += loadCopies(k.texts[lo:], refs[lo:], sources); lo == len(refs) {
+			break
+		}
 		number := refs[lo] >> 32
+		hi = lo
 		if k.pileOf[number] == 0 {
 			if used++; int(used) > len(k.piles) {
 				k.piles = append(k.piles, pile{})
@@ -72,7 +77,6 @@ func (k *Keeper) load(refs []uint64) [][]byte {
 		}
 		p.codes, p.rows = codes, rows
 	}
-	k.texts = vec.Sized(k.texts, len(refs))
 	for i := range used {
 		p := &k.piles[i]
 		sources[p.number].Gather(&p.gathered, p.codes)
@@ -84,6 +88,19 @@ func (k *Keeper) load(refs []uint64) [][]byte {
 	return k.texts
 }
 
+// loadCopies finds texts for as long as they lie in keepers' pages, which are too many for
+// piles, and returns how many it found.
+func loadCopies(texts [][]byte, refs []uint64, sources []*source) int {
+	for i, ref := range refs {
+		page := sources[ref>>32].page
+		if page == nil {
+			return i
+		}
+		texts[i] = page.Texts[uint32(ref)].Bytes(page.Heap)
+	}
+	return len(refs)
+}
+
 func (k *Keeper) prefetch(texts [][]byte) {
 	var sum byte
 	for _, text := range texts {
@@ -91,6 +108,9 @@ func (k *Keeper) prefetch(texts [][]byte) {
 	}
 	k.touched = sum
 }
+
+// Touch brings the text of about [PrefetchBatch] references into the cache.
+func (k *Keeper) Touch(refs []uint64) { k.prefetch(k.load(refs)) }
 
 // Hash sets hashes[i] to the hash of the text of refs[i*step], or to zero for
 // NULL. Give it about [PrefetchBatch] at a time. Unless told that each entry is

@@ -108,12 +108,19 @@ type Keeper struct {
 	scratch vec.Vector
 
 	recent *[recentTexts]keptText
+	short  *[recentTexts]keptShort
 	page   vec.Vector // shared with a dictionary, and so never grown
 	hashes []uint64   // of the page's entries
 	next   uint64     // the reference of the page's next entry
 }
 
 type keptText struct{ hash, ref uint64 }
+
+// keptShort is a text that its header identifies.
+type keptShort struct {
+	header [2]uint64
+	ref    uint64
+}
 
 // NewKeeper returns a keeper whose copies count against account.
 func (t *Texts) NewKeeper(account *memory.Account) *Keeper {
@@ -156,6 +163,10 @@ func (k *Keeper) Keep(v *vec.Vector, row int) uint64 {
 
 // KeepAll stores a reference to each row of v in every step'th word of refs.
 func (k *Keeper) KeepAll(refs []uint64, step int, v *vec.Vector) {
+	if v.Dict == nil && len(v.Texts) >= recentTexts/4 {
+		k.keepFlat(refs, step, v)
+		return
+	}
 	if v.Dict == nil || v.MayHaveNulls() {
 		for row := range v.Len() {
 			refs[row*step] = k.Keep(v, row)
@@ -165,6 +176,24 @@ func (k *Keeper) KeepAll(refs []uint64, step int, v *vec.Vector) {
 	base := k.Base(v.Dict)
 	for row, code := range v.Codes {
 		refs[row*step] = base + uint64(code)
+	}
+}
+
+// keepFlat is KeepAll for many rows, of which the short ones may repeat.
+func (k *Keeper) keepFlat(refs []uint64, step int, v *vec.Vector) {
+	if k.short == nil {
+		k.short = new([recentTexts]keptShort)
+	}
+	for row, header := range vec.View[[2]uint64](v.Texts) {
+		if v.Texts[row].Len > vec.InlineBytes || v.IsNull(row) {
+			refs[row*step] = k.Keep(v, row)
+			continue
+		}
+		kept := &k.short[Mix(Mix(0, header[0]), header[1])>>32%recentTexts]
+		if kept.header != header || kept.ref == 0 {
+			*kept = keptShort{header, k.Keep(v, row)}
+		}
+		refs[row*step] = kept.ref
 	}
 }
 
