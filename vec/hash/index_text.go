@@ -119,6 +119,9 @@ func (t *textNumbers) lookUp(v *vec.Vector, fresh []uint32, set func(row, number
 			t.null = cmp.Or(t.null, number)
 			number = t.null
 		case t.only == nil:
+			if i%PrefetchBatch == 0 && t.pageBytes > cachedPageBytes {
+				t.touch(t.records[i:min(i+PrefetchBatch, len(t.records))])
+			}
 			number = t.settle(t.records[i], &t.texts.Texts[i], t.texts.Heap, number)
 			i++
 		}
@@ -220,6 +223,22 @@ func (t *textNumbers) find(texts *vec.Vector) []uint32 {
 		t.byHash.Find(t.records, t.hashes, 1)
 	}
 	return t.records
+}
+
+// cachedPageBytes is about how much kept text stays in the cache.
+const cachedPageBytes = 1 << 20
+
+// touch brings the long texts of some records into the cache. The result means nothing.
+//
+//go:noinline
+func (t *textNumbers) touch(records []uint32) (sum byte) {
+	for _, at := range records {
+		record := (*[textRecordWords]uint64)(t.byHash.Records[at:])
+		if length, rest := uint32(record[2]), record[3]; length > vec.InlineBytes {
+			sum += vec.Touch(t.pages[rest>>32][uint32(rest):][:length])
+		}
+	}
+	return sum
 }
 
 // settle returns the number of a text, given the record of its hash: fresh if it had none.

@@ -3,6 +3,7 @@ package hash
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"sync"
 	"sync/atomic"
 
@@ -116,11 +117,10 @@ type Keeper struct {
 
 type keptText struct{ hash, ref uint64 }
 
-// keptShort is a text that its header identifies.
-type keptShort struct {
-	header [2]uint64
-	ref    uint64
-}
+// keptShort is a text of up to shortBytes, by its length and words that cover it.
+type keptShort struct{ length, first, middle, last, ref uint64 }
+
+const shortBytes = 24
 
 // NewKeeper returns a keeper whose copies count against account.
 func (t *Texts) NewKeeper(account *memory.Account) *Keeper {
@@ -184,14 +184,20 @@ func (k *Keeper) keepFlat(refs []uint64, step int, v *vec.Vector) {
 	if k.short == nil {
 		k.short = new([recentTexts]keptShort)
 	}
-	for row, header := range vec.View[[2]uint64](v.Texts) {
-		if v.Texts[row].Len > vec.InlineBytes || v.IsNull(row) {
+	for row := range v.Texts {
+		h := &v.Texts[row]
+		if h.Len > shortBytes || v.IsNull(row) {
 			refs[row*step] = k.Keep(v, row)
 			continue
 		}
-		kept := &k.short[Mix(Mix(0, header[0]), header[1])>>32%recentTexts]
-		if kept.header != header || kept.ref == 0 {
-			*kept = keptShort{header, k.Keep(v, row)}
+		length, first, middle, last := uint64(h.Len), uint64(h.PrefixKey()), uint64(0), h.Rest
+		if length > vec.InlineBytes {
+			text, e := v.Heap[h.Rest:][:length], binary.NativeEndian
+			first, middle, last = e.Uint64(text), e.Uint64(text[min(8, length-8):]), e.Uint64(text[length-8:])
+		}
+		kept := &k.short[Mix(Mix(middle, first*0x9e3779b97f4a7c15), last)>>32%recentTexts]
+		if (kept.length^length)|(kept.first^first)|(kept.middle^middle)|(kept.last^last) != 0 || kept.ref == 0 {
+			*kept = keptShort{length, first, middle, last, k.Keep(v, row)}
 		}
 		refs[row*step] = kept.ref
 	}
