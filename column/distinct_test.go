@@ -63,8 +63,8 @@ func TestSampleSeesEveryKindOfRepeat(t *testing.T) {
 	}{
 		"distinct":   {func(row int) int { return row }, false},
 		"few repeat": {func(row int) int { return row % (rows * 9 / 10) }, false},
-		"neighbours": {func(row int) int { return row * 2 / 3 }, true},
-		"far apart":  {func(row int) int { return row % (rows * 2 / 3) }, true},
+		"neighbours": {func(row int) int { return row / 2 }, true},
+		"far apart":  {func(row int) int { return row % (rows / 2) }, true},
 		"one value":  {func(row int) int { return row * min(row%3, 1) }, true},
 		"NULLs":      {func(row int) int { return row }, true},
 	} {
@@ -79,12 +79,12 @@ func TestSampleSeesEveryKindOfRepeat(t *testing.T) {
 func TestRareRepeatsGetADictionaryOnlyBesideCommonValues(t *testing.T) {
 	const rows = 16 * minSampledRows
 	rng := seeded(1)
-	coded := func(value func() int) bool {
-		return stored(t, textVector(vec.Varchar, rows, func(int) string { return strconv.Itoa(value()) })).Dictionary() != nil
+	coded := func(value func() int64) bool {
+		return stored(t, textVector(vec.Varchar, rows, func(int) string { return strconv.FormatInt(value(), 10) })).Dictionary() != nil
 	}
-	assert.False(t, coded(func() int { return rng.IntN(rows * 4 / 3) }), "70% differ")
-	assert.True(t, coded(func() int { return rng.IntN(rows / 2) }), "43% differ")
-	assert.True(t, coded(func() int { return max(rng.IntN(1e9), 3e8) }), "70% differ, and the rest are one")
+	require.False(t, coded(func() int64 { return rng.Int64N(rows * 3 / 2) }), "73% differ")
+	require.True(t, coded(func() int64 { return rng.Int64N(rows / 2) }), "43% differ")
+	require.True(t, coded(func() int64 { return max(rng.Int64N(1e9), 3e8) }), "70% differ, and the rest are one")
 }
 
 func TestDictionaryOfTextsThatStartAlike(t *testing.T) {

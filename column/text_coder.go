@@ -37,7 +37,7 @@ func (c *textCoder) code(v *vec.Vector, limit int) bool {
 		flat := v.Flat(&c.flat)
 		e := c.estimate(flat)
 		// Values that are barely used twice save little, and each row's would lie far from the last.
-		if e.even && v.Type != vec.Symbol && e.likely > v.Len()*3/5 || !c.collect(flat, e, limit, 0) {
+		if e.even && v.Type != vec.Symbol && e.likely > v.Len()*2/3 || !c.collect(flat, e, limit, 0) {
 			return false
 		}
 		c.sort(&c.distinct.texts, false)

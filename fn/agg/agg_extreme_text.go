@@ -145,12 +145,12 @@ func (b *hurdle) firstOver(headers []vec.Header, heap []byte) int {
 		if prefix < b.prefix {
 			continue
 		}
-		x, y, z, unread := uint64(0), flip, flip, uint64(0)
+		var x, y, z, unread uint64
 		switch {
 		case h.Len <= vec.InlineBytes:
-			x = h.RestKey() ^ flip
+			x, y, z = h.RestKey()^flip, flip, flip
 		case h.Len < 28:
-			x, y, z, unread = be.Uint64(heap[h.Rest+4:])^flip, 0, 0, math.MaxUint64
+			x, unread = be.Uint64(heap[h.Rest+4:])^flip, math.MaxUint64
 		default:
 			text := (*[28]byte)(heap[h.Rest:])
 			x, y, z = be.Uint64(text[4:])^flip, be.Uint64(text[12:])^flip, be.Uint64(text[20:])^flip

@@ -58,12 +58,11 @@ func (k *Keeper) load(refs []uint64) [][]byte {
 	sources, used := k.all(), int32(0)
 	k.pileOf = vec.Extended(k.pileOf, len(sources))
 	k.texts = vec.Sized(k.texts, len(refs))
-	for lo, hi := 0, 0; lo < len(refs); lo = hi {
+	for lo := 0; lo < len(refs); {
 		if lo += loadCopies(k.texts[lo:], refs[lo:], sources); lo == len(refs) {
 			break
 		}
 		number := refs[lo] >> 32
-		hi = lo
 		if k.pileOf[number] == 0 {
 			if used++; int(used) > len(k.piles) {
 				k.piles = append(k.piles, pile{})
@@ -72,8 +71,8 @@ func (k *Keeper) load(refs []uint64) [][]byte {
 		}
 		p := &k.piles[k.pileOf[number]-1]
 		codes, rows := p.codes, p.rows
-		for ; hi < len(refs) && refs[hi]>>32 == number; hi++ {
-			codes, rows = append(codes, uint32(refs[hi])), append(rows, uint32(hi))
+		for ; lo < len(refs) && refs[lo]>>32 == number; lo++ {
+			codes, rows = append(codes, uint32(refs[lo])), append(rows, uint32(lo))
 		}
 		p.codes, p.rows = codes, rows
 	}
