@@ -183,7 +183,7 @@ func (r *entryResults) keepTexts(batch int, v *vec.Vector) error {
 	return nil
 }
 
-// numberFew numbers texts by their first rows, if the first of them show that they are few.
+// numberFew numbers texts in the order in which they first come, if a sample shows that they are few.
 func numberFew(numbers []uint32, texts *vec.Vector) bool {
 	const sampled = 128
 	var distinct column.Distinct
