@@ -177,6 +177,7 @@ func TestColdReads(t *testing.T) {
 	stored, _ := store.Usage()
 
 	t.Run("a look-up takes few round trips, and is then cached for good", func(t *testing.T) {
+		defer store.Fail(nil)
 		for _, query := range lookUps {
 			options := []tsdb.Option{option, tsdb.ReadOnly(), tsdb.WithColdCacheDir(t.TempDir())}
 			db := openDir(t, dir, options...)
@@ -190,6 +191,23 @@ func TestColdReads(t *testing.T) {
 			assert.Equal(t, want[query], all[string](t, openDir(t, dir, options...), query))
 			store.Fail(nil)
 		}
+	})
+	t.Run("cached rows need no store, though the gaps between them are not cached", func(t *testing.T) {
+		options := []tsdb.Option{option, tsdb.ReadOnly(), tsdb.WithColdCacheDir(t.TempDir())}
+		at := func(hours int) string {
+			return "'" + day.Truncate(24*time.Hour).Add(time.Duration(hours)*time.Hour).Format(time.RFC3339) + "'"
+		}
+		early, late := "ts < "+at(1), "ts >= "+at(14)
+		query := func(when string) string {
+			return "SELECT v FROM logs WHERE ts >= " + at(0) + " AND ts < " + at(15) + " AND (" + when + ")"
+		}
+		db := openDir(t, dir, options...)
+		rows := slices.Concat(all[float64](t, db, query(early)), all[float64](t, db, query(late)))
+		require.NoError(t, db.Close())
+
+		store.Fail(func(string, string) objecttest.Fault { return objecttest.Denied })
+		defer store.Fail(nil)
+		assert.Equal(t, rows, all[float64](t, openDir(t, dir, options...), query(early+" OR "+late)))
 	})
 	t.Run("a damaged cache is fetched again", func(t *testing.T) {
 		cache := t.TempDir()

@@ -13,6 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/tsdb/tsdb/internal/guard"
 	"github.com/tsdb/tsdb/internal/objects"
 	"github.com/tsdb/tsdb/internal/vfs"
 	"github.com/tsdb/tsdb/vec"
@@ -129,13 +130,30 @@ func (r *replica) sound(chunk int, data []byte) bool {
 	return uint32(xxhash.Sum64(data[:min(len(data), chunkBytes)])) == le.Uint32(r.stub.sums[4*chunk:])
 }
 
+func (r *replica) inherits(chunk int) bool {
+	return r.inherited && r.sound(chunk, r.bytes[chunk*chunkBytes:])
+}
+
+// inheritedAmong returns the chunks of a failed request that can do without it. It may
+// have been made only for a hint, or for a gap between them.
+func (r *replica) inheritedAmong(first, end int) (chunks []int) {
+	_ = guard.Run(func() error { // a chunk that faults is not among them
+		for chunk := first; chunk < end; chunk++ {
+			if r.inherits(chunk) {
+				chunks = append(chunks, chunk)
+			}
+		}
+		return nil
+	})
+	return chunks
+}
+
 // fetch puts some chunks in the replica, asking for those that it has not inherited.
 func (r *replica) fetch(ctx context.Context, first, end int) error {
-	has := func(chunk int) bool { return r.inherited && r.sound(chunk, r.bytes[chunk*chunkBytes:]) }
-	for first < end && has(first) {
+	for first < end && r.inherits(first) {
 		first++
 	}
-	for first < end && has(end-1) {
+	for first < end && r.inherits(end-1) {
 		end--
 	}
 	if first == end {

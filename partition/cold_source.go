@@ -108,7 +108,8 @@ func (s *coldSource) Need(offset, length, limit int) error {
 		}
 		select {
 		case <-r.done:
-			if r.err != nil && r.ctx.Err() == nil { // or else whoever asked has left, and we ask again
+			// If whoever asked has left, we ask again.
+			if absent, _ := s.firstAbsent(chunk, end); absent == chunk && r.err != nil && r.ctx.Err() == nil {
 				return r.err
 			}
 		case <-s.ctx.Done():
@@ -166,8 +167,11 @@ func (s *coldSource) start(first, end int) {
 	}
 	go func() {
 		r.err = errors.New("the cache no longer has the column")
+		var kept []int
 		if s.holdAgain() { // as it can be until the lease is released
-			r.err = guard.Run(func() error { return s.fetch(r.ctx, first, end) })
+			if r.err = guard.Run(func() error { return s.fetch(r.ctx, first, end) }); r.err != nil {
+				kept = s.inheritedAmong(first, end)
+			}
 			s.release()
 		}
 		s.mu.Lock()
@@ -177,6 +181,9 @@ func (s *coldSource) start(first, end int) {
 		}
 		if r.err == nil {
 			s.present.SetRange(first, end)
+		}
+		for _, chunk := range kept {
+			s.present.Set(chunk)
 		}
 		close(r.done)
 	}()
