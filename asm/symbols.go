@@ -38,7 +38,7 @@ func SymbolCode(symbol uint64, length int) int { return int(symbol*0x9e3779b97f4
 // Encode writes the codes of the first n bytes of src, taking the longest symbol
 // at each step, and returns their number. Those bytes must be followed by
 // [EndOfText] and six more, and dst must have room for n codes. Many texts, each
-// with its EndOfText, are twice as quick together as apart.
+// with its EndOfText, are quicker together than apart.
 func (s *Symbols) Encode(dst []uint16, src []byte, n int) (codes int) {
 	if level >= avx2 && n > 0 {
 		return s.encodeStretches(dst, src, n)

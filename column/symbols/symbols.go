@@ -44,9 +44,6 @@ func (e *Encoder) Add(text []byte) {
 	e.ends = append(e.ends, len(e.staged)-1)
 }
 
-// Size returns about how many bytes have been added.
-func (e *Encoder) Size() int { return len(e.staged) }
-
 // Encode compresses the texts that were added, for [Encoder.Append].
 func (e *Encoder) Encode() {
 	n := len(e.staged)
