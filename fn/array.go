@@ -162,8 +162,7 @@ func elementAt(args []*vec.Vector, row int) (element []byte) {
 	}
 	position := args[1].Ints[row]
 	if position < 0 {
-		length := elementCount(args[0], row)
-		position += length + 1
+		position += elementCount(args[0], row) + 1
 	}
 	if position > 0 {
 		if rest, _ := skipElements(args[0], row, position-1); len(rest) > 0 {

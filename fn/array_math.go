@@ -311,8 +311,7 @@ func builtLength(size *vec.Vector, row int) (int, error) {
 	case size.IsNull(row):
 		return 0, errNullRow
 	case size.Type.IsArray():
-		n := elementCount(size, row)
-		return int(n), nil
+		return int(elementCount(size, row)), nil
 	case size.Ints[row] < 0:
 		return 0, errNegativeLength
 	case size.Ints[row] > maxValueBytes/numberBytes:

@@ -97,7 +97,6 @@ func (d *direct) bind(b *vec.Batch, expected int) {
 			return
 		}
 	}
-	d.note("direct array")
 	d.next, d.rows = 0, 0
 	if d.copySize, d.turns = groups*d.step, d.turns[:0]; groups <= fewGroups && expected >= flow.MorselRows && !d.sketched {
 		for row := range vec.BatchRows {
@@ -105,9 +104,12 @@ func (d *direct) bind(b *vec.Batch, expected int) {
 		}
 		groups *= copies
 	}
-	d.size = max(d.size, groups*d.step)
-	d.states = d.zeros.take(d.op.Query, groups*d.step)
-	d.bound = len(d.states) == groups*d.step
+	words := groups * d.step
+	d.states = d.zeros.take(d.op.Query, words)
+	if d.bound = len(d.states) == words; d.bound {
+		d.size = max(d.size, words)
+		d.note("direct array")
+	}
 }
 
 // zeros keeps an array, while it is empty, from one statement for the next. Fresh
